@@ -1,0 +1,79 @@
+/* The words that all layers share. The numbers are stored: add to them, never renumber. */
+#ifndef BASE_VERDICT_H
+#define BASE_VERDICT_H
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What a person says of a message. Feedback with LABEL_NONE takes a label back. */
+enum label {
+    LABEL_NONE,
+    LABEL_HAM,
+    LABEL_SPAM,
+    LABEL_COUNT
+};
+
+/* What chaffd says of it. */
+enum verdict {
+    VERDICT_HAM,
+    VERDICT_UNSURE,
+    VERDICT_SPAM,
+    VERDICT_COUNT
+};
+
+/* What decided the verdict. */
+enum rule {
+    RULE_THRESHOLD,
+    RULE_UNTRAINED,  /* the site has seen too little of one class to call anything spam */
+    RULE_CORRECTION, /* a near-copy of a reported message */
+    RULE_ALLOW,
+    RULE_BLOCK,
+    RULE_GTUBE,
+    RULE_COUNT
+};
+
+/* What the MTA should do, mildest first. */
+enum action {
+    ACTION_ACCEPT, /* add headers only */
+    ACTION_TAG,    /* also tag the Subject */
+    ACTION_HOLD,
+    ACTION_REJECT,
+    ACTION_COUNT
+};
+
+/* The way by which a message came. */
+enum channel {
+    CHANNEL_HTTP,
+    CHANNEL_MILTER,
+    CHANNEL_SPAMD,
+    CHANNEL_RSPAMD,
+    CHANNEL_COUNT
+};
+
+struct judgement {
+    enum verdict verdict;
+    enum rule rule;
+    enum action action;
+    double probability; /* of spam; 1 or 0 where a list or GTUBE decides */
+    double threshold;   /* the probability from which this mailbox calls mail spam */
+    double score;       /* the sum of the next three; higher is spammier */
+    double bayes, perceptron, personal;
+};
+
+/* 128 bits that name a message's content, or one scan of it. */
+struct digest {
+    uint8_t bytes[16];
+};
+
+extern const char *const label_names[LABEL_COUNT];
+extern const char *const verdict_names[VERDICT_COUNT];
+extern const char *const rule_names[RULE_COUNT];
+extern const char *const action_names[ACTION_COUNT];
+extern const char *const channel_names[CHANNEL_COUNT];
+
+#define DIGEST_TEXT_SIZE 33
+
+/* Lower-case hex. Returns out. */
+const char *digest_format(const struct digest *digest, char out[DIGEST_TEXT_SIZE]);
+bool digest_parse(const char *text, struct digest *digest);
+bool digest_equal(const struct digest *a, const struct digest *b);
+#endif

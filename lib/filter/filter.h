@@ -1,0 +1,112 @@
+/* The one door for callers: judging mail and learning from it. accounts.h, revise.h and inspect.h
+ * hold the rest. Every call is safe on any thread. filter_reader(), filter_check() and
+ * filter_authenticate() wait for neither writes nor the network; others may block.
+ *
+ * A `user` is a name as a client gave it, and is resolved here; NULL or "" means the site. Whether
+ * the client may act for that user is the caller's question: see filter_acts_for(). */
+#ifndef FILTER_FILTER_H
+#define FILTER_FILTER_H
+#include "config/config.h"
+#include "mail/reader.h"
+#include "store/ledger.h"
+
+#define USER_SIZE 321              /* the longest address of RFC 5321, and a NUL */
+#define FILTER_MAX_RECIPIENTS 1000 /* after aliases; past it, mail is neither held nor rejected */
+#define FILTER_MAX_GROUP 1000      /* messages in one filter_feedback_many() */
+
+struct filter;
+
+/* For simulations. No periodic job runs unasked, and nothing is synced. */
+struct filter_simulation {
+    uint64_t seed;                   /* fixes the hash keys */
+    int64_t (*clock)(void *context); /* seconds; called on any thread */
+    void *context;
+};
+
+/* Opens config->server.state, making admin.token if it is missing, and returns once it can scan.
+ * `simulation` is NULL in real use. */
+struct filter *filter_open(const struct config *config, const struct filter_simulation *simulation,
+                           struct error *err);
+
+/* Takes new settings and rereads the alias map, or keeps the old ones. */
+bool filter_reconfigure(struct filter *filter, const struct config *config, struct error *err);
+
+/* Makes calls that wait for a rebuild give up, so that a shutdown need not wait for it. */
+void filter_interrupt(struct filter *filter);
+
+/* Writes what is pending. No other call may be under way. */
+void filter_close(struct filter *filter);
+
+/* A mail reader with the site's key and settings. Imported mail has no say on authentication. */
+struct mail_reader *filter_reader(struct filter *filter, bool imported);
+
+struct check_request {
+    const struct sample *sample;
+    const char *const *recipients; /* with or without angle brackets */
+    size_t recipient_count;        /* 0: the site's model */
+    const char *queue_id;          /* may be NULL */
+    enum channel channel;
+    bool from_mta;    /* on its way to a mailbox, so silence may teach */
+    bool at_delivery; /* a second look for one mailbox: use its earlier scan, if there is one */
+    bool unrecorded;  /* no history, no log line, no id */
+};
+
+struct check_result {
+    char id[DIGEST_TEXT_SIZE];
+    /* With several mailboxes: the site's numbers; their verdict if they agree, else the site's;
+     * and the mildest of their actions. In shadow mode the action is always ACTION_ACCEPT. */
+    struct judgement judgement;
+    bool truncated;
+    bool shadow; /* the message must be left as it is */
+};
+
+/* Judges, records and logs a message. It fails only without memory. */
+bool filter_check(struct filter *filter, const struct check_request *request,
+                  struct check_result *result, struct error *err);
+
+/* The judgement on SpamAssassin's scale, in tenths of a point: 5.0 or more exactly for spam. */
+#define FILTER_SPAM_POINTS 5.0
+double filter_points(const struct judgement *judgement);
+
+enum outcome {
+    OUTCOME_LEARNED,
+    OUTCOME_RELABELLED,
+    OUTCOME_DUPLICATE,
+    OUTCOME_FORGOTTEN,
+    OUTCOME_UNKNOWN, /* there was nothing to forget */
+    OUTCOME_COUNT
+};
+
+extern const char *const outcome_names[OUTCOME_COUNT];
+
+struct feedback_request {
+    const char *user;
+    enum label label;
+    const struct sample *sample; /* or NULL, with: */
+    const char *id;              /* a scan id; ERROR_MISSING unless the user received it */
+    enum source source;          /* only the admin may claim SOURCE_IMPORT */
+    int64_t batch;               /* from filter_open_batch(), or 0 */
+};
+
+struct feedback_result {
+    enum outcome outcome;
+    struct judgement before, after; /* for this user, around this very entry */
+    int64_t entry;                  /* its number in the ledger; 0 if nothing was written */
+};
+
+/* Succeeds only when the feedback is on disk and the next scan will see it. Logs it. */
+bool filter_feedback(struct filter *filter, const struct feedback_request *request,
+                     struct feedback_result *result, struct error *err);
+
+/* The same for several messages, in order, all or none. */
+bool filter_feedback_many(struct filter *filter, const struct feedback_request *requests,
+                          size_t count, struct feedback_result *results, struct error *err);
+
+/* Opens a batch, so that its feedback can be undone as one. */
+bool filter_open_batch(struct filter *filter, enum source source, const char *note, int64_t *batch,
+                       struct error *err);
+
+/* Learns from verdicts that were left alone for the grace period. It runs by itself, except in a
+ * simulation. */
+bool filter_learn_from_silence(struct filter *filter, size_t *learned, struct error *err);
+#endif

@@ -1,0 +1,47 @@
+/* Changes to the past. Each appends a rebuild entry and returns when the new model serves; mail
+ * flows meanwhile. They run one at a time. */
+#ifndef FILTER_REVISE_H
+#define FILTER_REVISE_H
+#include "filter/filter.h"
+#include "store/history.h"
+
+#define UNDO_PREVIEW_SCANS 2000
+
+/* Selects the feedback that matches every member that is set. At least one must be. */
+struct undo_request {
+    const char *user; /* NULL: anyone */
+    int64_t since, until;
+    int64_t batch; /* a batch, a single entry, or an earlier undo, which is thereby undone */
+    bool dry_run;
+};
+
+struct undo_result {
+    size_t entries;
+    int64_t batch;    /* of this undo; 0 for a dry run, or if nothing matched */
+    size_t rechecked; /* for a dry run: how many recent scans were judged again */
+};
+
+/* Hears, in a dry run, of each recent verdict that would change. */
+typedef void undo_change_fn(void *context, const struct history_record *scan, const char *user,
+                            const struct judgement *now, const struct judgement *then);
+
+bool filter_undo(struct filter *filter, const struct undo_request *request, undo_change_fn *each,
+                 void *context, struct undo_result *result, struct error *err);
+
+struct retrain_result {
+    bool promoted;
+    size_t entries; /* feedback that the new model rests on */
+    size_t tested;  /* newest labelled messages, judged before they were learned; 0 if too few */
+    double old_error, new_error; /* (1-ROCA)% on those */
+};
+
+/* Relearns with the configured settings, unless that tests worse and `force` is off. */
+bool filter_retrain(struct filter *filter, bool force, struct retrain_result *result,
+                    struct error *err);
+
+/* Renaming to an existing user merges the two. */
+bool filter_rename_user(struct filter *filter, const char *from, const char *to, struct error *err);
+
+/* Takes the user out of ledger, history, snapshot and write-ahead log, for good. */
+bool filter_erase_user(struct filter *filter, const char *user, struct error *err);
+#endif

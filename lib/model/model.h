@@ -1,0 +1,73 @@
+/* The site's model: naive Bayes and a perceptron, learned online, and their calibration. The same
+ * calls in the same order give the same model. It reads no clock, and has no lock: const calls
+ * may run together, others need it alone. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+#include <stdio.h>
+
+#include "tokenize/tokenize.h"
+
+/* Raise this when the same lessons give another model, or model_save() writes another layout. */
+#define MODEL_VERSION 1
+
+struct model;
+
+/* Positive is spam and 0 is undecided; the perceptron's margin is 1. */
+struct model_score {
+    double score; /* the sum of the two */
+    double bayes, perceptron;
+};
+
+struct lesson {
+    bool spam;
+    float weight;  /* in (0, 1]: how far the teacher is trusted */
+    bool weak;     /* nobody said so; it was inferred from silence */
+    bool unbiased; /* not picked for being a mistake, so it may calibrate probabilities */
+    int64_t ref;   /* names the message to `recall` */
+};
+
+/* What a lesson changed, to take it back with. Plain bytes, saved as they are. */
+struct receipt {
+    float step;
+    uint32_t flags;
+};
+
+/* Gives the features of an earlier lesson again, valid until the next call, or NULL if that
+ * lesson no longer stands. */
+struct recall {
+    const struct features *(*features)(void *context, int64_t ref);
+    void *context;
+};
+
+/* Past max_features, the least useful features are dropped. */
+struct model *model_new(size_t max_features);
+void model_free(struct model *model);
+
+struct model_score model_score(const struct model *model, const struct features *features);
+
+/* Each feature's part of the score, into shares[features->count]. */
+void model_explain(const struct model *model, const struct features *features, double *shares);
+
+/* The probability of spam at a score, which rises strictly with it, and the inverse. */
+double model_probability(const struct model *model, double score);
+double model_score_at(const struct model *model, double probability);
+
+/* False only without memory. The model then still scores, but is no longer exact. */
+bool model_learn(struct model *model, const struct features *features, const struct lesson *lesson,
+                 const struct recall *recall, struct receipt *receipt);
+
+/* Takes a lesson back, approximately: later lessons built on it. */
+void model_unlearn(struct model *model, const struct features *features,
+                   const struct receipt *receipt);
+
+struct model_size {
+    size_t features, bytes;
+};
+
+struct model_size model_size(const struct model *model);
+
+/* A loaded model scores and learns exactly as the saved one would. model_load() reads no further
+ * than model_save() wrote, and gives NULL for a short or impossible stream. */
+bool model_save(const struct model *model, FILE *out);
+struct model *model_load(FILE *in);
+#endif

@@ -1,0 +1,93 @@
+/* The ledger: everything that was taught or decided, in order. */
+#ifndef STORE_LEDGER_H
+#define STORE_LEDGER_H
+#include "base/span.h"
+#include "base/verdict.h"
+#include "store/store.h"
+
+/* The numbers of both enums are stored: add to them, never renumber. */
+enum entry_kind {
+    ENTRY_FEEDBACK, /* data is a packed sample, or empty for LABEL_NONE; elsewhere it is JSON */
+    ENTRY_KEY,      /* the first entry: the site's hash keys */
+    ENTRY_BATCH,    /* opens a batch, whose number is this entry's */
+    ENTRY_UNDO,     /* names entries that no longer count */
+    ENTRY_REBUILD,  /* learner settings; the model is replayed from here */
+    ENTRY_ACCOUNT,
+    ENTRY_TOKEN,
+    ENTRY_LIST,
+    ENTRY_EDIT, /* the store's own: earlier entries were dropped or renamed */
+    ENTRY_KIND_COUNT
+};
+
+enum source {
+    SOURCE_REPORT,
+    SOURCE_IMPORT,
+    SOURCE_SILENCE,
+    SOURCE_COUNT
+};
+
+extern const char *const entry_kind_names[ENTRY_KIND_COUNT];
+extern const char *const source_names[SOURCE_COUNT];
+
+struct entry {
+    int64_t seq; /* from 1, rising, never used twice */
+    int64_t time;
+    enum entry_kind kind;
+    const char *user; /* "" is the site */
+    int64_t batch;    /* 0 for none */
+    struct span data;
+    /* Feedback only. */
+    enum label label;
+    enum source source;
+    enum verdict was; /* what chaffd had said of the message */
+    struct digest fingerprint;
+};
+
+/* Starts a transaction on the writer. With PostgreSQL it takes the ledger's lock and first brings
+ * the local copy up to date, so that ledger_read() then shows every earlier entry. */
+bool ledger_begin(struct store *store, struct error *err);
+
+/* Sets entry->seq. */
+bool ledger_append(struct store *store, struct entry *entry, struct error *err);
+
+/* Each of these three appends an ENTRY_EDIT, which every copy of the ledger carries out.
+ * Erasing takes the user's entries and history, and leaves the name nowhere. */
+bool ledger_drop(struct store *store, const int64_t *seqs, size_t count, int64_t time,
+                 struct error *err);
+bool ledger_erase_user(struct store *store, const char *user, int64_t time, struct error *err);
+bool ledger_rename_user(struct store *store, const char *from, const char *to, int64_t time,
+                        struct error *err);
+
+/* Success means durable. Failure ends the transaction. With PostgreSQL the entries may have been
+ * committed even so; they then arrive by ledger_follow(). */
+bool ledger_commit(struct store *store, struct error *err);
+void ledger_rollback(struct store *store);
+
+/* Copies what other nodes appended, each of their transactions whole. Cheap when there is nothing,
+ * so that the writer can call it twenty times a second. Does nothing without PostgreSQL. */
+bool ledger_follow(struct store *store, struct error *err);
+
+/* Zeroed members do not narrow the query. */
+struct ledger_query {
+    int64_t after, before; /* seq, both exclusive */
+    int64_t since, until;  /* time; since <= time < until */
+    unsigned kinds;        /* bits: 1 << kind */
+    unsigned sources;      /* bits: 1 << source */
+    const char *user;
+    int64_t batch; /* its entries, and the entry with this number */
+    size_t limit;
+    bool newest_first;
+    bool without_samples; /* leaves the data of feedback empty, and is much faster */
+};
+
+/* The entry lasts for the call. Return false to stop early, which is no error. The function may
+ * read from the same connection. */
+typedef bool ledger_fn(void *context, const struct entry *entry);
+
+/* On the writer or a reader. Long reads go in slices, so they never starve checkpoints. */
+bool ledger_read(struct store *store, const struct ledger_query *query, ledger_fn *each,
+                 void *context, struct error *err);
+
+/* The number of the last entry; 0 if there is none. */
+bool ledger_head(struct store *store, int64_t *seq, struct error *err);
+#endif

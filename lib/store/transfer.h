@@ -1,0 +1,31 @@
+/* Moves a site's whole state: backup, restore, and migration between engines. */
+#ifndef STORE_TRANSFER_H
+#define STORE_TRANSFER_H
+#include "store/store.h"
+
+struct transfer_summary {
+    int64_t entries, scans, bytes;
+};
+
+/* Writes a consistent, private, synced and verified copy to a new file, from a reading connection,
+ * while the writer goes on. */
+bool store_backup(struct store *reader, const char *path, struct transfer_summary *summary,
+                  struct error *err);
+
+/* Checks a backup's integrity and format version without changing it. */
+bool store_verify(const char *path, struct transfer_summary *summary, struct error *err);
+
+/* The rest take the folder's lock, so they give ERROR_CONFLICT while a daemon runs there. */
+
+/* Verifies the backup first. A database that is already there is set aside, not deleted. */
+bool store_restore(const char *path, const char *folder, struct transfer_summary *summary,
+                   struct error *err);
+
+/* Copies ledger and history into an empty PostgreSQL database, which the folder then follows. */
+bool store_migrate_to_postgres(const char *folder, const char *postgres,
+                               struct transfer_summary *summary, struct error *err);
+
+/* Brings ledger and history home, after which the folder stands alone. */
+bool store_migrate_to_sqlite(const char *folder, const char *postgres,
+                             struct transfer_summary *summary, struct error *err);
+#endif

@@ -1,0 +1,43 @@
+project('chaffd', 'c',
+  version: '1.0.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'])
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCHAFFD_VERSION="@0@"'.format(meson.project_version()),
+  # Replicas must reach the same scores, with or without fused multiply-add.
+  '-ffp-contract=off',
+  cc.get_supported_arguments(
+    '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wold-style-definition', '-Wshadow',
+    '-Wwrite-strings', '-Wcast-qual', '-Wformat=2', '-Wvla', '-Wundef', '-Wpointer-arith',
+    '-fstack-protector-strong', '-fstack-clash-protection'),
+  language: 'c')
+add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,relro', '-Wl,-z,now'),
+  language: 'c')
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
+includes = include_directories('.', 'lib')
+
+programs = []
+
+subdir('lib')
+subdir('daemon')
+subdir('tools')
+subdir('conf')
+subdir('systemd')
+subdir('docs')
+subdir('tests')
+
+# The programs stand at the top of the build folder.
+foreach program : programs
+  executable(program['name'], program['sources'],
+    dependencies: [chaff_dep] + program['dependencies'],
+    install: 'install_dir' in program,
+    install_dir: program.get('install_dir', ''))
+endforeach

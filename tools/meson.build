@@ -1,0 +1,4 @@
+subdir('chaffctl')
+subdir('hook')
+subdir('compare')
+subdir('bench')
