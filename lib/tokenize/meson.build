@@ -1,0 +1,1 @@
+lib_sources += files('collect.c', 'lookalike.c', 'tokenize.c', 'words.c')

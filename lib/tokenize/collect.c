@@ -1,0 +1,160 @@
+#include "tokenize/collect.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/text.h"
+
+/* What a feature is called and where it stood. Only tokenize_named() looks at it. */
+struct naming {
+    const struct word *before; /* the first of a pair, or NULL */
+    const struct word *word;
+};
+
+/* A bijection of the sum (MurmurHash3's finalizer), so keyed inputs give a keyed result. */
+static uint64_t combine(uint64_t first, uint64_t second)
+{
+    uint64_t hash = first * 0x9E3779B97F4A7C15U + second;
+    hash = (hash ^ (hash >> 33)) * 0xFF51AFD7ED558CCDU;
+    hash ^= hash >> 33;
+    return hash != 0 ? hash : 1;
+}
+
+static uint64_t hash_word(const struct family *family, const struct word *word)
+{
+    uint64_t hash = XXH3_64bits_withSeed(word->text, word->len, family->salt);
+    return hash != 0 ? hash : 1;
+}
+
+struct family family_of(const struct tokenizer *tokenizer, enum view view, struct span name)
+{
+    uint64_t salt = XXH3_64bits_withSeed(name.data, name.len, tokenizer->key);
+    return (struct family){ .name = name, .salt = combine(salt, view), .view = (uint8_t)view };
+}
+
+void collect_allow(struct tokenizer *tokenizer, size_t features)
+{
+    size_t limit = tokenizer->out->count + features;
+    tokenizer->limit = limit < TOKENIZE_MAX_FEATURES ? limit : TOKENIZE_MAX_FEATURES;
+}
+
+bool collect_is_full(const struct tokenizer *tokenizer)
+{
+    return tokenizer->out->count >= tokenizer->limit;
+}
+
+static uint16_t *find_slot(struct tokenizer *tokenizer, uint64_t hash)
+{
+    const struct feature *items = tokenizer->out->items;
+    size_t at = hash % COLLECT_SLOTS;
+    while (tokenizer->slots[at] != 0 && items[tokenizer->slots[at] - 1].hash != hash)
+        at = (at + 1) % COLLECT_SLOTS;
+    return &tokenizer->slots[at];
+}
+
+static void locate(const struct sample *sample, struct naming naming, struct feature_origin *origin)
+{
+    const char *start = (naming.before != NULL ? naming.before : naming.word)->source.data;
+    struct span subject = sample->field[SAMPLE_SUBJECT], last = naming.word->source;
+    bool in_subject = (uintptr_t)start - (uintptr_t)subject.data < subject.len;
+    origin->field = in_subject ? SAMPLE_SUBJECT : SAMPLE_TEXT;
+    origin->offset = (size_t)(start - sample->field[origin->field].data);
+    origin->len = (size_t)(last.data + last.len - start);
+}
+
+static void announce(struct tokenizer *tokenizer, const struct family *family, size_t index,
+                     struct naming naming)
+{
+    struct buf *name = &tokenizer->name;
+    name->len = 0;
+    if (family->name.len > 0) {
+        text_add_printable(name, family->name);
+        buf_add_char(name, ':');
+    }
+    if (naming.before != NULL) {
+        text_add_printable(name, (struct span){ naming.before->text, naming.before->len });
+        if (naming.before->kind != WORD_UNSPACED || naming.word->kind != WORD_UNSPACED)
+            buf_add_char(name, ' ');
+    }
+    text_add_printable(name, (struct span){ naming.word->text, naming.word->len });
+    struct feature_origin origin = { .index = index, .name = buf_text(name) };
+    if (family->name.len == 0)
+        locate(tokenizer->sample, naming, &origin);
+    if (!name->failed)
+        tokenizer->each(tokenizer->context, &origin);
+}
+
+/* True if the feature is new. */
+static inline bool add(struct tokenizer *tokenizer, const struct family *family, uint64_t hash,
+                       unsigned flags, struct naming naming)
+{
+    struct features *out = tokenizer->out;
+    uint16_t *slot = find_slot(tokenizer, hash);
+    bool is_new = *slot == 0;
+    if (is_new) {
+        if (collect_is_full(tokenizer))
+            return false;
+        out->items[out->count++] = (struct feature){ hash, family->view, (uint8_t)flags, 1 };
+        *slot = (uint16_t)out->count;
+    } else if (out->items[*slot - 1].count < UINT16_MAX) {
+        out->items[*slot - 1].count++;
+    }
+    if (tokenizer->each != NULL)
+        announce(tokenizer, family, *slot - 1U, naming);
+    return is_new;
+}
+
+void collect_value(struct tokenizer *tokenizer, const struct family *family, struct span text)
+{
+    if (text.len == 0)
+        return;
+    struct word word;
+    word.len = text.len < WORD_SIZE ? text.len : WORD_SIZE;
+    word.source = text;
+    for (size_t i = 0; i < word.len; i++)
+        word.text[i] = ascii_lower(text.data[i]);
+    add(tokenizer, family, hash_word(family, &word), family->flags, (struct naming){ NULL, &word });
+}
+
+void collect_words(struct tokenizer *tokenizer, const struct family *family, struct span text,
+                   size_t max_words)
+{
+    bool prose = family->name.len == 0;
+    struct word words[2];
+    struct naming naming = { NULL, NULL };
+    uint64_t before = 0;
+    for (size_t turn = 0, spent = 0; spent < max_words && !collect_is_full(tokenizer); turn ^= 1) {
+        struct word *word = &words[turn];
+        if (!words_next(tokenizer->lookalikes, &text, word))
+            break;
+        tokenizer->disguised |= word->disguised;
+        uint64_t hash = hash_word(family, word);
+        unsigned flags = prose && word->kind != WORD_SIGN ? FEATURE_WORD : 0;
+        bool is_new = add(tokenizer, family, hash, flags, (struct naming){ NULL, word });
+        naming = (struct naming){ naming.word, word };
+        if (naming.before != NULL) {
+            flags = flags != 0 && naming.before->kind != WORD_SIGN ? FEATURE_PAIR : 0;
+            is_new |= add(tokenizer, family, combine(before, hash), flags, naming);
+        }
+        before = hash;
+        spent += is_new;
+    }
+}
+
+void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words)
+{
+    struct family prose = family_of(tokenizer, VIEW_BODY, span_of(""));
+    collect_allow(tokenizer, 2 * max_words);
+    collect_words(tokenizer, &prose, tokenizer->sample->field[field], max_words);
+}
+
+void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct span text)
+{
+    struct family prose = family_of(tokenizer, VIEW_BODY, span_of(""));
+    struct family family = family_of(tokenizer, VIEW_BODY, span_of(family_name));
+    struct word word;
+    while (!collect_is_full(tokenizer) && words_next(tokenizer->lookalikes, &text, &word))
+        if (word.kind != WORD_SIGN && *find_slot(tokenizer, hash_word(&prose, &word)) == 0)
+            add(tokenizer, &family, hash_word(&family, &word), FEATURE_UNSEEN,
+                (struct naming){ NULL, &word });
+}

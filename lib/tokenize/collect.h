@@ -1,0 +1,52 @@
+/* The tokenizer's inside: gathers distinct features, and names them on request. */
+#ifndef TOKENIZE_COLLECT_H
+#define TOKENIZE_COLLECT_H
+#include <libpsl.h>
+
+#include "tokenize/tokenize.h"
+#include "tokenize/words.h"
+
+#define COLLECT_SLOTS (2 * TOKENIZE_MAX_FEATURES)
+
+struct tokenizer {
+    uint64_t key;
+    struct lookalikes *lookalikes;
+    const psl_ctx_t *suffixes;
+    /* For the message in hand. */
+    const struct sample *sample;
+    struct features *out;
+    size_t limit; /* features past this count are passed over */
+    bool disguised;
+    feature_origin_fn *each;
+    void *context;
+    struct buf name;
+    uint16_t slots[COLLECT_SLOTS]; /* feature numbers from 1, probed linearly */
+};
+
+/* Features of one kind. Equal text in two families makes two features. */
+struct family {
+    struct span name; /* stands before a colon in its features' names; empty for plain words */
+    uint64_t salt;
+    uint8_t view, flags;
+};
+
+struct family family_of(const struct tokenizer *tokenizer, enum view view, struct span name);
+
+/* Lets what follows add this many new features, so that no part of a message can crowd out
+ * another. */
+void collect_allow(struct tokenizer *tokenizer, size_t features);
+bool collect_is_full(const struct tokenizer *tokenizer);
+
+/* One feature of the whole text, without regard to ASCII case. Empty text gives none. */
+void collect_value(struct tokenizer *tokenizer, const struct family *family, struct span text);
+
+/* The words and adjacent pairs of the text, until max_words have brought something new. */
+void collect_words(struct tokenizer *tokenizer, const struct family *family, struct span text,
+                   size_t max_words);
+
+/* The same for SAMPLE_SUBJECT or SAMPLE_TEXT, as FEATURE_WORD and FEATURE_PAIR. */
+void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words);
+
+/* The words of the text that the prose lacks, as FEATURE_UNSEEN. */
+void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct span text);
+#endif
