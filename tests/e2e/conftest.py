@@ -1,0 +1,47 @@
+"""Fixtures. Each make_X has a twin module_X, whose servers last for a whole test file."""
+import contextlib
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.chaffd import Chaffd  # noqa: E402
+from harness.postfix import Postfix  # noqa: E402
+from harness.system import open_folder  # noqa: E402
+
+
+def factory(server_class, scope):
+    """A fixture that makes servers, each in its own folder, and stops them at the end."""
+    @pytest.fixture(scope=scope)
+    def fixture():
+        with contextlib.ExitStack() as stack:
+            def make(*arguments, start=True, **options):
+                server = server_class(stack.enter_context(open_folder()), *arguments, **options)
+                stack.callback(lambda: print(f"{server_class.__name__}:\n{server.log[-6000:]}"))
+                stack.callback(server.stop)
+                return server.start() if start else server
+            yield make
+    return fixture
+
+
+make_chaffd, module_chaffd = factory(Chaffd, "function"), factory(Chaffd, "module")
+make_postfix, module_postfix = factory(Postfix, "function"), factory(Postfix, "module")
+
+
+@pytest.fixture
+def chaffd(make_chaffd):
+    """A fresh daemon with the default settings."""
+    return make_chaffd()
+
+
+@pytest.fixture(scope="module")
+def trained(module_chaffd):
+    """A daemon that tells mail.spam() from mail.ham(), shared by a test file."""
+    return module_chaffd().train()
+
+
+@pytest.fixture
+def folder():
+    """Like tmp_path, but open to other users and short enough for sockets."""
+    with open_folder() as path:
+        yield path

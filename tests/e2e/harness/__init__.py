@@ -1,0 +1,1 @@
+"""Runs the built programs and their real neighbours on loopback: one module for each."""
