@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/span.h"
 
 #define CONFIG_TEXT_SIZE 1024
 
@@ -89,4 +90,24 @@ bool config_assign(struct config *config, const char *assignment, struct error *
 
 /* Checks what no key shows alone, such as the order of the thresholds. */
 bool config_check(const struct config *config, struct error *err);
+
+struct config_setting {
+    const char *key;   /* SECTION.NAME */
+    const char *value; /* as it would be written in the file */
+    bool secret;       /* it may hold a password: do not show it */
+    bool needs_restart;
+};
+
+typedef void config_setting_fn(void *context, const struct config_setting *setting);
+
+/* Every key, in the order of the manual. */
+void config_walk(const struct config *config, config_setting_fn *each, void *context);
+
+/* Gives `next` the running values of the keys that need a restart. `each` hears of those that
+ * differed, with the value that was asked for. */
+void config_keep_fixed(struct config *next, const struct config *running, config_setting_fn *each,
+                       void *context);
+
+/* Takes the next item off a list. False at its end. */
+bool config_list_next(struct span *list, struct span *item);
 #endif

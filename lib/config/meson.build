@@ -1,0 +1,1 @@
+lib_sources += files('address.c', 'config.c', 'keys.c', 'values.c')

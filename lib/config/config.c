@@ -1,0 +1,197 @@
+#include "config/config.h"
+
+#include <assert.h>
+#include <ini.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/lines.h"
+#include "config/keys.h"
+
+#define MAX_FILE_SIZE (1 << 20)
+
+void config_defaults(struct config *config)
+{
+    memset(config, 0, sizeof *config);
+    for (size_t i = 0; i < config_key_count; i++) {
+        struct error err;
+        bool ok = key_parse(&config_keys[i], span_of(config_keys[i].initial), config, &err);
+        assert(ok);
+        (void)ok;
+    }
+}
+
+static bool unknown_key(struct span name, struct error *err)
+{
+    const char *dot = memrchr(name.data, '.', name.len);
+    size_t skip = dot != NULL ? (size_t)(dot + 1 - name.data) : 0;
+    struct span last = { name.data + skip, name.len - skip };
+    for (size_t i = 0; i < config_key_count; i++)
+        if (span_is_fold(last, strchr(config_keys[i].name, '.') + 1))
+            return error_set(err, ERROR_INVALID, "unknown key %.*s; did you mean %s?",
+                             (int)name.len, name.data, config_keys[i].name);
+    return error_set(err, ERROR_INVALID, "unknown key %.*s", (int)name.len, name.data);
+}
+
+static bool set_key(struct config *config, struct span name, struct span value, struct error *err)
+{
+    if (value.len >= 2 && value.data[0] == '"' && value.data[value.len - 1] == '"')
+        value = (struct span){ value.data + 1, value.len - 2 };
+    for (size_t i = 0; i < config_key_count; i++) {
+        const struct key *key = &config_keys[i];
+        if (span_is_fold(name, key->name))
+            return key_parse(key, value, config, err) ||
+                   error_set(err, err->kind, "%s: %s", key->name, err->text);
+    }
+    return unknown_key(name, err);
+}
+
+bool config_assign(struct config *config, const char *assignment, struct error *err)
+{
+    const char *equals = strchr(assignment, '=');
+    if (equals == NULL)
+        return error_set(err, ERROR_INVALID, "\"%s\" is not SECTION.KEY=VALUE", assignment);
+    struct span name = { assignment, (size_t)(equals - assignment) };
+    return set_key(config, span_trim(name), span_trim(span_of(equals + 1)), err);
+}
+
+struct parse {
+    struct config *config;
+    struct span rest;
+    int line, refused_line;
+    struct error *err;
+};
+
+static bool collect_line(void *context, struct span line, unsigned number, struct error *err)
+{
+    (void)number;
+    struct buf *text = context;
+    buf_add(text, line.data, line.len);
+    buf_add_char(text, '\n');
+    if (text->len > MAX_FILE_SIZE)
+        return error_set(err, ERROR_TOO_LARGE, "the file is larger than %d bytes", MAX_FILE_SIZE);
+    return !text->failed || error_no_memory(err);
+}
+
+/* inih tells its handler no line numbers, so they are counted here. */
+static char *next_line(char *out, int size, void *context)
+{
+    struct parse *parse = context;
+    if (parse->rest.len == 0)
+        return NULL;
+    /* Trimmed, because inih takes an indented line to continue the one before. */
+    struct span line = span_trim(span_cut(&parse->rest, '\n'));
+    snprintf(out, (size_t)size, "%.*s", (int)line.len, line.data);
+    parse->line++;
+    return out;
+}
+
+static int take_pair(void *context, const char *section, const char *name, const char *value)
+{
+    struct parse *parse = context;
+    struct span trimmed = span_trim(span_of(section));
+    char key[128];
+    snprintf(key, sizeof key, "%.*s%s%s", (int)trimmed.len, trimmed.data,
+             trimmed.len > 0 ? "." : "", name);
+    if (set_key(parse->config, span_of(key), span_of(value), parse->err))
+        return 1;
+    parse->refused_line = parse->line;
+    return 0;
+}
+
+static bool parse_text(struct config *config, const char *path, struct span text, struct error *err)
+{
+    static char comment_starts[] = "#;";
+    ini_inline_comment_prefixes = comment_starts;
+    ini_max_line = LINES_MAX_LENGTH + 3;
+    ini_stop_on_first_error = true;
+
+    struct parse parse = { .config = config, .rest = text, .err = err };
+    int bad_line = ini_parse_stream(next_line, &parse, take_pair, &parse);
+    if (bad_line == 0)
+        return true;
+    return error_set(err, ERROR_INVALID, "%s:%d: %s", path, bad_line,
+                     bad_line == parse.refused_line ? err->text
+                                                    : "expected [SECTION] or KEY = VALUE");
+}
+
+bool config_read(struct config *config, const char *path, struct error *err)
+{
+    struct buf text = { 0 };
+    bool ok = lines_read(path, collect_line, &text, err) &&
+              parse_text(config, path, buf_span(&text), err);
+    buf_free(&text);
+    return ok;
+}
+
+bool config_check(const struct config *config, struct error *err)
+{
+    const struct config_policy *policy = &config->policy;
+    if (policy->unsure > policy->spam)
+        return error_set(err, ERROR_INVALID, "policy.unsure (%g) is above policy.spam (%g)",
+                         policy->unsure, policy->spam);
+    if ((config->http.tls_certificate[0] == '\0') != (config->http.tls_key[0] == '\0'))
+        return error_set(err, ERROR_INVALID,
+                         "http.tls_certificate and http.tls_key must be set together");
+    struct span spam = span_of(config->report.spam), address;
+    while (config_list_next(&spam, &address)) {
+        struct span ham = span_of(config->report.ham), other;
+        while (config_list_next(&ham, &other))
+            if (other.len == address.len && strncasecmp(other.data, address.data, other.len) == 0)
+                return error_set(err, ERROR_INVALID, "%.*s is in both report.spam and report.ham",
+                                 (int)address.len, address.data);
+    }
+    return true;
+}
+
+static void tell(const struct key *key, const struct config *config, config_setting_fn *each,
+                 void *context)
+{
+    char value[CONFIG_TEXT_SIZE];
+    key_format(key, config, value);
+    each(context, &(struct config_setting){ .key = key->name,
+                                            .value = value,
+                                            .secret = (key->flags & KEY_SECRET) != 0,
+                                            .needs_restart = (key->flags & KEY_FIXED) != 0 });
+}
+
+void config_walk(const struct config *config, config_setting_fn *each, void *context)
+{
+    for (size_t i = 0; i < config_key_count; i++)
+        tell(&config_keys[i], config, each, context);
+}
+
+void config_keep_fixed(struct config *next, const struct config *running, config_setting_fn *each,
+                       void *context)
+{
+    for (size_t i = 0; i < config_key_count; i++) {
+        const struct key *key = &config_keys[i];
+        char *asked = (char *)next + key->offset;
+        const char *kept = (const char *)running + key->offset;
+        if ((key->flags & KEY_FIXED) != 0 && memcmp(asked, kept, key->size) != 0) {
+            tell(key, next, each, context);
+            memcpy(asked, kept, key->size);
+        }
+    }
+}
+
+static bool parts_items(char c)
+{
+    return c == ',' || ascii_is_space(c);
+}
+
+bool config_list_next(struct span *list, struct span *item)
+{
+    size_t start = 0;
+    while (start < list->len && parts_items(list->data[start]))
+        start++;
+    size_t end = start;
+    while (end < list->len && !parts_items(list->data[end]))
+        end++;
+    if (end == start)
+        return false;
+    *item = (struct span){ list->data + start, end - start };
+    *list = (struct span){ list->data + end, list->len - end };
+    return true;
+}
