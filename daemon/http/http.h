@@ -1,0 +1,19 @@
+/* The HTTP front end, as the rest of the daemon sees it. All calls come on the loop thread. */
+#ifndef DAEMON_HTTP_HTTP_H
+#define DAEMON_HTTP_HTTP_H
+#include "daemon/listeners.h"
+
+struct http *http_start(struct server *server, struct error *err);
+
+/* Takes over a connection from the HTTP, control or hook listener, and closes it in any case. */
+void http_accept(struct http *http, const struct accepted *accepted);
+
+/* server->config has changed. What cannot be applied is logged, and stays as it was. */
+void http_reload(struct http *http);
+
+/* Whether a request has begun and its answer is not yet sent. A shutdown waits a while for that. */
+bool http_busy(const struct http *http);
+
+/* Called after the workers have drained. NULL is allowed. */
+void http_stop(struct http *http);
+#endif

@@ -1,0 +1,26 @@
+/* The listening sockets, made here or inherited from systemd, and the accepting of connections. */
+#ifndef DAEMON_LISTENERS_H
+#define DAEMON_LISTENERS_H
+#include <sys/socket.h>
+
+#include "daemon/server.h"
+
+enum listener_kind {
+    LISTENER_MILTER,
+    LISTENER_SPAMD,
+    LISTENER_HTTP,    /* server.http: tokens, and TLS if configured */
+    LISTENER_CONTROL, /* control.sock: the admin's rights, guarded by file mode */
+    LISTENER_HOOK,    /* hook.socket: anyone may connect, and is known by uid */
+    LISTENER_KIND_COUNT
+};
+
+extern const char *const listener_names[LISTENER_KIND_COUNT];
+
+/* A new connection. */
+struct accepted {
+    enum listener_kind kind;
+    int fd; /* non-blocking and close-on-exec; TCP_NODELAY is set */
+    struct sockaddr_storage peer;
+    socklen_t peer_len;
+};
+#endif
