@@ -1,0 +1,69 @@
+#include "mailbox/index.h"
+
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/lines.h"
+
+struct reading {
+    struct span folder; /* with its final slash */
+    bool any_label;
+    index_fn *each;
+    void *context;
+    struct buf path;
+};
+
+static enum label label_of(struct span text)
+{
+    if (span_is_fold(text, "spam"))
+        return LABEL_SPAM;
+    return span_is_fold(text, "ham") ? LABEL_HAM : LABEL_NONE;
+}
+
+static bool read_line(void *context, struct span line, unsigned number, struct error *err)
+{
+    (void)number;
+    struct reading *reading = context;
+    line = span_trim(line);
+    if (line.len == 0 || line.data[0] == '#')
+        return true;
+
+    struct span label = { line.data, strcspn(line.data, " \t") };
+    struct span path = span_trim((struct span){ line.data + label.len, line.len - label.len });
+    struct index_entry entry = { .label_text = label, .label = label_of(label) };
+    if (entry.label == LABEL_NONE && !reading->any_label)
+        return error_set(err, ERROR_INVALID, "the label is \"%.*s\", but must be spam or ham",
+                         (int)label.len, label.data);
+    if (path.len == 0)
+        return error_set(err, ERROR_INVALID, "a path must follow the label");
+
+    buf_clear(&reading->path);
+    if (path.data[0] != '/')
+        buf_add(&reading->path, reading->folder.data, reading->folder.len);
+    buf_add(&reading->path, path.data, path.len);
+    entry.path = buf_text(&reading->path);
+    return reading->path.failed ? error_no_memory(err)
+                                : reading->each(reading->context, &entry, err);
+}
+
+static bool read_index(const char *path, struct reading reading, struct error *err)
+{
+    const char *slash = strrchr(path, '/');
+    /* With a folder in front, an entry named "-" is not taken for standard input. */
+    reading.folder =
+        slash != NULL ? (struct span){ path, (size_t)(slash + 1 - path) } : span_of("./");
+    bool ok = lines_read(path, read_line, &reading, err);
+    buf_free(&reading.path);
+    return ok;
+}
+
+bool index_read(const char *path, index_fn *each, void *context, struct error *err)
+{
+    return read_index(path, (struct reading){ .each = each, .context = context }, err);
+}
+
+bool index_read_any(const char *path, index_fn *each, void *context, struct error *err)
+{
+    struct reading reading = { .any_label = true, .each = each, .context = context };
+    return read_index(path, reading, err);
+}

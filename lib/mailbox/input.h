@@ -1,0 +1,26 @@
+/* The bytes of a mail file. Dovecot compresses files with no sign in their names, so gzip and zstd
+ * are known by their first bytes, and unpacked on the way. */
+#ifndef MAILBOX_INPUT_H
+#define MAILBOX_INPUT_H
+#include "base/buf.h"
+#include "base/error.h"
+
+#define MAILBOX_MAX_MESSAGE ((size_t)64 << 20) /* bytes, after unpacking */
+#define INPUT_MAX_EXPANSION 200 /* times the packed size, once past MAILBOX_MAX_MESSAGE */
+
+/* Replaces the contents of `message` with a whole file; "-" is standard input. Errors name the
+ * path: ERROR_MISSING if it cannot be read, ERROR_TOO_LARGE, ERROR_DAMAGED for broken compression,
+ * and ERROR_INVALID if it is encrypted or packed in another way. */
+bool mailbox_read_message(const char *path, struct buf *message, struct error *err);
+
+/* The same piece by piece, for files of many messages. These errors leave the path out. */
+struct input;
+
+struct input *input_open(const char *path, struct error *err);
+
+/* Appends the next piece to out. At the end of the file it appends nothing and sets *ended. */
+bool input_read(struct input *input, struct buf *out, bool *ended, struct error *err);
+
+/* NULL is allowed. */
+void input_close(struct input *input);
+#endif

@@ -1,0 +1,317 @@
+#include "tools/chaffctl/client.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/lines.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/output.h"
+
+#define CONNECT_TIMEOUT 10L
+#define MAX_ANSWER ((size_t)1 << 30)
+#define PAGE_ITEMS 200
+#define NEVER_PROXIED "localhost,127.0.0.0/8,::1"
+
+struct client {
+    CURL *curl;
+    const char *url;    /* NULL for the control socket */
+    struct buf socket;  /* its path */
+    struct buf token;   /* for the URL */
+    struct buf answer;  /* the body, unless it goes to: */
+    FILE *download;     /* which gets only that of a success */
+    int download_errno; /* why writing there failed */
+    char problem[CURL_ERROR_SIZE];
+};
+
+static bool take_token(void *context, struct span line, unsigned number, struct error *err)
+{
+    (void)number;
+    struct buf *token = context;
+    line = span_trim(line);
+    for (size_t i = 0; i < line.len; i++)
+        if (token->len > 0 || line.data[i] <= ' ' || line.data[i] > '~')
+            return error_set(err, ERROR_INVALID, "the file must hold a token and nothing else");
+    buf_add(token, line.data, line.len);
+    return true;
+}
+
+static long status_of(const struct client *client)
+{
+    long status = 0;
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+static size_t receive(const char *data, size_t size, size_t count, void *context)
+{
+    struct client *client = context;
+    size_t len = size * count;
+    if (client->download != NULL && status_of(client) == 200) {
+        size_t written = fwrite(data, 1, len, client->download);
+        client->download_errno = written < len ? errno : 0;
+        return written;
+    }
+    buf_add(&client->answer, data, len);
+    return client->answer.failed || client->answer.len > MAX_ANSWER ? 0 : len;
+}
+
+static bool aim_at_url(struct client *client, const char *token_file, struct error *err)
+{
+    if (!lines_read(token_file, take_token, &client->token, err))
+        return false;
+    if (client->token.len == 0)
+        return error_set(err, ERROR_INVALID, "%s holds no token", token_file);
+    curl_easy_setopt(client->curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(client->curl, CURLOPT_XOAUTH2_BEARER, buf_text(&client->token));
+
+    /* This option replaces the environment's list of exceptions, so that list is added to it. */
+    struct buf direct = { 0 };
+    const char *listed = getenv("no_proxy") != NULL ? getenv("no_proxy") : getenv("NO_PROXY");
+    if (span_is(span_of(listed), "*"))
+        buf_add_text(&direct, listed);
+    else
+        buf_printf(&direct, NEVER_PROXIED ",%s", listed != NULL ? listed : "");
+    curl_easy_setopt(client->curl, CURLOPT_NOPROXY, buf_text(&direct));
+    if (getenv("CURL_CA_BUNDLE") != NULL)
+        curl_easy_setopt(client->curl, CURLOPT_CAINFO, getenv("CURL_CA_BUNDLE"));
+    bool ok = !direct.failed || error_no_memory(err);
+    buf_free(&direct);
+    return ok;
+}
+
+static bool aim(struct client *client, const struct call *call, struct error *err)
+{
+    client->curl = curl_easy_init();
+    if (client->curl == NULL)
+        return error_no_memory(err);
+    curl_easy_setopt(client->curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(client->curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(client->curl, CURLOPT_USERAGENT, "chaffctl/" CHAFFD_VERSION);
+    curl_easy_setopt(client->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT);
+    curl_easy_setopt(client->curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(client->curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(client->curl, CURLOPT_ERRORBUFFER, client->problem);
+    curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, client);
+
+    client->url = call_option(call, "url");
+    if (client->url != NULL)
+        return aim_at_url(client, call_option(call, "token-file"), err);
+    buf_printf(&client->socket, "%s/control.sock", call_state(call));
+    curl_easy_setopt(client->curl, CURLOPT_UNIX_SOCKET_PATH, buf_text(&client->socket));
+    curl_easy_setopt(client->curl, CURLOPT_PROXY, "");
+    return !client->socket.failed || error_no_memory(err);
+}
+
+static struct client *client_of(struct call *call, struct error *err)
+{
+    if (call->client != NULL)
+        return call->client;
+    struct client *client = calloc(1, sizeof *client);
+    if (client == NULL)
+        error_no_memory(err);
+    else if (aim(client, call, err))
+        call->client = client;
+    else
+        client_free(client);
+    return call->client;
+}
+
+void client_free(struct client *client)
+{
+    if (client == NULL)
+        return;
+    curl_easy_cleanup(client->curl);
+    buf_free(&client->socket);
+    buf_free(&client->token);
+    buf_free(&client->answer);
+    free(client);
+}
+
+static bool explain_failure(struct client *client, CURLcode code, struct error *err)
+{
+    const char *problem = client->problem[0] ? client->problem : curl_easy_strerror(code);
+    const char *place = client->url != NULL ? client->url : buf_text(&client->socket);
+    if (client->download_errno != 0)
+        return error_set(err, ERROR_UNAVAILABLE, "cannot save the download: %s",
+                         strerror(client->download_errno));
+    if (code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL)
+        return error_set(err, ERROR_INVALID, "%s is no http or https URL", place);
+    if (code != CURLE_COULDNT_CONNECT)
+        return error_set(err, ERROR_UNAVAILABLE, "no answer from chaffd at %s: %s", place, problem);
+    if (client->url != NULL)
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "chaffd is not running at %s. Start it there with `systemctl start "
+                         "chaffd`, and see that server.http is that address",
+                         place);
+
+    long cause = 0;
+    curl_easy_getinfo(client->curl, CURLINFO_OS_ERRNO, &cause);
+    if (cause == EACCES)
+        return error_set(err, ERROR_DENIED,
+                         "no permission to use %s. Run chaffctl as root or as chaffd's user, or "
+                         "give --url and --token-file",
+                         place);
+    return error_set(err, ERROR_UNAVAILABLE,
+                     "chaffd is not running: nothing listens at %s. Start it with `systemctl "
+                     "start chaffd`, or name its folder with --state",
+                     place);
+}
+
+static enum error_kind kind_of(long status)
+{
+    switch (status) {
+    case 401:
+    case 403:
+        return ERROR_DENIED;
+    case 404:
+        return ERROR_MISSING;
+    case 409:
+    case 429:
+        return ERROR_CONFLICT;
+    case 413:
+        return ERROR_TOO_LARGE;
+    default:
+        return status >= 500 ? ERROR_UNAVAILABLE : ERROR_INVALID;
+    }
+}
+
+static json_t *parse_answer(const struct client *client)
+{
+    return json_loadb(client->answer.data, client->answer.len, 0, NULL);
+}
+
+static bool check_status(const struct client *client, struct error *err)
+{
+    long status = status_of(client);
+    if (status >= 200 && status < 300)
+        return true;
+    json_t *answer = parse_answer(client);
+    if (field(answer, "error") != NULL)
+        error_format(err, kind_of(status), "%s", field_text(answer, "error"));
+    else
+        error_format(err, ERROR_UNAVAILABLE, "the answer, HTTP %ld, is not chaffd's", status);
+    json_decref(answer);
+    return false;
+}
+
+static void set_url(struct client *client, struct buf *target)
+{
+    struct span base = span_of(client->url != NULL ? client->url : "http://localhost");
+    while (base.len > 0 && base.data[base.len - 1] == '/')
+        base.len--;
+    struct buf url = { 0 };
+    buf_printf(&url, "%.*s%s", (int)base.len, base.data, buf_text(target));
+    target->failed |= url.failed;
+    curl_easy_setopt(client->curl, CURLOPT_URL, buf_text(&url));
+    buf_free(&url);
+}
+
+static bool exchange(struct client *client, struct request *request, struct error *err)
+{
+    CURL *curl = client->curl;
+    char *json = request->json != NULL ? json_dumps(request->json, JSON_COMPACT) : NULL;
+    struct span body = json != NULL ? span_of(json) : request->body;
+    struct curl_slist *headers = curl_slist_append(
+        NULL, json != NULL ? "Content-Type: application/json" : "Content-Type: message/rfc822");
+    set_url(client, &request->target);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, request->timeout);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.len);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.len > 0 ? body.data : "");
+    if (strcmp(request->method, "GET") == 0)
+        curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+
+    buf_clear(&client->answer);
+    bool ready = headers != NULL && !request->target.failed && (json || !request->json);
+    CURLcode code = ready ? curl_easy_perform(curl) : CURLE_OUT_OF_MEMORY;
+    curl_slist_free_all(headers);
+    free(json);
+    return code == CURLE_OK ? check_status(client, err) : explain_failure(client, code, err);
+}
+
+json_t *client_send(struct call *call, struct request *request, struct error *err)
+{
+    struct client *client = client_of(call, err);
+    json_t *answer = NULL;
+    if (client != NULL && exchange(client, request, err)) {
+        answer = status_of(client) == 204 ? json_object() : parse_answer(client);
+        if (answer == NULL)
+            error_format(err, ERROR_UNAVAILABLE, "the answer is not JSON, so it is not chaffd's");
+    }
+    request_free(request);
+    return answer;
+}
+
+bool client_download(struct call *call, struct request *request, FILE *out, struct error *err)
+{
+    struct client *client = client_of(call, err);
+    bool ok = client != NULL;
+    if (ok) {
+        client->download = out;
+        ok = exchange(client, request, err);
+        client->download = NULL;
+    }
+    request_free(request);
+    return ok;
+}
+
+/* The page after `previous`, or with NULL the first. */
+static json_t *fetch_page(struct call *call, struct request *list, const json_t *previous,
+                          int64_t size, struct error *err)
+{
+    struct request request = request_to(list->method, buf_text(&list->target));
+    request.target.failed |= list->target.failed;
+    request_param_int(&request, "limit", size);
+    if (json_is_integer(field(previous, "next")))
+        request_param_int(&request, "cursor", field_int(previous, "next"));
+    else
+        request_param(&request, "cursor", field_text_or(previous, "next", NULL));
+    return client_send(call, &request, err);
+}
+
+json_t *client_list(struct call *call, struct request *request, int64_t limit, struct error *err)
+{
+    json_t *items = json_array(), *page = NULL;
+    int64_t wanted = limit > 0 ? limit : INT64_MAX;
+    bool ok;
+    do {
+        json_t *previous = page;
+        page = fetch_page(call, request, previous, wanted < PAGE_ITEMS ? wanted : PAGE_ITEMS, err);
+        json_decref(previous);
+        ok = page != NULL &&
+             (json_array_extend(items, field(page, "items")) == 0 ||
+              error_set(err, ERROR_UNAVAILABLE, "the answer is no list, so it is not chaffd's"));
+        wanted -= (int64_t)json_array_size(field(page, "items"));
+    } while (ok && wanted > 0 && field(page, "next") != NULL);
+    json_decref(page);
+    request_free(request);
+    if (!ok)
+        json_decref(items);
+    return ok ? items : NULL;
+}
+
+static bool present(const struct call *call, json_t *answer, show_fn *show, struct error *err)
+{
+    if (answer == NULL)
+        return false;
+    if (call->json)
+        return say_json(answer, err);
+    show(call, answer);
+    json_decref(answer);
+    return true;
+}
+
+bool client_show(struct call *call, struct request *request, show_fn *show, struct error *err)
+{
+    return present(call, client_send(call, request, err), show, err);
+}
+
+bool client_show_list(struct call *call, struct request *request, int64_t limit, show_fn *show,
+                      struct error *err)
+{
+    return present(call, client_list(call, request, limit, err), show, err);
+}

@@ -1,0 +1,69 @@
+#include "tools/chaffctl/command.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "base/when.h"
+
+#define DEFAULT_STATE "/var/lib/chaffd"
+
+const char *call_option(const struct call *call, const char *name)
+{
+    for (size_t i = 0; i < call->option_count; i++)
+        if (strcmp(call->options[i].spec->name, name) == 0)
+            return call->options[i].value;
+    return NULL;
+}
+
+bool call_has(const struct call *call, const char *name)
+{
+    return call_option(call, name) != NULL;
+}
+
+bool call_int(struct call *call, const char *name, int64_t min, int64_t max, int64_t *value,
+              struct error *err)
+{
+    const char *text = call_option(call, name);
+    if (text == NULL || text_to_int(span_of(text), min, max, value))
+        return true;
+    if (max == INT64_MAX)
+        return call_usage(call, err, "--%s takes a whole number from %" PRId64 " up, not \"%s\"",
+                          name, min, text);
+    return call_usage(call, err,
+                      "--%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\"", name,
+                      min, max, text);
+}
+
+bool call_double(struct call *call, const char *name, double min, double max, double *value,
+                 struct error *err)
+{
+    const char *text = call_option(call, name);
+    return text == NULL || text_to_double(span_of(text), min, max, value) ||
+           call_usage(call, err, "--%s takes a number from %g to %g, not \"%s\"", name, min, max,
+                      text);
+}
+
+bool call_time(struct call *call, const char *name, int64_t *value, struct error *err)
+{
+    const char *text = call_option(call, name);
+    return text == NULL || when_parse(span_of(text), time(NULL), value, err) ||
+           call_usage(call, err, "--%s: %s", name, err->text);
+}
+
+bool call_duration(struct call *call, const char *name, int64_t *value, struct error *err)
+{
+    const char *text = call_option(call, name);
+    return text == NULL || when_parse_duration(span_of(text), value, err) ||
+           call_usage(call, err, "--%s: %s", name, err->text);
+}
+
+const char *call_state(const struct call *call)
+{
+    const char *state = call_option(call, "state");
+    if (state == NULL)
+        state = getenv("CHAFFD_STATE");
+    return state != NULL && state[0] != '\0' ? state : DEFAULT_STATE;
+}

@@ -1,0 +1,73 @@
+/* What a command is, and what it gets when it runs. Parsing, --help and bash completion all come
+ * from these descriptions. */
+#ifndef CHAFFCTL_COMMAND_H
+#define CHAFFCTL_COMMAND_H
+#include <stdint.h>
+#include <sysexits.h>
+
+#include "base/error.h"
+#include "base/span.h"
+
+struct option_spec {
+    const char *name;  /* without the dashes */
+    const char *value; /* NULL for a switch; else a placeholder, as FILE, or choices, as a|b */
+    const char *help;
+    bool repeats;
+};
+
+#define OPTIONS(...) ((const struct option_spec[]){ __VA_ARGS__, { 0 } })
+
+struct call;
+
+struct command {
+    const char *name;     /* one word, or a group's and its own */
+    const char *operands; /* as "spam|ham FILE... [NOTE]", which parsing enforces; NULL for none */
+    const char *summary;
+    const char *details; /* paragraphs for --help, in lines of up to 80 columns; may be NULL */
+    const char *example; /* a whole command line */
+    const struct option_spec *options; /* from OPTIONS(); may be NULL */
+    /* On failure the error is printed, and its kind chooses the exit status. */
+    bool (*run)(struct call *call, struct error *err);
+};
+
+struct given_option {
+    const struct option_spec *spec;
+    const char *value; /* "" for a switch */
+};
+
+struct call {
+    const struct command *command;
+    const char **operands;
+    size_t operand_count;
+    struct given_option *options;
+    size_t option_count;
+    bool json;             /* --json */
+    int status;            /* if not 0, the exit status, whatever run() returns */
+    struct client *client; /* made by the first request */
+};
+
+/* An option's value, or NULL if it was not given. */
+const char *call_option(const struct call *call, const char *name);
+bool call_has(const struct call *call, const char *name);
+
+/* These leave *value alone if the option was not given. A bad value is a usage error. */
+bool call_int(struct call *call, const char *name, int64_t min, int64_t max, int64_t *value,
+              struct error *err);
+bool call_double(struct call *call, const char *name, double min, double max, double *value,
+                 struct error *err);
+bool call_time(struct call *call, const char *name, int64_t *value, struct error *err);
+bool call_duration(struct call *call, const char *name, int64_t *value, struct error *err);
+
+/* The daemon's folder: --state, else $CHAFFD_STATE, else /var/lib/chaffd. */
+const char *call_state(const struct call *call);
+
+/* Makes the error that is about to be returned one of usage. Yields false. */
+static inline bool call_misused(struct call *call)
+{
+    call->status = EX_USAGE;
+    return false;
+}
+
+#define call_usage(call, err, ...)                                                                 \
+    (error_format(err, ERROR_INVALID, __VA_ARGS__), call_misused(call))
+#endif

@@ -1,0 +1,40 @@
+#include "tools/chaffctl/fields.h"
+
+#include "base/span.h"
+
+json_t *field(const json_t *object, const char *path)
+{
+    json_t *value = NULL;
+    for (struct span rest = span_of(path); rest.len > 0; object = value) {
+        struct span key = span_cut(&rest, '.');
+        value = json_object_getn(object, key.data, key.len);
+    }
+    return json_is_null(value) ? NULL : value;
+}
+
+const char *field_text_or(const json_t *object, const char *path, const char *otherwise)
+{
+    const char *text = json_string_value(field(object, path));
+    return text != NULL && text[0] != '\0' ? text : otherwise;
+}
+
+const char *field_text(const json_t *object, const char *path)
+{
+    return field_text_or(object, path, "");
+}
+
+long long field_int(const json_t *object, const char *path)
+{
+    return json_integer_value(field(object, path));
+}
+
+double field_number(const json_t *object, const char *path)
+{
+    return json_number_value(field(object, path));
+}
+
+bool field_flag(const json_t *object, const char *path)
+{
+    const json_t *value = field(object, path);
+    return json_is_true(value);
+}
