@@ -48,6 +48,10 @@ struct sample {
 /* A sample from the reader or the codec is one allocation. NULL is allowed. */
 void sample_free(struct sample *sample);
 
+/* Such an allocation with the same contents. The original's fields need no NUL after them. NULL
+ * without memory. */
+struct sample *sample_copy(const struct sample *sample);
+
 /* Packs samples for storage, with a format version. It keeps compression contexts, so each
  * thread needs its own. */
 struct sample_codec;
