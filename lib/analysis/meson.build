@@ -1,1 +1,1 @@
-lib_sources += files('ranking.c')
+lib_sources += files('neighbours.c', 'ranking.c')

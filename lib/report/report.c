@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "base/text.h"
 #include "base/when.h"
+#include "report/parts.h"
 
 json_t *report_time(int64_t time)
 {
@@ -23,7 +23,7 @@ json_t *report_account(const struct account *account)
 {
     double threshold = account->settings.threshold;
 
-    return json_pack("{so so sb sI sI so sf sb}", "user", text_json(span_of(account->user)),
+    return json_pack("{so so sb sI sI so sf sb}", "user", report_text(account->user),
                      "threshold", threshold > 0 ? json_real(threshold) : json_null(),
                      "personal_only", account->settings.personal_only, "spam",
                      (json_int_t)account->spam, "ham", (json_int_t)account->ham, "last_feedback",
@@ -33,16 +33,16 @@ json_t *report_account(const struct account *account)
 
 json_t *report_list_entry(const struct list_entry *entry)
 {
-    return json_pack("{so so ss sb}", "owner", text_json(span_of(entry->owner)), "sender",
-                     text_json(span_of(entry->sender)), "kind", list_kind_names[entry->kind],
+    return json_pack("{so so ss sb}", "owner", report_text(entry->owner), "sender",
+                     report_text(entry->sender), "kind", list_kind_names[entry->kind],
                      "unauthenticated", entry->unauthenticated);
 }
 
 json_t *report_token(const struct token *token)
 {
     return json_pack("{sI ss so so so so}", "id", (json_int_t)token->id, "role",
-                     role_names[token->caller.role], "user", text_json(span_of(token->caller.user)),
-                     "note", text_json(span_of(token->note)), "created",
+                     role_names[token->caller.role], "user", report_text(token->caller.user),
+                     "note", report_text(token->note), "created",
                      report_time(token->created), "expires", report_time(token->caller.expires));
 }
 
@@ -52,7 +52,7 @@ json_t *report_change(const struct history_record *scan, const char *user,
     char id[DIGEST_TEXT_SIZE];
 
     return json_pack("{ss so so so so so so}", "id", digest_format(&scan->id, id), "time",
-                     report_time(scan->time), "user", text_json(span_of(user)), "sender",
-                     text_json(span_of(scan->sender)), "subject", text_json(span_of(scan->subject)),
+                     report_time(scan->time), "user", report_text(user), "sender",
+                     report_text(scan->sender), "subject", report_text(scan->subject),
                      "now", report_judgement(now), "after", report_judgement(after));
 }

@@ -1,0 +1,149 @@
+#include "report/entries.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/parts.h"
+
+#define FEEDBACK_KIND (1U << ENTRY_FEEDBACK)
+#define LISTED_KINDS (FEEDBACK_KIND | 1U << ENTRY_BATCH | 1U << ENTRY_UNDO)
+
+struct entry_listing {
+    struct filter *filter;
+    struct workspace *workspace;
+    struct pager pager;
+    size_t countable; /* what is left of ENTRIES_MAX_COUNTED */
+    bool failed;
+    struct error *err;
+};
+
+static json_t *entry_json(const struct entry *entry, bool undone, json_t *details)
+{
+    return report_merge(json_pack("{sI so ss so sb}", "entry", (json_int_t)entry->seq, "time",
+                                  report_time(entry->time), "kind", entry_kind_names[entry->kind],
+                                  "user", report_text(entry->user), "undone", undone),
+                        details);
+}
+
+json_t *feedback_json(struct filter *filter, const struct entry *entry, const struct sample *sample)
+{
+    struct span none = span_of("");
+
+    return entry_json(
+        entry, filter_is_undone(filter, entry->seq),
+        json_pack("{so ss ss so sb so so}", "label", report_label(entry->label), "source",
+                  source_names[entry->source], "was", verdict_names[entry->was], "batch",
+                  entry->batch != 0 ? json_integer(entry->batch) : json_null(), "stands",
+                  feedback_stands(filter, entry), "sender",
+                  text_json(sample != NULL ? sample->field[SAMPLE_FROM] : none), "subject",
+                  text_json(sample != NULL ? sample->field[SAMPLE_SUBJECT] : none)));
+}
+
+struct batch_tally {
+    struct filter *filter;
+    size_t members;
+    bool any_left; /* that no undo names */
+};
+
+static bool tally_member(void *context, const struct entry *entry)
+{
+    struct batch_tally *tally = context;
+
+    tally->members++;
+    tally->any_left = tally->any_left || !filter_is_undone(tally->filter, entry->seq);
+    return true;
+}
+
+static json_t *batch_json(struct entry_listing *listing, const struct entry *entry,
+                          const json_t *data)
+{
+    struct batch_tally tally = { .filter = listing->filter };
+    struct ledger_query query = { .batch = entry->seq,
+                                  .kinds = FEEDBACK_KIND,
+                                  .limit = listing->countable + 1,
+                                  .without_samples = true };
+
+    if (!ledger_read(listing->workspace->store, &query, tally_member, &tally, listing->err)) {
+        listing->failed = true;
+        return NULL;
+    }
+    bool counted = tally.members <= listing->countable;
+    listing->countable -= counted ? tally.members : listing->countable;
+    return entry_json(entry, tally.members > 0 && !tally.any_left,
+                      json_pack("{so so}", "note",
+                                report_text(json_string_value(json_object_get(data, "note"))),
+                                "entries",
+                                counted ? json_integer((json_int_t)tally.members) : json_null()));
+}
+
+static json_t *undo_json(struct filter *filter, const struct entry *entry, const json_t *data)
+{
+    size_t count = json_array_size(json_object_get(data, "entries"));
+
+    return entry_json(entry, filter_is_undone(filter, entry->seq),
+                      json_pack("{sI}", "entries", (json_int_t)count));
+}
+
+static json_t *listed_json(struct entry_listing *listing, const struct entry *entry)
+{
+    json_t *item;
+
+    if (entry->kind == ENTRY_FEEDBACK) {
+        struct sample *sample = unpack_kept(listing->workspace, entry->data);
+        item = feedback_json(listing->filter, entry, sample);
+        sample_free(sample);
+    } else {
+        json_t *data = json_loadb(entry->data.data, entry->data.len, 0, NULL);
+        item = entry->kind == ENTRY_BATCH ? batch_json(listing, entry, data)
+                                          : undo_json(listing->filter, entry, data);
+        json_decref(data);
+    }
+    return item;
+}
+
+static bool list_entry(void *context, const struct entry *entry)
+{
+    struct entry_listing *listing = context;
+    struct pager *pager = &listing->pager;
+
+    if (!pager_has_room(pager))
+        return false;
+    snprintf(pager->cursor, sizeof pager->cursor, "%" PRId64, entry->seq);
+    return report_append(&pager->items, listed_json(listing, entry));
+}
+
+static unsigned kinds_to_list(const struct report_scope *scope, const struct entry_search *search)
+{
+    unsigned allowed = scope->admin && search->sources == 0 ? LISTED_KINDS : FEEDBACK_KIND;
+
+    return search->kinds != 0 ? search->kinds & allowed : allowed;
+}
+
+json_t *report_entries(struct filter *filter, const struct report_scope *scope,
+                       const struct entry_search *search, const struct report_page *page,
+                       struct error *err)
+{
+    struct entry_listing listing = { .filter = filter,
+                                     .countable = ENTRIES_MAX_COUNTED,
+                                     .err = err };
+    struct ledger_query query = { .since = search->since,
+                                  .until = search->until,
+                                  .kinds = kinds_to_list(scope, search),
+                                  .sources = search->sources,
+                                  .user = scope_user(scope),
+                                  .batch = search->batch,
+                                  .newest_first = true };
+
+    if (!scope_check(scope, err) || !pager_open(&listing.pager, page, &query.before, 1, err))
+        return NULL;
+    if (query.kinds == 0)
+        return pager_close(&listing.pager, true, err);
+    query.limit = listing.pager.limit + 1;
+    listing.workspace = filter_borrow(filter, err);
+    if (listing.workspace == NULL)
+        return pager_close(&listing.pager, false, err);
+
+    bool ok = ledger_read(listing.workspace->store, &query, list_entry, &listing, err);
+    filter_return(filter, listing.workspace);
+    return pager_close(&listing.pager, ok && !listing.failed, err);
+}

@@ -1,0 +1,103 @@
+#include "report/parts.h"
+
+#include "base/text.h"
+
+json_t *report_merge(json_t *object, json_t *more)
+{
+    if (json_object_update_new(object, more) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+bool report_append(json_t **array, json_t *item)
+{
+    if (json_array_append_new(*array, item) == 0)
+        return true;
+    json_decref(*array);
+    *array = NULL;
+    return false;
+}
+
+json_t *report_finish(json_t *report, struct error *err)
+{
+    if (report == NULL)
+        (void)error_no_memory(err);
+    return report;
+}
+
+json_t *report_text(const char *text)
+{
+    return text_json(span_of(text));
+}
+
+json_t *report_label(enum label label)
+{
+    return label == LABEL_NONE ? json_null() : json_string(label_names[label]);
+}
+
+const char *scope_user(const struct report_scope *scope)
+{
+    return scope->user != NULL && scope->user[0] != '\0' ? scope->user : NULL;
+}
+
+bool scope_check(const struct report_scope *scope, struct error *err)
+{
+    return scope->admin || scope_user(scope) != NULL ||
+           error_set(err, ERROR_DENIED, "only the admin may see everyone's mail");
+}
+
+static bool read_cursor(const char *text, int64_t *numbers, size_t count)
+{
+    struct span rest = span_of(text);
+    bool first_page = rest.len == 0;
+
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = 0;
+        if (!first_page && !text_to_int(span_cut(&rest, '.'), 0, INT64_MAX, &numbers[i]))
+            return false;
+    }
+    return rest.len == 0;
+}
+
+bool pager_open(struct pager *pager, const struct report_page *page, int64_t *cursor, size_t count,
+                struct error *err)
+{
+    if (page->limit > REPORT_MAX_PAGE)
+        return error_set(err, ERROR_INVALID, "a page holds at most %d items", REPORT_MAX_PAGE);
+    if (!read_cursor(page->cursor, cursor, count))
+        return error_set(err, ERROR_INVALID, "the cursor is not one that this list gave");
+    *pager = (struct pager){ .limit = page->limit != 0 ? page->limit : REPORT_DEFAULT_PAGE,
+                             .items = json_array() };
+    return true;
+}
+
+bool pager_has_room(struct pager *pager)
+{
+    pager->more = json_array_size(pager->items) == pager->limit;
+    return !pager->more;
+}
+
+json_t *pager_close(struct pager *pager, bool ok, struct error *err)
+{
+    if (!ok) {
+        json_decref(pager->items);
+        return NULL;
+    }
+    return report_finish(
+        json_pack("{so ss?}", "items", pager->items, "next", pager->more ? pager->cursor : NULL),
+        err);
+}
+
+bool feedback_stands(struct filter *filter, const struct entry *entry)
+{
+    return entry->label != LABEL_NONE &&
+           filter_standing(filter, entry->user, &entry->fingerprint).entry == entry->seq;
+}
+
+struct sample *unpack_kept(struct workspace *workspace, struct span packed)
+{
+    struct error unreadable;
+
+    return packed.len > 0 ? sample_unpack(workspace->codec, packed, &unreadable) : NULL;
+}

@@ -1,0 +1,65 @@
+/* What the reports share among themselves. Functions that take a json_t take over its reference,
+ * and accept the NULL of a failed allocation, so that a report checks once, at its end. */
+#ifndef REPORT_PARTS_H
+#define REPORT_PARTS_H
+#include "filter/inspect.h"
+#include "report/report.h"
+
+/* The members of both objects. */
+json_t *report_merge(json_t *object, json_t *more);
+
+/* On failure, releases the array and leaves NULL in its place. Says whether it lives. */
+bool report_append(json_t **array, json_t *item);
+
+/* Passes a report on, and fills in the error if it is NULL. */
+json_t *report_finish(json_t *report, struct error *err);
+
+json_t *report_text(const char *text);
+
+/* LABEL, or null. */
+json_t *report_label(enum label label);
+
+/* NULL for everyone. */
+const char *scope_user(const struct report_scope *scope);
+
+/* Refuses a scope that is everyone's without being the admin's. */
+bool scope_check(const struct report_scope *scope, struct error *err);
+
+#define CURSOR_SIZE 48
+
+/* Gathers one page. Its source must offer one item more than `limit`, if there is one. */
+struct pager {
+    size_t limit;
+    json_t *items;
+    char cursor[CURSOR_SIZE]; /* of the last item; the caller writes it */
+    bool more;
+};
+
+/* Also reads the cursor, which is `count` numbers parted by dots, or zeros for the first page. */
+bool pager_open(struct pager *pager, const struct report_page *page, int64_t *cursor, size_t count,
+                struct error *err);
+
+/* Call when an item is on offer. False means that the page is full. */
+bool pager_has_room(struct pager *pager);
+
+/* The page, or if `ok` is false, NULL with the error left as it is. */
+json_t *pager_close(struct pager *pager, bool ok, struct error *err);
+
+/* Whose verdict a scan is shown with: see "user" in scans.h. NULL for none. */
+const struct history_recipient *scan_recipient(const struct history_record *record,
+                                               const char *user);
+
+/* The SCAN of scans.h. */
+json_t *scan_json(struct filter *filter, const struct report_scope *scope,
+                  const struct history_record *record);
+
+/* The ENTRY of entries.h, for feedback. The sample may be NULL. */
+json_t *feedback_json(struct filter *filter, const struct entry *entry,
+                      const struct sample *sample);
+
+/* Whether this feedback is the label in force for its user and message. */
+bool feedback_stands(struct filter *filter, const struct entry *entry);
+
+/* NULL if nothing was kept, or if it cannot be read: one bad record must not hide the rest. */
+struct sample *unpack_kept(struct workspace *workspace, struct span packed);
+#endif

@@ -1,0 +1,148 @@
+#include "report/period.h"
+
+#include <string.h>
+
+#include "base/when.h"
+#include "report/parts.h"
+
+struct counting {
+    struct period *period;
+    struct filter *filter;
+    const char *user;
+    size_t scans, reports; /* that were offered so far */
+};
+
+void period_start(struct period *period, int64_t now, int64_t day_count)
+{
+    memset(period, 0, sizeof *period);
+    period->first_day = now / WHEN_DAY - day_count + 1;
+    period->day_count = day_count;
+}
+
+/* NULL outside the period, as for the records of a clock that was ahead. */
+static struct day_counts *find_day(struct period *period, int64_t day)
+{
+    int64_t index = day - period->first_day;
+
+    return index >= 0 && index < period->day_count ? &period->days[index] : NULL;
+}
+
+static void count_site_day(void *context, const struct traffic_day *traffic)
+{
+    struct period *period = context;
+    struct day_counts *day = find_day(period, traffic->day);
+
+    if (day == NULL)
+        return;
+    for (size_t i = 0; i < VERDICT_COUNT; i++)
+        day->verdicts[i] += traffic->verdicts[i];
+    for (size_t i = 0; i < TRAFFIC_BUCKETS; i++)
+        period->distribution[i] += traffic->buckets[i];
+}
+
+static bool count_scan(void *context, const struct history_record *record)
+{
+    struct counting *counting = context;
+    const struct history_recipient *recipient = scan_recipient(record, counting->user);
+    struct day_counts *day = find_day(counting->period, record->time / WHEN_DAY);
+
+    if (++counting->scans > STATS_MAX_SCANS)
+        return false;
+    if (recipient != NULL && day != NULL) {
+        size_t bucket = (size_t)(recipient->judgement.probability * TRAFFIC_BUCKETS);
+        day->verdicts[recipient->judgement.verdict]++;
+        counting->period->distribution[bucket < TRAFFIC_BUCKETS ? bucket : TRAFFIC_BUCKETS - 1]++;
+    }
+    return true;
+}
+
+static bool count_report(void *context, const struct entry *entry)
+{
+    struct counting *counting = context;
+    struct day_counts *day = find_day(counting->period, entry->time / WHEN_DAY);
+
+    if (++counting->reports > STATS_MAX_REPORTS)
+        return false;
+    if (day != NULL && feedback_stands(counting->filter, entry)) {
+        day->reports++;
+        day->false_positives += entry->label == LABEL_HAM && entry->was == VERDICT_SPAM;
+        day->misses += entry->label == LABEL_SPAM && entry->was != VERDICT_SPAM;
+    }
+    return true;
+}
+
+bool period_count(struct period *period, struct filter *filter, struct store *store,
+                  const char *user, struct error *err)
+{
+    struct counting counting = { .period = period, .filter = filter, .user = user };
+    struct history_query scans = { .user = user,
+                                   .since = period->first_day * WHEN_DAY,
+                                   .limit = STATS_MAX_SCANS + 1,
+                                   .without_samples = true };
+    struct ledger_query reports = { .user = user,
+                                    .since = scans.since,
+                                    .kinds = 1U << ENTRY_FEEDBACK,
+                                    .sources = 1U << SOURCE_REPORT,
+                                    .limit = STATS_MAX_REPORTS + 1,
+                                    .newest_first = true,
+                                    .without_samples = true };
+    bool ok = user != NULL ? history_read(store, &scans, count_scan, &counting, err)
+                           : history_traffic(store, count_site_day, period, err);
+
+    ok = ok && ledger_read(store, &reports, count_report, &counting, err);
+    period->cut_short =
+        !ok || counting.scans > STATS_MAX_SCANS || counting.reports > STATS_MAX_REPORTS;
+    return ok;
+}
+
+static struct day_counts total(const struct period *period)
+{
+    struct day_counts sum = { 0 };
+
+    for (int64_t i = 0; i < period->day_count; i++) {
+        const struct day_counts *day = &period->days[i];
+        for (size_t verdict = 0; verdict < VERDICT_COUNT; verdict++)
+            sum.verdicts[verdict] += day->verdicts[verdict];
+        sum.reports += day->reports;
+        sum.false_positives += day->false_positives;
+        sum.misses += day->misses;
+    }
+    return sum;
+}
+
+int64_t period_scans(const struct period *period)
+{
+    struct day_counts sum = total(period);
+
+    return sum.verdicts[VERDICT_HAM] + sum.verdicts[VERDICT_UNSURE] + sum.verdicts[VERDICT_SPAM];
+}
+
+static json_t *counts_json(const struct day_counts *counts)
+{
+    return json_pack("{sI sI sI sI sI sI}", "ham", (json_int_t)counts->verdicts[VERDICT_HAM],
+                     "unsure", (json_int_t)counts->verdicts[VERDICT_UNSURE], "spam",
+                     (json_int_t)counts->verdicts[VERDICT_SPAM], "reports",
+                     (json_int_t)counts->reports, "false_positives",
+                     (json_int_t)counts->false_positives, "misses", (json_int_t)counts->misses);
+}
+
+json_t *period_json(const struct period *period)
+{
+    struct day_counts sum = total(period);
+    json_t *days = json_array();
+    json_t *distribution = json_array();
+
+    for (int64_t i = 0; i < period->day_count; i++) {
+        char time[WHEN_TEXT_SIZE];
+        when_format((period->first_day + i) * WHEN_DAY, time);
+        report_append(&days, report_merge(json_pack("{ss%}", "day", time, strcspn(time, "T")),
+                                          counts_json(&period->days[i])));
+    }
+    for (size_t i = 0; i < TRAFFIC_BUCKETS; i++)
+        report_append(&distribution, json_integer(period->distribution[i]));
+
+    json_t *whole = json_pack("{sI sb}", "days", (json_int_t)period->day_count, "complete",
+                              !period->cut_short);
+    return json_pack("{so so so}", "days", days, "period", report_merge(whole, counts_json(&sum)),
+                     "distribution", distribution);
+}

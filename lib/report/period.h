@@ -1,0 +1,30 @@
+/* Counts the traffic and the reported errors of the last days. */
+#ifndef REPORT_PERIOD_H
+#define REPORT_PERIOD_H
+#include "filter/inspect.h"
+#include "report/stats.h"
+
+struct day_counts {
+    int64_t verdicts[VERDICT_COUNT];
+    int64_t reports, false_positives, misses;
+};
+
+struct period {
+    int64_t first_day, day_count;
+    struct day_counts days[STATS_MAX_DAYS];
+    int64_t distribution[TRAFFIC_BUCKETS];
+    bool cut_short;
+};
+
+/* Empty days that end with today. */
+void period_start(struct period *period, int64_t now, int64_t day_count);
+
+/* For one user, or with NULL for the site. */
+bool period_count(struct period *period, struct filter *filter, struct store *store,
+                  const char *user, struct error *err);
+
+int64_t period_scans(const struct period *period);
+
+/* The members "days", "period" and "distribution" of stats.h. */
+json_t *period_json(const struct period *period);
+#endif

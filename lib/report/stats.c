@@ -1,0 +1,205 @@
+#include "report/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/parts.h"
+#include "report/period.h"
+#include "report/warnings.h"
+
+/* All that goes into one report; too large for a thread's stack. */
+struct survey {
+    struct filter *filter;
+    struct config config;
+    struct period period;
+    struct site_facts facts;
+    struct account busiest[STATS_MAX_USERS];
+    size_t busiest_count;
+    json_t *nodes;
+};
+
+struct counters {
+    int64_t scanned, spam, ham, last_feedback;
+    bool trained;
+};
+
+static json_t *counters_json(struct counters counters, int64_t now)
+{
+    int64_t last = counters.last_feedback;
+
+    return json_pack("{sI s{sI sI} sb so so}", "scanned", (json_int_t)counters.scanned, "learned",
+                     "spam", (json_int_t)counters.spam, "ham", (json_int_t)counters.ham, "trained",
+                     counters.trained, "last_feedback", report_time(last), "seconds_since_feedback",
+                     last == 0 ? json_null() : json_integer(now > last ? now - last : 0));
+}
+
+static struct counters site_counters(const struct filter_status *status)
+{
+    return (struct counters){ status->scanned, status->learned[LABEL_SPAM],
+                              status->learned[LABEL_HAM], status->last_feedback, status->trained };
+}
+
+json_t *report_counters(struct filter *filter, struct error *err)
+{
+    struct filter_status status;
+
+    filter_status(filter, &status);
+    return report_finish(counters_json(site_counters(&status), filter_now(filter)), err);
+}
+
+static json_t *optional_threshold(double threshold)
+{
+    return threshold > 0 ? json_real(threshold) : json_null();
+}
+
+/* What the site's stats and a user's have in common. */
+static json_t *common_json(const struct survey *survey, struct counters counters, double spam)
+{
+    const struct config_policy *policy = &survey->config.policy;
+    json_t *thresholds =
+        json_pack("{s{sf sf so so so}}", "thresholds", "unsure", fmin(policy->unsure, spam), "spam",
+                  spam, "tag", optional_threshold(policy->tag), "hold",
+                  optional_threshold(policy->hold), "reject", optional_threshold(policy->reject));
+
+    return report_merge(
+        report_merge(counters_json(counters, survey->facts.now), period_json(&survey->period)),
+        thresholds);
+}
+
+static void note_node(void *context, const struct store_node *node)
+{
+    struct survey *survey = context;
+
+    survey->facts.nodes_behind += node->lag >= WARN_NODE_LAG;
+    report_append(&survey->nodes, json_pack("{so sI sI so}", "name", report_text(node->name),
+                                            "position", (json_int_t)node->position, "lag",
+                                            (json_int_t)node->lag, "seen", report_time(node->seen)));
+}
+
+static bool read_store(struct survey *survey, const char *user, struct error *err)
+{
+    struct workspace *workspace = filter_borrow(survey->filter, err);
+
+    if (workspace == NULL)
+        return false;
+    bool ok = period_count(&survey->period, survey->filter, workspace->store, user, err);
+    if (ok && user == NULL)
+        ok = store_usage(workspace->store, &survey->facts.usage, err) &&
+             store_nodes(workspace->store, note_node, survey, err);
+    filter_return(survey->filter, workspace);
+    return ok;
+}
+
+static json_t *user_stats(struct survey *survey, const char *user, struct error *err)
+{
+    struct account account;
+
+    if (!read_store(survey, user, err))
+        return NULL;
+    filter_account(survey->filter, user, &account);
+
+    double own = account.settings.threshold;
+    struct counters counters = { period_scans(&survey->period), account.spam, account.ham,
+                                 account.last_feedback, survey->facts.status.trained };
+    return report_finish(common_json(survey, counters, own > 0 ? own : survey->config.policy.spam),
+                         err);
+}
+
+static int64_t labels_of(const struct account *account)
+{
+    return account->spam + account->ham;
+}
+
+static void note_account(void *context, const struct account *account)
+{
+    struct survey *survey = context;
+    struct site_facts *facts = &survey->facts;
+    size_t place = survey->busiest_count;
+
+    /* Making them personal-only is the cure, so it ends the warning. */
+    if (account->contrarian && !account->settings.personal_only &&
+        facts->contrarian_count < WARN_MAX_CONTRARIANS)
+        memcpy(facts->contrarians[facts->contrarian_count++], account->user, USER_SIZE);
+
+    while (place > 0 && labels_of(&survey->busiest[place - 1]) < labels_of(account))
+        place--;
+    if (place == STATS_MAX_USERS || labels_of(account) == 0)
+        return;
+    if (survey->busiest_count < STATS_MAX_USERS)
+        survey->busiest_count++;
+    memmove(&survey->busiest[place + 1], &survey->busiest[place],
+            (survey->busiest_count - 1 - place) * sizeof *account);
+    survey->busiest[place] = *account;
+}
+
+static json_t *sizes_json(const struct site_facts *facts)
+{
+    const struct filter_status *status = &facts->status;
+    const struct store_usage *usage = &facts->usage;
+
+    return json_pack("{s{sI sI sI sI sI} s{sI sI sI sI}}", "model", "features",
+                     (json_int_t)status->model_features, "bytes", (json_int_t)status->model_bytes,
+                     "position", (json_int_t)status->position, "spam",
+                     (json_int_t)status->site[LABEL_SPAM], "ham",
+                     (json_int_t)status->site[LABEL_HAM], "database", "bytes",
+                     (json_int_t)usage->database_bytes, "wal_bytes", (json_int_t)usage->wal_bytes,
+                     "history_bytes", (json_int_t)usage->history_bytes, "free_disk_bytes",
+                     (json_int_t)usage->free_disk_bytes);
+}
+
+static json_t *site_json(const struct survey *survey)
+{
+    const struct filter_status *status = &survey->facts.status;
+    json_t *stats = common_json(survey, site_counters(status), survey->config.policy.spam);
+    json_t *busiest = json_array();
+
+    for (size_t i = 0; i < survey->busiest_count; i++)
+        report_append(&busiest, report_account(&survey->busiest[i]));
+    stats = report_merge(stats, sizes_json(&survey->facts));
+    return report_merge(
+        stats, json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION, "users",
+                         (json_int_t)status->users, "shadow", survey->config.policy.shadow,
+                         "rebuilding", status->rebuilding, "needs_retrain", status->needs_retrain,
+                         "learned_from_silence", (json_int_t)status->silence, "feedback_by_user",
+                         busiest, "nodes", survey->nodes, "warnings",
+                         warnings_json(&survey->facts)));
+}
+
+static json_t *site_stats(struct survey *survey, struct error *err)
+{
+    struct error unreadable;
+    json_t *stats = NULL;
+
+    survey->nodes = json_array();
+    survey->facts.min_learned = survey->config.policy.min_learned;
+    survey->facts.read_error = read_store(survey, NULL, &unreadable) ? NULL : unreadable.text;
+    if (filter_accounts(survey->filter, note_account, survey, err))
+        stats = report_finish(site_json(survey), err);
+    survey->facts.read_error = NULL;
+    json_decref(survey->nodes);
+    return stats;
+}
+
+json_t *report_stats(struct filter *filter, const char *user, int64_t days, struct error *err)
+{
+    if (days < 0 || days > STATS_MAX_DAYS) {
+        error_format(err, ERROR_INVALID, "stats cover from 1 to %d days", STATS_MAX_DAYS);
+        return NULL;
+    }
+    struct survey *survey = calloc(1, sizeof *survey);
+    if (survey == NULL)
+        return report_finish(NULL, err);
+
+    filter_flush(filter);
+    survey->filter = filter;
+    survey->facts.now = filter_now(filter);
+    filter_status(filter, &survey->facts.status);
+    filter_config(filter, &survey->config);
+    period_start(&survey->period, survey->facts.now, days != 0 ? days : STATS_DEFAULT_DAYS);
+
+    json_t *stats =
+        user != NULL && user[0] != '\0' ? user_stats(survey, user, err) : site_stats(survey, err);
+    free(survey);
+    return stats;
+}

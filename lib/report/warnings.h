@@ -1,0 +1,26 @@
+/* Decides what the postmaster should hear of. */
+#ifndef REPORT_WARNINGS_H
+#define REPORT_WARNINGS_H
+#include "base/when.h"
+#include "filter/inspect.h"
+#include "report/report.h"
+
+#define WARN_FREE_BYTES (INT64_C(256) << 20) /* or less than the database, which a backup needs */
+#define WARN_QUIET_TIME (7 * WHEN_DAY)       /* without feedback */
+#define WARN_NODE_LAG 1000                   /* entries */
+#define WARN_MAX_CONTRARIANS 10              /* that are named */
+
+struct site_facts {
+    int64_t now;
+    int64_t min_learned;
+    struct filter_status status;
+    const char *read_error; /* NULL if the store could be read */
+    struct store_usage usage;
+    size_t nodes_behind; /* by WARN_NODE_LAG or more */
+    char contrarians[WARN_MAX_CONTRARIANS][USER_SIZE];
+    size_t contrarian_count;
+};
+
+/* The "warnings" of stats.h. */
+json_t *warnings_json(const struct site_facts *facts);
+#endif
