@@ -13,6 +13,8 @@ struct server {
     struct config config; /* replaced on reload */
     struct workers *workers;
     struct intakes *intakes;
+    struct connections *connections; /* of the milter and spamd */
+    struct spool *spool;             /* workers may use it too */
     struct counters counters;
     int64_t started; /* seconds since 1970 */
     bool stopping;   /* finish what is under way, and begin nothing new */

@@ -36,7 +36,7 @@ const struct key config_keys[] = {
 
     KEY(hook.socket, KEY_SOCKET_PATH, "", .flags = KEY_FIXED),
     KEY(hook.mailstore, KEY_TEXT, ""),
-    KEY(hook.spool, KEY_TEXT, ""),
+    KEY(hook.spool, KEY_TEXT, "", .flags = KEY_FIXED),
 
     KEY(report.spam, KEY_TEXT, ""),
     KEY(report.ham, KEY_TEXT, ""),
