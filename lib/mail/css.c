@@ -1,0 +1,278 @@
+#include "mail/css.h"
+
+#include "mail/bounds.h"
+#include "mail/stream.h"
+
+struct rule {
+    uint64_t key; /* a hash of the selector */
+    size_t order; /* of the last rule with it */
+    struct style style;
+};
+
+static const uint64_t hash_start = 0xcbf29ce484222325;
+
+/* FNV-1a. Mail is rendered in quirks mode, where the case of classes does not matter. */
+static uint64_t hash_more(uint64_t hash, struct span text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        hash = (hash ^ (uint8_t)ascii_lower(text.data[i])) * 0x100000001b3;
+    return hash;
+}
+
+static struct rule *rules_of(const struct sheet *sheet, size_t *count)
+{
+    *count = sheet->rules.len / sizeof(struct rule);
+    return (struct rule *)(void *)sheet->rules.data;
+}
+
+/* The index of the first rule whose key is not less. */
+static size_t locate(const struct rule *rules, size_t count, uint64_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (rules[middle].key < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static void add_rule(struct sheet *sheet, uint64_t key, struct style style)
+{
+    if (buf_reserve(&sheet->rules, sizeof(struct rule)) == NULL)
+        return;
+    size_t count;
+    struct rule *rules = rules_of(sheet, &count);
+    size_t at = locate(rules, count, key);
+    if (at == count || rules[at].key != key) {
+        /* Half of the room is kept for rules that hide. */
+        if (count >= (style.hiding != 0 ? LIMIT_STYLE_RULES : LIMIT_STYLE_RULES / 2)) {
+            sheet->truncated = true;
+            return;
+        }
+        memmove(&rules[at + 1], &rules[at], (count - at) * sizeof rules[0]);
+        rules[at] = (struct rule){ .key = key };
+        sheet->rules.len += sizeof rules[0];
+    }
+    rules[at].order = ++sheet->rules_read;
+    style_merge(&rules[at].style, style);
+}
+
+/* Rules of equal specificity, of which the later in the sheet wins. */
+struct match {
+    struct style style;
+    size_t order;
+};
+
+static void match_rule(struct match *match, const struct sheet *sheet, uint64_t key)
+{
+    size_t count;
+    const struct rule *rules = rules_of(sheet, &count);
+    size_t at = locate(rules, count, key);
+    if (at == count || rules[at].key != key)
+        return;
+    if (rules[at].order > match->order) {
+        style_merge(&match->style, rules[at].style);
+        match->order = rules[at].order;
+    } else {
+        struct style earlier = rules[at].style;
+        style_merge(&earlier, match->style);
+        match->style = earlier;
+    }
+}
+
+/* Merges the rules for PREFIX + NAME, for each of the names. */
+static void merge_rules(struct style *style, const struct sheet *sheet, uint64_t prefix,
+                        struct span names)
+{
+    struct match match = { 0 };
+    while (names.len > 0) {
+        size_t len = 0;
+        while (len < names.len && !ascii_is_space(names.data[len]))
+            len++;
+        if (len > 0)
+            match_rule(&match, sheet, hash_more(prefix, (struct span){ names.data, len }));
+        span_take(&names, len + 1);
+    }
+    style_merge(style, match.style);
+}
+
+struct style sheet_style(const struct sheet *sheet, struct span tag, struct span classes,
+                         struct span id)
+{
+    struct style style = { 0 };
+    if (sheet->rules.len == 0)
+        return style;
+    uint64_t tag_hash = hash_more(hash_start, tag);
+    merge_rules(&style, sheet, hash_start, tag);
+    merge_rules(&style, sheet, hash_more(hash_start, LITERAL(".")), classes);
+    merge_rules(&style, sheet, hash_more(tag_hash, LITERAL(".")), classes);
+    merge_rules(&style, sheet, hash_more(hash_start, LITERAL("#")), id);
+    merge_rules(&style, sheet, hash_more(tag_hash, LITERAL("#")), id);
+    return style;
+}
+
+/* Replaces escapes such as \6e where they stand, and gives the new length. */
+static size_t unescape(char *text, size_t len)
+{
+    size_t out = span_find((struct span){ text, len }, '\\');
+    for (size_t i = out; i < len;) {
+        bool is_escape = text[i] == '\\' && i + 1 < len;
+        i += is_escape;
+        if (!is_escape || ascii_hex_value(text[i]) < 0) {
+            text[out++] = text[i++];
+            continue;
+        }
+        int value = 0;
+        for (size_t end = i + 6; i < len && i < end && ascii_hex_value(text[i]) >= 0; i++)
+            value = value * 16 + ascii_hex_value(text[i]);
+        i += i < len && text[i] == ' ';
+        text[out++] = value < 0x80 ? ascii_lower((char)value) : '?';
+    }
+    return out;
+}
+
+static struct span take_item(struct css *css)
+{
+    struct span item = { css->item, unescape(css->item, css->len) };
+    css->len = 0;
+    /* Old mail wraps its sheets in comment marks. */
+    for (item = span_trim(item); !css->in_rule && css->sheet != NULL; item = span_trim(item)) {
+        size_t len = span_starts_fold(item, "<!--") ? 4 : span_starts_fold(item, "-->") ? 3 : 0;
+        if (span_take(&item, len).len == 0)
+            break;
+    }
+    return item;
+}
+
+static void add_selector(struct sheet *sheet, struct span selector)
+{
+    span_take(&selector, selector.len > 1 && selector.data[0] == '*');
+    /* Selectors with a combinator, attribute or pseudo-class could never match. */
+    for (size_t i = 0; i < selector.len; i++)
+        if (strchr(" >+~[:", selector.data[i]) != NULL)
+            return;
+    uint64_t key = hash_more(hash_start, selector);
+    if (sheet->selectors.len < LIMIT_STYLE_RULES * sizeof key)
+        buf_add(&sheet->selectors, &key, sizeof key);
+    else
+        sheet->truncated = true;
+}
+
+static void end_rule(struct css *css)
+{
+    struct sheet *sheet = css->sheet;
+    for (size_t at = 0; css->style.stated != 0 && at < sheet->selectors.len;
+         at += sizeof(uint64_t)) {
+        uint64_t key;
+        memcpy(&key, sheet->selectors.data + at, sizeof key);
+        add_rule(sheet, key, css->style);
+    }
+    sheet->selectors.len = 0;
+    css->style = (struct style){ 0 };
+    css->in_rule = false;
+}
+
+/* The rules inside an at-rule count only if it holds for every screen. */
+static void open_block(struct css *css)
+{
+    struct span prelude = take_item(css);
+    if (span_is(prelude, "@media screen") || span_is(prelude, "@media all") ||
+        span_is(prelude, "@media only screen"))
+        return;
+    if (css->in_rule || span_starts_fold(prelude, "@")) {
+        css->skipped_blocks = 1;
+        return;
+    }
+    add_selector(css->sheet, prelude);
+    css->in_rule = true;
+}
+
+/* False if c parts nothing here, and so is text. */
+static bool take_punctuation(struct css *css, char c)
+{
+    bool in_declarations = css->sheet == NULL || css->in_rule;
+    if (css->skipped_blocks > 0) {
+        css->skipped_blocks += (size_t)((c == '{') - (c == '}'));
+        css->len = 0;
+    } else if (c == '{' && css->sheet != NULL) {
+        open_block(css);
+    } else if (c == ',' && !in_declarations && css->item[0] != '@') {
+        add_selector(css->sheet, take_item(css));
+    } else if (c == ';' || (c == '}' && css->sheet != NULL)) {
+        struct span item = take_item(css);
+        if (in_declarations)
+            style_declare(&css->style, item);
+        if (c == '}')
+            end_rule(css);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void add_to_item(struct css *css, char c)
+{
+    bool is_space = ascii_is_space(c);
+    if (css->len < sizeof css->item &&
+        !(is_space && (css->len == 0 || css->item[css->len - 1] == ' ')))
+        css->item[css->len++] = is_space ? ' ' : ascii_lower(c);
+}
+
+static void take_byte(struct css *css, char c)
+{
+    char previous = css->previous;
+    css->previous = c;
+    if (css->in_comment) {
+        css->in_comment = previous != '*' || c != '/';
+        css->previous = css->in_comment ? c : ' ';
+        return;
+    }
+    if (css->escaped || c == '\\') {
+        css->escaped = !css->escaped;
+        css->previous = ' ';
+    } else if (css->quote != 0) {
+        css->quote = c == css->quote || c == '\n' ? 0 : css->quote;
+    } else if (c == '"' || c == '\'') {
+        css->quote = c;
+    } else if (c == '*' && previous == '/') {
+        css->len -= css->len > 0 && css->item[css->len - 1] == '/';
+        css->in_comment = true;
+        css->previous = ' ';
+        return;
+    } else if (c == '(' || c == ')') {
+        css->parentheses += c == '(' ? 1 : css->parentheses > 0 ? (size_t)-1 : 0;
+    } else if (css->parentheses == 0 && take_punctuation(css, c)) {
+        return;
+    }
+    add_to_item(css, c);
+}
+
+/* Most of CSS is such bytes, which change no state. */
+static bool is_ordinary(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= ':') || c == '-';
+}
+
+void css_feed(struct css *css, struct span text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        take_byte(css, text.data[i]);
+        if (css->escaped || css->in_comment)
+            continue;
+        size_t len = css->len, start = i;
+        for (; i + 1 < text.len && is_ordinary(text.data[i + 1]); i++)
+            if (len < sizeof css->item)
+                css->item[len++] = text.data[i + 1];
+        css->len = len;
+        if (i > start)
+            css->previous = text.data[i];
+    }
+}
+
+void css_finish(struct css *css)
+{
+    take_punctuation(css, css->sheet == NULL ? ';' : '}');
+}

@@ -1,0 +1,33 @@
+/* Reads style attributes and style sheets as they arrive. Of a sheet it keeps the rules whose
+ * selector is a tag, a class or an id, or a tag with one of those. */
+#ifndef MAIL_CSS_H
+#define MAIL_CSS_H
+#include "base/buf.h"
+#include "mail/style.h"
+
+/* Start from { 0 }. */
+struct sheet {
+    struct buf rules;     /* in the order of their keys */
+    struct buf selectors; /* the keys of the rule being read */
+    size_t rules_read;
+    bool truncated;
+};
+
+/* Start from { 0 } for an attribute, whose result is `style`, or from { .sheet }. */
+struct css {
+    struct sheet *sheet;
+    struct style style;
+    bool in_comment, escaped, in_rule;
+    char previous, quote;
+    size_t parentheses, skipped_blocks;
+    size_t len;
+    char item[96]; /* the start of a declaration or selector */
+};
+
+void css_feed(struct css *css, struct span text);
+void css_finish(struct css *css);
+
+/* What the sheet says of an element. The tag is in lower case; classes are parted by spaces. */
+struct style sheet_style(const struct sheet *sheet, struct span tag, struct span classes,
+                         struct span id);
+#endif

@@ -1,0 +1,92 @@
+#include "mail/display.h"
+
+enum rank {
+    RANK_NONE,
+    RANK_OTHER, /* a calendar entry, for one */
+    RANK_PLAIN,
+    RANK_HTML
+};
+
+struct choice {
+    size_t depth;
+    enum rank shown;          /* the best part of the child that is shown so far */
+    bool shows_current;       /* that child is the one being read */
+    size_t text_at, links_at; /* where it starts in the sample */
+};
+
+static struct choice *choices(const struct display *display, size_t *count)
+{
+    *count = display->choices.len / sizeof(struct choice);
+    return (struct choice *)(void *)display->choices.data;
+}
+
+/* The innermost open multipart, if that offers a choice. */
+static struct choice *innermost(const struct display *display)
+{
+    size_t count;
+    struct choice *all = choices(display, &count);
+    return count > 0 && all[count - 1].depth == display->depth ? &all[count - 1] : NULL;
+}
+
+void display_open(struct display *display, const struct part *multipart)
+{
+    struct choice choice = { .depth = ++display->depth };
+    if (span_is(multipart->type, "multipart/alternative"))
+        buf_add(&display->choices, &choice, sizeof choice);
+}
+
+void display_child(struct display *display)
+{
+    struct choice *choice = innermost(display);
+    if (choice != NULL)
+        choice->shows_current = false;
+}
+
+void display_close(struct display *display)
+{
+    if (innermost(display) != NULL)
+        display->choices.len -= sizeof(struct choice);
+    display->depth--;
+}
+
+static void show_current(struct draft *draft, struct choice *choice)
+{
+    struct passage *text = &draft->field[SAMPLE_TEXT], *links = &draft->field[SAMPLE_LINKS];
+    if (choice->shown == RANK_NONE) {
+        choice->text_at = text->buf.len;
+        choice->links_at = links->buf.len;
+    } else if (text->buf.len > choice->text_at) {
+        passage_break(&draft->field[SAMPLE_ALTERNATIVE], '\n');
+        passage_add_lines(&draft->field[SAMPLE_ALTERNATIVE], passage_since(text, choice->text_at));
+        passage_rewind(text, choice->text_at);
+    }
+    passage_rewind(links, choice->links_at);
+    choice->shows_current = true;
+}
+
+struct passage *display_place(struct display *display, const struct part *part)
+{
+    struct draft *draft = display->draft;
+    if (part->is_attachment)
+        return &draft->attached_text;
+    enum rank rank = span_is(part->type, "text/html")    ? RANK_HTML
+                     : span_is(part->type, "text/plain") ? RANK_PLAIN
+                                                         : RANK_OTHER;
+    size_t count;
+    struct choice *all = choices(display, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!all[i].shows_current && all[i].shown > rank)
+            return &draft->field[SAMPLE_ALTERNATIVE];
+    for (size_t i = 0; i < count; i++) {
+        if (!all[i].shows_current)
+            show_current(draft, &all[i]);
+        if (all[i].shown < rank)
+            all[i].shown = rank;
+    }
+    return &draft->field[SAMPLE_TEXT];
+}
+
+void display_free(struct display *display)
+{
+    draft_release(display->draft, &display->choices);
+}

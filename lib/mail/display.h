@@ -1,0 +1,23 @@
+/* Decides which parts a mail client shows. Of the children of a multipart/alternative that is the
+ * last with HTML, wherever it stands, or else the last with plain text. */
+#ifndef MAIL_DISPLAY_H
+#define MAIL_DISPLAY_H
+#include "mail/draft.h"
+#include "mail/walker.h"
+
+/* Start from { .draft }. */
+struct display {
+    struct draft *draft;
+    struct buf choices; /* one for each open multipart/alternative */
+    size_t depth;       /* of all open multiparts */
+};
+
+void display_open(struct display *display, const struct part *multipart);
+void display_child(struct display *display);
+void display_close(struct display *display);
+
+/* Where the text of this part goes. Text that it displaces moves to SAMPLE_ALTERNATIVE. */
+struct passage *display_place(struct display *display, const struct part *part);
+
+void display_free(struct display *display);
+#endif

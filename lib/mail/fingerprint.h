@@ -1,0 +1,17 @@
+/* Names a message by what survives delivery. Ledgers hold these values, so any change to what is
+ * hashed needs a new version. */
+#ifndef MAIL_FINGERPRINT_H
+#define MAIL_FINGERPRINT_H
+#include <sodium.h>
+
+#include "mail/reader.h"
+
+struct fingerprint {
+    crypto_generichash_blake2b_state hash;
+    bool at_line_start; /* nothing but '>' so far in this line */
+};
+
+void fingerprint_begin(struct fingerprint *fingerprint, const uint8_t key[MAIL_KEY_SIZE]);
+void fingerprint_add_body(struct fingerprint *fingerprint, struct span chunk);
+struct digest fingerprint_finish(struct fingerprint *fingerprint, struct span untagged_subject);
+#endif

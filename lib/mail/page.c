@@ -1,0 +1,265 @@
+#include "mail/page.h"
+
+enum {
+    MARKUP_VALUE_SIZE = 24
+};
+
+void page_init(struct page *page, struct draft *draft, struct passage *out, struct nesting *nesting)
+{
+    *page = (struct page){ .draft = draft, .out = out, .nesting = nesting };
+    nesting_init(nesting);
+}
+
+static struct span name_span(const union name *name)
+{
+    return (struct span){ name->text, strnlen(name->text, sizeof name->text) };
+}
+
+void page_add_text(struct page *page, struct span text)
+{
+    if (page->text == PAGE_STYLE_SHEET)
+        css_feed(&page->css, text);
+    if (page->text != PAGE_TEXT)
+        return;
+    if (nesting_hiding(page->nesting) != 0) {
+        passage_add(&page->draft->field[SAMPLE_HIDDEN], text);
+        return;
+    }
+    passage_add(page->out, text);
+    passage_break(&page->draft->field[SAMPLE_HIDDEN], ' ');
+    if (page->link.len > 0)
+        passage_add(&page->link_text, text);
+}
+
+static void add_markup_word(struct page *page, const union name *name)
+{
+    struct passage *markup = &page->draft->field[SAMPLE_MARKUP];
+    if (!markup->full) {
+        passage_break(markup, ' ');
+        passage_add(markup, name_span(name));
+    }
+}
+
+/* A value follows its name after '=', in lower case, without white space and cut short. */
+static void add_markup_value(struct page *page, struct span text)
+{
+    char word[MARKUP_VALUE_SIZE + 1];
+    size_t len = 0;
+    for (size_t i = 0; i < text.len && len < page->markup_room; i++) {
+        if (text.data[i] <= ' ' || text.data[i] >= 0x7f)
+            continue;
+        if (len == 0 && page->markup_room == sizeof word)
+            word[len++] = '=';
+        word[len++] = ascii_lower(text.data[i]);
+    }
+    page->markup_room -= len;
+    passage_add(&page->draft->field[SAMPLE_MARKUP], (struct span){ word, len });
+}
+
+void page_begin_tag(struct page *page, const union name *tag)
+{
+    page->tag = *tag;
+    page->seen = 0;
+    page->presentation = (struct style){ 0 };
+    for (size_t i = 0; i < ATTRIBUTE_KEPT_COUNT; i++)
+        page->value[i].len = 0;
+    add_markup_word(page, tag);
+}
+
+static enum attribute attribute_of(const union name *name)
+{
+    static const struct {
+        union name name;
+        enum attribute attribute;
+    } known[] = {
+        { { "style" }, ATTRIBUTE_STYLE },   { { "class" }, ATTRIBUTE_CLASS },
+        { { "href" }, ATTRIBUTE_URL },      { { "src" }, ATTRIBUTE_URL },
+        { { "action" }, ATTRIBUTE_URL },    { { "background" }, ATTRIBUTE_URL },
+        { { "alt" }, ATTRIBUTE_ALT },       { { "id" }, ATTRIBUTE_ID },
+        { { "color" }, ATTRIBUTE_MARKUP },  { { "size" }, ATTRIBUTE_MARKUP },
+        { { "face" }, ATTRIBUTE_MARKUP },   { { "bgcolor" }, ATTRIBUTE_MARKUP },
+        { { "type" }, ATTRIBUTE_MARKUP },   { { "method" }, ATTRIBUTE_MARKUP },
+        { { "hidden" }, ATTRIBUTE_MARKUP }, { { "http-equiv" }, ATTRIBUTE_MARKUP },
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (name_equal(name, &known[i].name))
+            return known[i].attribute;
+    return ATTRIBUTE_IGNORED;
+}
+
+/* Whether this attribute holds what the element shows or leads to. */
+static bool names_target(const union name *tag, const union name *attribute)
+{
+    if (NAME_IS(tag, "a") || NAME_IS(tag, "area") || NAME_IS(tag, "base"))
+        return NAME_IS(attribute, "href");
+    if (NAME_IS(tag, "form"))
+        return NAME_IS(attribute, "action");
+    return NAME_IS(attribute, "src") || NAME_IS(attribute, "background");
+}
+
+void page_begin_attribute(struct page *page, const union name *name)
+{
+    enum attribute attribute = attribute_of(name);
+    if (attribute == ATTRIBUTE_MARKUP) {
+        if (NAME_IS(name, "hidden"))
+            style_declare(&page->presentation, LITERAL("display:none"));
+        else if (NAME_IS(name, "size") && NAME_IS(&page->tag, "font"))
+            style_merge(&page->presentation, (struct style){ .stated = STYLE_NO_FONT_SIZE });
+        add_markup_word(page, name);
+        page->markup_room = page->draft->field[SAMPLE_MARKUP].full ? 0 : MARKUP_VALUE_SIZE + 1;
+    } else if ((page->seen & 1U << attribute) != 0 ||
+               (attribute == ATTRIBUTE_URL && !names_target(&page->tag, name))) {
+        attribute = ATTRIBUTE_IGNORED;
+    } else if (attribute == ATTRIBUTE_STYLE) {
+        page->css = (struct css){ 0 };
+    }
+    page->seen |= 1U << attribute;
+    page->attribute = attribute;
+}
+
+/* Browsers drop the white space before a URL, and tabs and line ends inside it. */
+static void add_url(struct buf *url, struct span text)
+{
+    char *room = buf_reserve(url, LIMIT_URL - url->len);
+    size_t len = url->len;
+    for (size_t i = 0; room != NULL && i < text.len && len < LIMIT_URL; i++)
+        if ((unsigned char)text.data[i] > (len == 0 ? ' ' : '\r'))
+            url->data[len++] = text.data[i];
+    url->len = len;
+}
+
+void page_add_value(struct page *page, struct span text)
+{
+    if (page->attribute == ATTRIBUTE_URL) {
+        add_url(&page->value[ATTRIBUTE_URL], text);
+    } else if (page->attribute < ATTRIBUTE_KEPT_COUNT) {
+        struct buf *value = &page->value[page->attribute];
+        text = span_take(&text, LIMIT_ATTRIBUTE - value->len);
+        buf_add(value, text.data, text.len);
+    } else if (page->attribute == ATTRIBUTE_STYLE) {
+        css_feed(&page->css, text);
+    } else if (page->attribute == ATTRIBUTE_MARKUP) {
+        add_markup_value(page, text);
+    }
+}
+
+static void add_link(struct page *page, const char *kind, struct span url, struct span text)
+{
+    if (url.len == 0 || page->out == &page->draft->field[SAMPLE_ALTERNATIVE])
+        return;
+    if (span_starts_fold(url, "data:")) /* its type tells something; its bytes do not */
+        url = span_cut(&url, ',');
+    draft_add_link(page->draft, kind, url, text);
+}
+
+static void end_link(struct page *page)
+{
+    add_link(page, "a", buf_span(&page->link), buf_span(&page->link_text.buf));
+    page->link.len = 0;
+}
+
+static void begin_link_text(struct page *page)
+{
+    passage_rewind(&page->link_text, 0);
+    passage_begin(&page->link_text, LIMIT_LINK_TEXT);
+}
+
+static void add_target(struct page *page, unsigned hiding)
+{
+    const union name *tag = &page->tag;
+    struct span url = buf_span(&page->value[ATTRIBUTE_URL]);
+    bool is_anchor = NAME_IS(tag, "a");
+    if (is_anchor)
+        end_link(page);
+    if (url.len == 0)
+        return;
+    if (!is_anchor && !NAME_IS(tag, "area") && !NAME_IS(tag, "form") && !NAME_IS(tag, "base")) {
+        struct span alt = buf_span(&page->value[ATTRIBUTE_ALT]);
+        add_link(page, "img", url, span_take(&alt, LIMIT_LINK_TEXT));
+    } else if ((hiding & ~(unsigned)(STYLE_NO_FONT_SIZE | STYLE_NO_COLOR)) != 0) {
+        return; /* nobody can follow it; where only text is hidden, it may hold an image */
+    } else if (is_anchor) {
+        buf_add(&page->link, url.data, url.len);
+        begin_link_text(page);
+    } else {
+        add_link(page, "a", url, LITERAL(""));
+    }
+}
+
+static void part_words(struct page *page, const union name *tag, unsigned traits, unsigned hiding)
+{
+    if ((traits & (TAG_BLOCK | TAG_SPACED)) == 0)
+        return;
+    passage_break(&page->draft->field[SAMPLE_HIDDEN], ' ');
+    if ((hiding & STYLE_NO_DISPLAY) != 0)
+        return;
+    passage_break(page->out, (traits & TAG_BLOCK) != 0 || NAME_IS(tag, "br") ? '\n' : ' ');
+    passage_break(&page->link_text, ' ');
+}
+
+static struct style element_style(struct page *page, unsigned traits)
+{
+    struct style style = page->presentation;
+    style_merge(&style, sheet_style(&page->sheet, name_span(&page->tag),
+                                    buf_span(&page->value[ATTRIBUTE_CLASS]),
+                                    buf_span(&page->value[ATTRIBUTE_ID])));
+    if ((page->seen & 1U << ATTRIBUTE_STYLE) != 0) {
+        css_finish(&page->css);
+        style_merge(&style, page->css.style);
+    }
+    if ((traits & TAG_UNSHOWN) != 0)
+        style.hiding |= STYLE_NO_DISPLAY;
+    return style;
+}
+
+unsigned page_open(struct page *page)
+{
+    const union name *tag = &page->tag;
+    unsigned traits = tag_traits(tag);
+    unsigned hiding = nesting_open(page->nesting, tag, traits, element_style(page, traits));
+    part_words(page, tag, traits, hiding);
+    add_target(page, hiding);
+    if (NAME_IS(tag, "style")) {
+        page->text = PAGE_STYLE_SHEET;
+        page->css = (struct css){ .sheet = &page->sheet };
+    } else if (NAME_IS(tag, "script")) {
+        page->text = PAGE_SCRIPT;
+    } else if (NAME_IS(tag, "title")) {
+        page->title_at = page->draft->field[SAMPLE_HIDDEN].buf.len;
+    }
+    return traits;
+}
+
+void page_close(struct page *page, const union name *tag)
+{
+    if (page->text == PAGE_STYLE_SHEET)
+        css_finish(&page->css);
+    page->text = PAGE_TEXT;
+    unsigned traits = tag_traits(tag), hiding = nesting_hiding(page->nesting);
+    bool closed = nesting_close(page->nesting, tag, traits);
+    /* Browsers make an element of a stray </p> or </br>, and ignore other stray end tags. */
+    if (closed || NAME_IS(tag, "p") || NAME_IS(tag, "br") || page->nesting->truncated)
+        part_words(page, tag, traits, hiding);
+    if (NAME_IS(tag, "a"))
+        end_link(page);
+    /* A title is no text. One left open swallows the page, which is then kept as hidden. */
+    if (closed && NAME_IS(tag, "title")) {
+        passage_rewind(&page->draft->field[SAMPLE_HIDDEN], page->title_at);
+        passage_break(&page->draft->field[SAMPLE_HIDDEN], ' ');
+    }
+}
+
+void page_finish(struct page *page)
+{
+    struct draft *draft = page->draft;
+    end_link(page);
+    passage_break(&draft->field[SAMPLE_HIDDEN], ' ');
+    if (page->nesting->truncated || page->sheet.truncated)
+        draft->flags |= SAMPLE_TRUNCATED;
+    for (size_t i = 0; i < ATTRIBUTE_KEPT_COUNT; i++)
+        draft_release(draft, &page->value[i]);
+    draft_release(draft, &page->link);
+    draft_release(draft, &page->link_text.buf);
+    draft_release(draft, &page->sheet.rules);
+    draft_release(draft, &page->sheet.selectors);
+}

@@ -1,0 +1,143 @@
+#include "mail/reader.h"
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+#include "mail/content.h"
+#include "mail/fingerprint.h"
+#include "mail/heading.h"
+
+struct mail_reader {
+    struct content content; /* first, so that the reader is the context of content_events too */
+    struct walker_events events;
+    struct walker *walker;
+    struct draft draft;
+    struct heading heading;
+    struct display display;
+    struct mail_options options; /* its strings follow the reader */
+    uint64_t size;
+    bool has_text; /* anything but white space */
+    struct fingerprint fingerprint;
+};
+
+static void add_header(void *context, struct span name, struct span value)
+{
+    struct mail_reader *reader = context;
+    heading_add(&reader->heading, name, value);
+}
+
+static void add_body(void *context, struct span chunk)
+{
+    struct mail_reader *reader = context;
+    fingerprint_add_body(&reader->fingerprint, chunk);
+}
+
+static bool sodium_ready;
+
+/* This picks the fastest BLAKE2b. Each call takes a lock, so it is made once. */
+static void start_sodium(void)
+{
+    sodium_ready = sodium_init() >= 0;
+}
+
+/* Copies a string to *room, and moves that on. */
+static const char *keep_string(char **room, const char *text)
+{
+    char *copy = *room;
+    if (text == NULL)
+        return NULL;
+    *room = stpcpy(copy, text) + 1;
+    return copy;
+}
+
+struct mail_reader *mail_reader_new(const struct mail_options *options)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_sodium);
+    size_t strings = span_of(options->subject_tag).len + span_of(options->header_prefix).len +
+                     span_of(options->authserv_id).len + 3;
+    void *memory;
+    if (!sodium_ready || posix_memalign(&memory, alignof(struct mail_reader),
+                                        sizeof(struct mail_reader) + strings) != 0)
+        return NULL;
+
+    struct mail_reader *reader = memory;
+    *reader = (struct mail_reader){
+        .content.display = &reader->display,
+        .events = content_events,
+        .walker = walker_new(&reader->events, reader),
+        .heading = { .draft = &reader->draft, .options = &reader->options },
+        .display.draft = &reader->draft,
+    };
+    if (reader->walker == NULL) {
+        free(reader);
+        return NULL;
+    }
+    reader->events.header = add_header;
+    reader->events.body = add_body;
+    char *room = (char *)(reader + 1);
+    reader->options.subject_tag = keep_string(&room, options->subject_tag);
+    reader->options.header_prefix = keep_string(&room, options->header_prefix);
+    reader->options.authserv_id = keep_string(&room, options->authserv_id);
+    draft_init(&reader->draft);
+    fingerprint_begin(&reader->fingerprint, options->key);
+    return reader;
+}
+
+void mail_reader_feed(struct mail_reader *reader, struct span chunk)
+{
+    reader->size += chunk.len;
+    reader->has_text = reader->has_text || span_trim(chunk).len > 0;
+    walker_feed(reader->walker, chunk);
+}
+
+static void add_envelope(struct draft *draft, const struct envelope *envelope)
+{
+    passage_add(&draft->field[SAMPLE_CLIENT_ADDRESS], span_of(envelope->client_address));
+    passage_add(&draft->field[SAMPLE_CLIENT_NAME], span_of(envelope->client_name));
+    passage_add(&draft->field[SAMPLE_HELO], span_of(envelope->helo));
+    if (envelope->mail_from == NULL)
+        return;
+    struct span sender = span_trim(span_of(envelope->mail_from));
+    if (sender.len >= 2 && sender.data[0] == '<' && sender.data[sender.len - 1] == '>')
+        sender = (struct span){ sender.data + 1, sender.len - 2 };
+    passage_add(&draft->field[SAMPLE_MAIL_FROM], sender.len > 0 ? sender : LITERAL("<>"));
+}
+
+struct sample *mail_reader_finish(struct mail_reader *reader, const struct envelope *envelope)
+{
+    content_finish(&reader->content, reader->walker);
+    heading_finish(&reader->heading);
+    display_free(&reader->display);
+    if (envelope != NULL)
+        add_envelope(&reader->draft, envelope);
+    if (!reader->has_text)
+        reader->draft.flags |= SAMPLE_EMPTY;
+
+    struct sample *sample = draft_finish(&reader->draft);
+    if (sample != NULL) {
+        sample->size = reader->size;
+        sample->fingerprint =
+            fingerprint_finish(&reader->fingerprint, sample->field[SAMPLE_SUBJECT]);
+    }
+    draft_free(&reader->draft);
+    free(reader);
+    return sample;
+}
+
+void mail_reader_free(struct mail_reader *reader)
+{
+    if (reader != NULL)
+        sample_free(mail_reader_finish(reader, NULL));
+}
+
+struct sample *mail_read(const struct mail_options *options, struct span message,
+                         const struct envelope *envelope)
+{
+    struct mail_reader *reader = mail_reader_new(options);
+    if (reader == NULL)
+        return NULL;
+    mail_reader_feed(reader, message);
+    return mail_reader_finish(reader, envelope);
+}
