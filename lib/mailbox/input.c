@@ -45,6 +45,7 @@ static const struct format {
     { MAGIC("CRYPTED"), .refusal = "encrypted by Dovecot" USE_DOVEADM },
     { MAGIC("BZh"), .refusal = "compressed with bzip2" USE_DOVEADM },
     { MAGIC("\xfd\x37\x7a\x58\x5a\x00"), .refusal = "compressed with xz" USE_DOVEADM },
+    { MAGIC("2 M1e C"), .refusal = "in Dovecot's dbox format" USE_DOVEADM },
     { MAGIC("Dovecot-LZ4"), .refusal = "compressed with lz4" USE_DOVEADM },
 };
 
@@ -85,22 +86,33 @@ static bool choose_packing(struct input *input, struct error *err)
     return true;
 }
 
-struct input *input_open(const char *path, struct error *err)
+struct input *input_adopt(int fd, struct error *err)
 {
-    struct input *input = malloc(sizeof *input);
+    struct input *input = fd < 0 ? NULL : malloc(sizeof *input);
     if (input == NULL) {
-        error_no_memory(err);
+        error_format(err, ERROR_MISSING, "%s", strerror(errno));
+        if (fd >= 0)
+            close(fd);
         return NULL;
     }
     memset(input, 0, offsetof(struct input, raw));
-    input->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (input->fd < 0)
-        error_format(err, ERROR_MISSING, "%s", strerror(errno));
-    else if (refill(input, err) && choose_packing(input, err))
+    input->fd = fd;
+    if (refill(input, err) && choose_packing(input, err))
         return input;
     input_close(input);
     return NULL;
+}
+
+struct input *input_open(const char *path, struct error *err)
+{
+    return input_adopt(strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                              : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY),
+                       err);
+}
+
+bool input_is_packed(const struct input *input)
+{
+    return input->packing != PACKING_NONE;
 }
 
 /* Each of the next two turns pending bytes into at most PIECE_SIZE at `room`. */
@@ -183,21 +195,26 @@ void input_close(struct input *input)
     if (input->packing == PACKING_GZIP)
         inflateEnd(&input->gzip);
     ZSTD_freeDCtx(input->zstd);
-    if (input->fd >= 0)
-        close(input->fd);
+    close(input->fd);
     free(input);
+}
+
+bool input_read_all(struct input *input, struct buf *message, struct error *err)
+{
+    buf_clear(message);
+    for (bool ended = false; !ended;) {
+        if (!input_read(input, message, &ended, err))
+            return false;
+        if (message->len > MAILBOX_MAX_MESSAGE)
+            return error_set(err, ERROR_TOO_LARGE, MAILBOX_TOO_LARGE);
+    }
+    return true;
 }
 
 bool mailbox_read_message(const char *path, struct buf *message, struct error *err)
 {
-    buf_clear(message);
     struct input *input = input_open(path, err);
-    bool ok = input != NULL, ended = false;
-    while (ok && !ended) {
-        ok = input_read(input, message, &ended, err);
-        if (ok && message->len > MAILBOX_MAX_MESSAGE)
-            ok = error_set(err, ERROR_TOO_LARGE, "larger than %zu MB", MAILBOX_MAX_MESSAGE >> 20);
-    }
+    bool ok = input != NULL && input_read_all(input, message, err);
     input_close(input);
     return ok || error_set(err, err->kind, "cannot read %s: %s", path, err->text);
 }

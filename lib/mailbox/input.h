@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 #define MAILBOX_MAX_MESSAGE ((size_t)64 << 20) /* bytes, after unpacking */
+#define MAILBOX_TOO_LARGE "larger than 64 MB"
 #define INPUT_MAX_EXPANSION 200 /* times the packed size, once past MAILBOX_MAX_MESSAGE */
 
 /* Replaces the contents of `message` with a whole file; "-" is standard input. Errors name the
@@ -18,8 +19,16 @@ struct input;
 
 struct input *input_open(const char *path, struct error *err);
 
+/* Takes over the descriptor, even on failure. For -1 it reports errno. */
+struct input *input_adopt(int fd, struct error *err);
+
 /* Appends the next piece to out. At the end of the file it appends nothing and sets *ended. */
 bool input_read(struct input *input, struct buf *out, bool *ended, struct error *err);
+
+/* Replaces the contents of `message` with all that is left. */
+bool input_read_all(struct input *input, struct buf *message, struct error *err);
+
+bool input_is_packed(const struct input *input);
 
 /* NULL is allowed. */
 void input_close(struct input *input);

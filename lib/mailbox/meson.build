@@ -1,1 +1,13 @@
-lib_sources += files('index.c', 'input.c')
+lib_sources += files(
+  'doveadm.c',
+  'folders.c',
+  'gather.c',
+  'index.c',
+  'input.c',
+  'marks.c',
+  'mbox.c',
+  'plan.c',
+  'split.c',
+  'survey.c',
+  'window.c',
+)

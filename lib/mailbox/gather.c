@@ -1,0 +1,216 @@
+#include "mailbox/gather.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "mailbox/index.h"
+
+struct gathering {
+    const struct place *place;
+    const char *folder;
+    struct plan_item item; /* what all messages of the file share */
+    bool fatal;            /* the error is not this file's fault */
+};
+
+const char *last_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+bool gather_skip(const struct place *place, const char *path, const char *reason)
+{
+    place->survey->skipped(place->survey->context, path, 0, reason);
+    return true;
+}
+
+static bool choose_owner(struct survey *survey, const char *found, const char **owner,
+                         struct error *err)
+{
+    *owner = survey->user != NULL ? survey->user : found;
+    if (survey->user == NULL || found[0] == '\0')
+        return true;
+    uint64_t hash = XXH3_64bits(found, strlen(found));
+    if (survey->first_owner == 0)
+        survey->first_owner = hash;
+    return hash == survey->first_owner ||
+           error_set(err, ERROR_INVALID,
+                     "this is the mail of several users, %s among them, so it "
+                     "cannot all be %s's",
+                     found, survey->user);
+}
+
+static bool sort_mail(struct gathering *gathering, const struct stored_mail *mail,
+                      struct error *err)
+{
+    const struct place *place = gathering->place;
+    struct survey *survey = place->survey;
+    const char *folder = mail->folder != NULL ? mail->folder : gathering->folder;
+    struct plan_item item = gathering->item;
+    item.mail = *mail;
+    if (!choose_owner(survey, mail->user != NULL ? mail->user : place->user, &item.user, err))
+        return false;
+
+    struct sorting sorting = { .label = place->label };
+    if (sorting.label == LABEL_NONE)
+        sorting = folder_sort(&survey->rules, folder_role(&survey->rules, folder), mail->flags,
+                              mail->time);
+    item.label = sorting.label;
+    return survey->sorted(survey->context, item.user, folder, sorting, err) &&
+           (item.label == LABEL_NONE || survey->count_only || plan_add(survey->plan, &item, err));
+}
+
+static bool take_mail(void *context, const struct stored_mail *mail, struct error *err)
+{
+    struct gathering *gathering = context;
+    const struct survey *survey = gathering->place->survey;
+    if (mail->too_large)
+        survey->skipped(survey->context, gathering->item.path, mail->number, MAILBOX_TOO_LARGE);
+    else
+        gathering->fatal = !sort_mail(gathering, mail, err);
+    return !gathering->fatal;
+}
+
+static bool take_fetched_mail(void *context, const struct stored_mail *mail, struct error *err)
+{
+    const struct gathering *gathering = context;
+    if (mail->folder == NULL && gathering->place->label == LABEL_NONE)
+        return error_set(err, ERROR_INVALID,
+                         "doveadm's output names no mailbox, so it needs --spam or --ham");
+    return take_mail(context, mail, err);
+}
+
+static bool take_whole_file(struct gathering *gathering, struct window *window,
+                            const struct stat *info, struct error *err)
+{
+    struct stored_mail mail = { .time = info->st_mtime };
+    if (gathering->place->in_maildir) {
+        /* Moving a message gives it a new name, and copying a tree gives it a new mtime. */
+        const char *name = last_name(gathering->item.path);
+        int64_t named = maildir_time(name);
+        mail.time = named != 0 && named < mail.time ? named : mail.time;
+        mail.flags = maildir_flags(name);
+    }
+    if (S_ISREG(info->st_mode) && strcmp(gathering->item.path, "-") != 0) {
+        gathering->item.storage = PLAN_WHOLE_FILE;
+        mail.too_large = (uint64_t)info->st_size > MAILBOX_MAX_MESSAGE;
+    } else {
+        mail.bytes = window_at(window, 0, MAILBOX_MAX_MESSAGE + 1);
+        mail.too_large = mail.bytes.len > MAILBOX_MAX_MESSAGE;
+    }
+    if (window->failed)
+        *err = window->err;
+    return !window->failed && take_mail(gathering, &mail, err);
+}
+
+/* An mbox is a folder, named after its file. */
+static bool take_mbox(struct gathering *gathering, struct window *window, struct error *err)
+{
+    static const char *const suffixes[] = { ".gz", ".zst", ".mbox", ".mbx" };
+    const struct place *place = gathering->place;
+    struct span name = span_of(last_name(gathering->item.path));
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        size_t len = strlen(suffixes[i]);
+        if (name.len > len &&
+            span_is_fold((struct span){ name.data + name.len - len, len }, suffixes[i]))
+            name.len -= len;
+    }
+    struct buf folder = { 0 };
+    buf_printf(&folder, "%s%s%.*s", place->folder, place->folder[0] != '\0' ? "/" : "",
+               (int)name.len, name.data);
+    if (place->label == LABEL_NONE && !place->is_folder)
+        gathering->folder = buf_text(&folder);
+    bool ok = folder.failed ? error_no_memory(err) : split_mbox(window, take_mail, gathering, err);
+    gathering->folder = place->folder;
+    buf_free(&folder);
+    return ok;
+}
+
+static bool take_contents(struct gathering *gathering, struct window *window,
+                          const struct stat *info, struct error *err)
+{
+    const struct place *place = gathering->place;
+    enum mail_format format = split_format(window);
+    if (window->failed) {
+        *err = window->err;
+        return false;
+    }
+    if (format == FORMAT_EMPTY)
+        return gather_skip(place, gathering->item.path, "empty");
+    if (format == FORMAT_OTHER)
+        return error_set(err, ERROR_INVALID, "binary, or otherwise not mail");
+    if (format == FORMAT_MBOX && !place->in_maildir)
+        return take_mbox(gathering, window, err);
+    /* Records name users, so a file in someone's mailbox is never read as such. */
+    if (format == FORMAT_DOVEADM && place->depth == 0)
+        return split_doveadm(window, take_fetched_mail, gathering, err);
+    return take_whole_file(gathering, window, info, err);
+}
+
+static int open_for_survey(const struct place *place, const char *path)
+{
+    if (place->depth == 0 && strcmp(path, "-") == 0)
+        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY;
+    if (place->depth > 0)
+        flags |= O_NONBLOCK | (place->label == LABEL_NONE ? O_NOFOLLOW : 0);
+    return open(path, flags);
+}
+
+bool gather_file(const struct place *place, const char *path, struct error *err)
+{
+    int fd = open_for_survey(place, path);
+    struct stat info = { 0 };
+    if (fd >= 0)
+        fstat(fd, &info);
+    struct gathering gathering = {
+        .place = place,
+        .folder = place->folder,
+        .item = { .path = path, .storage = PLAN_COPY, .device = info.st_dev, .inode = info.st_ino },
+    };
+    struct window window = { .input = input_adopt(fd, err) };
+    bool ok = window.input != NULL;
+    if (ok && S_ISREG(info.st_mode) && !input_is_packed(window.input) && strcmp(path, "-") != 0)
+        gathering.item.storage = PLAN_PART_OF_FILE;
+    ok = ok && take_contents(&gathering, &window, &info, err);
+    window_close(&window);
+
+    if (ok || gathering.fatal)
+        return ok;
+    /* A shell's wildcard may name one bad file among many good ones. */
+    bool stream = !S_ISREG(info.st_mode) || strcmp(path, "-") == 0;
+    if (place->depth == 0 && (stream || place->label == LABEL_NONE))
+        return error_set(err, err->kind, "cannot read %s: %s", path, err->text);
+    return gather_skip(place, path, err->text);
+}
+
+static bool take_entry(void *context, const struct index_entry *entry, struct error *err)
+{
+    struct place place = *(const struct place *)context;
+    place.label = entry->label;
+    struct stat info;
+    if (stat(entry->path, &info) != 0)
+        return error_set(err, ERROR_MISSING, "cannot read %s: %s", entry->path, strerror(errno));
+    if (!S_ISREG(info.st_mode))
+        return error_set(err, ERROR_INVALID, "%s is not a file", entry->path);
+    struct gathering gathering = {
+        .place = &place,
+        .folder = place.folder,
+        .item = { .path = entry->path,
+                  .storage = PLAN_WHOLE_FILE,
+                  .device = info.st_dev,
+                  .inode = info.st_ino },
+    };
+    return sort_mail(&gathering, &(struct stored_mail){ 0 }, err);
+}
+
+bool survey_index(struct survey *survey, const char *path, struct error *err)
+{
+    struct place place = { .survey = survey, .user = "", .folder = path };
+    return index_read(path, take_entry, &place, err);
+}
