@@ -4,7 +4,7 @@
 
 #include "mail/html.h"
 
-static const char gtube[] = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X";
+static const char gtube[] = GTUBE;
 
 static void list_part(void *context, const struct part *part)
 {

@@ -5,6 +5,9 @@
 #include "mail/display.h"
 #include "mail/plain.h"
 
+/* The string that every filter takes for spam. */
+#define GTUBE "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+
 struct content {
     struct display *display;
     unsigned depth; /* how many transfer-encoded messages lie around this one */

@@ -77,6 +77,8 @@ struct passage *display_place(struct display *display, const struct part *part)
     for (size_t i = 0; i < count; i++)
         if (!all[i].shows_current && all[i].shown > rank)
             return &draft->field[SAMPLE_ALTERNATIVE];
+    if (rank == RANK_OTHER)
+        return count > 0 ? &draft->field[SAMPLE_ALTERNATIVE] : &draft->attached_text;
     for (size_t i = 0; i < count; i++) {
         if (!all[i].shows_current)
             show_current(draft, &all[i]);

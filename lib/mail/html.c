@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "mail/block.h"
 #include "mail/entity.h"
 #include "mail/page.h"
 
@@ -52,19 +53,19 @@ static void skip_spaces(struct span *rest)
         take_byte(rest);
 }
 
-/* Takes what stands before the first a or b. Short runs are usual, and a window keeps a search
- * for the one from passing the other again and again. */
+/* Takes what stands before the first a or b. */
 static struct span take_before(struct span *rest, char a, char b)
 {
-    enum {
-        WINDOW = 256
-    };
-    struct span window = { rest->data, rest->len < WINDOW ? rest->len : WINDOW };
-    window.len = span_find(window, a);
-    window.len = span_find(window, b);
-    for (int i = 0; i < 3 && window.len < rest->len && (rest->data[window.len] & 0xc0) == 0x80; i++)
-        window.len++; /* to the end of the character */
-    return span_take(rest, window.len);
+    size_t len = 0;
+    for (; len + sizeof(block) <= rest->len; len += sizeof(block)) {
+        block here = block_at(rest->data + len);
+        size_t found = block_first((here == (signed char)a) | (here == (signed char)b));
+        if (found < sizeof(block))
+            return span_take(rest, len + found);
+    }
+    while (len < rest->len && rest->data[len] != a && rest->data[len] != b)
+        len++;
+    return span_take(rest, len);
 }
 
 static bool take_if(struct span *rest, char c)
@@ -123,13 +124,18 @@ static void begin_name(struct html *html, state_fn *state)
 /* True once the name has ended, at white space, '/', '>' or `stop`. */
 static bool read_name(struct html *html, struct span *rest, char stop)
 {
+    const struct span text = *rest;
     size_t i = 0, len = html->name_len;
-    for (; i < rest->len; i++) {
-        char c = rest->data[i];
-        if (!ascii_is_letter(c) && (ascii_is_space(c) || c == '/' || c == '>' || c == stop))
+    for (; i < text.len; i++) {
+        char c = text.data[i];
+        if (ascii_is_letter(c))
+            c |= 0x20;
+        else if (c == '>' || c == stop || ascii_is_space(c) || c == '/')
             break;
+        else if (c <= ' ' || c >= 0x7f)
+            c = '?';
         if (len < sizeof html->name.text - 1)
-            html->name.text[len++] = c > ' ' && c < 0x7f ? ascii_lower(c) : '?';
+            html->name.text[len++] = c;
     }
     html->name_len = len;
     span_take(rest, i);

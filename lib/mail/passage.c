@@ -4,6 +4,7 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
+#include "mail/block.h"
 #include "mail/bounds.h"
 #include "mail/stream.h"
 
@@ -11,8 +12,6 @@ enum {
     BYTE_ORDER_MARK = 0xfeff,
     BLANK_BRAILLE = 0x2800
 };
-
-typedef signed char block __attribute__((vector_size(16)));
 
 void passage_begin(struct passage *passage, size_t room)
 {
@@ -52,28 +51,19 @@ static size_t clean_run(struct span text)
 {
     size_t len = 0;
     for (; len + sizeof(block) < text.len; len += sizeof(block)) {
-        block here, next;
-        uint64_t halves[2];
-        memcpy(&here, text.data + len, sizeof here);
-        memcpy(&next, text.data + len + 1, sizeof next);
-        block stops = (here < ' ') | (here == 0x7f) | ((here == ' ') & (next == ' '));
-        memcpy(halves, &stops, sizeof halves);
-        if ((halves[0] | halves[1]) == 0)
-            continue;
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-        return len + (size_t)(halves[0] != 0 ? __builtin_ctzll(halves[0]) / 8
-                                             : 8 + __builtin_ctzll(halves[1]) / 8);
-#else
-        break;
-#endif
+        block here = block_at(text.data + len), next = block_at(text.data + len + 1);
+        size_t stop = block_first((here < ' ') | (here == 0x7f) | ((here == ' ') & (next == ' ')));
+        if (stop < sizeof(block))
+            return len + stop;
     }
-    while (len < text.len && is_graphic(text.data[len]))
+    while (len < text.len && (is_graphic(text.data[len]) ||
+                              (text.data[len] == ' ' && len > 0 && text.data[len - 1] != ' ')))
         len++;
     return len;
 }
 
 /* Writes the pending gap and the text, or as much of it as fits if it may be cut. */
-static void put(struct passage *passage, struct span text, bool may_cut)
+static inline void put(struct passage *passage, struct span text, bool may_cut)
 {
     struct buf *buf = &passage->buf;
     size_t gap = passage->gap != 0 && buf->len > passage->start;
@@ -84,9 +74,10 @@ static void put(struct passage *passage, struct span text, bool may_cut)
     }
     bool ends_in_space = text.len > 0 && text.data[text.len - 1] == ' ';
     text.len -= ends_in_space;
-    char *out = text.len == 0 ? NULL : buf_reserve(buf, gap + text.len);
-    if (out == NULL)
+    if (text.len == 0 ||
+        (buf->len + gap + text.len >= buf->capacity && buf_reserve(buf, gap + text.len) == NULL))
         return;
+    char *out = buf->data + buf->len;
     out[0] = passage->gap;
     memcpy(out + gap, text.data, text.len);
     buf->len += gap + text.len;
@@ -118,19 +109,31 @@ static void put_character(struct passage *passage, struct span *rest)
     }
 }
 
+/* Takes white space and control characters off *rest. */
+static void skip_blanks(struct passage *passage, struct span *rest, char line_end)
+{
+    bool has_space = false, has_line_end = false;
+    size_t len = 0;
+    for (; len < rest->len && ((unsigned char)rest->data[len] <= ' ' || rest->data[len] == 0x7f);
+         len++) {
+        has_space |= ascii_is_space(rest->data[len]);
+        has_line_end |= rest->data[len] == '\n';
+    }
+    span_take(rest, len);
+    if (has_space)
+        passage_break(passage, has_line_end ? line_end : ' ');
+}
+
 static void add(struct passage *passage, struct span text, char line_end)
 {
     while (text.len > 0 && !passage->full) {
-        char c = text.data[0];
-        if (is_graphic(c)) {
+        if (is_graphic(text.data[0])) {
             passage->invisible = 0;
             put(passage, span_take(&text, clean_run(text)), true);
-        } else if ((unsigned char)c > 0x7f) {
+        } else if ((unsigned char)text.data[0] > 0x7f) {
             put_character(passage, &text);
         } else {
-            if (ascii_is_space(c))
-                passage_break(passage, c == '\n' ? line_end : ' ');
-            text.data++, text.len--;
+            skip_blanks(passage, &text, line_end);
         }
     }
 }

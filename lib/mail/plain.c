@@ -1,5 +1,6 @@
 #include "mail/plain.h"
 
+#include "mail/block.h"
 #include "mail/stream.h"
 #include "mail/syntax.h"
 
@@ -81,40 +82,48 @@ static size_t url_length(struct span text, size_t host)
     return len;
 }
 
-/* Where the next URL starts, and how far into it its host does. */
-static size_t find_url(struct span text, size_t *host)
+/* The offset of the next ":/" or "w.", or the end. */
+static size_t find_url_mark(struct span text, size_t at)
 {
-    static const char *const schemes[] = { "https://", "http://", "ftp://" };
-    for (size_t i = 0; i < text.len; i++) {
-        if (text.data[i] != '.' && text.data[i] != ':')
-            continue;
-        if (text.data[i] == '.') {
-            *host = 4;
-            if (i >= 3 && ascii_lower(text.data[i - 1]) == 'w' &&
-                strncasecmp(text.data + i - 3, "www", 3) == 0 &&
-                (i == 3 || !ascii_is_alnum(text.data[i - 4])))
-                return i - 3;
-            continue;
-        }
-        for (size_t s = 0; s < COUNT_OF(schemes); s++) {
-            *host = strlen(schemes[s]);
-            size_t start = i + 3 - *host;
-            if (i + 3 >= *host &&
-                span_starts_fold((struct span){ text.data + start, text.len - start }, schemes[s]))
-                return start;
+    for (; at + sizeof(block) < text.len; at += sizeof(block)) {
+        block here = block_at(text.data + at), next = block_at(text.data + at + 1);
+        size_t found =
+            block_first(((here == ':') & (next == '/')) | (((here | 0x20) == 'w') & (next == '.')));
+        if (found < sizeof(block))
+            return at + found;
+    }
+    while (at < text.len && text.data[at] != ':' && ascii_lower(text.data[at]) != 'w')
+        at++;
+    return at;
+}
+
+/* Drops what stands before the next URL, and gives the length of its scheme or "www.". */
+static size_t skip_to_url(struct span *rest)
+{
+    static const struct {
+        const char *text;
+        size_t mark; /* where find_url_mark() stops in it */
+    } starts[] = { { "http://", 4 }, { "https://", 5 }, { "www.", 2 }, { "ftp://", 3 } };
+    for (size_t at = 0; (at = find_url_mark(*rest, at)) < rest->len; at++) {
+        for (size_t i = 0; i < COUNT_OF(starts); i++) {
+            struct span url = *rest;
+            if (at < starts[i].mark)
+                continue;
+            struct span before = span_take(&url, at - starts[i].mark);
+            bool inside_word = before.len > 0 && ascii_is_alnum(before.data[before.len - 1]);
+            if (span_starts_fold(url, starts[i].text) && (rest->data[at] == ':' || !inside_word)) {
+                *rest = url;
+                return strlen(starts[i].text);
+            }
         }
     }
-    return text.len;
+    return 0;
 }
 
 void plain_add_links(const struct plain *plain, struct draft *draft)
 {
     struct span text = passage_since(plain->out, plain->start);
-    for (;;) {
-        size_t host = 0;
-        span_take(&text, find_url(text, &host));
-        if (text.len == 0)
-            return;
+    for (size_t host; (host = skip_to_url(&text)) > 0;) {
         struct span url = span_take(&text, url_length(text, host));
         if (url.len > host)
             draft_add_link(draft, "text", url, LITERAL(""));

@@ -112,6 +112,9 @@ struct sample *mail_reader_finish(struct mail_reader *reader, const struct envel
     display_free(&reader->display);
     if (envelope != NULL)
         add_envelope(&reader->draft, envelope);
+    struct span subject = buf_span(&reader->draft.field[SAMPLE_SUBJECT].buf);
+    if (span_search(subject, LITERAL(GTUBE)) < subject.len)
+        reader->draft.flags |= SAMPLE_GTUBE;
     if (!reader->has_text)
         reader->draft.flags |= SAMPLE_EMPTY;
 

@@ -1,0 +1,14 @@
+mail_checks = files('mail_checks.c', '../unit/mail/samples.c')
+
+# Each becomes fuzz-NAME, with its seeds in seeds/NAME and perhaps a dictionary in NAME.dict.
+fuzzers = [
+  {'name': 'walker', 'sources': files('walker.c') + mail_checks},
+  {'name': 'html', 'sources': files('html.c') + mail_checks},
+  {'name': 'sample', 'sources': files('sample.c') + mail_checks},
+]
+
+foreach fuzzer : fuzzers
+  executable('fuzz-' + fuzzer['name'], fuzzer['sources'],
+    dependencies: [chaff_dep] + fuzzer.get('dependencies', []),
+    link_args: '-fsanitize=fuzzer')
+endforeach
