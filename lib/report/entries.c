@@ -69,11 +69,10 @@ static json_t *batch_json(struct entry_listing *listing, const struct entry *ent
     }
     bool counted = tally.members <= listing->countable;
     listing->countable -= counted ? tally.members : listing->countable;
-    return entry_json(entry, tally.members > 0 && !tally.any_left,
-                      json_pack("{so so}", "note",
-                                report_text(json_string_value(json_object_get(data, "note"))),
-                                "entries",
-                                counted ? json_integer((json_int_t)tally.members) : json_null()));
+    return entry_json(
+        entry, tally.members > 0 && !tally.any_left,
+        json_pack("{so so}", "note", report_text(json_string_value(json_object_get(data, "note"))),
+                  "entries", counted ? json_integer((json_int_t)tally.members) : json_null()));
 }
 
 static json_t *undo_json(struct filter *filter, const struct entry *entry, const json_t *data)

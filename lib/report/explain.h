@@ -16,8 +16,9 @@
  *  "similar": [{"similarity": 0 to 1, "label": LABEL, "user", "time", "source", "entry",
  *               "sender", "subject"}]}   nearest first
  *
- * A weight is a part of the score, so positive is spam. The segments of a text, joined, are that
- * text. Similar mail comes from everyone's labels for the admin, and else from the user's own. */
+ * A weight is a part of the score, so positive is spam. A word's is its own and half of each of
+ * its pairs', wherever it recurs. The segments of a text, joined, are that text. Similar mail comes
+ * from everyone's labels for the admin, and else from the user's own. */
 #ifndef REPORT_EXPLAIN_H
 #define REPORT_EXPLAIN_H
 #include "report/report.h"

@@ -1,1 +1,15 @@
-lib_sources += files('report.c')
+lib_sources += files(
+  'entries.c',
+  'evidence.c',
+  'explain.c',
+  'export.c',
+  'labelled.c',
+  'parts.c',
+  'period.c',
+  'report.c',
+  'scans.c',
+  'similar.c',
+  'stats.c',
+  'top.c',
+  'warnings.c',
+)

@@ -141,8 +141,8 @@ json_t *period_json(const struct period *period)
     for (size_t i = 0; i < TRAFFIC_BUCKETS; i++)
         report_append(&distribution, json_integer(period->distribution[i]));
 
-    json_t *whole = json_pack("{sI sb}", "days", (json_int_t)period->day_count, "complete",
-                              !period->cut_short);
+    json_t *whole =
+        json_pack("{sI sb}", "days", (json_int_t)period->day_count, "complete", !period->cut_short);
     return json_pack("{so so so}", "days", days, "period", report_merge(whole, counts_json(&sum)),
                      "distribution", distribution);
 }

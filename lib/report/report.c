@@ -23,12 +23,11 @@ json_t *report_account(const struct account *account)
 {
     double threshold = account->settings.threshold;
 
-    return json_pack("{so so sb sI sI so sf sb}", "user", report_text(account->user),
-                     "threshold", threshold > 0 ? json_real(threshold) : json_null(),
-                     "personal_only", account->settings.personal_only, "spam",
-                     (json_int_t)account->spam, "ham", (json_int_t)account->ham, "last_feedback",
-                     report_time(account->last_feedback), "trust", account->trust, "contrarian",
-                     account->contrarian);
+    return json_pack("{so so sb sI sI so sf sb}", "user", report_text(account->user), "threshold",
+                     threshold > 0 ? json_real(threshold) : json_null(), "personal_only",
+                     account->settings.personal_only, "spam", (json_int_t)account->spam, "ham",
+                     (json_int_t)account->ham, "last_feedback", report_time(account->last_feedback),
+                     "trust", account->trust, "contrarian", account->contrarian);
 }
 
 json_t *report_list_entry(const struct list_entry *entry)
@@ -42,8 +41,8 @@ json_t *report_token(const struct token *token)
 {
     return json_pack("{sI ss so so so so}", "id", (json_int_t)token->id, "role",
                      role_names[token->caller.role], "user", report_text(token->caller.user),
-                     "note", report_text(token->note), "created",
-                     report_time(token->created), "expires", report_time(token->caller.expires));
+                     "note", report_text(token->note), "created", report_time(token->created),
+                     "expires", report_time(token->caller.expires));
 }
 
 json_t *report_change(const struct history_record *scan, const char *user,
@@ -53,6 +52,6 @@ json_t *report_change(const struct history_record *scan, const char *user,
 
     return json_pack("{ss so so so so so so}", "id", digest_format(&scan->id, id), "time",
                      report_time(scan->time), "user", report_text(user), "sender",
-                     report_text(scan->sender), "subject", report_text(scan->subject),
-                     "now", report_judgement(now), "after", report_judgement(after));
+                     report_text(scan->sender), "subject", report_text(scan->subject), "now",
+                     report_judgement(now), "after", report_judgement(after));
 }

@@ -1,7 +1,6 @@
 #include "report/scans.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "report/parts.h"
@@ -45,13 +44,12 @@ json_t *scan_json(struct filter *filter, const struct report_scope *scope,
     const struct history_recipient *recipient = scan_recipient(record, scope_user(scope));
     bool personal = recipient != NULL && scope_user(scope) != NULL;
     char id[DIGEST_TEXT_SIZE];
-    json_t *scan = json_pack("{ss so ss so so so so sb sb}", "id", digest_format(&record->id, id),
-                             "time", report_time(record->time), "channel",
-                             channel_names[record->channel], "queue_id",
-                             report_text(record->queue_id), "message_id",
-                             report_text(record->message_id), "sender", report_text(record->sender),
-                             "subject", report_text(record->subject), "truncated",
-                             record->truncated, "has_text", record->sample.len > 0);
+    json_t *scan =
+        json_pack("{ss so ss so so so so sb sb}", "id", digest_format(&record->id, id), "time",
+                  report_time(record->time), "channel", channel_names[record->channel], "queue_id",
+                  report_text(record->queue_id), "message_id", report_text(record->message_id),
+                  "sender", report_text(record->sender), "subject", report_text(record->subject),
+                  "truncated", record->truncated, "has_text", record->sample.len > 0);
 
     scan = report_merge(scan, opinion_json(filter, record, recipient != NULL ? recipient->user : "",
                                            personal ? &recipient->judgement : &record->judgement));

@@ -51,14 +51,14 @@ static bool list_message(void *context, const struct labelled *message)
 {
     struct comparison *comparison = context;
 
-    return report_append(
-        &comparison->list,
-        json_pack("{sf so so so ss sI so so}", "similarity", comparison->cosine, "label",
-                  report_label(message->label), "user", report_text(message->user), "time",
-                  report_time(message->time), "source", source_names[message->source], "entry",
-                  (json_int_t)message->entry, "sender",
-                  text_json(message->sample->field[SAMPLE_FROM]), "subject",
-                  text_json(message->sample->field[SAMPLE_SUBJECT])));
+    return report_append(&comparison->list,
+                         json_pack("{sf so so so ss sI so so}", "similarity", comparison->cosine,
+                                   "label", report_label(message->label), "user",
+                                   report_text(message->user), "time", report_time(message->time),
+                                   "source", source_names[message->source], "entry",
+                                   (json_int_t)message->entry, "sender",
+                                   text_json(message->sample->field[SAMPLE_FROM]), "subject",
+                                   text_json(message->sample->field[SAMPLE_SUBJECT])));
 }
 
 static bool list_nearest(struct comparison *comparison, const struct sample *sample,

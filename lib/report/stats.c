@@ -72,9 +72,10 @@ static void note_node(void *context, const struct store_node *node)
     struct survey *survey = context;
 
     survey->facts.nodes_behind += node->lag >= WARN_NODE_LAG;
-    report_append(&survey->nodes, json_pack("{so sI sI so}", "name", report_text(node->name),
-                                            "position", (json_int_t)node->position, "lag",
-                                            (json_int_t)node->lag, "seen", report_time(node->seen)));
+    report_append(&survey->nodes,
+                  json_pack("{so sI sI so}", "name", report_text(node->name), "position",
+                            (json_int_t)node->position, "lag", (json_int_t)node->lag, "seen",
+                            report_time(node->seen)));
 }
 
 static bool read_store(struct survey *survey, const char *user, struct error *err)
@@ -138,14 +139,13 @@ static json_t *sizes_json(const struct site_facts *facts)
     const struct filter_status *status = &facts->status;
     const struct store_usage *usage = &facts->usage;
 
-    return json_pack("{s{sI sI sI sI sI} s{sI sI sI sI}}", "model", "features",
-                     (json_int_t)status->model_features, "bytes", (json_int_t)status->model_bytes,
-                     "position", (json_int_t)status->position, "spam",
-                     (json_int_t)status->site[LABEL_SPAM], "ham",
-                     (json_int_t)status->site[LABEL_HAM], "database", "bytes",
-                     (json_int_t)usage->database_bytes, "wal_bytes", (json_int_t)usage->wal_bytes,
-                     "history_bytes", (json_int_t)usage->history_bytes, "free_disk_bytes",
-                     (json_int_t)usage->free_disk_bytes);
+    return json_pack(
+        "{s{sI sI sI sI sI} s{sI sI sI sI}}", "model", "features",
+        (json_int_t)status->model_features, "bytes", (json_int_t)status->model_bytes, "position",
+        (json_int_t)status->position, "spam", (json_int_t)status->site[LABEL_SPAM], "ham",
+        (json_int_t)status->site[LABEL_HAM], "database", "bytes", (json_int_t)usage->database_bytes,
+        "wal_bytes", (json_int_t)usage->wal_bytes, "history_bytes",
+        (json_int_t)usage->history_bytes, "free_disk_bytes", (json_int_t)usage->free_disk_bytes);
 }
 
 static json_t *site_json(const struct survey *survey)
@@ -157,13 +157,13 @@ static json_t *site_json(const struct survey *survey)
     for (size_t i = 0; i < survey->busiest_count; i++)
         report_append(&busiest, report_account(&survey->busiest[i]));
     stats = report_merge(stats, sizes_json(&survey->facts));
-    return report_merge(
-        stats, json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION, "users",
-                         (json_int_t)status->users, "shadow", survey->config.policy.shadow,
-                         "rebuilding", status->rebuilding, "needs_retrain", status->needs_retrain,
-                         "learned_from_silence", (json_int_t)status->silence, "feedback_by_user",
-                         busiest, "nodes", survey->nodes, "warnings",
-                         warnings_json(&survey->facts)));
+    return report_merge(stats,
+                        json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION,
+                                  "users", (json_int_t)status->users, "shadow",
+                                  survey->config.policy.shadow, "rebuilding", status->rebuilding,
+                                  "needs_retrain", status->needs_retrain, "learned_from_silence",
+                                  (json_int_t)status->silence, "feedback_by_user", busiest, "nodes",
+                                  survey->nodes, "warnings", warnings_json(&survey->facts)));
 }
 
 static json_t *site_stats(struct survey *survey, struct error *err)

@@ -39,10 +39,11 @@ static void warn_of_store(json_t **list, const struct site_facts *facts)
                                                  facts->status.history_dropped),
                                     "Check that the disk is neither full nor too slow."));
     if (facts->nodes_behind > 0)
-        report_append(list, warning("node_behind",
-                                    json_sprintf("Servers that lack %d or more ledger entries: %zu.",
-                                                 WARN_NODE_LAG, facts->nodes_behind),
-                                    "Check that each runs and can reach PostgreSQL."));
+        report_append(list,
+                      warning("node_behind",
+                              json_sprintf("Servers that lack %d or more ledger entries: %zu.",
+                                           WARN_NODE_LAG, facts->nodes_behind),
+                              "Check that each runs and can reach PostgreSQL."));
 }
 
 static json_t *contrarian_warning(const char *user)
