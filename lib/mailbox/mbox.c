@@ -157,3 +157,17 @@ void mbox_unquote(struct buf *message)
         rest = (struct span){ rest.data + len, rest.len - len };
     }
 }
+
+bool mbox_holds_several(struct span bytes)
+{
+    int64_t time;
+    if (!is_mbox_separator(span_cut(&bytes, '\n'), &time))
+        return false;
+    for (bool after_blank = false; bytes.len > 0;) {
+        struct span line = span_cut(&bytes, '\n');
+        if (after_blank && is_mbox_separator(line, &time) && is_header_field(bytes))
+            return true;
+        after_blank = span_trim(line).len == 0;
+    }
+    return false;
+}

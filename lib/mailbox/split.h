@@ -43,6 +43,9 @@ bool split_mbox(struct window *window, stored_mail_fn *each, void *context, stru
 /* Takes one ">" off each ">From ", ">>From " and so on at the start of a line. */
 void mbox_unquote(struct buf *message);
 
+/* Whether what was taken for one message is plainly an mbox of several. */
+bool mbox_holds_several(struct span bytes);
+
 /* Reads what `doveadm fetch` prints, with `text` as the last field. That format quotes nothing, so
  * a message could pose as the next record. A user or folder is therefore taken only beside
  * size.physical, which leaves no doubt where each message ends. */

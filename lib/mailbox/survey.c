@@ -221,6 +221,15 @@ static bool is_mailbox(const struct survey *survey, const char *path)
     return found;
 }
 
+/* Otherwise it is someone's home, where they could make a folder in another user's name. */
+static bool shares_parents_owner(const char *path)
+{
+    char parent[PATH_MAX];
+    struct stat own, above;
+    return snprintf(parent, sizeof parent, "%s/..", path) < (int)sizeof parent &&
+           stat(path, &own) == 0 && stat(parent, &above) == 0 && own.st_uid == above.st_uid;
+}
+
 static bool visit_in_home(const struct place *place, const struct entry_seen *entry, void *context,
                           struct error *err)
 {
@@ -260,6 +269,8 @@ static bool walk_owners(const struct place *place, const char *path, const char 
         return visit_all(*place, path, visit_in_home, NULL, err);
     if (!is_domain(name) && is_mailbox(place->survey, path))
         return walk_folder(place, path, err);
+    if (place->depth > 0 && !is_domain(name) && !shares_parents_owner(path))
+        return gather_skip(place, path, "holds no mailbox");
     char domain[NAME_MAX + 1];
     snprintf(domain, sizeof domain, "%s", is_domain(name) ? name : "");
     return visit_all(*place, path, visit_owner, domain, err);

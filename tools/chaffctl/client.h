@@ -11,7 +11,7 @@ struct request {
     const char *method;
     struct buf target;
     struct span body; /* borrowed, and sent as it is */
-    json_t *json;     /* owned; sent in place of the body */
+    json_t *json;     /* from request_json(); sent in place of the body */
     long timeout;     /* seconds; 0 waits for as long as the daemon works on it */
 };
 
@@ -26,6 +26,12 @@ void request_param_int(struct request *request, const char *name, int64_t value)
 
 /* Passes on the option of this name, if it was given. */
 void request_option(struct request *request, const struct call *call, const char *name);
+
+/* As absolute times, so that the daemon's zone does not matter. */
+void request_period(struct request *request, struct period period);
+
+/* Takes over the reference. NULL stands for a lack of memory. */
+void request_json(struct request *request, json_t *body);
 
 void request_free(struct request *request);
 

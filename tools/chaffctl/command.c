@@ -60,6 +60,20 @@ bool call_duration(struct call *call, const char *name, int64_t *value, struct e
            call_usage(call, err, "--%s: %s", name, err->text);
 }
 
+bool call_period(struct call *call, struct period *period, struct error *err)
+{
+    *period = (struct period){ 0 };
+    if (!call_time(call, "since", &period->since, err) ||
+        !call_time(call, "until", &period->until, err))
+        return false;
+    /* 0 would leave the period open at that end. */
+    if (call_has(call, "since") && period->since < 1)
+        period->since = 1;
+    return !call_has(call, "until") || period->until > period->since ||
+           call_usage(call, err, "--until must be later than %s",
+                      call_has(call, "since") ? "--since" : "1970");
+}
+
 const char *call_state(const struct call *call)
 {
     const char *state = call_option(call, "state");

@@ -58,6 +58,19 @@ bool call_double(struct call *call, const char *name, double min, double max, do
 bool call_time(struct call *call, const char *name, int64_t *value, struct error *err);
 bool call_duration(struct call *call, const char *name, int64_t *value, struct error *err);
 
+/* Options that several commands share. */
+#define DEFAULT_ROWS 50
+#define LIMIT_OPTION { "limit", "N", .help = "show at most this many; 0 for all (default: 50)" }
+#define PERIOD_OPTIONS { "since", "WHEN", .help = "from then on" }, { "until", "WHEN", .help = "before then" }
+#define WHEN_HELP "WHEN is a day (2026-12-24), a time (2026-12-24T18:30, with Z or +01:00 if it is\n" "not local), or an age (90s, 15m, 12h, 3d, 2w, 1y)."
+
+struct period {
+    int64_t since, until; /* 0: open */
+};
+
+/* Reads --since and --until. */
+bool call_period(struct call *call, struct period *period, struct error *err);
+
 /* The daemon's folder: --state, else $CHAFFD_STATE, else /var/lib/chaffd. */
 const char *call_state(const struct call *call);
 

@@ -1,6 +1,6 @@
 #include "tools/chaffctl/fields.h"
 
-#include "base/span.h"
+#include "base/text.h"
 
 json_t *field(const json_t *object, const char *path)
 {
@@ -37,4 +37,10 @@ bool field_flag(const json_t *object, const char *path)
 {
     const json_t *value = field(object, path);
     return json_is_true(value);
+}
+
+void field_set_text(json_t *object, const char *key, const char *text)
+{
+    if (text != NULL)
+        json_object_set_new(object, key, text_json(span_of(text)));
 }

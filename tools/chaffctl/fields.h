@@ -14,6 +14,9 @@ bool field_flag(const json_t *object, const char *path);
 /* The text, or `otherwise` if it is empty. */
 const char *field_text_or(const json_t *object, const char *path, const char *otherwise);
 
+/* Sets a member to text of any bytes. NULL sets nothing. */
+void field_set_text(json_t *object, const char *key, const char *text);
+
 /* Runs the statement that follows for each element of an array. */
 #define FOR_EACH(item, array)                                                                      \
     for (size_t item##_index = 0; ((item) = json_array_get(array, item##_index)); item##_index++)

@@ -1,43 +1,82 @@
-#include <string.h>
-#include <unistd.h>
-
 #include "base/text.h"
-#include "base/verdict.h"
-#include "mailbox/input.h"
+#include "mailbox/split.h"
 #include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
 #include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/lookup.h"
 #include "tools/chaffctl/output.h"
 
+static void show_outcome(const struct call *call, const char *name, json_t *result)
+{
+    if (call->json) {
+        json_object_set_new(result, "message", text_json(span_of(name)));
+        json_dumpf(result, stdout, JSON_ENSURE_ASCII);
+        putchar('\n');
+        return;
+    }
+    const char *verdict = field_text(result, "verdict");
+    say_part(STYLE_PLAIN, "%s: %s; score %+.3f -> %+.3f, now ", name, field_text(result, "outcome"),
+             field_number(result, "before"), field_number(result, "after"));
+    say_part(style_of_verdict(verdict), "%s", verdict);
+    putchar('\n');
+}
+
+static bool teach(struct call *call, const char *name, struct named_message *message,
+                  struct error *err)
+{
+    if (!lookup_message(call, name, message, err))
+        return false;
+    /* A sender chooses the Message-ID, and could borrow that of a good message. */
+    if (message->ambiguous)
+        return error_set(err, ERROR_INVALID,
+                         "several scans have the Message-ID %s; pick an id from `chaffctl history "
+                         "--message-id`",
+                         name);
+    if (mbox_holds_several(buf_span(&message->bytes)))
+        return error_set(err, ERROR_INVALID,
+                         "%s is an mbox of several messages; use `chaffctl import`", name);
+
+    struct request request = request_to("POST", "/v1/feedback");
+    request_step(&request, call->operands[0]);
+    request_option(&request, call, "user");
+    request_param(&request, "id", message->id[0] != '\0' ? message->id : NULL);
+    request.body = buf_span(&message->bytes);
+    json_t *result = client_send(call, &request, err);
+    if (result == NULL)
+        return err->kind != ERROR_UNAVAILABLE ? error_set(err, err->kind, "%s: %s", name, err->text)
+                                              : false;
+    show_outcome(call, name, result);
+    json_decref(result);
+    return true;
+}
+
+/* One bad file does not stop the rest. The last error is the command's. */
 static bool run_learn(struct call *call, struct error *err)
 {
-    struct buf message = { 0 };
+    struct named_message message = { 0 };
     bool ok = true;
-    for (size_t i = 1; ok && i < call->operand_count; i++) {
-        ok = mailbox_read_message(call->operands[i], &message, err);
+    for (size_t i = 1; i < call->operand_count; i++) {
+        struct error problem;
+        if (teach(call, call->operands[i], &message, &problem))
+            continue;
         if (!ok)
+            complain("%s", err->text);
+        *err = problem;
+        ok = false;
+        if (problem.kind == ERROR_UNAVAILABLE || problem.kind == ERROR_DENIED)
             break;
-        struct request request = request_to("POST", "/v1/feedback");
-        request_step(&request, call->operands[0]);
-        request_option(&request, call, "user");
-        request.body = buf_span(&message);
-        json_t *result = client_send(call, &request, err);
-        ok = result != NULL;
-        if (ok && call->json)
-            say_json(json_incref(result), err);
-        else if (ok)
-            say("%s: %s, score %+.3f -> %+.3f", call->operands[i], field_text(result, "outcome"),
-                field_number(result, "before"), field_number(result, "after"));
-        json_decref(result);
     }
-    buf_free(&message);
+    buf_free(&message.bytes);
     return ok;
 }
 
 const struct command learn_command = {
     .name = "learn",
-    .operands = "spam|ham|forget FILE...",
+    .operands = "spam|ham|forget FILE|ID...",
     .summary = "Teach messages as spam or ham, or take their label back",
+    .details = "Each FILE is one message, and - is standard input. An ID is the scan id, queue id\n"
+               "or Message-ID of mail in the history. Repeating a label is harmless, and the\n"
+               "opposite label replaces it. With --json, each message gets a line of its own.",
     .example = "chaffctl learn spam --user ann@example.org offer.eml",
     .options = OPTIONS({ "user", "ADDRESS", .help = "speak for this mailbox, not for the site" }),
     .run = run_learn,

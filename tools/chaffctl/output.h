@@ -36,6 +36,9 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints the value and takes over the reference. NULL stands for a lack of memory. */
 bool say_json(json_t *value, struct error *err);
 
+/* An indented command for the reader to run: the words up to NULL, quoted for a shell. */
+void say_command(const char *word, ...) __attribute__((sentinel));
+
 /* Appends formatted text as one printable line. */
 void add_printable(struct buf *out, const char *format, va_list args)
     __attribute__((format(printf, 2, 0)));
@@ -52,6 +55,9 @@ struct shown show_size(int64_t bytes);       /* 3.2 MB */
 struct shown show_duration(int64_t seconds); /* 5 minutes */
 struct shown show_time(const char *stamp);   /* the API's time as a local one; NULL is "never" */
 struct shown show_age(const char *stamp);    /* 5 minutes ago */
+
+/* A user's name, where "" is the site. */
+const char *show_user(const char *user);
 
 /* "s", unless the count is 1. */
 const char *plural(int64_t count);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/when.h"
 #include "tools/chaffctl/client.h"
 
 static void add_escaped(struct buf *out, const char *text)
@@ -47,6 +48,19 @@ void request_param_int(struct request *request, const char *name, int64_t value)
 void request_option(struct request *request, const struct call *call, const char *name)
 {
     request_param(request, name, call_option(call, name));
+}
+
+void request_period(struct request *request, struct period period)
+{
+    char text[WHEN_TEXT_SIZE];
+    request_param(request, "since", period.since != 0 ? when_format(period.since, text) : NULL);
+    request_param(request, "until", period.until != 0 ? when_format(period.until, text) : NULL);
+}
+
+void request_json(struct request *request, json_t *body)
+{
+    request->json = body;
+    request->target.failed |= body == NULL;
 }
 
 void request_free(struct request *request)

@@ -1,0 +1,197 @@
+/* Commands that read and revise the ledger. */
+#include <string.h>
+
+#include "tools/chaffctl/client.h"
+#include "tools/chaffctl/commands.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/table.h"
+
+static void add_feedback(struct table *table, const json_t *entry)
+{
+    const char *label = field_text_or(entry, "label", "forget");
+    table_styled(table, style_of_verdict(label), "%s", label);
+    table_cell(table, "%s", field_text(entry, "source"));
+    if (field(entry, "batch") != NULL)
+        table_cell(table, "%lld", field_int(entry, "batch"));
+    else
+        table_cell(table, "%s", "");
+    table_cell(table, "%s", field_text(entry, "sender"));
+    table_cell(table, "%s", field_text(entry, "subject"));
+}
+
+static void add_group(struct table *table, const json_t *entry)
+{
+    long long entries = field_int(entry, "entries");
+    table_cell(table, "%s", field_text(entry, "kind"));
+    table_cell(table, "%s", "");
+    table_cell(table, "%lld", field_int(entry, "entry"));
+    if (field(entry, "entries") != NULL)
+        table_cell(table, "%lld message%s", entries, plural(entries));
+    else
+        table_cell(table, "many messages");
+    table_cell(table, "%s", field_text(entry, "note"));
+}
+
+static void show_entries(const struct call *call, const json_t *entries)
+{
+    (void)call;
+    if (json_array_size(entries) == 0) {
+        say("No feedback matches.");
+        return;
+    }
+    struct table table;
+    table_start(&table, ">Entry|Time|~User|State|What|Source|>Batch|~From|~Subject");
+    const json_t *entry;
+    FOR_EACH (entry, entries) {
+        bool feedback = strcmp(field_text(entry, "kind"), "feedback") == 0;
+        bool replaced = field(entry, "label") != NULL && !field_flag(entry, "stands");
+        table_cell(&table, "%lld", field_int(entry, "entry"));
+        table_cell(&table, "%s", show_time(field_text(entry, "time")).text);
+        table_cell(&table, "%s", show_user(field_text(entry, "user")));
+        if (field_flag(entry, "undone"))
+            table_styled(&table, STYLE_WARNING, "undone");
+        else
+            table_cell(&table, "%s", replaced ? "replaced" : "stands");
+        if (feedback)
+            add_feedback(&table, entry);
+        else
+            add_group(&table, entry);
+    }
+    table_print(&table);
+}
+
+static bool run_feedback_list(struct call *call, struct error *err)
+{
+    int64_t batch = 0, limit = DEFAULT_ROWS;
+    struct period period;
+    if (!call_period(call, &period, err) || !call_int(call, "batch", 1, INT64_MAX, &batch, err) ||
+        !call_int(call, "limit", 0, INT64_MAX, &limit, err))
+        return false;
+    struct request request = request_to("GET", "/v1/feedback");
+    request_option(&request, call, "user");
+    request_option(&request, call, "batch");
+    request_option(&request, call, "source");
+    request_option(&request, call, "kind");
+    request_period(&request, period);
+    return client_show_list(call, &request, limit, show_entries, err);
+}
+
+const struct command feedback_list_command = {
+    .name = "feedback list",
+    .summary = "List who taught what, newest first",
+    .details = WHEN_HELP,
+    .example = "chaffctl feedback list --user ann@example.org --since 3d",
+    .options = OPTIONS({ "user", "ADDRESS", .help = "this mailbox's feedback" }, PERIOD_OPTIONS,
+                       { "batch", "N", .help = "the feedback of this batch" },
+                       { "source", "report|import|silence", .help = "feedback that came this way" },
+                       { "kind", "feedback|batch|undo", .help = "entries of this kind" },
+                       LIMIT_OPTION),
+    .run = run_feedback_list,
+};
+
+static void show_changes(const json_t *changes)
+{
+    struct table table;
+    table_start(&table, "Time|Id|Now|After|~User|~From|~Subject");
+    const json_t *change;
+    FOR_EACH (change, changes) {
+        const char *now = field_text(change, "now.verdict");
+        const char *after = field_text(change, "after.verdict");
+        table_cell(&table, "%s", show_time(field_text(change, "time")).text);
+        table_styled(&table, STYLE_FAINT, "%s", field_text(change, "id"));
+        table_styled(&table, style_of_verdict(now), "%s", now);
+        table_styled(&table, style_of_verdict(after), "%s", after);
+        table_cell(&table, "%s", show_user(field_text(change, "user")));
+        table_cell(&table, "%s", field_text(change, "sender"));
+        table_cell(&table, "%s", field_text(change, "subject"));
+    }
+    table_print(&table);
+}
+
+static void show_undo(const struct call *call, const json_t *undo)
+{
+    long long entries = field_int(undo, "entries"), rechecked = field_int(undo, "rechecked");
+    const char *noun = entries == 1 ? "entry" : "entries";
+    const json_t *changes = field(undo, "changes");
+    if (entries == 0) {
+        say("No feedback that still counts matches, so nothing changes.");
+    } else if (!call_has(call, "dry-run")) {
+        say("Undid %lld %s, and the new model serves.", entries, noun);
+        say("`chaffctl undo --batch %lld` reverses this.", field_int(undo, "batch"));
+    } else {
+        size_t count = json_array_size(changes);
+        say("Would undo %lld %s. In %lld recent scan%s, %zu verdict%s would change.", entries, noun,
+            rechecked, plural(rechecked), count, plural((int64_t)count));
+        if (count > 0)
+            show_changes(changes);
+    }
+}
+
+static bool run_undo(struct call *call, struct error *err)
+{
+    int64_t batch = 0;
+    struct period period;
+    if (!call_period(call, &period, err) || !call_int(call, "batch", 1, INT64_MAX, &batch, err))
+        return false;
+    if (!call_has(call, "user") && !call_has(call, "since") && !call_has(call, "until") && !batch)
+        return call_usage(call, err, "say what to undo, with --user, --since, --until or --batch");
+    struct request request = request_to("POST", "/v1/undo");
+    request_option(&request, call, "user");
+    request_option(&request, call, "batch");
+    request_period(&request, period);
+    request_param(&request, "dry_run", call_has(call, "dry-run") ? "1" : NULL);
+    return client_show(call, &request, show_undo, err);
+}
+
+const struct command undo_command = {
+    .name = "undo",
+    .summary = "Take feedback back, as if it had never been given",
+    .details = "It takes the feedback that matches all of the options, and returns when the new\n"
+               "model serves. Mail flows meanwhile. An undo is a batch, so it can be undone.\n"
+               "\n" WHEN_HELP,
+    .example = "chaffctl undo --user bob@example.org --since 3d --dry-run",
+    .options = OPTIONS({ "user", "ADDRESS", .help = "this mailbox's feedback" }, PERIOD_OPTIONS,
+                       { "batch", "N", .help = "an import, an undo, or a single entry" },
+                       { "dry-run", .help = "show which recent verdicts would change" }),
+    .run = run_undo,
+};
+
+static void show_retrain(const json_t *result)
+{
+    if (field_int(result, "tested") > 0)
+        say("On the newest %lld labelled messages, (1-ROCA)%% is %.4f for the old model and %.4f "
+            "for the new.",
+            field_int(result, "tested"), field_number(result, "old_error"),
+            field_number(result, "new_error"));
+    else
+        say("There is too little labelled mail to test the new model.");
+    if (field_flag(result, "promoted"))
+        say("The new model serves. It rests on %lld labels.", field_int(result, "entries"));
+}
+
+static bool run_retrain(struct call *call, struct error *err)
+{
+    struct request request = request_to("POST", "/v1/retrain");
+    request_param(&request, "force", call_has(call, "force") ? "1" : NULL);
+    json_t *result = client_send(call, &request, err);
+    if (result == NULL)
+        return false;
+    bool promoted = field_flag(result, "promoted");
+    if (call->json)
+        say_json(json_incref(result), err);
+    else
+        show_retrain(result);
+    json_decref(result);
+    return promoted || error_set(err, ERROR_CONFLICT,
+                                 "the new model is worse, so the old one stays; --force overrides");
+}
+
+const struct command retrain_command = {
+    .name = "retrain",
+    .summary = "Learn everything again with the present settings",
+    .details = "The new model is tested on the newest labelled mail, and serves unless it is\n"
+               "worse. Mail flows meanwhile.",
+    .example = "chaffctl retrain",
+    .options = OPTIONS({ "force", .help = "use the new model even if it tests worse" }),
+    .run = run_retrain,
+};

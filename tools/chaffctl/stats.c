@@ -1,0 +1,151 @@
+#include "base/verdict.h"
+#include "tools/chaffctl/client.h"
+#include "tools/chaffctl/commands.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/table.h"
+#include "tools/chaffctl/users.h"
+
+#define DEFAULT_DAYS 14
+#define MAX_DAYS 366
+
+static const char *const day_counts[] = { "ham",     "unsure",          "spam",
+                                          "reports", "false_positives", "misses" };
+
+static struct table *row(struct table *table, const char *name)
+{
+    table_styled(table, STYLE_FAINT, "%s", name);
+    return table;
+}
+
+static void add_site_facts(struct table *table, const json_t *stats)
+{
+    table_cell(row(table, "From silence"), "%lld", field_int(stats, "learned_from_silence"));
+    table_cell(row(table, "Users"), "%lld", field_int(stats, "users"));
+    table_cell(row(table, "Model"), "%lld features, %s%s", field_int(stats, "model.features"),
+               show_size(field_int(stats, "model.bytes")).text,
+               field_flag(stats, "rebuilding") ? ", being rebuilt" : "");
+    table_cell(row(table, "Database"), "%s, of which history %s; log %s; %s free",
+               show_size(field_int(stats, "database.bytes")).text,
+               show_size(field_int(stats, "database.history_bytes")).text,
+               show_size(field_int(stats, "database.wal_bytes")).text,
+               show_size(field_int(stats, "database.free_disk_bytes")).text);
+    if (field_int(stats, "latency.count") > 0)
+        table_cell(row(table, "Scan latency"), "median %.1f ms, 95%% %.1f ms, 99%% %.1f ms",
+                   1000 * field_number(stats, "latency.p50"),
+                   1000 * field_number(stats, "latency.p95"),
+                   1000 * field_number(stats, "latency.p99"));
+    else
+        table_cell(row(table, "Scan latency"), "no scan since the start");
+    if (field_int(stats, "spool.waiting") > 0)
+        table_cell(row(table, "Spool"), "%lld reports wait", field_int(stats, "spool.waiting"));
+    if (field_flag(stats, "shadow"))
+        table_cell(row(table, "Mode"), "shadow: mail is judged, and left as it is");
+}
+
+static void show_facts(const json_t *stats)
+{
+    struct table table;
+    table_start(&table, "|");
+    table_cell(row(&table, "Scanned"), "%lld", field_int(stats, "scanned"));
+    table_cell(row(&table, "Learned"), "%lld spam, %lld ham", field_int(stats, "learned.spam"),
+               field_int(stats, "learned.ham"));
+    table_cell(row(&table, "Last feedback"), "%s",
+               show_age(field_text(stats, "last_feedback")).text);
+    if (field(stats, "model") != NULL)
+        add_site_facts(&table, stats);
+    table_print(&table);
+}
+
+static long long sum_of(const json_t *day, size_t counts)
+{
+    long long sum = 0;
+    for (size_t i = 0; i < counts; i++)
+        sum += field_int(day, day_counts[i]);
+    return sum;
+}
+
+static void add_day(struct table *table, enum style style, const char *name, const json_t *day)
+{
+    table_styled(table, style, "%s", name);
+    table_styled(table, style, "%lld", sum_of(day, VERDICT_COUNT));
+    for (size_t i = 0; i < COUNT_OF(day_counts); i++)
+        table_styled(table, style, "%lld", field_int(day, day_counts[i]));
+}
+
+static void show_days(const json_t *stats)
+{
+    const json_t *period = field(stats, "period"), *day;
+    if (sum_of(period, COUNT_OF(day_counts)) == 0)
+        return;
+    say_heading("Traffic and reported errors");
+    struct table table;
+    table_start(&table, "Day (UTC)|>Scanned|>Ham|>Unsure|>Spam|>Reports|>False positives|>Misses");
+    bool begun = false;
+    FOR_EACH (day, field(stats, "days")) {
+        begun |= sum_of(day, COUNT_OF(day_counts)) > 0;
+        if (begun)
+            add_day(&table, STYLE_PLAIN, field_text(day, "day"), day);
+    }
+    add_day(&table, STYLE_HEADING, "Total", period);
+    table_print(&table);
+    if (!field_flag(period, "complete"))
+        say("There was too much to count it all, so the earliest days fall short.");
+}
+
+static void show_nodes(const json_t *nodes)
+{
+    if (json_array_size(nodes) == 0)
+        return;
+    say_heading("Nodes");
+    struct table table;
+    table_start(&table, "Name|>Position|>Lag|Last seen");
+    const json_t *node;
+    FOR_EACH (node, nodes) {
+        table_cell(&table, "%s", field_text(node, "name"));
+        table_cell(&table, "%lld", field_int(node, "position"));
+        table_cell(&table, "%lld", field_int(node, "lag"));
+        table_cell(&table, "%s", show_age(field_text(node, "seen")).text);
+    }
+    table_print(&table);
+}
+
+static void show_stats(const struct call *call, const json_t *stats)
+{
+    show_facts(stats);
+    show_days(stats);
+    if (json_array_size(field(stats, "feedback_by_user")) > 0) {
+        say_heading("Feedback by user");
+        show_accounts(call, field(stats, "feedback_by_user"));
+    }
+    show_nodes(field(stats, "nodes"));
+    if (json_array_size(field(stats, "warnings")) > 0)
+        say_heading("Warnings");
+    const json_t *warning;
+    FOR_EACH (warning, field(stats, "warnings")) {
+        say_part(STYLE_WARNING, "%s", field_text(warning, "text"));
+        putchar('\n');
+        say("  %s", field_text(warning, "fix"));
+    }
+}
+
+static bool run_stats(struct call *call, struct error *err)
+{
+    int64_t days = DEFAULT_DAYS;
+    if (!call_int(call, "days", 1, MAX_DAYS, &days, err))
+        return false;
+    struct request request = request_to("GET", "/v1/stats");
+    request_option(&request, call, "user");
+    request_param_int(&request, "days", days);
+    return client_show(call, &request, show_stats, err);
+}
+
+const struct command stats_command = {
+    .name = "stats",
+    .summary = "Show traffic, reported errors, feedback, sizes and latency",
+    .details = "A false positive is mail that was called spam and reported as ham. A miss is mail\n"
+               "that was not called spam and was reported as spam.",
+    .example = "chaffctl stats --days 30",
+    .options = OPTIONS({ "user", "ADDRESS", .help = "of this mailbox, not of the site" },
+                       { "days", "N", .help = "how many days to show (default: 14)" }),
+    .run = run_stats,
+};

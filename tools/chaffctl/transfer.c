@@ -1,0 +1,215 @@
+/* Commands that move the whole state. */
+#include "store/transfer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/chaffctl/client.h"
+#include "tools/chaffctl/commands.h"
+#include "tools/chaffctl/output.h"
+
+/* A private file that is removed unless it gets its final name. */
+struct draft {
+    char path[PATH_MAX];
+    FILE *file;
+};
+
+static bool cannot_write(struct call *call, const char *path, struct error *err)
+{
+    call->status = EX_CANTCREAT;
+    return error_set(err, ERROR_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
+}
+
+/* Beside `target`, or for "-" in the folder for temporary files. */
+static bool draft_open(struct call *call, struct draft *draft, const char *target, struct error *err)
+{
+    int len = strcmp(target, "-") == 0
+                  ? snprintf(draft->path, PATH_MAX, "%s/chaffctl-XXXXXX", temporary_folder())
+                  : snprintf(draft->path, PATH_MAX, "%s.part-XXXXXX", target);
+    errno = ENAMETOOLONG;
+    int fd = len < PATH_MAX ? mkostemp(draft->path, O_CLOEXEC) : -1;
+    draft->file = fd >= 0 ? fdopen(fd, "w+") : NULL;
+    return draft->file != NULL ||
+           cannot_write(call, strcmp(target, "-") == 0 ? temporary_folder() : target, err);
+}
+
+static void draft_close(struct draft *draft)
+{
+    fclose(draft->file);
+    unlink(draft->path);
+}
+
+static bool copy_stream(FILE *from, FILE *to)
+{
+    char block[BUFSIZ];
+    for (size_t len; (len = fread(block, 1, sizeof block, from)) > 0;)
+        if (fwrite(block, 1, len, to) != len)
+            return false;
+    return !ferror(from) && fflush(to) == 0;
+}
+
+static bool sync_folder_of(const char *path)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = fd >= 0 && fsync(fd) == 0;
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static bool draft_publish(struct draft *draft, const char *target)
+{
+    if (strcmp(target, "-") == 0)
+        return fseek(draft->file, 0, SEEK_SET) == 0 && copy_stream(draft->file, stdout);
+    return fsync(fileno(draft->file)) == 0 && rename(draft->path, target) == 0 &&
+           sync_folder_of(target);
+}
+
+static bool report(const struct call *call, const char *done, const struct transfer_summary *summary,
+                   const char *next, struct error *err)
+{
+    if (call->json)
+        return say_json(json_pack("{s:I, s:I, s:I}", "entries", (json_int_t)summary->entries,
+                                  "scans", (json_int_t)summary->scans, "bytes",
+                                  (json_int_t)summary->bytes),
+                        err);
+    say("%s %lld ledger entries and %lld scans, %s.", done, (long long)summary->entries,
+        (long long)summary->scans, show_size(summary->bytes).text);
+    say("%s", next);
+    return true;
+}
+
+/* Renaming over the live database, or over /dev/null, would do real harm. */
+static bool check_target(struct call *call, const char *target, struct error *err)
+{
+    if (strcmp(target, "-") == 0)
+        return !isatty(STDOUT_FILENO) || call_usage(call, err, "a backup is not for a terminal");
+    struct stat info, folder, state;
+    if (stat(target, &info) == 0 && !S_ISREG(info.st_mode))
+        return call_usage(call, err, "%s is not a regular file; - is standard output", target);
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", target);
+    bool among_state = stat(dirname(copy), &folder) == 0 && stat(call_state(call), &state) == 0 &&
+                       folder.st_dev == state.st_dev && folder.st_ino == state.st_ino;
+    return !among_state ||
+           call_usage(call, err, "a backup belongs outside the daemon's folder, %s",
+                      call_state(call));
+}
+
+static bool run_backup(struct call *call, struct error *err)
+{
+    const char *target = call->operands[0];
+    struct draft draft;
+    if (!check_target(call, target, err) || !draft_open(call, &draft, target, err))
+        return false;
+    struct request request = request_to("GET", "/v1/backup");
+    struct transfer_summary summary;
+    bool ok = client_download(call, &request, draft.file, err) &&
+              (fflush(draft.file) == 0 || cannot_write(call, draft.path, err)) &&
+              store_verify(draft.path, &summary, err) &&
+              (draft_publish(&draft, target) || cannot_write(call, target, err));
+    draft_close(&draft);
+    return ok && (strcmp(target, "-") == 0 ||
+                  report(call, "Saved and verified", &summary,
+                         "The file holds the text of mail. Keep it private.", err));
+}
+
+const struct command backup_command = {
+    .name = "backup",
+    .operands = "FILE",
+    .summary = "Save a verified copy of the database while mail flows",
+    .details = "The copy is checked and synced before it replaces FILE, and only its owner can\n"
+               "read it. - is standard output. The config file is not part of it.",
+    .example = "chaffctl backup /var/backups/chaffd.db",
+    .run = run_backup,
+};
+
+static bool check_local(struct call *call, struct error *err)
+{
+    return !call_has(call, "url") ||
+           call_usage(call, err, "%s works on the daemon's folder, so it takes --state, not --url",
+                      call->command->name);
+}
+
+static bool advise_stopping(struct error *err)
+{
+    if (err->kind == ERROR_CONFLICT && strstr(err->text, "in use") != NULL)
+        error_format(err, err->kind, "%s. Stop chaffd first: `systemctl stop chaffd`", err->text);
+    return false;
+}
+
+static bool restore_from_input(struct call *call, struct transfer_summary *summary,
+                               struct error *err)
+{
+    struct draft draft;
+    if (!draft_open(call, &draft, "-", err))
+        return false;
+    bool ok = (copy_stream(stdin, draft.file) || cannot_write(call, draft.path, err)) &&
+              store_restore(draft.path, call_state(call), summary, err);
+    draft_close(&draft);
+    return ok;
+}
+
+static bool run_restore(struct call *call, struct error *err)
+{
+    const char *source = call->operands[0];
+    struct transfer_summary summary;
+    if (!check_local(call, err))
+        return false;
+    if (!(strcmp(source, "-") == 0 ? restore_from_input(call, &summary, err)
+                                   : store_restore(source, call_state(call), &summary, err)))
+        return advise_stopping(err);
+    return report(call, "Restored", &summary, "Start chaffd to use them.", err);
+}
+
+const struct command restore_command = {
+    .name = "restore",
+    .operands = "FILE",
+    .summary = "Put a backup in place, while chaffd is stopped",
+    .details = "The backup is verified first. A database that is already there is set aside, not\n"
+               "deleted. - is standard input.",
+    .example = "chaffctl restore /var/backups/chaffd.db",
+    .run = run_restore,
+};
+
+static bool run_migrate(struct call *call, struct error *err)
+{
+    struct config config;
+    if (!check_local(call, err) || !call_config(call, &config, err))
+        return false;
+    const char *postgres =
+        call_has(call, "postgres") ? call_option(call, "postgres") : config.store.postgres;
+    if (postgres[0] == '\0')
+        return call_usage(call, err, "give --postgres, or set store.postgres in the config file");
+
+    struct transfer_summary summary;
+    bool outward = strcmp(call->operands[0], "postgres") == 0;
+    if (!(outward ? store_migrate_to_postgres(call_state(call), postgres, &summary, err)
+                  : store_migrate_to_sqlite(call_state(call), postgres, &summary, err)))
+        return advise_stopping(err);
+    return report(call, "Copied", &summary,
+                  outward ? "Set store.postgres in the config file of each node, and start chaffd."
+                          : "Take store.postgres out of the config file, and start chaffd.",
+                  err);
+}
+
+const struct command migrate_command = {
+    .name = "migrate",
+    .operands = "postgres|sqlite",
+    .summary = "Move the site to PostgreSQL or back, while chaffd is stopped",
+    .details = "Towards postgres, the database must be empty. Towards sqlite, stop the other nodes\n"
+               "too. Scores stay the same. Other users can see a command line, so leave a password\n"
+               "in the config file or in ~/.pgpass.",
+    .example = "chaffctl migrate postgres --postgres 'host=db.example.org dbname=chaffd'",
+    .options = OPTIONS({ "postgres", "CONNINFO", .help = "the connection string (default: store.postgres)" },
+                       CONFIG_OPTION),
+    .run = run_migrate,
+};

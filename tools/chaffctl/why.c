@@ -1,0 +1,253 @@
+#include <string.h>
+
+#include "tools/chaffctl/client.h"
+#include "tools/chaffctl/commands.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/lookup.h"
+#include "tools/chaffctl/table.h"
+
+#define SHOWN_FEATURES 10
+#define SHOWN_RECIPIENTS 20
+
+static void add_fact(struct table *table, const char *name, const char *value)
+{
+    if (value[0] == '\0')
+        return;
+    table_styled(table, STYLE_FAINT, "%s", name);
+    table_cell(table, "%s", value);
+}
+
+static void show_message(const json_t *why)
+{
+    const json_t *scan = field(why, "scan");
+    const json_t *source = field(why, "message") != NULL ? field(why, "message") : scan;
+    struct table table;
+    table_start(&table, "|");
+    add_fact(&table, "From", field_text(source, "sender"));
+    add_fact(&table, "Subject", field_text(source, "subject"));
+    add_fact(&table, "Message-ID", field_text(source, "message_id"));
+    add_fact(&table, "For", show_user(field_text(why, "user")));
+    if (scan != NULL) {
+        table_styled(&table, STYLE_FAINT, "Scanned");
+        table_cell(&table, "%s, by %s", show_time(field_text(scan, "time")).text,
+                   field_text(scan, "channel"));
+    }
+    add_fact(&table, "Scan id", field_text(scan, "id"));
+    add_fact(&table, "Queue id", field_text(scan, "queue_id"));
+    if (field(why, "label") != NULL) {
+        table_styled(&table, STYLE_FAINT, "Label");
+        table_cell(&table, "%s, by %s (entry %lld)", field_text(why, "label.label"),
+                   field_text(why, "label.source"), field_int(why, "label.entry"));
+    }
+    table_print(&table);
+}
+
+static void add_judgement(struct table *table, const char *name, const json_t *judgement)
+{
+    static const char *const shares[] = { "score", "bayes", "perceptron", "personal" };
+    if (judgement == NULL)
+        return;
+    const char *verdict = field_text(judgement, "verdict");
+    table_cell(table, "%s", name);
+    table_styled(table, style_of_verdict(verdict), "%s", verdict);
+    table_cell(table, "%.4f", field_number(judgement, "probability"));
+    table_cell(table, "%g", field_number(judgement, "threshold"));
+    for (size_t i = 0; i < COUNT_OF(shares); i++)
+        table_cell(table, "%+.3f", field_number(judgement, shares[i]));
+    table_cell(table, "%s", field_text(judgement, "rule"));
+    table_cell(table, "%s", field_text(judgement, "action"));
+}
+
+static void show_verdicts(const json_t *why)
+{
+    struct table table;
+    putchar('\n');
+    table_start(&table, "|Verdict|>Probability|>Threshold|>Score|>Bayes|>Perceptron|>Personal|Rule|"
+                        "Action");
+    add_judgement(&table, "Then", field(why, "then"));
+    add_judgement(&table, "Now", field(why, "now"));
+    table_print(&table);
+    putchar('\n');
+    say("%s", field_text(why, "reason"));
+    if (field(why, "now") == NULL)
+        say("The history keeps no text of this message. Name its file to see the rest.");
+}
+
+static void show_recipients(const json_t *recipients)
+{
+    size_t count = json_array_size(recipients);
+    if (count < 2)
+        return;
+    say_heading("Recipients, then (--user explains one)");
+    struct table table;
+    table_start(&table, "User|Verdict|>Probability|Rule|Label");
+    for (size_t i = 0; i < count && i < SHOWN_RECIPIENTS; i++) {
+        const json_t *recipient = json_array_get(recipients, i);
+        const char *verdict = field_text(recipient, "verdict");
+        table_cell(&table, "%s", field_text(recipient, "user"));
+        table_styled(&table, style_of_verdict(verdict), "%s", verdict);
+        table_cell(&table, "%.4f", field_number(recipient, "probability"));
+        table_cell(&table, "%s", field_text(recipient, "rule"));
+        table_cell(&table, "%s", field_text(recipient, "label"));
+    }
+    table_print(&table);
+    if (count > SHOWN_RECIPIENTS)
+        say("and %zu more", count - SHOWN_RECIPIENTS);
+}
+
+static void add_feature(struct table *table, const json_t *feature, enum style style)
+{
+    if (feature != NULL)
+        table_styled(table, style, "%+.3f", field_number(feature, "weight"));
+    else
+        table_cell(table, "%s", "");
+    table_cell(table, "%s", field_text(feature, "name"));
+}
+
+static void show_features(const json_t *features)
+{
+    const json_t *spam = field(features, "spam"), *ham = field(features, "ham");
+    if (json_array_size(spam) + json_array_size(ham) == 0)
+        return;
+    say_heading("Strongest features");
+    struct table table;
+    table_start(&table, ">Weight|~For spam|>Weight|~For ham");
+    for (size_t i = 0; i < SHOWN_FEATURES && (json_array_get(spam, i) || json_array_get(ham, i));
+         i++) {
+        add_feature(&table, json_array_get(spam, i), STYLE_BAD);
+        add_feature(&table, json_array_get(ham, i), STYLE_GOOD);
+    }
+    table_print(&table);
+}
+
+static void show_similar(const json_t *similar)
+{
+    if (json_array_size(similar) == 0)
+        return;
+    say_heading("Most similar learned messages");
+    struct table table;
+    table_start(&table, ">Cosine|Label|By|When|>Entry|~From|~Subject");
+    const json_t *item;
+    FOR_EACH (item, similar) {
+        const char *label = field_text(item, "label");
+        table_cell(&table, "%.2f", field_number(item, "similarity"));
+        table_styled(&table, style_of_verdict(label), "%s", label);
+        table_cell(&table, "%s (%s)", field_text_or(item, "user", "site"),
+                   field_text(item, "source"));
+        table_cell(&table, "%s", show_time(field_text(item, "time")).text);
+        table_cell(&table, "%lld", field_int(item, "entry"));
+        table_cell(&table, "%s", field_text(item, "sender"));
+        table_cell(&table, "%s", field_text(item, "subject"));
+    }
+    table_print(&table);
+}
+
+/* The start of a command that reaches the same daemon as this one. */
+static void add_program(struct buf *line, const struct call *call)
+{
+    static const char *const names[] = { "state", "url", "token-file" };
+    buf_add_text(line, "chaffctl");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!call_has(call, names[i]))
+            continue;
+        buf_printf(line, " --%s ", names[i]);
+        add_shell_word(line, call_option(call, names[i]));
+    }
+}
+
+static void offer(const struct call *call, const char *command, const char *option,
+                  const char *owner, const char *operand)
+{
+    struct buf line = { 0 };
+    add_program(&line, call);
+    buf_printf(&line, " %s ", command);
+    if (owner[0] != '\0') {
+        buf_printf(&line, "--%s ", option);
+        add_shell_word(&line, owner);
+        buf_add_char(&line, ' ');
+    }
+    if (operand[0] == '-' && operand[1] != '\0')
+        buf_add_text(&line, "-- ");
+    add_shell_word(&line, operand);
+    say("  %s", buf_text(&line));
+    buf_free(&line);
+}
+
+static void offer_release(const struct call *call, const json_t *why)
+{
+    const char *queue_id = field_text(why, "scan.queue_id");
+    say_heading("It was held. If it is ham, release it and teach it");
+    say_command("postsuper", "-H", queue_id, NULL);
+    say_command("postqueue", "-i", queue_id, NULL);
+    offer(call, "learn ham", "user", field_text(why, "user"),
+          field(why, "now") != NULL ? queue_id : "FILE");
+    say("With Sendmail, release it with `sendmail -qQ -qI%s -Q`.", queue_id);
+}
+
+static void offer_fix(const struct call *call, const json_t *why)
+{
+    const json_t *judgement = field(why, "now") != NULL ? field(why, "now") : field(why, "then");
+    const char *verdict = field_text(judgement, "verdict"), *user = field_text(why, "user");
+    const char *name = field(why, "now") == NULL
+                           ? "FILE"
+                           : field_text_or(why, "scan.id", call->operands[0]);
+    if (field_flag(why, "held") && field_text(why, "scan.queue_id")[0] != '\0') {
+        offer_release(call, why);
+    } else if (strcmp(field_text(judgement, "rule"), "gtube") != 0 && field(why, "list") == NULL) {
+        if (strcmp(verdict, "ham") != 0) {
+            say_heading("If it is ham");
+            offer(call, "learn ham", "user", user, name);
+        }
+        if (strcmp(verdict, "spam") != 0) {
+            say_heading("If it is spam");
+            offer(call, "learn spam", "user", user, name);
+        }
+    }
+    if (field(why, "list") != NULL) {
+        say_heading("If the list entry is wrong");
+        offer(call, "list remove", "owner", field_text(why, "list.owner"),
+              field_text(why, "list.sender"));
+    }
+}
+
+static void show_why(const struct call *call, const json_t *why)
+{
+    show_message(why);
+    show_verdicts(why);
+    if (!call_has(call, "user"))
+        show_recipients(field(why, "scan.recipients"));
+    show_features(field(why, "features"));
+    show_similar(field(why, "similar"));
+    offer_fix(call, why);
+}
+
+static bool run_why(struct call *call, struct error *err)
+{
+    struct named_message message = { 0 };
+    bool ok = lookup_message(call, call->operands[0], &message, err);
+    if (ok) {
+        bool scanned = message.id[0] != '\0';
+        struct request request =
+            scanned ? request_to("GET", "/v1/history") : request_to("POST", "/v1/explain");
+        if (scanned)
+            request_step(&request, message.id);
+        request_option(&request, call, "user");
+        request.body = buf_span(&message.bytes);
+        ok = client_show(call, &request, show_why, err);
+    }
+    if (ok && message.ambiguous)
+        complain("this is the newest of several scans; `chaffctl history --message-id` lists all");
+    buf_free(&message.bytes);
+    return ok;
+}
+
+const struct command why_command = {
+    .name = "why",
+    .operands = "ID|FILE",
+    .summary = "Explain a verdict, and offer the command that corrects it",
+    .details = "An ID is a scan id (the X-Chaffd-Id header), a queue id or a Message-ID. FILE is\n"
+               "one message, or - for standard input. Weights above 0 speak for spam.",
+    .example = "chaffctl why 4F2A81C0D3",
+    .options = OPTIONS({ "user", "ADDRESS", .help = "explain this mailbox's verdict" }),
+    .run = run_why,
+};
