@@ -1,4 +1,29 @@
-web_files = files('index.html', 'icon.svg')
+web_files = files(
+  'api.js',
+  'app.js',
+  'base.css',
+  'charts.js',
+  'dom.js',
+  'evidence.js',
+  'features.js',
+  'format.js',
+  'icon.svg',
+  'index.html',
+  'inspect.js',
+  'ledger.js',
+  'lists.js',
+  'mail.js',
+  'marking.js',
+  'overview.js',
+  'route.js',
+  'settings.js',
+  'signin.js',
+  'undo.js',
+  'users.js',
+  'views.css',
+  'why.js',
+  'widgets.js',
+)
 
 web_sources = [
   files('assets.c'),

@@ -1,0 +1,105 @@
+// How the filter is doing: warnings, totals and charts, for the site or for one mailbox.
+import { get } from './api.js';
+import { dayChart, distributionChart } from './charts.js';
+import { h } from './dom.js';
+import { ago, bytes, count, percent, plural } from './format.js';
+import { href, remember } from './route.js';
+import { card, empty, facts, field, heading, panel, select, table } from './widgets.js';
+
+const PERIODS = { 7: 'Last 7 days', 30: 'Last 30 days', 90: 'Last 90 days', 365: 'Last year' };
+const TRAFFIC = [
+  { key: 'ham', title: 'Ham', style: 'ham' },
+  { key: 'unsure', title: 'Unsure', style: 'unsure' },
+  { key: 'spam', title: 'Spam', style: 'spam' },
+];
+const ERRORS = [
+  { key: 'false_positives', title: 'False positives', style: 'ham' },
+  { key: 'misses', title: 'Missed spam', style: 'spam' },
+];
+
+function warningList(warnings) {
+  return h('ul.warnings', warnings.map(({ text, fix, user }) => h('li.notice',
+    h('b', text), ' ', fix, user && [' ', h('a', { href: href('ledger', { user }) }, 'See their reports')])));
+}
+
+function tile(title, value, note) {
+  return h('div.card.tile', h('h3', title), h('p.value', value), h('p.hint', note));
+}
+
+function scansIn(period) {
+  return period.ham + period.unsure + period.spam;
+}
+
+export function tiles({ period, last_feedback: lastFeedback }) {
+  const scans = scansIn(period);
+  return h('div.tiles',
+    tile('Scanned', count(scans), `in ${plural(period.days, 'day')}`),
+    tile('Spam', scans > 0 ? percent(period.spam / scans) : '–',
+      `${count(period.spam)} spam, ${count(period.unsure)} unsure`),
+    tile('False positives', count(period.false_positives), 'called spam, reported as ham'),
+    tile('Missed spam', count(period.misses), 'let through, reported as spam'),
+    tile('Reports', count(period.reports), ['last feedback: ', ago(lastFeedback)]));
+}
+
+function charts({ days, period, distribution, thresholds }) {
+  const noMail = scansIn(period) === 0 && empty('No mail in this period');
+  const noErrors = period.false_positives + period.misses === 0 && empty('No errors were reported');
+  return [
+    card('Traffic by verdict', 'Messages a day, in UTC.',
+      noMail || dayChart('Messages a day by verdict', days, TRAFFIC)),
+    h('div.halves',
+      card('Reported errors', 'Verdicts that people corrected, by the day of the report.',
+        noErrors || dayChart('Reported errors a day', days, ERRORS)),
+      card('Scores', 'Messages by probability of spam, on a logarithmic scale.',
+        noMail || distributionChart(distribution, thresholds))),
+    !period.complete && h('p.hint', 'Only part of this period could be counted.'),
+  ];
+}
+
+function milliseconds(seconds) {
+  return `${Number((seconds * 1000).toPrecision(2))} ms`;
+}
+
+function system({ learned, model, database, latency, nodes, ...stats }) {
+  return [
+    h('div.halves',
+      card('Model', null, facts([
+        ['Labelled', `${count(learned.spam)} spam, ${count(learned.ham)} ham`],
+        ['From silence', plural(stats.learned_from_silence, 'message')],
+        ['Size', `${plural(model.features, 'feature')}, ${bytes(model.bytes)}`],
+        ['Users', h('a', { href: href('users') }, count(stats.users))],
+        ['Rebuilding', stats.rebuilding && 'now, in the background'],
+      ])),
+      card('Server', null, facts([
+        ['Version', stats.version],
+        ['Shadow mode', stats.shadow && 'on: mail is judged, and left as it is'],
+        ['Database', `${bytes(database.bytes + database.wal_bytes)}, with ${bytes(database.history_bytes)} of history`],
+        ['Free disk', bytes(database.free_disk_bytes)],
+        ['Scan time', latency && latency.count > 0
+          && `median ${milliseconds(latency.p50)}, 99% within ${milliseconds(latency.p99)}`],
+      ]))),
+    nodes.length > 0 && card('Servers that share the ledger', null, table([
+      { title: 'Name', cell: node => node.name, style: 'text' },
+      { title: 'Entries behind', cell: node => count(node.lag), style: 'number' },
+      { title: 'Last seen', cell: node => ago(node.seen) },
+    ], nodes)),
+  ];
+}
+
+export function overviewView(me, { query }) {
+  let days = query.days || '30';
+  const content = panel(async () => {
+    const stats = await get('stats', { days });
+    return [me.admin && warningList(stats.warnings), tiles(stats), charts(stats), me.admin && system(stats)];
+  });
+  const period = select('days', PERIODS, days, event => {
+    days = event.target.value;
+    remember('overview', { days });
+    content.reload();
+  });
+  return [
+    heading('Overview', `How the filter is doing for ${me.admin ? 'the whole site' : 'your mail'}.`,
+      field('Period', period)),
+    content.element,
+  ];
+}
