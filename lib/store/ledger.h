@@ -72,9 +72,9 @@ struct ledger_query {
     int64_t after, before; /* seq, both exclusive */
     int64_t since, until;  /* time; since <= time < until */
     unsigned kinds;        /* bits: 1 << kind */
-    unsigned sources;      /* bits: 1 << source */
-    const char *user;
-    int64_t batch; /* its entries, and the entry with this number */
+    unsigned sources;      /* bits: 1 << source; with no kinds, feedback alone */
+    const char *user;      /* "" is the site */
+    int64_t batch;         /* its entries, and the entry with this number */
     size_t limit;
     bool newest_first;
     bool without_samples; /* leaves the data of feedback empty, and is much faster */

@@ -1,0 +1,126 @@
+/* Backup and restore. A backup is an ordinary SQLite file that needs no log. */
+#include "store/transfer.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "store/files.h"
+#include "store/handle.h"
+#include "store/schema.h"
+#include "store/sqlite.h"
+
+bool store_count(struct db *db, const char *path, struct transfer_summary *summary,
+                 struct error *err)
+{
+    summary->bytes = files_size(path, "");
+    return db_number(db, "SELECT count(*) FROM ledger", DB_NO_ARGS, &summary->entries, err) &&
+           db_number(db, "SELECT count(*) FROM history", DB_NO_ARGS, &summary->scans, err);
+}
+
+static struct db *open_verified(const char *path, struct transfer_summary *summary,
+                                struct error *err)
+{
+    if (access(path, R_OK) != 0) {
+        error_format(err, errno == ENOENT ? ERROR_MISSING : ERROR_UNAVAILABLE, "cannot read %s: %s",
+                     path, strerror(errno));
+        return NULL;
+    }
+    struct db *db = sqlite_open(path, false, err);
+    int64_t version;
+    if (db != NULL && schema_identify(db, path, &schema_local, &version, err) &&
+        (version > 0 || error_set(err, ERROR_DAMAGED, "%s is empty", path)) &&
+        schema_check(db, path, true, err) && store_count(db, path, summary, err))
+        return db;
+    db_close(db);
+    return NULL;
+}
+
+bool store_verify(const char *path, struct transfer_summary *summary, struct error *err)
+{
+    struct db *db = open_verified(path, summary, err);
+    db_close(db);
+    return db != NULL;
+}
+
+bool store_backup(struct store *reader, const char *path, struct transfer_summary *summary,
+                  struct error *err)
+{
+    if (files_size(path, "") >= 0)
+        return error_set(err, ERROR_CONFLICT, "%s already exists", path);
+    char draft[PATH_MAX];
+    if (!files_draft(reader->local, path, draft, err))
+        return false;
+    if (store_verify(draft, summary, err))
+        return files_publish(draft, path, false, err);
+    unlink(draft);
+    return false;
+}
+
+/* The restored folder is a new node, which may stand alone or join the ledger that it came from. */
+static bool forget_origin(const char *draft, struct error *err)
+{
+    struct db *db = sqlite_open(draft, true, err);
+    bool ok = db != NULL && fact_set(db, FACT_IDENTITY, 0, err) &&
+              fact_set(db, FACT_NODE_NUMBER, 0, err) && fact_set(db, FACT_FOLLOWS, 0, err);
+    db_close(db);
+    return ok;
+}
+
+/* When root restores, the daemon's user must still be able to open the file. */
+static bool give_to_owner(const char *draft, int folder, struct error *err)
+{
+    struct stat status;
+    if (geteuid() != 0 ||
+        (fstat(folder, &status) == 0 && lchown(draft, status.st_uid, status.st_gid) == 0))
+        return true;
+    return error_set(err, ERROR_UNAVAILABLE, "cannot change the owner of %s: %s", draft,
+                     strerror(errno));
+}
+
+/* The log moves with its database, under the name by which SQLite looks for it. */
+static bool set_aside(const char *path, struct error *err)
+{
+    static const char *const suffixes[] = { "", "-wal", "-shm" };
+    char mark[64], kept[PATH_MAX], from[PATH_MAX], to[PATH_MAX];
+    long long stamp = time(NULL);
+    do {
+        snprintf(mark, sizeof mark, ".before-restore-%lld", stamp++);
+    } while (files_size(path, mark) >= 0);
+    if (!files_join(kept, path, mark, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        if (!files_join(from, path, suffixes[i], err) || !files_join(to, kept, suffixes[i], err))
+            return false;
+        if (rename(from, to) != 0 && errno != ENOENT)
+            return error_set(err, ERROR_UNAVAILABLE, "cannot set %s aside: %s", from,
+                             strerror(errno));
+    }
+    return true;
+}
+
+static bool install(struct db *backup, const char *folder, int lock, struct error *err)
+{
+    char path[PATH_MAX], draft[PATH_MAX];
+    if (!files_join(path, folder, DATABASE_NAME, err) || !files_draft(backup, path, draft, err))
+        return false;
+    if (forget_origin(draft, err) && give_to_owner(draft, lock, err) && set_aside(path, err))
+        return files_publish(draft, path, true, err);
+    unlink(draft);
+    return false;
+}
+
+bool store_restore(const char *path, const char *folder, struct transfer_summary *summary,
+                   struct error *err)
+{
+    struct db *backup = open_verified(path, summary, err);
+    int lock = backup != NULL ? files_lock_folder(folder, err) : -1;
+    bool ok = lock >= 0 && install(backup, folder, lock, err);
+    db_close(backup);
+    if (lock >= 0)
+        close(lock);
+    return ok;
+}

@@ -1,0 +1,21 @@
+/* Ledger entries as rows, in either engine. Private to this folder. */
+#ifndef STORE_ENTRIES_H
+#define STORE_ENTRIES_H
+#include "store/db.h"
+#include "store/ledger.h"
+
+#define ENTRY_COLUMNS "seq, time, kind, mailbox, batch, label, source, was, fingerprint, "
+#define ENTRY_SAMPLE                                                                               \
+    "coalesce((SELECT sample FROM ledger_samples s WHERE s.seq = ledger.seq), data)"
+
+/* Reads ENTRY_COLUMNS and the data. The entry points into the row. */
+bool entry_from_row(const struct db_value *row, struct entry *entry, struct error *err);
+
+bool entries_head(struct db *db, int64_t *seq, struct error *err);
+
+/* Adds an entry under the number that it has, and carries it out if it is an edit. */
+bool entries_add(struct db *db, const struct entry *entry, struct error *err);
+
+/* Adds every entry after the last that `to` has. `from` must not change meanwhile. */
+bool entries_copy(struct db *from, struct db *to, struct error *err);
+#endif

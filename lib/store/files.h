@@ -1,0 +1,24 @@
+/* The state folder and the files in it. Private to this folder. Paths hold PATH_MAX bytes. */
+#ifndef STORE_FILES_H
+#define STORE_FILES_H
+#include "store/db.h"
+
+#define DATABASE_NAME "/chaffd.db"
+
+bool files_join(char *path, const char *start, const char *end, struct error *err);
+
+/* -1 if there is no such file. */
+int64_t files_size(const char *path, const char *suffix);
+
+/* Makes the folder if it is missing, and returns a descriptor that holds its lock, or -1. */
+int files_lock_folder(const char *folder, struct error *err);
+
+/* Makes an empty, private file unless there is a file already. */
+bool files_create(const char *path, struct error *err);
+
+/* Copies an SQLite database, as of one moment, to a private file beside `path`. */
+bool files_draft(struct db *file, const char *path, char *draft, struct error *err);
+
+/* Syncs the draft and gives it its name. On failure it is removed. */
+bool files_publish(const char *draft, const char *path, bool replace, struct error *err);
+#endif

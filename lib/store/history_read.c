@@ -1,0 +1,210 @@
+/* Reading history. SQL walks a key or the table in order of place; what it cannot see, because keys
+ * are hashes and recipients are packed, is checked here. With PostgreSQL two walks are merged,
+ * since this node's latest scans may not have reached it. */
+#include "store/history.h"
+
+#include <string.h>
+
+#include "store/handle.h"
+#include "store/scan.h"
+#include "store/shared.h"
+
+struct search {
+    const struct history_query *query;
+    struct buf sql, sender, text;
+    int64_t key;
+    size_t found;
+    bool stopped;
+    history_fn *each;
+    void *context;
+};
+
+struct walk {
+    struct db *db; /* NULL once there is no more to fetch */
+    int64_t after, before;
+    struct db_rows rows;
+    size_t next, slice;
+};
+
+/* A LIKE pattern that finds `part` anywhere in lower-case text. */
+static const char *make_pattern(struct buf *pattern, const char *part)
+{
+    buf_add_char(pattern, '%');
+    for (; part != NULL && *part != '\0'; part++) {
+        if (strchr("%_!", *part) != NULL)
+            buf_add_char(pattern, '!');
+        buf_add_char(pattern, ascii_lower(*part));
+    }
+    buf_add_char(pattern, '%');
+    return buf_text(pattern);
+}
+
+/* The parameters are those of fetch(). */
+static bool prepare_search(struct search *search, struct error *err)
+{
+    const struct history_query *query = search->query;
+    struct buf *sql = &search->sql;
+    bool keyed = scan_query_key(query, &search->key);
+    const char *place = keyed ? "k.place" : "h.place";
+    buf_printf(sql, "SELECT " SCAN_COLUMNS "%s FROM %s %s > ?1 AND %s < ?2",
+               query->without_samples ? SCAN_NO_SAMPLE : SCAN_SAMPLE,
+               keyed
+                   ? "history_keys k CROSS JOIN history h WHERE h.place = k.place AND key = ?4 AND"
+                   : "history h WHERE",
+               place, place);
+    if (query->verdicts != 0 && query->user == NULL)
+        buf_add_text(sql, " AND (?5 >> CAST(verdict AS integer)) & 1 = 1");
+    if (query->sender != NULL)
+        buf_add_text(sql, " AND lower(sender) LIKE ?6 ESCAPE '!'");
+    if (query->text != NULL)
+        buf_add_text(
+            sql, " AND (lower(sender) LIKE ?7 ESCAPE '!' OR lower(subject) LIKE ?7 ESCAPE '!')");
+    buf_printf(sql, " ORDER BY %s %s LIMIT ?3", place, query->oldest_first ? "ASC" : "DESC");
+    buf_text(sql);
+    make_pattern(&search->sender, query->sender);
+    make_pattern(&search->text, query->text);
+    return !(sql->failed || search->sender.failed || search->text.failed) || error_no_memory(err);
+}
+
+static struct walk start_walk(struct db *db, const struct history_query *query)
+{
+    struct walk walk = {
+        .db = db,
+        .after = scan_place(query->since, 0) - 1,
+        .before = query->until != 0 ? scan_place(query->until, 0) : INT64_MAX,
+        .slice = query->limit > 0 && query->limit < DB_SLICE ? query->limit : DB_SLICE,
+    };
+    if (query->past_time != 0 || query->past_serial != 0) {
+        int64_t past = scan_place(query->past_time, query->past_serial);
+        if (query->oldest_first && past > walk.after)
+            walk.after = past;
+        if (!query->oldest_first && past < walk.before)
+            walk.before = past;
+    }
+    return walk;
+}
+
+/* Gets more rows if the walk has used up those that it has. */
+static bool fetch(const struct search *search, struct walk *walk, struct error *err)
+{
+    if (walk->db == NULL || walk->next < walk->rows.count)
+        return true;
+    walk->next = 0;
+    if (!db_select(walk->db, search->sql.data,
+                   DB_ARGS(db_int(walk->after), db_int(walk->before), db_int((int64_t)walk->slice),
+                           db_int(search->key), db_int(search->query->verdicts),
+                           db_text(search->sender.data), db_text(search->text.data)),
+                   &walk->rows, err))
+        return false;
+    if (walk->rows.count < walk->slice)
+        walk->db = NULL;
+    else
+        *(search->query->oldest_first ? &walk->after : &walk->before) =
+            db_row(&walk->rows, walk->rows.count - 1)->number;
+    walk->slice = DB_SLICE;
+    return true;
+}
+
+static const struct db_value *peek(const struct walk *walk)
+{
+    return walk->next < walk->rows.count ? db_row(&walk->rows, walk->next) : NULL;
+}
+
+/* The next row of two walks, once if both have it; NULL at the end. */
+static const struct db_value *take(struct walk *local, struct walk *shared, bool oldest_first)
+{
+    const struct db_value *a = peek(local), *b = peek(shared);
+    if (a != NULL && b != NULL && a->number == b->number)
+        shared->next++;
+    else if (a == NULL || (b != NULL && (b->number < a->number) == oldest_first)) {
+        shared->next++;
+        return b;
+    }
+    local->next++;
+    return a;
+}
+
+static bool same_text(const char *wanted, const char *text)
+{
+    return wanted == NULL || strcmp(wanted, text) == 0;
+}
+
+static bool same_digest(const struct digest *wanted, const struct digest *digest)
+{
+    return wanted == NULL || digest_equal(wanted, digest);
+}
+
+static bool matches(const struct history_query *query, const struct history_record *record)
+{
+    if (!same_digest(query->id, &record->id) ||
+        !same_digest(query->fingerprint, &record->fingerprint) ||
+        !same_text(query->queue_id, record->queue_id) ||
+        !same_text(query->message_id, record->message_id))
+        return false;
+    for (size_t i = 0; query->user != NULL && i < record->recipient_count; i++) {
+        const struct history_recipient *recipient = &record->recipients[i];
+        if (strcmp(recipient->user, query->user) == 0)
+            return query->verdicts == 0 || (query->verdicts >> recipient->judgement.verdict & 1);
+    }
+    return query->user == NULL;
+}
+
+/* Either database may be NULL. */
+static bool run_search(struct search *search, struct db *local_db, struct db *shared_db,
+                       struct error *err)
+{
+    const struct history_query *query = search->query;
+    struct walk local = start_walk(local_db, query), shared = start_walk(shared_db, query);
+    struct scan scan = { 0 };
+    bool ok = true;
+    while (ok && !search->stopped) {
+        ok = fetch(search, &local, err) && fetch(search, &shared, err);
+        const struct db_value *row = ok ? take(&local, &shared, query->oldest_first) : NULL;
+        if (row == NULL)
+            break;
+        ok = scan_from_row(row, &scan, err);
+        if (ok && matches(query, &scan.record)) {
+            search->found++;
+            search->stopped =
+                !search->each(search->context, &scan.record) || search->found == query->limit;
+        }
+    }
+    scan_free(&scan);
+    db_rows_free(&local.rows);
+    db_rows_free(&shared.rows);
+    return ok;
+}
+
+static bool search_all_nodes(struct store *store, struct search *search, struct error *err)
+{
+    const struct history_query *query = search->query;
+    struct db *shared;
+    /* An id names one scan, so a local hit needs no network. */
+    if (query->id != NULL) {
+        if (!run_search(search, store->local, NULL, err))
+            return false;
+        return search->found > 0 ||
+               ((shared = shared_db(store, err)) != NULL && run_search(search, NULL, shared, err));
+    }
+    shared = shared_db(store, err);
+    if (shared != NULL && run_search(search, store->local, shared, err))
+        return true;
+    /* In an outage one message can still be found here, but a list would mislead. */
+    struct error ignored;
+    return search->found == 0 &&
+           (query->fingerprint != NULL || query->queue_id != NULL || query->message_id != NULL) &&
+           run_search(search, store->local, NULL, &ignored) && search->found > 0;
+}
+
+bool history_read(struct store *store, const struct history_query *query, history_fn *each,
+                  void *context, struct error *err)
+{
+    struct search search = { .query = query, .each = each, .context = context };
+    bool ok = prepare_search(&search, err) &&
+              (store->shared == NULL || query->local ? run_search(&search, store->local, NULL, err)
+                                                     : search_all_nodes(store, &search, err));
+    buf_free(&search.sql);
+    buf_free(&search.sender);
+    buf_free(&search.text);
+    return ok;
+}

@@ -1,0 +1,102 @@
+/* Writing the ledger. */
+#include "store/ledger.h"
+
+#include "store/edit.h"
+#include "store/entries.h"
+#include "store/handle.h"
+#include "store/shared.h"
+
+const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
+    "feedback", "key", "batch", "undo", "rebuild", "account", "token", "list", "edit",
+};
+const char *const source_names[SOURCE_COUNT] = { "report", "import", "silence" };
+
+bool ledger_begin(struct store *store, struct error *err)
+{
+    /* What a copy loses in a power cut, it fetches again. */
+    bool ok = store->shared != NULL
+                  ? shared_begin(store, err) && db_begin(store->local, DB_WRITE, err)
+                  : db_begin(store->local, DB_DURABLE, err);
+    if (ok && entries_head(store->local, &store->head, err))
+        return true;
+    ledger_rollback(store);
+    return false;
+}
+
+bool ledger_append(struct store *store, struct entry *entry, struct error *err)
+{
+    entry->seq = ++store->head;
+    struct entry stored = *entry;
+    if (stored.user == NULL)
+        stored.user = "";
+    return entries_add(store->local, &stored, err) &&
+           (store->shared == NULL || shared_append(store, &stored, err));
+}
+
+static bool append_edit(struct store *store, const int64_t *seqs, size_t count, const char *from,
+                        const char *to, int64_t time, struct error *err)
+{
+    struct buf data = { 0 };
+    bool ok = edit_describe(seqs, count, from, &data, err);
+    struct entry edit = { .time = time, .kind = ENTRY_EDIT, .user = to, .data = buf_span(&data) };
+    ok = ok && ledger_append(store, &edit, err);
+    buf_free(&data);
+    return ok;
+}
+
+bool ledger_drop(struct store *store, const int64_t *seqs, size_t count, int64_t time,
+                 struct error *err)
+{
+    return append_edit(store, seqs, count, NULL, "", time, err);
+}
+
+static bool collect_seq(void *context, const struct entry *entry)
+{
+    buf_add(context, &entry->seq, sizeof entry->seq);
+    return true;
+}
+
+static bool edit_user(struct store *store, const char *from, const char *to, int64_t time,
+                      struct error *err)
+{
+    if (from[0] == '\0')
+        return error_set(err, ERROR_INVALID, "the site itself cannot be renamed or erased");
+    struct buf seqs = { 0 };
+    struct ledger_query query = { .user = from, .without_samples = true };
+    bool ok = ledger_read(store, &query, collect_seq, &seqs, err) &&
+              (!seqs.failed || error_no_memory(err)) &&
+              append_edit(store, (const int64_t *)seqs.data, seqs.len / sizeof(int64_t), from, to,
+                          time, err);
+    buf_free(&seqs);
+    return ok;
+}
+
+bool ledger_erase_user(struct store *store, const char *user, int64_t time, struct error *err)
+{
+    return edit_user(store, user, "", time, err);
+}
+
+bool ledger_rename_user(struct store *store, const char *from, const char *to, int64_t time,
+                        struct error *err)
+{
+    if (to[0] == '\0')
+        return error_set(err, ERROR_INVALID, "the new name is empty");
+    return edit_user(store, from, to, time, err);
+}
+
+bool ledger_commit(struct store *store, struct error *err)
+{
+    return db_end(store->local, store->shared == NULL || shared_commit(store, err), err);
+}
+
+void ledger_rollback(struct store *store)
+{
+    db_rollback(store->local);
+    if (store->shared != NULL)
+        shared_rollback(store);
+}
+
+bool ledger_head(struct store *store, int64_t *seq, struct error *err)
+{
+    return entries_head(store->local, seq, err);
+}

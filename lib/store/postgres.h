@@ -1,0 +1,23 @@
+/* The PostgreSQL engine. Private to this folder. No call waits without a limit, except that libpq
+ * looks up host names by itself. Any failure closes the connection, and statements then fail at
+ * once until postgres_connect() succeeds. */
+#ifndef STORE_POSTGRES_H
+#define STORE_POSTGRES_H
+#include "store/db.h"
+
+#define POSTGRES_CHANNEL "chaffd_ledger"
+
+/* Checks the connection string, and does not connect yet. */
+struct db *postgres_new(const char *conninfo, struct error *err);
+
+/* Takes in what the server has sent, without waiting. False if there is no connection. Sets *news
+ * if another connection has notified this one. */
+bool postgres_poll(struct db *db, bool *news);
+
+/* Starts or continues an attempt to connect. An impatient call never waits, so it takes a few of
+ * them. After a failure, it fails at once for a while that grows with each further one. */
+bool postgres_connect(struct db *db, bool patient, struct error *err);
+
+/* Closes the connection as a failure does, for the reason given. */
+void postgres_abandon(struct db *db, const struct error *why);
+#endif

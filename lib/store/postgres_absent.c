@@ -1,0 +1,34 @@
+/* For a build without libpq: no connection can be made, so only the first function is reached. */
+#include "store/postgres.h"
+
+static bool refuse(struct error *err)
+{
+    return error_set(err, ERROR_INVALID, "this chaffd was built without PostgreSQL");
+}
+
+struct db *postgres_new(const char *conninfo, struct error *err)
+{
+    (void)conninfo;
+    refuse(err);
+    return NULL;
+}
+
+bool postgres_poll(struct db *db, bool *news)
+{
+    (void)db;
+    *news = false;
+    return false;
+}
+
+bool postgres_connect(struct db *db, bool patient, struct error *err)
+{
+    (void)db;
+    (void)patient;
+    return refuse(err);
+}
+
+void postgres_abandon(struct db *db, const struct error *why)
+{
+    (void)db;
+    (void)why;
+}

@@ -1,0 +1,178 @@
+#include "store/scan.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#define LAST_TIME (INT64_MAX >> SCAN_SERIAL_BITS)
+#define SERIAL_MASK ((INT64_C(1) << SCAN_SERIAL_BITS) - 1)
+#define JUDGEMENT_CODES 3
+#define JUDGEMENT_NUMBERS 6
+#define JUDGEMENT_BYTES (JUDGEMENT_CODES + JUDGEMENT_NUMBERS * sizeof(uint64_t))
+
+/* Seeds of the hashes. They are part of the format. */
+enum key_kind {
+    KEY_ID,
+    KEY_FINGERPRINT,
+    KEY_QUEUE_ID,
+    KEY_MESSAGE_ID,
+    KEY_USER,
+};
+
+int64_t scan_place(int64_t time, int64_t serial)
+{
+    time = time < 0 ? 0 : time;
+    return (time < LAST_TIME ? time : LAST_TIME - 1) << SCAN_SERIAL_BITS | (serial & SERIAL_MASK);
+}
+
+static void pack_judgement(const struct judgement *judgement, struct buf *out)
+{
+    const double numbers[JUDGEMENT_NUMBERS] = {
+        judgement->probability, judgement->threshold,  judgement->score,
+        judgement->bayes,       judgement->perceptron, judgement->personal,
+    };
+    uint8_t packed[JUDGEMENT_BYTES] = { judgement->verdict, judgement->rule, judgement->action };
+    for (size_t i = 0; i < JUDGEMENT_NUMBERS; i++) {
+        uint64_t bits;
+        memcpy(&bits, &numbers[i], sizeof bits);
+        bits = htole64(bits);
+        memcpy(packed + JUDGEMENT_CODES + i * sizeof bits, &bits, sizeof bits);
+    }
+    buf_add(out, packed, sizeof packed);
+}
+
+void scan_pack_judgements(const struct history_record *record, struct buf *out)
+{
+    pack_judgement(&record->judgement, out);
+    for (size_t i = 0; i < record->recipient_count; i++) {
+        const struct history_recipient *recipient = &record->recipients[i];
+        buf_add(out, recipient->user, strlen(recipient->user) + 1);
+        pack_judgement(&recipient->judgement, out);
+    }
+}
+
+static bool take_judgement(struct span *rest, struct judgement *judgement)
+{
+    const uint8_t *packed = (const uint8_t *)rest->data;
+    if (rest->len < JUDGEMENT_BYTES || packed[0] >= VERDICT_COUNT || packed[1] >= RULE_COUNT ||
+        packed[2] >= ACTION_COUNT)
+        return false;
+    *judgement = (struct judgement){ .verdict = packed[0], .rule = packed[1], .action = packed[2] };
+    double *const numbers[JUDGEMENT_NUMBERS] = {
+        &judgement->probability, &judgement->threshold,  &judgement->score,
+        &judgement->bayes,       &judgement->perceptron, &judgement->personal,
+    };
+    for (size_t i = 0; i < JUDGEMENT_NUMBERS; i++) {
+        uint64_t bits;
+        memcpy(&bits, packed + JUDGEMENT_CODES + i * sizeof bits, sizeof bits);
+        bits = le64toh(bits);
+        memcpy(numbers[i], &bits, sizeof bits);
+    }
+    rest->data += JUDGEMENT_BYTES;
+    rest->len -= JUDGEMENT_BYTES;
+    return true;
+}
+
+static bool unpack_judgements(struct span rest, struct scan *scan)
+{
+    buf_clear(&scan->recipients);
+    bool ok = take_judgement(&rest, &scan->record.judgement);
+    while (ok && rest.len > 0) {
+        struct history_recipient recipient = { .user = span_cut(&rest, '\0').data };
+        ok = take_judgement(&rest, &recipient.judgement);
+        buf_add(&scan->recipients, &recipient, sizeof recipient);
+    }
+    scan->record.recipients = (const struct history_recipient *)scan->recipients.data;
+    scan->record.recipient_count = scan->recipients.len / sizeof(struct history_recipient);
+    return ok;
+}
+
+bool scan_from_row(const struct db_value *row, struct scan *scan, struct error *err)
+{
+    scan->place = row[0].number;
+    scan->bytes = row[10].number;
+    scan->record = (struct history_record){
+        .time = scan->place >> SCAN_SERIAL_BITS,
+        .serial = scan->place & SERIAL_MASK,
+        .id = db_to_digest(&row[1]),
+        .fingerprint = db_to_digest(&row[2]),
+        .channel = (enum channel)row[3].number,
+        .delivered = (row[4].number & SCAN_DELIVERED) != 0,
+        .truncated = (row[4].number & SCAN_TRUNCATED) != 0,
+        .queue_id = row[5].bytes.data,
+        .message_id = row[6].bytes.data,
+        .sender = row[7].bytes.data,
+        .subject = row[8].bytes.data,
+        .sample = row[11].bytes,
+    };
+    if ((uint64_t)row[3].number >= CHANNEL_COUNT || !unpack_judgements(row[9].bytes, scan))
+        return error_set(err, ERROR_DAMAGED,
+                         "history record %" PRId64 " is damaged, or from a newer chaffd",
+                         scan->place);
+    return !scan->recipients.failed || error_no_memory(err);
+}
+
+void scan_free(struct scan *scan)
+{
+    buf_free(&scan->recipients);
+}
+
+static int64_t text_key(const char *text, enum key_kind kind)
+{
+    return (int32_t)XXH3_64bits_withSeed(text, strlen(text), kind);
+}
+
+static int64_t digest_key(const struct digest *digest, uint64_t seed)
+{
+    return (int32_t)XXH3_64bits_withSeed(digest->bytes, sizeof digest->bytes, seed);
+}
+
+int64_t scan_user_hash(const char *user)
+{
+    return (int64_t)XXH3_64bits_withSeed(user, strlen(user), KEY_USER);
+}
+
+int64_t scan_user_key(int64_t user_hash)
+{
+    return (int32_t)user_hash;
+}
+
+static void add_key(struct buf *keys, int64_t key, int64_t place)
+{
+    buf_add(keys, &(struct scan_key){ key, place }, sizeof(struct scan_key));
+}
+
+void scan_add_keys(const struct history_record *record, int64_t place, struct buf *keys)
+{
+    add_key(keys, digest_key(&record->id, KEY_ID), place);
+    add_key(keys, digest_key(&record->fingerprint, KEY_FINGERPRINT), place);
+    if (record->queue_id[0] != '\0')
+        add_key(keys, text_key(record->queue_id, KEY_QUEUE_ID), place);
+    if (record->message_id[0] != '\0')
+        add_key(keys, text_key(record->message_id, KEY_MESSAGE_ID), place);
+    for (size_t i = 0; i < record->recipient_count; i++) {
+        int64_t user_hash = scan_user_hash(record->recipients[i].user);
+        add_key(keys, scan_user_key(user_hash), place);
+        add_key(keys, digest_key(&record->fingerprint, (uint64_t)user_hash), place);
+    }
+}
+
+bool scan_query_key(const struct history_query *query, int64_t *key)
+{
+    if (query->id != NULL)
+        *key = digest_key(query->id, KEY_ID);
+    else if (query->fingerprint != NULL && query->user != NULL)
+        *key = digest_key(query->fingerprint, (uint64_t)scan_user_hash(query->user));
+    else if (query->queue_id != NULL)
+        *key = text_key(query->queue_id, KEY_QUEUE_ID);
+    else if (query->message_id != NULL)
+        *key = text_key(query->message_id, KEY_MESSAGE_ID);
+    else if (query->fingerprint != NULL)
+        *key = digest_key(query->fingerprint, KEY_FINGERPRINT);
+    else if (query->user != NULL)
+        *key = scan_user_key(scan_user_hash(query->user));
+    else
+        return false;
+    return true;
+}

@@ -1,0 +1,55 @@
+/* One history record as a row, and the keys that find it. Private to this folder.
+ *
+ * A row's `place` is its time, a count within that second, and its node's number, in one integer.
+ * So the table is in order of time without an index, grows at its end, and nodes never collide. */
+#ifndef STORE_SCAN_H
+#define STORE_SCAN_H
+#include "store/db.h"
+#include "store/history.h"
+
+#define SCAN_SERIAL_BITS 30
+#define SCAN_NODE_NUMBERS 1024
+
+#define SCAN_COLUMNS                                                                               \
+    "h.place, id, fingerprint, channel, flags, queue_id, message_id, sender, subject, judgements," \
+    " bytes, "
+#define SCAN_SAMPLE "(SELECT sample FROM history_samples s WHERE s.place = h.place)"
+#define SCAN_NO_SAMPLE "NULL"
+
+/* Times outside 1970 to 2242 give the first or the last second. */
+int64_t scan_place(int64_t time, int64_t serial);
+
+/* Start from { 0 }. The record points into the row that it was read from. */
+struct scan {
+    int64_t place, bytes;
+    struct history_record record;
+    struct buf recipients;
+};
+
+/* Reads SCAN_COLUMNS and the sample. */
+bool scan_from_row(const struct db_value *row, struct scan *scan, struct error *err);
+void scan_free(struct scan *scan);
+
+/* Appends the `judgements` column. */
+void scan_pack_judgements(const struct history_record *record, struct buf *out);
+
+enum scan_flag {
+    SCAN_DELIVERED = 1 << 0,
+    SCAN_TRUNCATED = 1 << 1,
+};
+
+/* Every look-up goes through one index of 32-bit hashes, which keeps the pages that a batch of
+ * scans dirties few. Unrelated records may share a key. */
+struct scan_key {
+    int64_t key, place;
+};
+
+int64_t scan_user_hash(const char *user);
+int64_t scan_user_key(int64_t user_hash);
+
+/* Appends a struct scan_key for each way to find the record. */
+void scan_add_keys(const struct history_record *record, int64_t place, struct buf *keys);
+
+/* The narrowest key of a query, if it has one. */
+bool scan_query_key(const struct history_query *query, int64_t *key);
+#endif

@@ -1,0 +1,219 @@
+#include "store/scans.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "store/schema.h"
+
+#define TRIM_ROWS 1024
+/* What a scan and each of its keys take on disk beyond their contents, free space included. */
+#define ROW_OVERHEAD_BYTES 400
+#define KEY_BYTES 24
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct scan_key *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+static bool finish_batch(struct scan_batch *batch, const char *key_sql, bool ok, struct error *err)
+{
+    struct scan_key *keys = (struct scan_key *)batch->keys.data;
+    size_t count = batch->keys.len / sizeof *keys;
+    ok = ok && (!batch->keys.failed || error_no_memory(err));
+    if (count > 0)
+        qsort(keys, count, sizeof *keys, compare_keys);
+    for (size_t i = 0; ok && i < count; i++) {
+        if (i == 0 || compare_keys(&keys[i - 1], &keys[i]) != 0)
+            ok = db_run(batch->db, key_sql, DB_ARGS(db_int(keys[i].key), db_int(keys[i].place)),
+                        err);
+    }
+    ok = ok && (batch->bytes == 0 || fact_add(batch->db, FACT_HISTORY_BYTES, batch->bytes, err));
+    buf_free(&batch->keys);
+    buf_free(&batch->judgements);
+    return ok;
+}
+
+bool scan_batch_end(struct scan_batch *batch, bool ok, struct error *err)
+{
+    return finish_batch(batch, "INSERT INTO history_keys VALUES (?1, ?2)", ok, err);
+}
+
+static bool end_removals(struct scan_batch *batch, bool ok, struct error *err)
+{
+    return finish_batch(batch, "DELETE FROM history_keys WHERE key = ?1 AND place = ?2", ok, err);
+}
+
+bool scan_batch_add(struct scan_batch *batch, const struct history_record *record, int64_t place,
+                    struct error *err)
+{
+    size_t keys_before = batch->keys.len;
+    scan_add_keys(record, place, &batch->keys);
+    buf_clear(&batch->judgements);
+    scan_pack_judgements(record, &batch->judgements);
+    if (batch->judgements.failed)
+        return error_no_memory(err);
+
+    size_t bytes = ROW_OVERHEAD_BYTES + record->sample.len + batch->judgements.len +
+                   (batch->keys.len - keys_before) / sizeof(struct scan_key) * KEY_BYTES +
+                   strlen(record->queue_id) + strlen(record->message_id) + strlen(record->sender) +
+                   strlen(record->subject);
+    batch->bytes += (int64_t)bytes;
+    int flags = (record->delivered ? SCAN_DELIVERED : 0) | (record->truncated ? SCAN_TRUNCATED : 0);
+    if (!db_run(batch->db,
+                "INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+                DB_ARGS(db_int(place), db_digest(&record->id), db_digest(&record->fingerprint),
+                        db_int(record->channel), db_int(flags), db_text(record->queue_id),
+                        db_text(record->message_id), db_text(record->sender),
+                        db_text(record->subject), db_int(record->judgement.verdict),
+                        db_blob(buf_span(&batch->judgements)), db_int((int64_t)bytes)),
+                err))
+        return false;
+    return record->sample.len == 0 ||
+           db_run(batch->db, "INSERT INTO history_samples VALUES (?1, ?2)",
+                  DB_ARGS(db_int(place), db_blob(record->sample)), err);
+}
+
+static void note_removal(struct scan_batch *removals, const struct scan *scan)
+{
+    scan_add_keys(&scan->record, scan->place, &removals->keys);
+    removals->bytes -= scan->bytes;
+}
+
+static bool delete_places(struct db *db, int64_t first, int64_t last, struct error *err)
+{
+    struct db_args range = DB_ARGS(db_int(first), db_int(last));
+    return db_run(db, "DELETE FROM history WHERE place BETWEEN ?1 AND ?2", range, err) &&
+           db_run(db, "DELETE FROM history_samples WHERE place BETWEEN ?1 AND ?2", range, err);
+}
+
+bool scans_trim(struct db *db, int64_t before, int64_t max_bytes, bool *more, struct error *err)
+{
+    struct scan_batch removals = { .db = db };
+    struct db_rows rows = { 0 };
+    struct scan scan = { 0 };
+    int64_t bytes, end = scan_place(before, 0);
+    bool ok = fact_get(db, FACT_HISTORY_BYTES, &bytes, err) &&
+              db_select(db,
+                        "SELECT " SCAN_COLUMNS SCAN_NO_SAMPLE
+                        " FROM history h WHERE place < ?1 ORDER BY place LIMIT ?2",
+                        DB_ARGS(db_int(bytes > max_bytes ? INT64_MAX : end), db_int(TRIM_ROWS)),
+                        &rows, err);
+    size_t count = 0;
+    for (; ok && count < rows.count; count++) {
+        const struct db_value *row = db_row(&rows, count);
+        if (row->number >= end && bytes + removals.bytes <= max_bytes)
+            break;
+        /* A damaged record must expire like any other. */
+        struct error ignored;
+        scan_from_row(row, &scan, &ignored);
+        note_removal(&removals, &scan);
+    }
+    *more = count == TRIM_ROWS;
+    ok = ok && (count == 0 || delete_places(db, db_row(&rows, 0)->number, scan.place, err));
+    scan_free(&scan);
+    db_rows_free(&rows);
+    return end_removals(&removals, ok, err);
+}
+
+/* False if the scan is not that user's. Where the new name has a verdict already, that stays. */
+static bool rename_recipient(struct scan *scan, int64_t user_hash, const char *to)
+{
+    struct history_recipient *recipients = (struct history_recipient *)scan->recipients.data;
+    size_t count = scan->record.recipient_count, kept = 0;
+    bool found = false, placed = to[0] == '\0';
+    for (size_t i = 0; i < count; i++)
+        placed |= strcmp(recipients[i].user, to) == 0 && scan_user_hash(to) != user_hash;
+    for (size_t i = 0; i < count; i++) {
+        if (scan_user_hash(recipients[i].user) == user_hash) {
+            found = true;
+            if (placed)
+                continue;
+            recipients[i].user = to;
+            placed = true;
+        }
+        recipients[kept++] = recipients[i];
+    }
+    scan->record.recipient_count = kept;
+    return found;
+}
+
+static bool rename_in_row(struct db *db, const struct db_value *row, int64_t user_hash,
+                          const char *to, struct error *err)
+{
+    struct scan_batch removals = { .db = db }, additions = { .db = db };
+    struct scan scan = { 0 };
+    bool ok = scan_from_row(row, &scan, err);
+    note_removal(&removals, &scan);
+    if (ok && rename_recipient(&scan, user_hash, to)) {
+        ok = end_removals(&removals, delete_places(db, scan.place, scan.place, err), err) &&
+             (scan.record.recipient_count == 0 ||
+              scan_batch_add(&additions, &scan.record, scan.place, err));
+    }
+    buf_free(&removals.keys);
+    scan_free(&scan);
+    return scan_batch_end(&additions, ok, err);
+}
+
+bool scans_rename(struct db *db, int64_t user_hash, const char *to, struct error *err)
+{
+    struct db_rows rows = { 0 };
+    int64_t after = -1;
+    bool ok = true;
+    for (bool more = true; ok && more; more = rows.count == DB_SLICE) {
+        ok = db_select(
+            db,
+            "SELECT " SCAN_COLUMNS SCAN_SAMPLE " FROM history_keys k CROSS JOIN history h"
+            " WHERE h.place = k.place AND key = ?1 AND k.place > ?2"
+            " ORDER BY k.place LIMIT ?3",
+            DB_ARGS(db_int(scan_user_key(user_hash)), db_int(after), db_int(DB_SLICE)), &rows, err);
+        for (size_t i = 0; ok && i < rows.count; i++) {
+            after = db_row(&rows, i)->number;
+            ok = rename_in_row(db, db_row(&rows, i), user_hash, to, err);
+        }
+    }
+    db_rows_free(&rows);
+    return ok;
+}
+
+bool scans_merge(struct db *db, const struct db_rows *rows, struct error *err)
+{
+    if (rows->count == 0)
+        return true;
+    struct scan_batch batch = { .db = db };
+    struct db_rows present = { 0 };
+    struct scan scan = { 0 };
+    bool ok =
+        db_select(db, "SELECT place FROM history WHERE place BETWEEN ?1 AND ?2 ORDER BY place",
+                  DB_ARGS(*db_row(rows, 0), *db_row(rows, rows->count - 1)), &present, err);
+    for (size_t i = 0, next = 0; ok && i < rows->count; i++) {
+        ok = scan_from_row(db_row(rows, i), &scan, err);
+        while (next < present.count && db_row(&present, next)->number < scan.place)
+            next++;
+        if (ok && (next == present.count || db_row(&present, next)->number != scan.place))
+            ok = scan_batch_add(&batch, &scan.record, scan.place, err);
+    }
+    scan_free(&scan);
+    db_rows_free(&present);
+    return scan_batch_end(&batch, ok, err);
+}
+
+bool scans_copy(struct db *from, struct db *to, struct error *err)
+{
+    struct db_rows rows = { 0 };
+    int64_t after = -1;
+    bool ok;
+    do {
+        ok = db_select(from,
+                       "SELECT " SCAN_COLUMNS SCAN_SAMPLE
+                       " FROM history h WHERE place > ?1 ORDER BY place LIMIT ?2",
+                       DB_ARGS(db_int(after), db_int(DB_SLICE)), &rows, err) &&
+             scans_merge(to, &rows, err);
+        if (rows.count > 0)
+            after = db_row(&rows, rows.count - 1)->number;
+    } while (ok && rows.count == DB_SLICE);
+    db_rows_free(&rows);
+    return ok;
+}

@@ -1,0 +1,160 @@
+#include "store/schema.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "store/files.h"
+
+#define APPLICATION_ID 0x63686166 /* "chaf" */
+#define FULL_CHECK_BYTES (32 << 20)
+
+/* Released steps never change: a new format is a new step. Samples have tables of their own, so
+ * that listing and searching read few pages. */
+#define COMMON_TABLES_1(INT, TEXT, BLOB, CLUSTERED)                                                \
+    "CREATE TABLE facts (name " TEXT " PRIMARY KEY, value " INT " NOT NULL)" CLUSTERED ";"         \
+    "CREATE TABLE jobs (name " TEXT " PRIMARY KEY, time " INT " NOT NULL)" CLUSTERED ";"           \
+    "CREATE TABLE ledger (seq " INT " PRIMARY KEY, time " INT " NOT NULL, kind " INT " NOT NULL,"  \
+    " mailbox " TEXT " NOT NULL, batch " INT " NOT NULL, label " INT " NOT NULL,"                  \
+    " source " INT " NOT NULL, was " INT " NOT NULL, fingerprint " BLOB " NOT NULL,"               \
+    " data " BLOB " NOT NULL);"                                                                    \
+    "CREATE TABLE ledger_samples (seq " INT " PRIMARY KEY, sample " BLOB " NOT NULL);"             \
+    "CREATE TABLE history (place " INT " PRIMARY KEY, id " BLOB " NOT NULL,"                       \
+    " fingerprint " BLOB " NOT NULL, channel " INT " NOT NULL, flags " INT " NOT NULL,"            \
+    " queue_id " TEXT " NOT NULL, message_id " TEXT " NOT NULL, sender " TEXT " NOT NULL,"         \
+    " subject " TEXT " NOT NULL, verdict " INT " NOT NULL, judgements " BLOB " NOT NULL,"          \
+    " bytes " INT " NOT NULL);"                                                                    \
+    "CREATE TABLE history_samples (place " INT " PRIMARY KEY, sample " BLOB " NOT NULL);"          \
+    "CREATE TABLE history_keys (key " INT ", place " INT ","                                       \
+    " PRIMARY KEY (key, place))" CLUSTERED ";"                                                     \
+    "CREATE TABLE traffic (day " INT ", identity " INT ", slot " INT ", scans " INT " NOT NULL,"   \
+    " PRIMARY KEY (day, identity, slot))" CLUSTERED ";"
+
+#define LOCAL_1                                                                                    \
+    COMMON_TABLES_1("INTEGER", "TEXT", "BLOB", " WITHOUT ROWID")                                   \
+    "CREATE INDEX ledger_by_kind ON ledger (kind) WHERE kind <> 0;"                                \
+    "CREATE INDEX ledger_by_source ON ledger (source) WHERE kind = 0;"                             \
+    "CREATE INDEX ledger_by_batch ON ledger (batch) WHERE batch <> 0;"                             \
+    "CREATE INDEX ledger_by_mailbox ON ledger (mailbox);"                                          \
+    "CREATE INDEX ledger_by_time ON ledger (time);"                                                \
+    "CREATE TABLE snapshot (page INTEGER PRIMARY KEY, checksum INTEGER NOT NULL,"                  \
+    " data BLOB NOT NULL);"                                                                        \
+    "CREATE TABLE outbox (place INTEGER PRIMARY KEY);"
+
+#define SHARED_1                                                                                   \
+    COMMON_TABLES_1("bigint", "text COLLATE \"C\"", "bytea", "")                                   \
+    "ALTER TABLE ledger_samples ALTER sample SET STORAGE EXTERNAL;"                                \
+    "ALTER TABLE history_samples ALTER sample SET STORAGE EXTERNAL;"                               \
+    "CREATE TABLE commits (seq bigint PRIMARY KEY, stamp bigint NOT NULL);"                        \
+    "CREATE TABLE nodes (identity bigint PRIMARY KEY, number bigint NOT NULL UNIQUE,"              \
+    " name text NOT NULL, seq bigint NOT NULL, seen bigint NOT NULL);"
+
+static const char *const local_steps[] = { LOCAL_1 };
+static const char *const shared_steps[] = { SHARED_1 };
+
+const struct schema schema_local = { local_steps, COUNT_OF(local_steps) };
+const struct schema schema_shared = { shared_steps, COUNT_OF(shared_steps) };
+
+bool schema_identify(struct db *file, const char *path, const struct schema *schema,
+                     int64_t *version, struct error *err)
+{
+    int64_t application, objects;
+    if (!db_number(file, "SELECT count(*) FROM sqlite_schema", DB_NO_ARGS, &objects, err) ||
+        !db_number(file, "SELECT * FROM pragma_application_id", DB_NO_ARGS, &application, err) ||
+        !db_number(file, "SELECT * FROM pragma_user_version", DB_NO_ARGS, version, err))
+        return false;
+    if (application == 0 && *version == 0 && objects == 0)
+        return true;
+    if (application != APPLICATION_ID || *version < 1)
+        return error_set(err, ERROR_DAMAGED, "%s is not a chaffd database", path);
+    if (*version > schema->version)
+        return error_set(err, ERROR_CONFLICT,
+                         "%s has format %" PRId64 ", from a newer chaffd; this one reads formats up"
+                         " to %" PRId64,
+                         path, *version, schema->version);
+    return true;
+}
+
+bool schema_run_steps(struct db *db, const struct schema *schema, int64_t version,
+                      struct error *err)
+{
+    for (; version < schema->version; version++) {
+        if (!db_script(db, schema->steps[version], err))
+            return false;
+    }
+    return true;
+}
+
+static bool keep_old_version(struct db *file, const char *path, int64_t version, struct error *err)
+{
+    char suffix[32], kept[PATH_MAX], draft[PATH_MAX];
+    snprintf(suffix, sizeof suffix, ".v%" PRId64, version);
+    return files_join(kept, path, suffix, err) && files_draft(file, kept, draft, err) &&
+           files_publish(draft, kept, true, err);
+}
+
+bool schema_upgrade(struct db *file, const char *path, const struct schema *schema, int64_t version,
+                    struct error *err)
+{
+    if (version == schema->version)
+        return true;
+    if (version > 0 && !keep_old_version(file, path, version, err))
+        return false;
+    char mark[96];
+    snprintf(mark, sizeof mark, "PRAGMA application_id = %d; PRAGMA user_version = %" PRId64,
+             APPLICATION_ID, schema->version);
+    bool ok = db_begin(file, DB_DURABLE, err) && schema_run_steps(file, schema, version, err) &&
+              db_script(file, mark, err);
+    return db_end(file, ok, err);
+}
+
+static bool check_pages(struct db *file, const char *path, const char *sql, struct error *err)
+{
+    struct db_rows rows = { 0 };
+    bool ok = db_select(file, sql, DB_NO_ARGS, &rows, err);
+    if (ok && rows.count > 0 && !span_is(db_row(&rows, 0)->bytes, "ok"))
+        ok = error_set(err, ERROR_DAMAGED, "%s is damaged: %s", path, db_row(&rows, 0)->bytes.data);
+    db_rows_free(&rows);
+    return ok;
+}
+
+/* Walks to both ends of the large tables. A file that was cut short fails before this. */
+static bool check_ends(struct db *file, struct error *err)
+{
+#define ENDS(table, key) "SELECT min(" key ") FROM " table "; SELECT max(" key ") FROM " table ";"
+    return db_script(file,
+                     ENDS("ledger", "seq") ENDS("ledger", "mailbox") ENDS("ledger", "time")
+                         ENDS("ledger_samples", "seq") ENDS("history", "place")
+                             ENDS("history_samples", "place") ENDS("history_keys", "key"),
+                     err);
+}
+
+bool schema_check(struct db *file, const char *path, bool thorough, struct error *err)
+{
+    if (thorough)
+        return check_pages(file, path, "PRAGMA integrity_check(1)", err);
+    int64_t bytes;
+    if (!db_number(file, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+                   DB_NO_ARGS, &bytes, err))
+        return false;
+    return bytes <= FULL_CHECK_BYTES ? check_pages(file, path, "PRAGMA quick_check(1)", err)
+                                     : check_ends(file, err);
+}
+
+bool fact_get(struct db *db, const char *name, int64_t *value, struct error *err)
+{
+    return db_number(db, "SELECT value FROM facts WHERE name = ?1", DB_ARGS(db_text(name)), value,
+                     err);
+}
+
+#define UPSERT_FACT "INSERT INTO facts VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = "
+
+bool fact_set(struct db *db, const char *name, int64_t value, struct error *err)
+{
+    return db_run(db, UPSERT_FACT "?2", DB_ARGS(db_text(name), db_int(value)), err);
+}
+
+bool fact_add(struct db *db, const char *name, int64_t change, struct error *err)
+{
+    return db_run(db, UPSERT_FACT "facts.value + ?2", DB_ARGS(db_text(name), db_int(change)), err);
+}

@@ -1,0 +1,179 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "store/files.h"
+#include "store/handle.h"
+#include "store/schema.h"
+#include "store/shared.h"
+#include "store/sqlite.h"
+
+int64_t store_random(void)
+{
+    uint64_t bits;
+    randombytes_buf(&bits, sizeof bits);
+    return (int64_t)(bits >> 1 | 1);
+}
+
+static struct store *store_new(struct error *err)
+{
+    struct store *store = sodium_init() < 0 ? NULL : calloc(1, sizeof *store);
+    if (store == NULL)
+        (void)error_no_memory(err);
+    else
+        store->lock = -1;
+    return store;
+}
+
+static struct store *keep_if(bool ok, struct store *store)
+{
+    if (ok)
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+static bool open_file(struct store *store, bool scratch, struct error *err)
+{
+    const char *path = store->path;
+    /* SQLite would throw the log away and start afresh. */
+    if (files_size(path, "") <= 0 && files_size(path, "-wal") > 0)
+        return error_set(err, ERROR_DAMAGED,
+                         "%s is damaged: it is missing or empty, but has a write-ahead log", path);
+    if (!files_create(path, err))
+        return false;
+    store->local = sqlite_open(path, true, err);
+    int64_t version;
+    return store->local != NULL &&
+           schema_identify(store->local, path, &schema_local, &version, err) &&
+           (version == 0 || schema_check(store->local, path, false, err)) &&
+           sqlite_make_writer(store->local, scratch, err) &&
+           schema_upgrade(store->local, path, &schema_local, version, err);
+}
+
+static bool load_identity(struct store *store, struct error *err)
+{
+    if (!fact_get(store->local, FACT_IDENTITY, &store->identity, err))
+        return false;
+    if (store->identity != 0)
+        return true;
+    store->identity = store_random();
+    return fact_set(store->local, FACT_IDENTITY, store->identity, err);
+}
+
+/* A crash may have come between an erasure and its scrub. A full disk must not stop the start. */
+static void finish_erasure(struct store *store)
+{
+    struct error ignored;
+    int64_t unscrubbed;
+    if (fact_get(store->local, FACT_UNSCRUBBED, &unscrubbed, &ignored) && unscrubbed != 0)
+        store_scrub(store, &ignored);
+}
+
+struct store *store_open_local(const char *folder, bool scratch, struct error *err)
+{
+    struct store *store = store_new(err);
+    if (store == NULL)
+        return NULL;
+    store->lock = files_lock_folder(folder, err);
+    return keep_if(store->lock >= 0 && files_join(store->path, folder, DATABASE_NAME, err) &&
+                       open_file(store, scratch, err) && load_identity(store, err),
+                   store);
+}
+
+static bool check_stands_alone(struct store *store, struct error *err)
+{
+    int64_t follows;
+    if (!fact_get(store->local, FACT_FOLLOWS, &follows, err))
+        return false;
+    return follows == 0 || error_set(err, ERROR_CONFLICT,
+                                     "%s is a copy of a ledger in PostgreSQL: set store.postgres,"
+                                     " or bring the ledger home with chaffctl migrate",
+                                     store->path);
+}
+
+struct store *store_open(const struct store_options *options, struct error *err)
+{
+    struct store *store = store_open_local(options->folder, options->scratch, err);
+    if (store == NULL)
+        return NULL;
+    bool shared = options->postgres != NULL && options->postgres[0] != '\0';
+    bool ok = shared ? shared_join(store, options->postgres, options->node, err)
+                     : check_stands_alone(store, err);
+    if (ok)
+        finish_erasure(store);
+    return keep_if(ok, store);
+}
+
+struct store *store_open_reader(const struct store *writer, struct error *err)
+{
+    struct store *store = store_new(err);
+    if (store == NULL)
+        return NULL;
+    memcpy(store->path, writer->path, sizeof store->path);
+    store->identity = writer->identity;
+    store->local = sqlite_open(store->path, false, err);
+    return keep_if(
+        store->local != NULL && db_script(store->local, "PRAGMA cache_size = -512", err) &&
+            (writer->shared == NULL || shared_open(store, writer->shared->conninfo, NULL, err)),
+        store);
+}
+
+void store_close(struct store *store)
+{
+    if (store == NULL)
+        return;
+    shared_close(store);
+    db_close(store->local);
+    if (store->lock >= 0)
+        close(store->lock);
+    free(store);
+}
+
+bool store_is_shared(const struct store *store)
+{
+    return store->shared != NULL;
+}
+
+/* secure_delete is not enough: rows that moved between pages leave old copies in unused space. */
+bool store_scrub(struct store *store, struct error *err)
+{
+    return db_script(store->local, "VACUUM", err) && sqlite_empty_log(store->local, err) &&
+           fact_set(store->local, FACT_UNSCRUBBED, 0, err) && sqlite_empty_log(store->local, err);
+}
+
+bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t interval,
+                     bool *claimed, struct error *err)
+{
+    *claimed = false;
+    struct db *db = store->shared != NULL ? shared_db(store, err) : store->local;
+    /* A claim from far in the future came from a wrong clock, and must not block the job. */
+    int64_t won;
+    if (db == NULL ||
+        !db_number(db,
+                   "INSERT INTO jobs VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET time = ?2"
+                   " WHERE abs(jobs.time - ?2) >= ?3 RETURNING 1",
+                   DB_ARGS(db_text(job), db_int(now), db_int(interval)), &won, err))
+        return false;
+    *claimed = won != 0;
+    return true;
+}
+
+bool store_usage(struct store *store, struct store_usage *usage, struct error *err)
+{
+    struct statvfs disk;
+    if (statvfs(store->path, &disk) != 0)
+        return error_set(err, ERROR_UNAVAILABLE, "%s: %s", store->path, strerror(errno));
+    int64_t wal_bytes = files_size(store->path, "-wal");
+    *usage = (struct store_usage){
+        .database_bytes = files_size(store->path, ""),
+        .wal_bytes = wal_bytes > 0 ? wal_bytes : 0,
+        .free_disk_bytes = (int64_t)(disk.f_bavail * disk.f_frsize),
+    };
+    return fact_get(store->local, FACT_HISTORY_BYTES, &usage->history_bytes, err);
+}
