@@ -1,1 +1,11 @@
-lib_sources += files('collect.c', 'lookalike.c', 'tokenize.c', 'words.c')
+lib_sources += files(
+  'collect.c',
+  'headers.c',
+  'host.c',
+  'links.c',
+  'lookalike.c',
+  'route.c',
+  'sender.c',
+  'tokenize.c',
+  'words.c',
+)

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tokenize/collect.h"
+#include "tokenize/parts.h"
 
 #define SUBJECT_WORDS 60
 #define TEXT_WORDS 400
 #define MARKUP_WORDS 100
 #define UNSEEN_WORDS 50
+#define TRICK_FEATURES 2
 
 void features_free(struct features *features)
 {
@@ -40,35 +41,42 @@ void tokenizer_free(struct tokenizer *tokenizer)
     free(tokenizer);
 }
 
-static void collect_headers(struct tokenizer *tokenizer)
+static void collect_header_view(struct tokenizer *tokenizer)
 {
-    collect_allow(tokenizer, 1000);
-    for (struct span rest = tokenizer->sample->field[SAMPLE_HEADERS]; rest.len > 0;) {
-        struct span value = span_cut(&rest, '\n'), name = span_cut(&value, '\t');
-        if (name.len == 0 || span_is(name, "date") || span_is(name, "delivered-to") ||
-            span_is(name, "subject") || span_starts_fold(name, "x-spam"))
-            continue;
-        struct family family = family_of(tokenizer, VIEW_HEADER, name);
-        collect_words(tokenizer, &family, span_is(name, "received") ? span_cut(&value, ';') : value,
-                      60);
-    }
+    collect_sender(tokenizer);
+    collect_route(tokenizer);
+    collect_headers(tokenizer);
 }
 
-static void collect_body(struct tokenizer *tokenizer)
+/* Neither trick can make a message look better. */
+static void collect_tricks(struct tokenizer *tokenizer)
 {
     const struct span *field = tokenizer->sample->field;
-    tokenizer->disguised = false;
+    struct family tricks = family_of(tokenizer, VIEW_BODY, span_of("trick"));
+    collect_allow(tokenizer, TRICK_FEATURES);
+    if (tokenizer->disguised)
+        collect_value(tokenizer, &tricks, span_of("obfuscation"));
+    tricks.flags = FEATURE_UNSEEN;
+    if (field[SAMPLE_HIDDEN].len > 0)
+        collect_value(tokenizer, &tricks, span_of("hidden text"));
+    collect_allow(tokenizer, UNSEEN_WORDS);
+    collect_unseen(tokenizer, "hidden", field[SAMPLE_HIDDEN]);
+    collect_allow(tokenizer, UNSEEN_WORDS);
+    collect_unseen(tokenizer, "alternative", field[SAMPLE_ALTERNATIVE]);
+}
+
+static void collect_body_view(struct tokenizer *tokenizer)
+{
+    const struct span *field = tokenizer->sample->field;
     collect_prose(tokenizer, SAMPLE_SUBJECT, SUBJECT_WORDS);
     collect_prose(tokenizer, SAMPLE_TEXT, TEXT_WORDS);
 
-    collect_allow(tokenizer, 4 * MARKUP_WORDS);
     struct family markup = family_of(tokenizer, VIEW_BODY, span_of("html"));
+    collect_allow(tokenizer, 2 * MARKUP_WORDS);
     collect_words(tokenizer, &markup, field[SAMPLE_MARKUP], MARKUP_WORDS);
-    struct family link = family_of(tokenizer, VIEW_BODY, span_of("link"));
-    collect_words(tokenizer, &link, field[SAMPLE_LINKS], MARKUP_WORDS);
-
-    collect_allow(tokenizer, UNSEEN_WORDS);
-    collect_unseen(tokenizer, "hidden", field[SAMPLE_HIDDEN]);
+    collect_links(tokenizer);
+    collect_attachments(tokenizer);
+    collect_tricks(tokenizer);
 }
 
 static bool make_room(struct features *features)
@@ -92,14 +100,15 @@ bool tokenize_named(struct tokenizer *tokenizer, const struct sample *sample, st
         return false;
     tokenizer->sample = sample;
     tokenizer->out = out;
+    tokenizer->disguised = false;
     tokenizer->each = each;
     tokenizer->context = context;
     memset(tokenizer->slots, 0, sizeof tokenizer->slots);
     buf_clear(&tokenizer->name);
 
-    collect_headers(tokenizer);
+    collect_header_view(tokenizer);
     out->view_count[VIEW_HEADER] = out->count;
-    collect_body(tokenizer);
+    collect_body_view(tokenizer);
     out->view_count[VIEW_BODY] = out->count - out->view_count[VIEW_HEADER];
     return !tokenizer->name.failed;
 }

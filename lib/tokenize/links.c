@@ -1,0 +1,126 @@
+#include <string.h>
+
+#include "tokenize/host.h"
+#include "tokenize/parts.h"
+
+#define LINK_FEATURES 200
+#define MAX_LINKS 64
+#define PATH_WORDS 8
+#define PART_FEATURES 100
+#define FILE_NAME_WORDS 8
+
+struct url {
+    struct span scheme, host, path;
+    bool has_user; /* as in https://bank.example@evil.example/ */
+};
+
+static bool is_slash(char c)
+{
+    return c == '/' || c == '\\';
+}
+
+static struct span take(struct span *text, size_t len)
+{
+    struct span taken = { text->data, len };
+    *text = (struct span){ text->data + len, text->len - len };
+    return taken;
+}
+
+static struct span take_scheme(struct span *text)
+{
+    size_t len = 0;
+    while (len < text->len && ascii_lower(text->data[len]) >= 'a' &&
+           ascii_lower(text->data[len]) <= 'z')
+        len++;
+    return take(text, len < text->len && text->data[len] == ':' ? len + 1 : 0);
+}
+
+/* As browsers read it. Where `bare` is set, it may start with its host. */
+static struct url parse_url(struct span text, bool bare)
+{
+    struct url url = { .scheme = take_scheme(&text), .host = span_of("") };
+    bool mail = span_is_fold(url.scheme, "mailto:");
+    size_t slashes = 0, len = 0;
+    while (slashes < text.len && is_slash(text.data[slashes]))
+        slashes++;
+    if (slashes >= 2 || mail || span_starts_fold(url.scheme, "http") ||
+        (url.scheme.len == 0 && (bare || span_starts_fold(text, "www.")))) {
+        take(&text, slashes);
+        while (len < text.len && !is_slash(text.data[len]) && text.data[len] != '?' &&
+               text.data[len] != '#')
+            len++;
+        url.host = take(&text, len);
+        const char *at = memrchr(url.host.data, '@', len);
+        url.has_user = at != NULL && !mail;
+        take(&url.host, at != NULL ? (size_t)(at + 1 - url.host.data) : 0);
+        if (url.host.len > 0 && url.host.data[0] != '[')
+            url.host = span_cut(&url.host, ':');
+    }
+    url.path = text;
+    return url;
+}
+
+static bool names_another_host(const struct tokenizer *tokenizer, struct span text,
+                               const struct host *target)
+{
+    if (memchr(text.data, '.', text.len) == NULL)
+        return false;
+    while (text.len > 0) {
+        struct span word = span_cut(&text, ' ');
+        if (memchr(word.data, '.', word.len) == NULL)
+            continue;
+        struct host shown;
+        host_parse(tokenizer, parse_url(word, true).host, &shown);
+        if (hosts_differ(&shown, target) && host_is_public(tokenizer, &shown))
+            return true;
+    }
+    return false;
+}
+
+void collect_links(struct tokenizer *tokenizer)
+{
+    struct family links = family_of(tokenizer, VIEW_BODY, span_of("link"));
+    struct family images = family_of(tokenizer, VIEW_BODY, span_of("image"));
+    struct family paths = family_of(tokenizer, VIEW_BODY, span_of("path"));
+    struct family tricks = family_of(tokenizer, VIEW_BODY, span_of("trick"));
+    struct span rest = tokenizer->sample->field[SAMPLE_LINKS], last = { 0 };
+    struct host host = { .len = 0 };
+    collect_allow(tokenizer, LINK_FEATURES);
+    for (size_t i = 0; i < MAX_LINKS && rest.len > 0; i++) {
+        struct span text = span_cut(&rest, '\n'), kind = span_cut(&text, '\t');
+        struct url url = parse_url(span_cut(&text, '\t'), span_is(kind, "text"));
+        const struct family *family = span_is(kind, "img") ? &images : &links;
+        if (i == 0 || url.host.len != last.len || memcmp(url.host.data, last.data, last.len) != 0)
+            host_parse(tokenizer, url.host, &host);
+        last = url.host;
+        collect_value(tokenizer, family, url.scheme);
+        collect_host(tokenizer, family, &host);
+        if (host.numeric)
+            collect_value(tokenizer, &tricks, span_of("link to an address"));
+        if (url.has_user)
+            collect_value(tokenizer, &tricks, span_of("link with a user name"));
+        if (span_is(kind, "a") && names_another_host(tokenizer, text, &host))
+            collect_value(tokenizer, &tricks, span_of("link text names another host"));
+        collect_words(tokenizer, &paths, url.path, PATH_WORDS);
+        if (family == &images)
+            collect_words(tokenizer, &images, text, PATH_WORDS);
+    }
+}
+
+void collect_attachments(struct tokenizer *tokenizer)
+{
+    struct family parts = family_of(tokenizer, VIEW_BODY, span_of("part"));
+    struct family files = family_of(tokenizer, VIEW_BODY, span_of("file"));
+    collect_allow(tokenizer, PART_FEATURES);
+    for (struct span rest = tokenizer->sample->field[SAMPLE_PARTS]; rest.len > 0;) {
+        struct span name = span_cut(&rest, '\n');
+        collect_value(tokenizer, &parts, span_cut(&name, '\t'));
+        collect_value(tokenizer, &parts, span_cut(&name, '\t'));
+        collect_value(tokenizer, &parts, span_cut(&name, '\t'));
+        const char *dot = memrchr(name.data, '.', name.len);
+        if (dot != NULL)
+            collect_value(tokenizer, &files,
+                          (struct span){ dot, (size_t)(name.data + name.len - dot) });
+        collect_words(tokenizer, &files, name, FILE_NAME_WORDS);
+    }
+}

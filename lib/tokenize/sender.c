@@ -1,0 +1,49 @@
+#include <string.h>
+
+#include "tokenize/host.h"
+#include "tokenize/parts.h"
+
+#define SENDER_FEATURES 100
+#define NAME_WORDS 10
+
+/* "dkim=pass", and the same with the domain. */
+static void collect_authentication(struct tokenizer *tokenizer)
+{
+    struct family family = family_of(tokenizer, VIEW_HEADER, span_of("auth"));
+    for (struct span rest = tokenizer->sample->field[SAMPLE_AUTH]; rest.len > 0;) {
+        struct span record = span_cut(&rest, '\n'), domain = record;
+        struct span method = span_cut(&domain, '\t'), result = span_cut(&domain, '\t');
+        size_t len = method.len + 1 + result.len;
+        collect_value(tokenizer, &family,
+                      (struct span){ record.data, len < record.len ? len : record.len });
+        if (domain.len > 0)
+            collect_value(tokenizer, &family, record);
+    }
+    if (tokenizer->sample->flags & SAMPLE_AUTHENTICATED)
+        collect_value(tokenizer, &family, span_of("aligned"));
+}
+
+void collect_sender(struct tokenizer *tokenizer)
+{
+    const struct span *field = tokenizer->sample->field;
+    struct family sender = family_of(tokenizer, VIEW_HEADER, span_of("sender"));
+    struct family name = family_of(tokenizer, VIEW_HEADER, span_of("sender-name"));
+    struct family mismatch = family_of(tokenizer, VIEW_HEADER, span_of("mismatch"));
+    struct host from, other;
+    collect_allow(tokenizer, SENDER_FEATURES);
+    host_of_address(tokenizer, field[SAMPLE_FROM], &from);
+    collect_value(tokenizer, &sender, field[SAMPLE_FROM]);
+    collect_host(tokenizer, &sender, &from);
+    collect_words(tokenizer, &name, field[SAMPLE_FROM_NAME], NAME_WORDS);
+
+    host_of_address(tokenizer, field[SAMPLE_REPLY_TO], &other);
+    if (hosts_differ(&from, &other))
+        collect_value(tokenizer, &mismatch, span_of("reply-to"));
+    host_of_address(tokenizer, field[SAMPLE_FROM_NAME], &other);
+    if (hosts_differ(&from, &other) && host_is_public(tokenizer, &other))
+        collect_value(tokenizer, &mismatch, span_of("sender-name"));
+    host_of_address(tokenizer, field[SAMPLE_MESSAGE_ID], &other);
+    if (hosts_differ(&from, &other))
+        collect_value(tokenizer, &mismatch, span_of("message-id"));
+    collect_authentication(tokenizer);
+}
