@@ -3,6 +3,7 @@
 const struct command *const commands[] = {
     &check_command,
     &learn_command,
+    &tokens_command,
     NULL,
 };
 

@@ -5,6 +5,8 @@
 
 extern const struct command check_command, learn_command;
 
+extern const struct command tokens_command;
+
 /* In the order of --help. Each list ends with NULL, or an option without a name. */
 extern const struct command *const commands[];
 extern const struct option_spec global_options[];

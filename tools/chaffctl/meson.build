@@ -13,6 +13,7 @@ programs += {
     'parse.c',
     'request.c',
     'table.c',
+    'tokens.c',
   ),
   'dependencies': [dependency('libcurl', version: '>= 7.86')],
   'install_dir': get_option('bindir'),
