@@ -1,0 +1,1 @@
+daemon_sources += files('drain.c', 'file.c', 'folder.c', 'spool.c')

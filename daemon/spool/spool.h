@@ -7,16 +7,13 @@
 struct spool;
 
 /* Makes the folder if it is missing. With hook.spool unset, the spool is always empty. Call it
- * after dropping privileges, and close it before the filter. */
+ * after dropping privileges, and close it before the filter. NULL may be closed. */
 struct spool *spool_open(struct filter *filter, const struct config *config, struct error *err);
 void spool_close(struct spool *spool);
 
-/* Takes a new hook.mailstore. A new hook.spool needs a restart. */
-void spool_reconfigure(struct spool *spool, const struct config *config);
-
 /* Call it before taking feedback, so that a report does not overtake an older one. While spooled
  * reports wait, it fails with ERROR_UNAVAILABLE: at once for the hook, which then spools its own
- * behind them, and for others only if those from before start-up take more than a few seconds. */
+ * behind them, and for others only if learning them takes more than a few seconds. */
 bool spool_give_way(struct spool *spool, bool from_hook, struct error *err);
 
 /* Removes the waiting reports of a resolved user. Call it before erasing them from the filter. */

@@ -1,0 +1,143 @@
+"""A private Dovecot with the shipped configuration and Sieve scripts."""
+import contextlib
+import imaplib
+import os
+import shutil
+import smtplib
+import socket
+import subprocess
+
+from .system import NOBODY, PATIENCE, ROOT, built, end, free_port, listens, need_program, \
+    need_root, run, wait_for
+
+BASE = """\
+base_dir = {dir}/run
+state_dir = {dir}/state
+log_path = {dir}/log
+protocols = imap lmtp
+listen = 127.0.0.1
+ssl = no
+mail_location = maildir:~/Maildir
+mail_fsync = never
+passdb {{
+  driver = static
+  args = password=secret
+}}
+userdb {{
+  driver = static
+  args = uid={uid} gid={uid} home={dir}/home/%u
+}}
+service imap-login {{
+  inet_listener imap {{
+    port = {imap}
+  }}
+}}
+service lmtp {{
+  inet_listener lmtp {{
+    port = {lmtp}
+  }}
+}}
+namespace inbox {{
+  inbox = yes
+  mailbox Junk {{
+    auto = subscribe
+    special_use = \\Junk
+  }}
+}}
+"""
+
+
+def hook_settings():
+    """What a Chaffd needs to serve a Dovecot of this harness."""
+    return {"hook.socket": "{dir}/hook.sock", "hook.spool": "{dir}/spool",
+            "hook.mailstore": NOBODY}
+
+
+class Dovecot:
+    """Any user name logs in, and all mail belongs to nobody. `extra` ends the config file.
+
+    With a Chaffd that has hook_settings(), the files of conf/dovecot are installed for it.
+    """
+
+    def __init__(self, folder, chaffd=None, extra=""):
+        need_root("to run a private Dovecot")
+        self.program = need_program("dovecot", "dovecot-imapd")
+        need_program("sievec", "dovecot-sieve")
+        self.dir = folder
+        self.config = folder / "dovecot.conf"
+        self.imap_port, lmtp_port = free_port(), free_port()
+        self.lmtp = f"127.0.0.1:{lmtp_port}"
+        self.process = None
+        (folder / "log").touch()
+        (folder / "home").mkdir()
+        os.chown(folder / "home", NOBODY, NOBODY)
+        self.config.write_text(
+            BASE.format(dir=folder, uid=NOBODY, imap=self.imap_port, lmtp=lmtp_port)
+            + (self._install_glue(chaffd) if chaffd else "") + extra)
+
+    def _install_glue(self, chaffd):
+        """Copies them, because the mail user may be unable to reach the source tree."""
+        shutil.copytree(ROOT / "conf/dovecot", self.dir / "chaffd/dovecot")
+        shutil.copy(built("chaffd-hook"), self.dir / "chaffd")
+        run("chmod", "-R", "a+rX", self.dir / "chaffd")
+        text = (self.dir / "chaffd/dovecot/95-chaffd.conf.in").read_text()
+        for shipped, ours in {"@libexecdir@": self.dir, "@datadir@": self.dir,
+                              "/run/chaffd/hook.sock": chaffd.setting("hook.socket"),
+                              "/var/spool/chaffd": chaffd.setting("hook.spool")}.items():
+            text = text.replace(shipped, str(ours))
+        return text
+
+    def start(self):
+        self.process = subprocess.Popen([self.program, "-F", "-c", self.config],
+                                        stdin=subprocess.DEVNULL)
+        wait_for(lambda: self.process.poll() is not None or listens(self.lmtp), "Dovecot")
+        assert self.process.poll() is None, self.log
+        return self
+
+    def stop(self):
+        if self.process is not None:
+            end(self.process)
+            self.process = None
+
+    @property
+    def log(self):
+        return (self.dir / "log").read_text(errors="replace")
+
+    def doveadm(self, *arguments, **options):
+        return run("doveadm", "-c", self.config, *arguments, **options)
+
+    def deliver(self, message, user):
+        """Straight over LMTP. The message is filed on return."""
+        with smtplib.LMTP(self.lmtp, local_hostname="mx.example.test", timeout=PATIENCE) as session:
+            session.sendmail("sender@example.org", user, message)
+
+    @contextlib.contextmanager
+    def login(self, user):
+        with imaplib.IMAP4("127.0.0.1", self.imap_port, timeout=5 * PATIENCE) as session:
+            session.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            session.login(user, "secret")
+            yield Mailbox(session)
+
+
+def _ok(reply):
+    assert reply[0] == "OK", reply
+    return reply[1]
+
+
+class Mailbox:
+    """One user's folders, over IMAP."""
+
+    def __init__(self, session):
+        self.session = session
+
+    def count(self, folder):
+        return int(_ok(self.session.select(f'"{folder}"'))[0])
+
+    def append(self, folder, message):
+        self.session.create(f'"{folder}"')
+        _ok(self.session.append(f'"{folder}"', None, None, message))
+
+    def move_all(self, source, target):
+        self.session.create(f'"{target}"')
+        assert self.count(source) > 0
+        _ok(self.session.uid("MOVE", "1:*", f'"{target}"'))
