@@ -22,6 +22,7 @@ struct round {
     int folder;
     struct filter *filter;
     struct drain_result *result;
+    char newest[SPOOL_NAME_SIZE];
     size_t count;
     char names[2 * ROUND_SIZE][SPOOL_NAME_SIZE];
 };
@@ -40,16 +41,24 @@ static void keep_oldest(struct round *round)
     }
 }
 
+static bool survey(void *context, const struct spool_entry *entry)
+{
+    struct round *round = context;
+    if (entry->is_report && strcmp(entry->name, round->newest) > 0)
+        snprintf(round->newest, sizeof round->newest, "%s", entry->name);
+    if (!entry->is_report && entry->status.st_mtime < time(NULL) - LITTER_AGE)
+        unlinkat(round->folder, entry->name, S_ISDIR(entry->status.st_mode) ? AT_REMOVEDIR : 0);
+    return true;
+}
+
 static bool collect(void *context, const struct spool_entry *entry)
 {
     struct round *round = context;
-    if (entry->is_report) {
-        if (round->count == COUNT_OF(round->names))
-            keep_oldest(round);
-        snprintf(round->names[round->count++], SPOOL_NAME_SIZE, "%s", entry->name);
-    } else if (entry->status.st_mtime < time(NULL) - LITTER_AGE) {
-        unlinkat(round->folder, entry->name, S_ISDIR(entry->status.st_mode) ? AT_REMOVEDIR : 0);
-    }
+    if (!entry->is_report || strcmp(entry->name, round->newest) > 0)
+        return true;
+    if (round->count == COUNT_OF(round->names))
+        keep_oldest(round);
+    snprintf(round->names[round->count++], SPOOL_NAME_SIZE, "%s", entry->name);
     return true;
 }
 
@@ -79,9 +88,9 @@ static bool read_into(struct round *round, const char *name, struct group *group
     if (!spool_file_read(round->folder, name, round->filter, report, &why))
         return refuse(round, name, &why, err);
     group->names[group->count] = name;
-    group->requests[group->count++] = (struct feedback_request){
-        .user = report->user, .label = report->label, .sample = report->sample
-    };
+    group->requests[group->count++] = (struct feedback_request){ .user = report->user,
+                                                                 .label = report->label,
+                                                                 .sample = report->sample };
     return true;
 }
 
@@ -130,8 +139,12 @@ bool spool_drain(int folder, struct filter *filter, struct drain_result *result,
     round->filter = filter;
     round->result = result;
     round->count = 0;
+    round->newest[0] = '\0';
 
-    bool ok = spool_folder_walk(folder, collect, round, err);
+    /* A listing can show a file that came while it ran and miss an earlier one. A second listing
+     * has everything up to the newest of the first. */
+    bool ok = spool_folder_walk(folder, survey, round, err) &&
+              spool_folder_walk(folder, collect, round, err);
     keep_oldest(round);
     for (size_t first = 0; ok && first < round->count; first += GROUP_SIZE) {
         size_t end = first + GROUP_SIZE;

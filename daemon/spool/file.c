@@ -19,7 +19,7 @@ struct opened {
     int fd;
     struct stat status;
     enum label label;
-    char user[USER_SIZE]; /* as claimed */
+    char user[USER_SIZE];  /* as claimed */
     int64_t start, length; /* of the message */
 };
 
@@ -80,8 +80,8 @@ static bool feed(const struct opened *file, struct mail_reader *reader, struct e
     char chunk[CHUNK_SIZE];
     for (int64_t done = 0; done < file->length;) {
         int64_t left = file->length - done;
-        ssize_t got =
-            pread(file->fd, chunk, left < CHUNK_SIZE ? (size_t)left : CHUNK_SIZE, file->start + done);
+        ssize_t got = pread(file->fd, chunk, left < CHUNK_SIZE ? (size_t)left : CHUNK_SIZE,
+                            file->start + done);
         if (got < 0)
             return fail_on_errno(err);
         if (got == 0)

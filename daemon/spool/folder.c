@@ -8,11 +8,13 @@
 
 #include "daemon/spool/format.h"
 
-/* The folder is opened to all and its contents are removed, so it must be ours, and meant for it. */
+/* The folder is opened to all and its contents are removed, so it must be ours, and meant for it.
+ */
 static bool claim(int folder, const char *path, bool unused, struct error *err)
 {
     struct stat status;
-    if (unused && (fchown(folder, (uid_t)-1, getegid()) != 0 || fchmod(folder, SPOOL_FOLDER_MODE) != 0))
+    if (unused &&
+        (fchown(folder, (uid_t)-1, getegid()) != 0 || fchmod(folder, SPOOL_FOLDER_MODE) != 0))
         return error_set(err, ERROR_UNAVAILABLE, "hook.spool: set up %s: %s", path,
                          strerror(errno));
     if (fstat(folder, &status) != 0)

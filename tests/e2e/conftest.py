@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.chaffd import Chaffd  # noqa: E402
+from harness.dovecot import Dovecot  # noqa: E402
 from harness.postfix import Postfix  # noqa: E402
 from harness.system import open_folder  # noqa: E402
 
@@ -25,6 +26,7 @@ def factory(server_class, scope):
 
 
 make_chaffd, module_chaffd = factory(Chaffd, "function"), factory(Chaffd, "module")
+make_dovecot, module_dovecot = factory(Dovecot, "function"), factory(Dovecot, "module")
 make_postfix, module_postfix = factory(Postfix, "function"), factory(Postfix, "module")
 
 

@@ -47,8 +47,8 @@ bool drop_report(const char *spool, const char *label, const char *user, struct 
     FILE *file = fdopen(fd, "w");
     /* The folder cannot be opened, so it cannot be synced. As Postfix does, we rely on the file
      * system to write a file's new name when the file is synced. */
-    bool ok = file != NULL && fill(file, label, user, message) && publish(spool, path) &&
-              fsync(fd) == 0;
+    bool ok =
+        file != NULL && fill(file, label, user, message) && publish(spool, path) && fsync(fd) == 0;
     int failure = errno;
     if (!ok)
         unlink(path);

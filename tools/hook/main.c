@@ -15,7 +15,7 @@
 
 #define DEFAULT_SOCKET "/run/chaffd/hook.sock"
 #define DEFAULT_SPOOL "/var/spool/chaffd"
-#define complain(status, format, ...) \
+#define complain(status, format, ...)                                                              \
     (fprintf(stderr, "chaffd-hook: " format "\n", __VA_ARGS__), status)
 
 enum {
