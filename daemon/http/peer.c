@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "filter/inspect.h"
@@ -15,12 +16,11 @@ static bool is_mailstore(struct filter *filter, uid_t uid, const char *login)
 {
     struct config config;
     filter_config(filter, &config);
-    char *rest = config.hook.mailstore;
-    for (const char *name; (name = strtok_r(rest, ", \t", &rest)) != NULL;) {
+    struct span list = span_of(config.hook.mailstore), name;
+    while (config_list_next(&list, &name)) {
         int64_t number;
-        if (text_to_int(span_of(name), 0, UINT32_MAX, &number)
-                ? number == uid
-                : login != NULL && strcmp(name, login) == 0)
+        if (text_to_int(name, 0, UINT32_MAX, &number) ? number == uid
+                                                      : login != NULL && span_is(name, login))
             return true;
     }
     return false;
@@ -29,7 +29,7 @@ static bool is_mailstore(struct filter *filter, uid_t uid, const char *login)
 bool peer_identify(struct filter *filter, uid_t uid, struct caller *caller, struct error *err)
 {
     *caller = (struct caller){ .role = ROLE_MAILSTORE };
-    if (uid == 0)
+    if (uid == 0 || uid == geteuid())
         return true;
 
     char storage[PASSWD_ENTRY_SIZE];

@@ -5,8 +5,8 @@
 
 #include "filter/accounts.h"
 
-/* Root, and the login names and uids in hook.mailstore, are the mail store. Any other uid is the
- * user of its login name, and ERROR_DENIED if it has none. The system's user database may be on
- * the network, so keep this off the event loop. */
+/* Root, chaffd's own uid, and the login names and uids in hook.mailstore, are the mail store. Any
+ * other uid is the user of its login name, and ERROR_DENIED if it has none. The system's user
+ * database may be on the network, so keep this off the event loop. */
 bool peer_identify(struct filter *filter, uid_t uid, struct caller *caller, struct error *err);
 #endif

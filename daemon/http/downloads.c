@@ -1,0 +1,79 @@
+/* Replies too large for memory. Each is written to a private file in the state folder, whose name
+ * is gone before the first byte is sent. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sodium.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/http/handlers.h"
+#include "filter/inspect.h"
+#include "report/export.h"
+#include "store/transfer.h"
+
+#define FILE_PREFIX "download-"
+
+static void choose_path(struct filter *filter, char path[PATH_MAX])
+{
+    struct config config;
+    filter_config(filter, &config);
+    struct digest random;
+    char suffix[DIGEST_TEXT_SIZE];
+    randombytes_buf(&random, sizeof random);
+    snprintf(path, PATH_MAX, "%s/" FILE_PREFIX "%s", config.server.state,
+             digest_format(&random, suffix));
+}
+
+static bool open_and_unlink(const char *path, struct reply *reply, struct error *err)
+{
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    reply->file = fd >= 0 ? fdopen(fd, "r+") : NULL;
+    if (reply->file == NULL) {
+        error_format(err, ERROR_UNAVAILABLE, "open %s: %s", path, strerror(errno));
+        if (fd >= 0)
+            close(fd);
+    }
+    unlink(path);
+    return reply->file != NULL;
+}
+
+bool handle_backup(struct request *request, struct error *err)
+{
+    char path[PATH_MAX];
+    choose_path(request->filter, path);
+    filter_flush(request->filter);
+    struct workspace *workspace = filter_borrow(request->filter, err);
+    if (workspace == NULL)
+        return false;
+    struct transfer_summary summary;
+    bool copied = store_backup(workspace->store, path, &summary, err);
+    filter_return(request->filter, workspace);
+    request->reply.content_type = "application/vnd.sqlite3";
+    return copied && open_and_unlink(path, &request->reply, err);
+}
+
+bool handle_user_export(struct request *request, struct error *err)
+{
+    struct reply *reply = &request->reply;
+    char user[USER_SIZE], path[PATH_MAX];
+    choose_path(request->filter, path);
+    if (!request_user(request, user, err) || !open_and_unlink(path, reply, err) ||
+        !report_export(request->filter, user, reply->file, err))
+        return false;
+    reply->content_type = "application/json";
+    return fflush(reply->file) == 0 ||
+           error_set(err, ERROR_UNAVAILABLE, "write the export: %s", strerror(errno));
+}
+
+void downloads_sweep(const char *state)
+{
+    DIR *folder = opendir(state);
+    if (folder == NULL)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
+        if (strncmp(entry->d_name, FILE_PREFIX, strlen(FILE_PREFIX)) == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+}

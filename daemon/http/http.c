@@ -1,0 +1,128 @@
+#include "daemon/http/http.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "config/address.h"
+#include "daemon/http/endpoint.h"
+#include "daemon/http/handlers.h"
+
+struct http {
+    struct front front;
+    struct endpoint *endpoints[LISTENER_KIND_COUNT];
+    /* A reload gives new connections a new endpoint, and with it the certificate as it is now.
+     * Those from before stay with the old one. */
+    struct retired {
+        struct endpoint *endpoint;
+        struct retired *next;
+    } * retired;
+    bool tls;
+};
+
+static bool is_loopback(const char *host)
+{
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (inet_pton(AF_INET, host, &v4) == 1)
+        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    if (inet_pton(AF_INET6, host, &v6) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&v6);
+    return span_is_fold(span_of(host), "localhost");
+}
+
+static void note_transport(struct http *http)
+{
+    const struct config *config = &http->front.server->config;
+    http->tls = config->http.tls_certificate[0] != '\0';
+    struct listen_address address;
+    struct error ignored;
+    if (!http->tls && listen_address_parse(config->server.http, &address, &ignored) &&
+        address.kind == ADDRESS_TCP && !is_loopback(address.name))
+        log_event(LOG_LEVEL_WARNING, "http_without_tls", "address=%s advice=%s",
+                  config->server.http,
+                  "tokens and mail cross the network in the clear; set http.tls_certificate and "
+                  "http.tls_key, or listen on loopback behind a proxy");
+}
+
+struct http *http_start(struct server *server, struct error *err)
+{
+    struct http *http = calloc(1, sizeof *http);
+    if (http == NULL) {
+        (void)error_no_memory(err);
+        return NULL;
+    }
+    http->front.server = server;
+    static const enum listener_kind kinds[] = { LISTENER_HTTP, LISTENER_CONTROL, LISTENER_HOOK };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        http->endpoints[kinds[i]] = endpoint_new(&http->front, kinds[i], err);
+        if (http->endpoints[kinds[i]] == NULL) {
+            http_stop(http);
+            return NULL;
+        }
+    }
+    note_transport(http);
+    downloads_sweep(server->config.server.state);
+    return http;
+}
+
+void http_accept(struct http *http, const struct accepted *accepted)
+{
+    endpoint_accept(http->endpoints[accepted->kind], accepted);
+}
+
+static void free_retired(struct http *http, bool even_in_use)
+{
+    for (struct retired **link = &http->retired, *old; (old = *link) != NULL;) {
+        if (even_in_use || endpoint_is_empty(old->endpoint)) {
+            *link = old->next;
+            endpoint_free(old->endpoint);
+            free(old);
+        } else {
+            link = &old->next;
+        }
+    }
+}
+
+static bool renew_endpoint(struct http *http, struct error *err)
+{
+    struct retired *old = malloc(sizeof *old);
+    if (old == NULL)
+        return error_no_memory(err);
+    struct endpoint *fresh = endpoint_new(&http->front, LISTENER_HTTP, err);
+    if (fresh == NULL) {
+        free(old);
+        return false;
+    }
+    *old = (struct retired){ http->endpoints[LISTENER_HTTP], http->retired };
+    http->retired = old;
+    http->endpoints[LISTENER_HTTP] = fresh;
+    return true;
+}
+
+void http_reload(struct http *http)
+{
+    if (http->tls || http->front.server->config.http.tls_certificate[0] != '\0') {
+        struct error err;
+        if (renew_endpoint(http, &err))
+            note_transport(http);
+        else
+            log_event(LOG_LEVEL_ERROR, "tls_unchanged", "error=%s", err.text);
+    }
+    free_retired(http, false);
+}
+
+bool http_busy(const struct http *http)
+{
+    return http->front.exchanges > 0;
+}
+
+void http_stop(struct http *http)
+{
+    if (http == NULL)
+        return;
+    free_retired(http, true);
+    for (size_t i = 0; i < LISTENER_KIND_COUNT; i++)
+        endpoint_free(http->endpoints[i]);
+    free(http);
+}

@@ -1,0 +1,65 @@
+/* A request as its handler sees it: who asks, with what, and the reply. Nothing here knows of
+ * connections. */
+#ifndef HTTP_REQUEST_H
+#define HTTP_REQUEST_H
+#include "daemon/http/front.h"
+#include "daemon/http/params.h"
+#include "report/report.h"
+
+/* Start from { 0 }. The body is the file if there is one, else `constant` if set, else `text`. */
+struct reply {
+    unsigned status; /* 0 for 200 */
+    const char *content_type;
+    struct buf text;
+    struct span constant;
+    FILE *file;
+};
+
+struct request {
+    struct server *server;     /* on a worker, only as server.h allows */
+    const struct front *front; /* on the loop thread only */
+    struct filter *filter;
+    struct caller caller;
+    bool anonymous; /* let in by rspamd.anonymous_scan */
+    bool from_hook;
+    bool authenticated_sender; /* as Rspamd's User header says */
+    const char *path;
+    struct params params;
+    const struct sample *sample; /* of a route that takes a message; NULL if the body was empty */
+    struct bulk *bulk;           /* of a route that takes many */
+    struct raw_headers *headers; /* of a message whose headers the reply edits */
+    struct latency_summary {
+        int64_t count;
+        double mean, p50, p95, p99;
+    } latency; /* as the request began, for routes with ROUTE_LATENCY */
+    struct reply reply;
+    bool judged; /* request_judge() gave this verdict: */
+    enum verdict verdict;
+};
+
+/* Fills request->reply, or fails. */
+typedef bool handler_fn(struct request *request, struct error *err);
+
+/* A parameter's value: NULL or 0 if it was not given. */
+const char *request_text(const struct request *request, enum param param);
+int64_t request_number(const struct request *request, enum param param);
+
+bool request_is_admin(const struct request *request);
+
+/* The mailbox in `user`, if the caller may act for it. */
+bool request_user(const struct request *request, char user[USER_SIZE], struct error *err);
+
+/* Fails with a clear error if the body held no message. */
+bool request_needs_message(const struct request *request, struct error *err);
+
+/* Takes over the value. NULL stands for a lack of memory. */
+bool reply_json(struct reply *reply, json_t *value, struct error *err);
+
+/* The same for the result of a report, which has filled `err` if it is NULL. */
+bool reply_report(struct reply *reply, json_t *report, struct error *err);
+
+void reply_constant(struct reply *reply, const char *content_type, struct span content);
+
+/* Leaves it empty and usable. */
+void reply_free(struct reply *reply);
+#endif

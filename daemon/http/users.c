@@ -1,0 +1,78 @@
+/* Accounts: listing, settings, renaming and erasure. */
+#include "daemon/http/handlers.h"
+#include "daemon/http/pager.h"
+#include "daemon/spool/spool.h"
+#include "filter/revise.h"
+
+bool handle_me(struct request *request, struct error *err)
+{
+    const struct caller *caller = &request->caller;
+    json_t *answer = json_pack("{s:s, s:s, s:o}", "role", role_names[caller->role], "user",
+                               caller->user, "expires", report_time(caller->expires));
+    return reply_json(&request->reply, answer, err);
+}
+
+static void list_account(void *pager, const struct account *account)
+{
+    if (pager_wants(pager, account->user))
+        pager_add(pager, report_account(account));
+}
+
+bool handle_users(struct request *request, struct error *err)
+{
+    struct pager pager;
+    return pager_start(&pager, request, err) &&
+           pager_finish(&pager, filter_accounts(request->filter, list_account, &pager, err),
+                        &request->reply, err);
+}
+
+static bool reply_account(struct request *request, const char *user, struct error *err)
+{
+    struct account account;
+    filter_account(request->filter, user, &account);
+    return reply_json(&request->reply, report_account(&account), err);
+}
+
+bool handle_user(struct request *request, struct error *err)
+{
+    char user[USER_SIZE];
+    return request_user(request, user, err) && reply_account(request, user, err);
+}
+
+bool handle_user_change(struct request *request, struct error *err)
+{
+    const struct params *params = &request->params;
+    char user[USER_SIZE];
+    if (!request_user(request, user, err))
+        return false;
+    struct account account;
+    filter_account(request->filter, user, &account);
+    if (params_has(params, PARAM_THRESHOLD))
+        account.settings.threshold = params->of[PARAM_THRESHOLD].fraction;
+    if (params_has(params, PARAM_PERSONAL_ONLY)) {
+        if (!request_is_admin(request))
+            return error_set(err, ERROR_DENIED, "only the admin sets personal_only");
+        account.settings.personal_only = request_number(request, PARAM_PERSONAL_ONLY);
+    }
+    return filter_account_set(request->filter, user, &account.settings, err) &&
+           reply_account(request, user, err);
+}
+
+bool handle_user_rename(struct request *request, struct error *err)
+{
+    char to[USER_SIZE];
+    return filter_resolve(request->filter, request_text(request, PARAM_TO), to, err) &&
+           filter_rename_user(request->filter, request_text(request, PARAM_USER), to, err) &&
+           reply_account(request, to, err);
+}
+
+bool handle_user_erase(struct request *request, struct error *err)
+{
+    char user[USER_SIZE];
+    return request_user(request, user, err) && spool_erase(request->server->spool, user, err) &&
+           filter_erase_user(request->filter, user, err) &&
+           reply_json(&request->reply,
+                      json_pack("{s:s, s:s}", "erased", user, "note",
+                                "backups made before now still hold this user's data"),
+                      err);
+}
