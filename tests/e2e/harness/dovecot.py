@@ -108,7 +108,7 @@ class Dovecot:
 
     def deliver(self, message, user):
         """Straight over LMTP. The message is filed on return."""
-        with smtplib.LMTP(self.lmtp, local_hostname="mx.example.test", timeout=PATIENCE) as session:
+        with smtplib.LMTP(*self.lmtp.split(":"), "mx.example.test", timeout=PATIENCE) as session:
             session.sendmail("sender@example.org", user, message)
 
     @contextlib.contextmanager
