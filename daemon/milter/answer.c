@@ -1,0 +1,145 @@
+#include "daemon/milter/answer.h"
+
+#include "base/log.h"
+#include "mail/subject.h"
+
+#define MAX_REFUSAL 400 /* RFC 5321 allows a reply line 512 bytes */
+
+static bool may(const struct milter_session *session, uint32_t action)
+{
+    return (session->actions & action) != 0 && !session->policy->shadow;
+}
+
+static void conclude(struct milter_session *session, enum milter_reply verdict)
+{
+    milter_reply_bare(&session->output, verdict);
+    milter_session_reset(session);
+}
+
+static void reply_with_text(struct milter_session *session, enum milter_reply reply,
+                            const char *text)
+{
+    size_t start = milter_reply_begin(&session->output, reply);
+    milter_reply_string(&session->output, text);
+    milter_reply_end(&session->output, start);
+}
+
+static void add_header(struct milter_session *session, const char *name, const char *value)
+{
+    if (!may(session, MILTER_MAY_ADD_HEADER))
+        return;
+    size_t start = milter_reply_begin(&session->output, MILTER_ADD_HEADER);
+    milter_reply_string(&session->output, name);
+    milter_reply_string(&session->output, value);
+    milter_reply_end(&session->output, start);
+}
+
+/* The index counts headers of that name from 1. An empty value deletes. */
+static void change_header(struct milter_session *session, const char *name, size_t index,
+                          const char *value)
+{
+    if (!may(session, MILTER_MAY_CHANGE_HEADER))
+        return;
+    size_t start = milter_reply_begin(&session->output, MILTER_CHANGE_HEADER);
+    milter_reply_number(&session->output, (uint32_t)index);
+    milter_reply_string(&session->output, name);
+    milter_reply_string(&session->output, value);
+    milter_reply_end(&session->output, start);
+}
+
+/* From the last one back, because Postfix renumbers after each deletion and Sendmail does not. */
+static void remove_forged(struct milter_session *session)
+{
+    for (enum verdict_header header = 0; header < HEADER_COUNT; header++) {
+        char name[HEADER_NAME_SIZE];
+        for (size_t index = session->message.forged[header]; index > 0; index--)
+            change_header(session, verdict_header_name(header, session->message.prefix, name),
+                          index, "");
+    }
+}
+
+static void tag_subject(struct milter_session *session)
+{
+    const struct milter_message *message = &session->message;
+    struct buf tagged = { 0 };
+    if (message->keeps_subject && !message->subject.failed &&
+        subject_add_tag(&tagged, buf_span(&message->subject), session->policy->subject_tag) &&
+        !tagged.failed) {
+        if (message->subjects > 0)
+            change_header(session, "Subject", 1, buf_text(&tagged));
+        else
+            add_header(session, "Subject", buf_text(&tagged));
+    }
+    buf_free(&tagged);
+}
+
+static void add_verdict(struct milter_session *session, const struct check_result *result)
+{
+    const struct judgement *judgement = &result->judgement;
+    for (enum verdict_header header = 0; header < HEADER_COUNT; header++) {
+        char name[HEADER_NAME_SIZE], value[HEADER_VALUE_SIZE];
+        add_header(session, verdict_header_name(header, session->message.prefix, name),
+                   verdict_header_value(header, result, value));
+    }
+    if (verdict_tags_subject(judgement, session->policy))
+        tag_subject(session);
+    if (judgement->action == ACTION_HOLD && may(session, MILTER_MAY_QUARANTINE))
+        reply_with_text(session, MILTER_QUARANTINE, "chaffd judged it spam");
+}
+
+static bool has_too_many_forged(const struct milter_message *message)
+{
+    size_t count = 0;
+    for (size_t header = 0; header < HEADER_COUNT; header++)
+        count += message->forged[header];
+    return count > MILTER_MAX_FORGED;
+}
+
+void milter_answer(struct milter_session *session, const struct check_result *result)
+{
+    if (session->policy->shadow || (result != NULL && result->shadow)) {
+        conclude(session, MILTER_CONTINUE);
+    } else if (result != NULL && result->judgement.action == ACTION_REJECT) {
+        milter_refuse(session, "550 5.7.1", session->policy->reject_text);
+    } else if (has_too_many_forged(&session->message)) {
+        log_event(LOG_LEVEL_WARNING, "refused", "queue_id=%s error=%s",
+                  facts_get(&session->facts, FACT_QUEUE_ID), "too many forged verdict headers");
+        milter_refuse(session, "550 5.6.0", "Too many forged spam filter headers");
+    } else {
+        remove_forged(session);
+        if (result != NULL)
+            add_verdict(session, result);
+        conclude(session, MILTER_CONTINUE);
+    }
+}
+
+void milter_refuse(struct milter_session *session, const char *code, const char *text)
+{
+    if (session->policy->shadow) {
+        conclude(session, MILTER_CONTINUE);
+        return;
+    }
+    struct buf *out = &session->output;
+    size_t start = milter_reply_begin(out, MILTER_REPLY_CODE);
+    buf_printf(out, "%s ", code);
+    for (size_t i = 0; i < MAX_REFUSAL && text[i] != '\0'; i++) {
+        /* Sendmail reads the text as a format, and Postfix copies that. */
+        if (text[i] == '%')
+            buf_add_char(out, '%');
+        buf_add_char(out, text[i] >= ' ' && text[i] <= '~' ? text[i] : '?');
+    }
+    buf_add_char(out, '\0');
+    milter_reply_end(out, start);
+    milter_session_reset(session);
+}
+
+void milter_discard(struct milter_session *session)
+{
+    conclude(session, session->policy->shadow ? MILTER_CONTINUE : MILTER_DISCARD);
+}
+
+void milter_drop_recipient(struct milter_session *session, const char *recipient)
+{
+    if (may(session, MILTER_MAY_DELETE_RECIPIENT))
+        reply_with_text(session, MILTER_DELETE_RECIPIENT, recipient);
+}

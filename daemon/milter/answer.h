@@ -1,0 +1,20 @@
+/* The answers to the end of a message. Each but the last appends a verdict to the session's output
+ * and makes it ready for the next message. In shadow mode they all leave the message alone. */
+#ifndef DAEMON_MILTER_ANSWER_H
+#define DAEMON_MILTER_ANSWER_H
+#include "daemon/milter/session.h"
+
+/* Postfix takes quadratic time to delete headers, so a message with more of them is refused. */
+#define MILTER_MAX_FORGED 5000
+
+/* Removes forged verdict headers and acts on the result, which is NULL for unjudged mail. */
+void milter_answer(struct milter_session *session, const struct check_result *result);
+
+/* `code` is as "550 5.7.1". The text may hold anything. */
+void milter_refuse(struct milter_session *session, const char *code, const char *text);
+
+void milter_discard(struct milter_session *session);
+
+/* An edit, to come before milter_answer(). */
+void milter_drop_recipient(struct milter_session *session, const char *recipient);
+#endif

@@ -1,0 +1,83 @@
+#include "daemon/milter/report.h"
+
+#include <strings.h>
+
+#include "base/log.h"
+#include "daemon/milter/answer.h"
+
+static bool is_listed(const char *addresses, struct span recipient)
+{
+    if (recipient.len >= 2 && recipient.data[0] == '<' && recipient.data[recipient.len - 1] == '>')
+        recipient = (struct span){ recipient.data + 1, recipient.len - 2 };
+    struct span list = span_of(addresses), address;
+    while (config_list_next(&list, &address))
+        if (address.len == recipient.len &&
+            strncasecmp(address.data, recipient.data, address.len) == 0)
+            return true;
+    return false;
+}
+
+bool milter_report_find(struct milter_report *report, const struct config_report *config,
+                        const struct facts *facts)
+{
+    milter_report_free(report);
+    for (struct span rest = buf_span(&facts->recipients); rest.len > 0;) {
+        struct span recipient = span_cut(&rest, '\0');
+        enum label label = is_listed(config->spam, recipient)  ? LABEL_SPAM
+                           : is_listed(config->ham, recipient) ? LABEL_HAM
+                                                               : LABEL_NONE;
+        report->to[label] = true;
+        if (label != LABEL_NONE)
+            buf_add(&report->addresses, recipient.data, recipient.len + 1);
+    }
+    /* The recipients that were not kept may be anyone. */
+    report->to[LABEL_NONE] |= facts->recipient_count > FILTER_MAX_RECIPIENTS;
+    return (report->to[LABEL_SPAM] || report->to[LABEL_HAM]) &&
+           (!report->to[LABEL_NONE] || facts_get(facts, FACT_LOGIN) != NULL);
+}
+
+bool milter_report_label(const struct milter_report *report, const struct facts *facts,
+                         enum label *label, struct error *err)
+{
+    if (facts_get(facts, FACT_LOGIN) == NULL)
+        return error_set(err, ERROR_DENIED, "reports are taken only after SMTP authentication");
+    if (report->to[LABEL_SPAM] && report->to[LABEL_HAM])
+        return error_set(err, ERROR_INVALID, "it is addressed both as spam and as ham");
+    *label = report->to[LABEL_SPAM] ? LABEL_SPAM : LABEL_HAM;
+    return true;
+}
+
+static void refuse(struct milter_session *session, const struct error *err)
+{
+    log_event(LOG_LEVEL_WARNING, "report", "result=refused queue_id=%s login=%s error=%s",
+              facts_get(&session->facts, FACT_QUEUE_ID), facts_get(&session->facts, FACT_LOGIN),
+              err->text);
+    struct error told;
+    error_format(&told, err->kind, "Report not learned: %s", err->text);
+    if (err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_DAMAGED)
+        milter_refuse(session, "451 4.3.0", "Report not learned; try again later");
+    else if (err->kind == ERROR_TOO_LARGE)
+        milter_refuse(session, "552 5.3.4", told.text);
+    else
+        milter_refuse(session, err->kind == ERROR_DENIED ? "550 5.7.1" : "550 5.6.0", told.text);
+}
+
+void milter_report_answer(const struct milter_report *report, struct milter_session *session,
+                          const struct error *err)
+{
+    if (err != NULL) {
+        refuse(session, err);
+    } else if (!report->to[LABEL_NONE]) {
+        milter_discard(session);
+    } else {
+        for (struct span rest = buf_span(&report->addresses); rest.len > 0;)
+            milter_drop_recipient(session, span_cut(&rest, '\0').data);
+        milter_answer(session, NULL);
+    }
+}
+
+void milter_report_free(struct milter_report *report)
+{
+    buf_free(&report->addresses);
+    *report = (struct milter_report){ 0 };
+}

@@ -1,0 +1,329 @@
+#include "daemon/milter/session.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define OLDEST_VERSION 2
+#define NEWEST_VERSION 6
+#define OPTIONS_SIZE 12
+#define PORT_SIZE 2
+
+#define WANTED_ACTIONS                                                                             \
+    (MILTER_MAY_ADD_HEADER | MILTER_MAY_DELETE_RECIPIENT | MILTER_MAY_CHANGE_HEADER |              \
+     MILTER_MAY_QUARANTINE | MILTER_MAY_LIST_MACROS)
+
+enum {
+    SKIP_END_OF_HEADERS = 0x40,
+    SKIP_UNKNOWN = 0x100,
+    SKIP_DATA = 0x200,
+    ALL_NO_REPLY = 0xff080,
+};
+
+enum {
+    MACROS_AT_MAIL = 2,
+    MACROS_AT_END = 5,
+    MACROS_AT_END_OF_HEADERS = 6
+};
+
+/* The flag that spares a command its reply; 0 if it gets no plain "continue" anyway. */
+static uint32_t no_reply_flag(enum milter_command command)
+{
+    static const uint32_t flags['Z'] = {
+        [MILTER_HEADER] = 0x80,     [MILTER_CONNECT] = 0x1000,
+        [MILTER_HELO] = 0x2000,     [MILTER_MAIL] = 0x4000,
+        [MILTER_RCPT] = 0x8000,     [MILTER_DATA] = 0x10000,
+        [MILTER_UNKNOWN] = 0x20000, [MILTER_END_OF_HEADERS] = 0x40000,
+        [MILTER_BODY] = 0x80000,
+    };
+    return flags[command];
+}
+
+static void request_macros(struct buf *out, uint32_t stage, const char *names)
+{
+    milter_reply_number(out, stage);
+    milter_reply_string(out, names);
+}
+
+/* Asking for more than was offered is fatal to both Postfix and Sendmail. */
+static bool negotiate(struct milter_session *session, struct span data, struct error *err)
+{
+    if (data.len < OPTIONS_SIZE)
+        return error_set(err, ERROR_INVALID, "the options packet is too short");
+    uint32_t version = milter_read_number(data.data);
+    if (version < OLDEST_VERSION)
+        return error_set(err, ERROR_INVALID, "protocol version %u is older than %d", version,
+                         OLDEST_VERSION);
+    version = version < NEWEST_VERSION ? version : NEWEST_VERSION;
+    session->actions = milter_read_number(data.data + 4) & WANTED_ACTIONS;
+    session->flags = milter_read_number(data.data + 8) &
+                     (SKIP_END_OF_HEADERS | SKIP_UNKNOWN | SKIP_DATA | ALL_NO_REPLY);
+    if (version < NEWEST_VERSION) {
+        session->actions &= ~(uint32_t)MILTER_MAY_LIST_MACROS;
+        session->flags &= ~(uint32_t)ALL_NO_REPLY;
+    }
+
+    struct buf *out = &session->output;
+    size_t start = milter_reply_begin(out, MILTER_OPTIONS_REPLY);
+    milter_reply_number(out, version);
+    milter_reply_number(out, session->actions);
+    milter_reply_number(out, session->flags);
+    if ((session->actions & MILTER_MAY_LIST_MACROS) != 0) {
+        request_macros(out, MACROS_AT_MAIL, "i {auth_authen}");
+        /* Sendmail ignores the first of these without the second. */
+        request_macros(out, MACROS_AT_END, "i");
+        request_macros(out, MACROS_AT_END_OF_HEADERS, "i");
+    }
+    milter_reply_end(out, start);
+    session->stage = STAGE_IDLE;
+    return true;
+}
+
+void milter_session_reset(struct milter_session *session)
+{
+    buf_free(&session->message.subject);
+    session->message = (struct milter_message){ 0 };
+    facts_clear_recipients(&session->facts);
+    facts_set(&session->facts, FACT_MAIL_FROM, span_of(NULL));
+    facts_set(&session->facts, FACT_QUEUE_ID, span_of(NULL));
+    facts_set(&session->facts, FACT_LOGIN, span_of(NULL));
+    session->stage = STAGE_IDLE;
+    session->paused = false;
+}
+
+static void abort_message(struct milter_session *session)
+{
+    if (session->stage >= STAGE_HEADERS)
+        session->events->abort(session->context);
+    milter_session_reset(session);
+}
+
+static void forget_client(struct milter_session *session)
+{
+    abort_message(session);
+    facts_free(&session->facts);
+    facts_free(&session->announced);
+}
+
+/* The command that the macros name need not follow them. */
+static void read_macros(struct milter_session *session, struct span data)
+{
+    if (data.len == 0)
+        return;
+    struct facts *facts = &session->facts;
+    if (data.data[0] == MILTER_MAIL) {
+        facts = &session->announced;
+        facts_free(facts);
+    } else if (session->stage == STAGE_IDLE) {
+        return;
+    }
+    for (struct span rest = { data.data + 1, data.len - 1 }; rest.len > 0;) {
+        struct span name = span_cut(&rest, '\0'), value = span_cut(&rest, '\0');
+        if (value.len > 0 && (span_is(name, "i") || span_is(name, "{i}")))
+            facts_set(facts, FACT_QUEUE_ID, value);
+        /* Who sent it decides what is done with a message, so it may not change midway. */
+        else if (span_is(name, "{auth_authen}") && facts == &session->announced)
+            facts_set(facts, FACT_LOGIN, value);
+    }
+}
+
+static bool read_connect(struct milter_session *session, struct span data, struct error *err)
+{
+    struct span name = span_cut(&data, '\0');
+    if (data.len == 0)
+        return error_set(err, ERROR_INVALID, "the connect packet lacks an address family");
+    forget_client(session);
+    /* For a client without a verified name, the MTAs put in a stand-in. */
+    if (!span_starts_fold(name, "[") && !span_is(name, "unknown"))
+        facts_set(&session->facts, FACT_CLIENT_NAME, name);
+    if (data.data[0] != '4' && data.data[0] != '6')
+        return true;
+    if (data.len <= 1 + PORT_SIZE)
+        return error_set(err, ERROR_INVALID, "the connect packet lacks an address");
+    size_t skip = 1 + PORT_SIZE;
+    if (span_starts_fold((struct span){ data.data + skip, data.len - skip }, "IPv6:"))
+        skip += strlen("IPv6:");
+    facts_set(&session->facts, FACT_CLIENT_ADDRESS,
+              (struct span){ data.data + skip, data.len - skip });
+    return true;
+}
+
+static void read_mail(struct milter_session *session, struct span data)
+{
+    abort_message(session);
+    session->stage = STAGE_ENVELOPE;
+    facts_set(&session->facts, FACT_MAIL_FROM, data.data[0] == '\0' ? span_of("<>") : data);
+    facts_set(&session->facts, FACT_QUEUE_ID,
+              span_of(facts_get(&session->announced, FACT_QUEUE_ID)));
+    facts_set(&session->facts, FACT_LOGIN, span_of(facts_get(&session->announced, FACT_LOGIN)));
+    facts_free(&session->announced);
+}
+
+static bool read_address(struct milter_session *session, const struct milter_piece *piece,
+                         struct error *err)
+{
+    if (piece->data.len == 0 || piece->data.data[piece->data.len - 1] != '\0')
+        return error_set(err, ERROR_INVALID, "packet %c does not end in a NUL", piece->command);
+    if (piece->command == MILTER_HELO) {
+        facts_set(&session->facts, FACT_HELO, piece->data);
+    } else if (piece->command == MILTER_MAIL) {
+        read_mail(session, piece->data);
+    } else if (session->stage <= STAGE_ENVELOPE) {
+        session->stage = STAGE_ENVELOPE;
+        facts_add_recipient(&session->facts, piece->data);
+    } else {
+        return error_set(err, ERROR_INVALID, "a recipient came after the message began");
+    }
+    return true;
+}
+
+static void emit(struct milter_session *session, struct span bytes)
+{
+    if (bytes.len > 0 && !session->events->content(session->context, bytes))
+        session->paused = true;
+}
+
+static void reach_stage(struct milter_session *session, enum milter_stage stage)
+{
+    if (session->stage < STAGE_HEADERS) {
+        struct milter_message *message = &session->message;
+        snprintf(message->prefix, sizeof message->prefix, "%.*s", (int)sizeof message->prefix - 1,
+                 session->policy->header_prefix);
+        message->keeps_subject = session->policy->tag > 0;
+        session->stage = STAGE_HEADERS;
+        session->events->open(session->context);
+    }
+    if (session->stage < stage) {
+        session->stage = stage;
+        emit(session, span_of("\r\n"));
+    }
+}
+
+static void note_field(struct milter_session *session)
+{
+    struct milter_message *message = &session->message;
+    struct span name = span_trim((struct span){ session->field.name, session->field.name_len });
+    enum verdict_header forged = verdict_header_find(name, message->prefix);
+    if (forged != HEADER_COUNT)
+        message->forged[forged]++;
+    session->field.is_kept =
+        span_is_fold(name, "Subject") && ++message->subjects == 1 && message->keeps_subject;
+}
+
+static void keep_field_text(struct milter_session *session, struct span text)
+{
+    if (session->field.part == FIELD_NAME) {
+        size_t room = sizeof session->field.name - session->field.name_len;
+        size_t len = text.len < room ? text.len : room;
+        memcpy(session->field.name + session->field.name_len, text.data, len);
+        session->field.name_len += len;
+    } else if (session->field.is_kept) {
+        size_t room = MILTER_MAX_SUBJECT - session->message.subject.len;
+        buf_add(&session->message.subject, text.data, text.len < room ? text.len : room);
+    }
+}
+
+static bool read_header(struct milter_session *session, const struct milter_piece *piece,
+                        struct error *err)
+{
+    if (session->stage > STAGE_HEADERS)
+        return error_set(err, ERROR_INVALID, "a header came after the body began");
+    reach_stage(session, STAGE_HEADERS);
+    for (struct span rest = piece->data; rest.len > 0 && session->field.part != FIELD_ENDED;) {
+        size_t available = rest.len;
+        struct span text = span_cut(&rest, '\0');
+        keep_field_text(session, text);
+        emit(session, text);
+        if (text.len == available)
+            break;
+        if (session->field.part == FIELD_NAME)
+            note_field(session);
+        emit(session, span_of(session->field.part == FIELD_NAME ? ": " : "\r\n"));
+        session->field.part++;
+    }
+    if (!piece->last)
+        return true;
+    if (session->field.part != FIELD_ENDED)
+        return error_set(err, ERROR_INVALID, "a header packet lacks its name or value");
+    session->field.part = FIELD_NAME;
+    session->field.name_len = 0;
+    return true;
+}
+
+static void read_body(struct milter_session *session, const struct milter_piece *piece)
+{
+    reach_stage(session, STAGE_BODY);
+    emit(session, piece->data);
+    if (piece->command == MILTER_END && piece->last) {
+        session->stage = STAGE_WAITING;
+        session->events->end(session->context);
+    }
+}
+
+static bool obey(struct milter_session *session, const struct milter_piece *piece,
+                 struct error *err)
+{
+    switch (piece->command) {
+    case MILTER_OPTIONS:
+        return negotiate(session, piece->data, err);
+    case MILTER_CONNECT:
+        return read_connect(session, piece->data, err);
+    case MILTER_HELO:
+    case MILTER_MAIL:
+    case MILTER_RCPT:
+        return read_address(session, piece, err);
+    case MILTER_HEADER:
+        return read_header(session, piece, err);
+    case MILTER_MACROS:
+        read_macros(session, piece->data);
+        break;
+    case MILTER_END_OF_HEADERS:
+        reach_stage(session, STAGE_BODY);
+        break;
+    case MILTER_BODY:
+    case MILTER_END:
+        read_body(session, piece);
+        break;
+    case MILTER_ABORT:
+        abort_message(session);
+        facts_free(&session->announced);
+        break;
+    case MILTER_NEW_SESSION:
+        forget_client(session);
+        break;
+    case MILTER_QUIT:
+        abort_message(session);
+        session->stage = STAGE_QUIT;
+        break;
+    case MILTER_DATA:
+    case MILTER_UNKNOWN:
+        break;
+    }
+    return true;
+}
+
+bool milter_session_read(struct milter_session *session, struct span *input, struct error *err)
+{
+    while (!session->paused && session->stage < STAGE_WAITING) {
+        struct milter_piece piece;
+        enum milter_decoded decoded = milter_decode(&session->decoder, input, &piece, err);
+        if (decoded != MILTER_GOT_PIECE)
+            return decoded == MILTER_NEEDS_INPUT;
+        if ((session->stage == STAGE_NEW) != (piece.command == MILTER_OPTIONS))
+            return error_set(err, ERROR_INVALID, "options must be negotiated first, and once");
+        if (!obey(session, &piece, err))
+            return false;
+        uint32_t flag = no_reply_flag(piece.command);
+        if (piece.last && flag != 0 && (session->flags & flag) == 0)
+            milter_reply_bare(&session->output, MILTER_CONTINUE);
+    }
+    return true;
+}
+
+void milter_session_free(struct milter_session *session)
+{
+    buf_free(&session->output);
+    buf_free(&session->message.subject);
+    facts_free(&session->facts);
+    facts_free(&session->announced);
+    milter_decoder_free(&session->decoder);
+}
