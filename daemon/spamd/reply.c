@@ -1,0 +1,113 @@
+#include "daemon/spamd/reply.h"
+
+#include <sysexits.h>
+
+#include "daemon/spamd/rewrite.h"
+#include "daemon/verdict_headers.h"
+
+#define SUCCESS "SPAMD/1.1 0 EX_OK\r\n"
+#define LENGTH_SINCE_VERSION 3 /* Exim speaks 1.2, and defers mail if the reply has a length */
+
+/* What the client is told. It would act on a verdict, so in shadow mode it gets none. */
+struct told {
+    bool spam;
+    double points;
+    const char *symbol;
+    char symbol_text[HEADER_NAME_SIZE];
+};
+
+bool spamd_reply_needs_message(const struct spamd_request *request)
+{
+    return request->verb == SPAMD_PROCESS || request->verb == SPAMD_HEADERS;
+}
+
+static void add_rspamc_reply(struct buf *out, const struct told *told, enum action action)
+{
+    const char *advice = !told->spam               ? "no action"
+                         : action == ACTION_REJECT ? "reject"
+                         : action == ACTION_TAG    ? "rewrite subject"
+                                                   : "add header";
+    buf_printf(out,
+               "RSPAMD/1.3 0 EX_OK\r\nMetric: default; %s; %.2f / %.2f / 0.0\r\n"
+               "Action: %s\r\nSymbol: %s(%.2f)\r\n",
+               told->spam ? "True" : "False", told->points, FILTER_SPAM_POINTS, advice,
+               told->symbol, told->points);
+}
+
+static void add_report(struct buf *out, const struct told *told, const struct check_result *result)
+{
+    const struct judgement *judgement = &result->judgement;
+    buf_printf(out,
+               "chaffd: verdict=%s probability=%.4f rule=%s action=%s\n"
+               "id=%s\n"
+               "%.1f %s\n",
+               verdict_names[judgement->verdict], judgement->probability,
+               rule_names[judgement->rule], action_names[judgement->action], result->id,
+               told->points, told->symbol);
+}
+
+struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *request,
+                                const struct check_result *result,
+                                const struct config_policy *policy, struct span message)
+{
+    struct told told = { .symbol = "CHAFFD_SHADOW" };
+    if (!result->shadow) {
+        told.spam = result->judgement.verdict == VERDICT_SPAM;
+        told.points = filter_points(&result->judgement);
+        told.symbol = verdict_symbol(&result->judgement, told.symbol_text);
+    }
+    struct span tail = { 0 };
+    if (request->rspamc) {
+        add_rspamc_reply(out, &told, result->judgement.action);
+        return tail;
+    }
+
+    struct buf text = { 0 };
+    enum spamd_verb verb = request->verb;
+    if (verb == SPAMD_SYMBOLS)
+        buf_add_text(&text, told.symbol);
+    else if (verb == SPAMD_REPORT || (verb == SPAMD_REPORT_IFSPAM && told.spam))
+        add_report(&text, &told, result);
+    else if (verb == SPAMD_HEADERS)
+        spamd_rewrite(&text, message, result, policy);
+    else if (verb == SPAMD_PROCESS)
+        tail = spamd_rewrite(&text, message, result, policy);
+
+    buf_add_text(out, SUCCESS);
+    if (verb != SPAMD_CHECK &&
+        (request->minor_version >= LENGTH_SINCE_VERSION || spamd_reply_needs_message(request)))
+        buf_printf(out, "Content-length: %zu\r\n", text.len + tail.len);
+    buf_printf(out, "Spam: %s ; %.1f / %.1f\r\n\r\n", told.spam ? "True" : "False", told.points,
+               FILTER_SPAM_POINTS);
+    buf_add(out, text.data, text.len);
+    out->failed |= text.failed;
+    buf_free(&text);
+    return tail;
+}
+
+void spamd_reply_told(struct buf *out, enum outcome outcome)
+{
+    buf_add_text(out, SUCCESS);
+    if (outcome == OUTCOME_LEARNED || outcome == OUTCOME_RELABELLED)
+        buf_add_text(out, "DidSet: local\r\n");
+    else if (outcome == OUTCOME_FORGOTTEN)
+        buf_add_text(out, "DidRemove: local\r\n");
+    buf_add_text(out, "\r\n");
+}
+
+void spamd_reply_pong(struct buf *out)
+{
+    buf_add_text(out, "SPAMD/1.5 0 PONG\r\n");
+}
+
+/* One line only: spamc ignores the code, and takes an empty line after it for success. */
+void spamd_reply_error(struct buf *out, const struct spamd_request *request,
+                       const struct error *err)
+{
+    int code = request->complete ? EX_DATAERR : EX_PROTOCOL;
+    if (err->kind == ERROR_DENIED)
+        code = EX_NOPERM;
+    else if (err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_DAMAGED)
+        code = EX_TEMPFAIL;
+    buf_printf(out, "%s %d %s\r\n", request->rspamc ? "RSPAMD/1.3" : "SPAMD/1.0", code, err->text);
+}

@@ -1,0 +1,219 @@
+#include "daemon/spamd/spamd.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "daemon/connection.h"
+#include "daemon/spamd/reply.h"
+#include "daemon/submission.h"
+
+#define HEAD_SECONDS 30
+#define SILENCE_SECONDS 60 /* within the message */
+
+struct client {
+    struct server *server;
+    struct connection *connection;
+    bool is_local; /* on a unix socket, which has a file mode for a guard */
+    struct spamd_request request;
+    struct submission *submission;
+    int64_t received;
+    bool paused, waiting;
+};
+
+/* `tail` lies in the submission, which then lasts as long as the connection. */
+static void reply(struct client *client, struct buf *text, struct span tail)
+{
+    if (!text->failed)
+        connection_send_more(client->connection, buf_span(text), tail);
+    buf_free(text);
+    if (tail.len == 0) {
+        submission_free(client->submission);
+        client->submission = NULL;
+    }
+    connection_finish(client->connection, true);
+}
+
+static void reply_error(struct client *client, const struct error *err)
+{
+    struct buf text = { 0 };
+    spamd_reply_error(&text, &client->request, err);
+    reply(client, &text, span_of(NULL));
+}
+
+static void refuse(struct client *client, const struct error *err)
+{
+    client->server->counters.protocol_errors[CHANNEL_SPAMD]++;
+    log_event(LOG_LEVEL_WARNING, "protocol", "channel=spamd peer=%s error=%s",
+              connection_peer(client->connection), err->text);
+    reply_error(client, err);
+}
+
+static void on_done(void *context, const struct submission_result *result, const struct error *err)
+{
+    struct client *client = context;
+    const struct spamd_request *request = &client->request;
+    if (result == NULL) {
+        if (request->verb == SPAMD_TELL)
+            log_event(LOG_LEVEL_WARNING, "tell", "result=refused error=%s", err->text);
+        else
+            submission_note_unjudged(client->server, CHANNEL_SPAMD, &request->facts, "error",
+                                     err->text);
+        reply_error(client, err);
+        return;
+    }
+    struct buf text = { 0 };
+    struct span tail = { 0 };
+    if (request->verb == SPAMD_TELL)
+        spamd_reply_told(&text, result->outcome);
+    else
+        tail = spamd_reply_verdict(&text, request, &result->check, &client->server->config.policy,
+                                   result->message);
+    reply(client, &text, tail);
+}
+
+static void on_resume(void *context)
+{
+    struct client *client = context;
+    client->paused = false;
+    connection_resume(client->connection);
+}
+
+static bool begin_message(struct client *client, struct error *err)
+{
+    const struct spamd_request *request = &client->request;
+    const struct config_spamd *config = &client->server->config.spamd;
+    if (request->verb == SPAMD_TELL && !client->is_local && !config->allow_tell)
+        return error_set(err, ERROR_DENIED, "TELL over TCP needs the setting spamd.allow_tell");
+    const struct submission_request wanted = {
+        .task = request->verb == SPAMD_TELL ? TASK_LEARN : TASK_CHECK,
+        .channel = CHANNEL_SPAMD,
+        .label = request->label,
+        .from_mta = config->from_mta && facts_get(&request->facts, FACT_LOGIN) == NULL,
+        .keep = spamd_reply_needs_message(request),
+        .resume = on_resume,
+        .done = on_done,
+        .context = client,
+    };
+    client->submission = submission_new(client->server, &wanted);
+    return client->submission != NULL || error_no_memory(err);
+}
+
+static void end_message(struct client *client)
+{
+    client->waiting = true;
+    connection_set_state(client->connection, CONNECTION_WORKING);
+    connection_set_timer(client->connection, client->server->config.server.scan_timeout);
+    submission_finish(client->submission, &client->request.facts);
+}
+
+static void read_message(struct client *client, struct span bytes)
+{
+    const struct spamd_request *request = &client->request;
+    if (request->has_length && (int64_t)bytes.len > request->length - client->received)
+        bytes.len = (size_t)(request->length - client->received);
+    client->received += (int64_t)bytes.len;
+    client->paused = !submission_add(client->submission, bytes);
+    if (request->has_length && client->received == request->length)
+        end_message(client);
+    else
+        connection_set_timer(client->connection, SILENCE_SECONDS);
+}
+
+static void read_head(struct client *client, struct span bytes)
+{
+    struct spamd_request *request = &client->request;
+    struct error err;
+    connection_set_state(client->connection, CONNECTION_RECEIVING);
+    if (!spamd_request_read(request, &bytes, &err)) {
+        refuse(client, &err);
+    } else if (!request->complete) {
+        return;
+    } else if (request->verb == SPAMD_PING || request->verb == SPAMD_SKIP) {
+        struct buf text = { 0 };
+        if (request->verb == SPAMD_PING)
+            spamd_reply_pong(&text);
+        reply(client, &text, span_of(NULL));
+    } else if (begin_message(client, &err)) {
+        read_message(client, bytes);
+    } else {
+        refuse(client, &err);
+    }
+}
+
+static size_t on_read(void *context, struct span bytes)
+{
+    struct client *client = context;
+    if (client->waiting)
+        return bytes.len;
+    if (client->paused)
+        return 0;
+    if (client->request.complete)
+        read_message(client, bytes);
+    else
+        read_head(client, bytes);
+    return bytes.len;
+}
+
+/* spamc closes its side after the request, and still waits for the reply. */
+static void on_ended(void *context)
+{
+    struct client *client = context;
+    const struct spamd_request *request = &client->request;
+    if (client->waiting)
+        return;
+    if (request->lines == 0 && request->line.len == 0) {
+        connection_finish(client->connection, false);
+    } else if (request->complete && !request->has_length) {
+        end_message(client);
+    } else {
+        struct error err;
+        error_format(&err, ERROR_INVALID, "%s",
+                     request->complete ? "the message is shorter than its Content-length"
+                                       : "the request ends within its headers");
+        refuse(client, &err);
+    }
+}
+
+static void on_expired(void *context)
+{
+    struct client *client = context;
+    struct error err;
+    error_format(&err, ERROR_UNAVAILABLE, "%s",
+                 client->waiting ? "server.scan_timeout passed"
+                                 : "timed out waiting for the request");
+    if (client->waiting)
+        on_done(client, NULL, &err);
+    else
+        refuse(client, &err);
+}
+
+static void on_closed(void *context, const char *why)
+{
+    struct client *client = context;
+    if (why != NULL)
+        log_event(LOG_LEVEL_WARNING, "disconnect", "channel=spamd peer=%s error=%s",
+                  connection_peer(client->connection), why);
+    submission_free(client->submission);
+    spamd_request_free(&client->request);
+    free(client);
+}
+
+void spamd_accept(struct server *server, const struct accepted *accepted)
+{
+    static const struct connection_calls calls = { on_read, on_ended, on_expired, on_closed };
+    struct client *client = malloc(sizeof *client);
+    if (client == NULL) {
+        close(accepted->fd);
+        return;
+    }
+    *client = (struct client){
+        .server = server,
+        .connection = connection_new(server, accepted, CHANNEL_SPAMD, &calls, client),
+        .is_local = accepted->peer.ss_family == AF_UNIX,
+    };
+    if (client->connection == NULL)
+        free(client);
+    else
+        connection_set_timer(client->connection, HEAD_SECONDS);
+}
