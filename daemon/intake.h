@@ -11,6 +11,7 @@
 
 #define INTAKE_BATCH (256 << 10)
 #define INTAKE_BUDGET (64 << 20)
+#define INTAKE_MAX_KEPT (32 << 20)
 
 struct intake_calls {
     /* On the loop thread, once after intake_add() has returned false. */
@@ -26,6 +27,13 @@ struct intake_calls {
 struct intake *intake_new(struct server *server, bool imported, const struct intake_calls *calls,
                           void *context);
 
+/* Before the first bytes: keeps the whole message, which fails with ERROR_TOO_LARGE past
+ * INTAKE_MAX_KEPT. Such an intake outlives done(), until intake_abandon(). */
+void intake_keep(struct intake *intake);
+
+/* Those bytes, from work() onwards. */
+struct span intake_kept(const struct intake *intake);
+
 /* Copies all the bytes. False asks for no more until resume(); finishing is still allowed. */
 bool intake_add(struct intake *intake, struct span bytes);
 
@@ -40,5 +48,8 @@ void intake_abandon(struct intake *intake);
 /* The shared budget, for server->intakes. Free it after the workers have drained. */
 struct intakes *intakes_new(struct event_base *base);
 size_t intakes_bytes(const struct intakes *intakes);
+
+/* Calls done() now for the intakes that failed before reaching a worker. NULL is allowed. */
+void intakes_flush(struct intakes *intakes);
 void intakes_free(struct intakes *intakes);
 #endif

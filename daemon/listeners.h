@@ -23,4 +23,20 @@ struct accepted {
     struct sockaddr_storage peer;
     socklen_t peer_len;
 };
+
+typedef void accept_fn(void *context, const struct accepted *accepted);
+
+struct identity;
+
+/* Takes the sockets that systemd passed, and binds the configured ones that those do not replace.
+ * Call it before dropping privileges, and before any thread starts. */
+struct listeners *listeners_open(const struct config *config, const struct identity *owner,
+                                 struct error *err);
+
+/* Adds control.sock, so the state must be locked by now, and starts accepting. */
+bool listeners_start(struct listeners *listeners, struct server *server, accept_fn *each,
+                     void *context, struct error *err);
+
+/* Removes the socket files that it made. NULL is allowed. */
+void listeners_close(struct listeners *listeners);
 #endif

@@ -1,4 +1,8 @@
-daemon_sources = files('counters.c', 'verdict_headers.c')
+daemon_sources = files(
+  'connection.c', 'counters.c', 'facts.c', 'identity.c', 'intake.c', 'listeners.c', 'options.c',
+  'service.c', 'sockets.c', 'submission.c', 'verdict_headers.c', 'workers.c',
+  'milter/answer.c', 'milter/milter.c', 'milter/report.c', 'milter/session.c', 'milter/wire.c',
+  'spamd/reply.c', 'spamd/request.c', 'spamd/rewrite.c', 'spamd/spamd.c')
 daemon_deps = [
   dependency('libevent_core'),
   dependency('libevent_pthreads'),
@@ -8,6 +12,7 @@ daemon_deps = [
 subdir('web')
 subdir('http')
 subdir('spool')
+daemon_sources += web_sources
 
 # All but main(), so that tests and fuzzers can link the parts.
 daemon_dep = declare_dependency(

@@ -46,6 +46,12 @@ const char *verdict_symbol(const struct judgement *judgement, char out[HEADER_NA
     return out;
 }
 
+bool verdict_tags_subject(const struct judgement *judgement, const struct config_policy *policy)
+{
+    return judgement->action == ACTION_TAG || (judgement->action > ACTION_TAG && policy->tag > 0 &&
+                                               judgement->probability >= policy->tag);
+}
+
 enum verdict_header verdict_header_find(struct span name, const char *prefix)
 {
     name = span_trim(name);

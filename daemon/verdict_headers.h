@@ -24,6 +24,9 @@ const char *verdict_header_value(enum verdict_header header, const struct check_
 /* The name of what decided, for protocols that list symbols: CHAFFD_SPAM, CHAFFD_ALLOW, ... */
 const char *verdict_symbol(const struct judgement *judgement, char out[HEADER_NAME_SIZE]);
 
+/* Whether the Subject gets the tag. Mail that is held, or refused in vain, may be read too. */
+bool verdict_tags_subject(const struct judgement *judgement, const struct config_policy *policy);
+
 /* Which of them a header of this name would forge, or HEADER_COUNT. */
 enum verdict_header verdict_header_find(struct span name, const char *prefix);
 #endif

@@ -1,0 +1,2 @@
+subdir('http')
+subdir('spool')
