@@ -12,7 +12,6 @@ enum {
     LIMIT_PARAMETER_SECTIONS = 64,
     LIMIT_HTML_DEPTH = 512,
     LIMIT_HTML_STYLED_DEPTH = 128, /* further elements that hide or show text */
-    LIMIT_HTML_SEARCH = 64,        /* open elements that one tag can close */
     LIMIT_ATTRIBUTE = 2048,
     LIMIT_STYLE_RULES = 1024,
 };

@@ -22,6 +22,13 @@ static void open_multipart(void *context, const struct part *multipart)
     display_open(content->display, multipart);
 }
 
+static void open_message(void *context, const struct part *message)
+{
+    const struct content *content = context;
+    list_part(context, message);
+    display_message(content->display, message);
+}
+
 static void begin_child(void *context)
 {
     const struct content *content = context;
@@ -103,9 +110,11 @@ static bool begin_encoded_message(struct content *content)
 
 static bool begin_part(void *context, const struct part *part)
 {
-    list_part(context, part);
-    if (part->is_message)
+    if (part->is_message) {
+        open_message(context, part);
         return begin_encoded_message(context);
+    }
+    list_part(context, part);
     bool is_text =
         span_starts_fold(part->type, "text/") || span_starts_fold(part->type, "message/");
     return is_text && begin_text(context, part);
@@ -145,7 +154,7 @@ const struct walker_events content_events = {
     .begin = begin_part,
     .data = add_data,
     .end = end_part,
-    .message = list_part,
+    .message = open_message,
 };
 
 void content_finish(struct content *content, struct walker *walker)

@@ -28,8 +28,17 @@ static struct choice *innermost(const struct display *display)
     return count > 0 && all[count - 1].depth == display->depth ? &all[count - 1] : NULL;
 }
 
+void display_message(struct display *display, const struct part *message)
+{
+    if (message->is_attachment && !display->in_attachment) {
+        display->in_attachment = true;
+        display->attachment_depth = display->depth;
+    }
+}
+
 void display_open(struct display *display, const struct part *multipart)
 {
+    display_message(display, multipart);
     struct choice choice = { .depth = ++display->depth };
     if (span_is(multipart->type, "multipart/alternative"))
         buf_add(&display->choices, &choice, sizeof choice);
@@ -40,6 +49,7 @@ void display_child(struct display *display)
     struct choice *choice = innermost(display);
     if (choice != NULL)
         choice->shows_current = false;
+    display->in_attachment &= display->depth > display->attachment_depth;
 }
 
 void display_close(struct display *display)
@@ -49,9 +59,9 @@ void display_close(struct display *display)
     display->depth--;
 }
 
-static void show_current(struct draft *draft, struct choice *choice)
+static void show_current(struct draft *draft, struct passage *text, struct choice *choice)
 {
-    struct passage *text = &draft->field[SAMPLE_TEXT], *links = &draft->field[SAMPLE_LINKS];
+    struct passage *links = &draft->field[SAMPLE_LINKS];
     if (choice->shown == RANK_NONE) {
         choice->text_at = text->buf.len;
         choice->links_at = links->buf.len;
@@ -72,20 +82,25 @@ struct passage *display_place(struct display *display, const struct part *part)
     enum rank rank = span_is(part->type, "text/html")    ? RANK_HTML
                      : span_is(part->type, "text/plain") ? RANK_PLAIN
                                                          : RANK_OTHER;
-    size_t count;
+    size_t count, first = 0;
     struct choice *all = choices(display, &count);
-    for (size_t i = 0; i < count; i++)
+    while (display->in_attachment && first < count && all[first].depth <= display->attachment_depth)
+        first++;
+    for (size_t i = first; i < count; i++)
         if (!all[i].shows_current && all[i].shown > rank)
             return &draft->field[SAMPLE_ALTERNATIVE];
     if (rank == RANK_OTHER)
-        return count > 0 ? &draft->field[SAMPLE_ALTERNATIVE] : &draft->attached_text;
-    for (size_t i = 0; i < count; i++) {
+        return count > first ? &draft->field[SAMPLE_ALTERNATIVE] : &draft->attached_text;
+
+    struct passage *text =
+        display->in_attachment ? &draft->attached_text : &draft->field[SAMPLE_TEXT];
+    for (size_t i = first; i < count; i++) {
         if (!all[i].shows_current)
-            show_current(draft, &all[i]);
+            show_current(draft, text, &all[i]);
         if (all[i].shown < rank)
             all[i].shown = rank;
     }
-    return &draft->field[SAMPLE_TEXT];
+    return text;
 }
 
 void display_free(struct display *display)

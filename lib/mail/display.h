@@ -10,11 +10,16 @@ struct display {
     struct draft *draft;
     struct buf choices; /* one for each open multipart/alternative */
     size_t depth;       /* of all open multiparts */
+    bool in_attachment; /* a message or multipart that the reader has to open */
+    size_t attachment_depth;
 };
 
 void display_open(struct display *display, const struct part *multipart);
 void display_child(struct display *display);
 void display_close(struct display *display);
+
+/* Announces a message whose parts follow. */
+void display_message(struct display *display, const struct part *message);
 
 /* Where the text of this part goes. Text that it displaces moves to SAMPLE_ALTERNATIVE. */
 struct passage *display_place(struct display *display, const struct part *part);

@@ -46,10 +46,19 @@ static struct span decode(struct heading *heading, struct span value)
     return buf_span(&heading->decoded);
 }
 
-static void add_record(struct heading *heading, struct span name, struct span text, size_t budget)
+static void add_record(struct heading *heading, struct span name, struct span text)
 {
     struct span columns[] = { name, text };
-    draft_add_record(heading->draft, SAMPLE_HEADERS, budget, columns, COUNT_OF(columns));
+    draft_add_record(heading->draft, SAMPLE_HEADERS, SIZE_MAX, columns, COUNT_OF(columns));
+}
+
+static void add_ordinary(struct heading *heading, struct span name, struct span value)
+{
+    if (heading->draft->field[SAMPLE_HEADERS].buf.len >= LIMIT_HEADERS)
+        heading->draft->flags |= SAMPLE_TRUNCATED;
+    else if (!header_is_foreign_verdict(name) &&
+             !header_is_own_verdict(name, heading->options->header_prefix))
+        add_record(heading, name, decode(heading, value));
 }
 
 static void add_subject(struct heading *heading, struct span value)
@@ -60,7 +69,7 @@ static void add_subject(struct heading *heading, struct span value)
     passage_add(subject, buf_span(&heading->decoded));
     /* Tagging gives a Subject to a message that had none. */
     if (subject->buf.len > 0)
-        add_record(heading, principals[PRINCIPAL_SUBJECT], buf_span(&subject->buf), SIZE_MAX);
+        add_record(heading, principals[PRINCIPAL_SUBJECT], buf_span(&subject->buf));
 }
 
 static void add_mailbox(struct heading *heading, enum sample_field field, struct span value)
@@ -87,7 +96,7 @@ static void add_principal(struct heading *heading, size_t which, struct span val
         add_subject(heading, value);
         return;
     }
-    add_record(heading, principals[which], decode(heading, value), SIZE_MAX);
+    add_record(heading, principals[which], decode(heading, value));
     if (which == PRINCIPAL_FROM)
         add_mailbox(heading, SAMPLE_FROM, value);
     else if (which == PRINCIPAL_REPLY_TO)
@@ -109,9 +118,8 @@ void heading_add(struct heading *heading, struct span name, struct span value)
     heading->several_authors |= which == PRINCIPAL_FROM;
     if (span_equal(name, LITERAL("authentication-results")))
         auth_add_results(heading->draft, value, heading->options->authserv_id);
-    else if (which != PRINCIPAL_SUBJECT && !header_is_foreign_verdict(name) &&
-             !header_is_own_verdict(name, heading->options->header_prefix))
-        add_record(heading, name, decode(heading, value), LIMIT_HEADERS);
+    else if (which != PRINCIPAL_SUBJECT)
+        add_ordinary(heading, name, value);
 }
 
 void heading_finish(struct heading *heading)

@@ -1,131 +1,150 @@
 #include "mail/nesting.h"
 
+/* The address salts the hash, so that a sender cannot choose names that share a bucket. */
 static uint16_t *bucket(struct nesting *nesting, const union name *name)
 {
-    return &nesting->open_names[(name->halves[0] * 0x9e3779b97f4a7c15) >> 56];
+    const uint64_t golden = 0x9e3779b97f4a7c15;
+    uint64_t salt = (uintptr_t)nesting * golden | 1;
+    uint64_t hash = (name->halves[0] * salt >> 32) + name->halves[1] * salt;
+    return &nesting->innermost[(hash ^ hash >> 32) * golden >> 56];
+}
+
+static struct element *top(struct nesting *nesting)
+{
+    return &nesting->open[nesting->depth];
 }
 
 void nesting_init(struct nesting *nesting)
 {
     nesting->depth = 0;
     nesting->truncated = false;
-    memset(nesting->open_names, 0, sizeof nesting->open_names);
+    nesting->open[0] = (struct element){ 0 };
+    memset(nesting->innermost, 0, sizeof nesting->innermost);
+}
+
+bool nesting_admits(const struct nesting *nesting, unsigned traits)
+{
+    return (traits & TAG_IN_TABLE) == 0 || nesting->open[nesting->depth].table > 0 ||
+           nesting->depth >= LIMIT_HTML_DEPTH;
+}
+
+static unsigned hiding_of(struct nesting *nesting, unsigned traits, struct style style)
+{
+    const struct element *parent = top(nesting);
+    return style_hiding(style, (traits & TAG_IN_TABLE) != 0 ? parent->hiding : parent->text_hiding);
+}
+
+static void push(struct nesting *nesting, union name name, unsigned traits, struct style style)
+{
+    uint16_t hiding = (uint16_t)hiding_of(nesting, traits, style);
+    const struct element *parent = top(nesting);
+    uint16_t place = (uint16_t)++nesting->depth, *innermost = bucket(nesting, &name);
+    struct element *element = top(nesting);
+    *element = (struct element){
+        .name = name,
+        .style = style,
+        .traits = (uint16_t)traits,
+        .hiding = hiding,
+        .text_hiding = hiding,
+        .same_hash = *innermost,
+        .table = (traits & TAG_TABLE) != 0 ? place : parent->table,
+        .table_part = (traits & (TAG_TABLE | TAG_IN_TABLE)) != 0 ? place : parent->table_part,
+        .list = (traits & (TAG_LIST | TAG_TABLE)) != 0 ? place : parent->list,
+        .block = (traits & TAG_BLOCK) != 0 ? place : parent->block,
+    };
+    *innermost = place;
+    /* What stands in a table but in no cell is shown before the table. */
+    if (element->table_part == place && (traits & TAG_CELL) == 0 && element->table > 0)
+        element->text_hiding = nesting->open[element->table - 1].text_hiding;
 }
 
 static void pop_to(struct nesting *nesting, size_t depth)
 {
-    while (nesting->depth > depth)
-        --*bucket(nesting, &nesting->open[--nesting->depth].name);
+    for (; nesting->depth > depth; nesting->depth--)
+        *bucket(nesting, &top(nesting)->name) = top(nesting)->same_hash;
 }
 
-/* The depth of the innermost element of this name, looking no further than one with any of the
- * `stops` traits. 0 if there is none. */
-static size_t find(struct nesting *nesting, const union name *name, unsigned stops)
+/* The innermost element of this name that is not outside the place `scope`. */
+static size_t find(struct nesting *nesting, const union name *name, size_t scope)
 {
-    if (*bucket(nesting, name) == 0)
-        return 0;
-    size_t lowest = nesting->depth > LIMIT_HTML_SEARCH ? nesting->depth - LIMIT_HTML_SEARCH : 0;
-    for (size_t depth = nesting->depth; depth > lowest; depth--) {
-        const struct element *element = &nesting->open[depth - 1];
-        if (name_equal(&element->name, name))
-            return depth;
-        if ((element->traits & stops) != 0)
-            break;
-    }
-    return 0;
+    size_t place = *bucket(nesting, name);
+    while (place > 0 && !name_equal(&nesting->open[place].name, name))
+        place = nesting->open[place].same_hash;
+    return place >= scope ? place : 0;
 }
 
-/* The same within the innermost table. */
-static size_t find_in_table(struct nesting *nesting, const union name *name)
+static void close_at(struct nesting *nesting, size_t place)
 {
-    size_t depth = find(nesting, name, 0);
-    return depth >= find(nesting, &(const union name){ "table" }, 0) ? depth : 0;
-}
-
-static void close_at(struct nesting *nesting, size_t depth)
-{
-    if (depth > 0)
-        pop_to(nesting, depth - 1);
+    if (place > 0)
+        pop_to(nesting, place - 1);
 }
 
 /* Closes what a start tag implies the end of. */
 static void close_implied(struct nesting *nesting, const union name *name, unsigned traits)
 {
-    if ((traits & TAG_TABLE) != 0 && !NAME_IS(name, "table")) {
-        close_at(nesting, find_in_table(nesting, &(const union name){ "td" }));
-        close_at(nesting, find_in_table(nesting, &(const union name){ "th" }));
-        if (NAME_IS(name, "tr"))
-            close_at(nesting, find_in_table(nesting, name));
-        return;
+    if ((traits & TAG_IN_TABLE) != 0 && nesting->depth < LIMIT_HTML_DEPTH) {
+        pop_to(nesting, top(nesting)->table_part);
+        if ((top(nesting)->traits & TAG_CELL) != 0)
+            close_at(nesting, nesting->depth);
+        if ((traits & TAG_CELL) == 0)
+            close_at(nesting, find(nesting, &(const union name){ "tr" }, top(nesting)->table));
     }
     if ((traits & TAG_ITEM) != 0)
-        close_at(nesting, find(nesting, name, TAG_LIST | TAG_TABLE));
+        close_at(nesting, find(nesting, name, top(nesting)->list));
     /* In quirks mode a table may stand inside a paragraph. */
-    if ((traits & TAG_BLOCK) != 0 && (traits & TAG_TABLE) == 0)
-        close_at(nesting, find(nesting, &(const union name){ "p" }, TAG_TABLE));
+    if ((traits & (TAG_BLOCK | TAG_TABLE | TAG_IN_TABLE)) == TAG_BLOCK)
+        close_at(nesting, find(nesting, &(const union name){ "p" }, top(nesting)->table_part));
     if (NAME_IS(name, "a"))
         nesting_close(nesting, name, traits);
 }
 
-/* Past the usual depth only elements that hide or show text get a place. */
-static bool has_place(struct nesting *nesting, const union name *name, unsigned hiding)
+/* Past the usual depth only elements that hide or show text get a place, at last the top one's. */
+static bool make_place(struct nesting *nesting, const union name *name, unsigned hiding)
 {
     if (nesting->depth < LIMIT_HTML_DEPTH)
         return true;
-    struct element *top = &nesting->open[nesting->depth - 1];
     nesting->truncated = true;
-    if (hiding != top->hiding && nesting->depth < COUNT_OF(nesting->open))
-        return true;
-    top->repeats += name_equal(&top->name, name);
-    return false;
+    if (hiding == top(nesting)->text_hiding) {
+        top(nesting)->repeats += name_equal(&top(nesting)->name, name);
+        return false;
+    }
+    pop_to(nesting, COUNT_OF(nesting->open) - 2);
+    return true;
 }
 
 unsigned nesting_open(struct nesting *nesting, const union name *name, unsigned traits,
                       struct style style)
 {
     close_implied(nesting, name, traits);
-    unsigned hiding = style_hiding(style, nesting_hiding(nesting));
-    if ((traits & TAG_VOID) != 0 || NAME_IS(name, "head") || !has_place(nesting, name, hiding))
-        return hiding;
-    nesting->open[nesting->depth++] =
-        (struct element){ *name, style, (uint16_t)traits, (uint16_t)hiding, 0 };
-    ++*bucket(nesting, name);
+    unsigned hiding = hiding_of(nesting, traits, style);
+    if ((traits & TAG_VOID) == 0 && !NAME_IS(name, "head") && make_place(nesting, name, hiding))
+        push(nesting, *name, traits, style);
     return hiding;
 }
 
 /* Takes out an inline element, and leaves open those that were opened inside it. */
-static void remove_at(struct nesting *nesting, size_t depth)
+static void remove_at(struct nesting *nesting, size_t place)
 {
-    size_t end = nesting->depth;
-    --*bucket(nesting, &nesting->open[depth - 1].name);
-    for (nesting->depth = depth - 1; nesting->depth + 1 < end; nesting->depth++) {
-        struct element *element = &nesting->open[nesting->depth];
-        *element = element[1];
-        element->hiding = (uint16_t)style_hiding(element->style, nesting_hiding(nesting));
+    size_t depth = nesting->depth;
+    pop_to(nesting, place - 1);
+    while (++place <= depth) {
+        const struct element *element = &nesting->open[place];
+        push(nesting, element->name, element->traits, element->style);
     }
-}
-
-static bool holds_block(const struct nesting *nesting, size_t depth)
-{
-    for (size_t i = depth; i < nesting->depth; i++)
-        if ((nesting->open[i].traits & TAG_BLOCK) != 0)
-            return true;
-    return false;
 }
 
 bool nesting_close(struct nesting *nesting, const union name *name, unsigned traits)
 {
-    if ((traits & TAG_FRAME) != 0)
+    const struct element *inner = top(nesting);
+    bool of_table = (traits & (TAG_TABLE | TAG_IN_TABLE)) != 0;
+    size_t place = find(nesting, name, of_table ? inner->table : inner->table_part);
+    if (place == 0 || (traits & TAG_FRAME) != 0)
         return false;
-    size_t depth =
-        (traits & TAG_TABLE) != 0 ? find_in_table(nesting, name) : find(nesting, name, TAG_TABLE);
-    if (depth == 0)
-        return false;
-    if (nesting->open[depth - 1].repeats > 0)
-        nesting->open[depth - 1].repeats--;
-    else if (traits == 0 && holds_block(nesting, depth))
-        remove_at(nesting, depth);
+    if (nesting->open[place].repeats > 0)
+        nesting->open[place].repeats--;
+    else if (traits == 0 && inner->block > place)
+        remove_at(nesting, place);
     else
-        pop_to(nesting, depth - 1);
+        close_at(nesting, place);
     return true;
 }

@@ -10,18 +10,22 @@ enum {
     NESTING_BUCKETS = 256
 };
 
+/* Places count from 1. Place 0 is the document, and stands for "none". */
 struct element {
     union name name;
     struct style style;
-    uint16_t traits, hiding;
-    uint32_t repeats; /* of this tag inside it, past LIMIT_HTML_DEPTH */
+    uint16_t traits;
+    uint16_t hiding, text_hiding;            /* they differ for text between the cells of a table */
+    uint16_t same_hash;                      /* the next place outward in this bucket */
+    uint16_t table, table_part, list, block; /* the innermost of each, at or around this place */
+    uint32_t repeats;                        /* of this tag inside it, past LIMIT_HTML_DEPTH */
 };
 
 struct nesting {
     size_t depth;
     bool truncated;
-    uint16_t open_names[NESTING_BUCKETS]; /* counts by hash, which spare most searches */
-    struct element open[LIMIT_HTML_DEPTH + LIMIT_HTML_STYLED_DEPTH];
+    uint16_t innermost[NESTING_BUCKETS]; /* by a hash of the name, so that no tag needs a search */
+    struct element open[1 + LIMIT_HTML_DEPTH + LIMIT_HTML_STYLED_DEPTH];
 };
 
 void nesting_init(struct nesting *nesting);
@@ -29,8 +33,11 @@ void nesting_init(struct nesting *nesting);
 /* How text at this point is hidden, as style_hiding() says. */
 static inline unsigned nesting_hiding(const struct nesting *nesting)
 {
-    return nesting->depth == 0 ? 0 : nesting->open[nesting->depth - 1].hiding;
+    return nesting->open[nesting->depth].text_hiding;
 }
+
+/* Browsers ignore rows and cells outside a table. */
+bool nesting_admits(const struct nesting *nesting, unsigned traits);
 
 /* For a start tag. Gives how the element is hidden. */
 unsigned nesting_open(struct nesting *nesting, const union name *name, unsigned traits,

@@ -216,6 +216,8 @@ unsigned page_open(struct page *page)
 {
     const union name *tag = &page->tag;
     unsigned traits = tag_traits(tag);
+    if (!nesting_admits(page->nesting, traits))
+        return 0;
     unsigned hiding = nesting_open(page->nesting, tag, traits, element_style(page, traits));
     part_words(page, tag, traits, hiding);
     add_target(page, hiding);

@@ -84,6 +84,12 @@ static inline void put(struct passage *passage, struct span text, bool may_cut)
     passage->gap = ends_in_space ? ' ' : 0;
 }
 
+static bool takes_room(UChar32 c)
+{
+    return (U_GET_GC_MASK(c) & (U_GC_MN_MASK | U_GC_ME_MASK)) == 0 &&
+           !u_hasBinaryProperty(c, UCHAR_DEFAULT_IGNORABLE_CODE_POINT);
+}
+
 /* Takes one character that is not ASCII off *rest. */
 static void put_character(struct passage *passage, struct span *rest)
 {
@@ -100,7 +106,7 @@ static void put_character(struct passage *passage, struct span *rest)
         passage_break(passage, ' ');
     } else if (c < 0xa0 || (c == BYTE_ORDER_MARK && starts_word)) {
         return;
-    } else if (!u_hasBinaryProperty(c, UCHAR_DEFAULT_IGNORABLE_CODE_POINT)) {
+    } else if (takes_room(c)) {
         passage->invisible = 0;
         put(passage, character, false);
     } else if (passage->invisible < LIMIT_INVISIBLE_RUN) {

@@ -1,5 +1,6 @@
 /* Collects text up to a limit, in a form that cannot be padded: valid UTF-8 without control
- * characters, with one byte for each run of white space and few invisible characters in a row. */
+ * characters, with one byte for each run of white space and few marks or invisible characters in a
+ * row. */
 #ifndef MAIL_PASSAGE_H
 #define MAIL_PASSAGE_H
 #include "base/buf.h"

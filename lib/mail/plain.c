@@ -62,21 +62,19 @@ void plain_feed(struct plain *plain, struct span text)
     }
 }
 
-static bool ends_url(char c)
-{
-    return c <= ' ' || c >= 0x7f || c == '<' || c == '>' || c == '"';
-}
-
-/* The length of the URL at the start of text. Letters outside ASCII belong to it only in the
- * host, as Chinese and Japanese prose goes on after a URL without a space. */
+/* The length of the URL at the start of text. Chinese and Japanese prose goes on after a URL
+ * without a space, so characters from U+2000 on end it, unless its host starts with one. */
 static size_t url_length(struct span text, size_t host)
 {
+    const unsigned char *bytes = (const unsigned char *)text.data, lead_of_u2000 = 0xe2;
+    bool in_wide_host = host < text.len && bytes[host] >= lead_of_u2000;
     size_t len = host;
-    while (len < text.len && (unsigned char)text.data[len] > 0x7f)
-        while (++len < text.len && text.data[len] == '.')
-            ;
-    while (len < text.len && !ends_url(text.data[len]))
-        len++;
+    for (; len < text.len; len++) {
+        unsigned char c = bytes[len];
+        if (c <= ' ' || c == '<' || c == '>' || c == '"' || (c >= lead_of_u2000 && !in_wide_host))
+            break;
+        in_wide_host &= c != '/';
+    }
     while (len > host && strchr(".,;:!?')]}*", text.data[len - 1]) != NULL)
         len--;
     return len;

@@ -25,10 +25,12 @@ enum {
     TAG_RAW = 1 << 3,       /* holds text without tags or references */
     TAG_ESCAPABLE = 1 << 4, /* the same, but with references */
     TAG_UNSHOWN = 1 << 5,   /* its content is not displayed */
-    TAG_TABLE = 1 << 6,     /* a table, or a row or a cell of one */
+    TAG_TABLE = 1 << 6,
     TAG_ITEM = 1 << 7,      /* ends at the next of its kind */
     TAG_LIST = 1 << 8,      /* holds such items */
     TAG_FRAME = 1 << 9,     /* html, head and body, which their end tags do not close */
+    TAG_IN_TABLE = 1 << 10, /* a row, a group of rows or a cell */
+    TAG_CELL = 1 << 11,
 };
 
 unsigned tag_traits(const union name *name);

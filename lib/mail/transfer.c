@@ -22,6 +22,9 @@ enum transfer_encoding transfer_encoding_of(struct span label)
 {
     if (span_is_fold(label, "base64"))
         return TRANSFER_BASE64;
+    if (span_is_fold(label, "x-uuencode") || span_is_fold(label, "uuencode") ||
+        span_is_fold(label, "x-uue"))
+        return TRANSFER_UUENCODE;
     return span_is_fold(label, "quoted-printable") ? TRANSFER_QUOTED_PRINTABLE : TRANSFER_IDENTITY;
 }
 
@@ -46,6 +49,31 @@ static size_t decode_base64(struct transfer *transfer, struct span in, char *out
     }
     transfer->bits = bits;
     transfer->bit_count = count;
+    return len;
+}
+
+static size_t decode_uuencode(struct transfer *transfer, struct span in, char *out)
+{
+    size_t len = 0;
+    for (size_t i = 0; i < in.len; i++) {
+        char c = in.data[i];
+        bool is_digit =
+            c >= ' ' && c <= '`'; /* which the lines "begin" and "end" do not start with */
+        unsigned value = is_digit ? (unsigned)(c - ' ') % 64 : 0;
+        if (!transfer->in_line) {
+            transfer->line_left = value;
+            transfer->bit_count = 0;
+        } else if (is_digit && transfer->line_left > 0) {
+            transfer->bits = transfer->bits << 6 | value;
+            transfer->bit_count += 6;
+        }
+        if (transfer->bit_count >= 8) {
+            transfer->bit_count -= 8;
+            transfer->line_left--;
+            out[len++] = (char)(transfer->bits >> transfer->bit_count);
+        }
+        transfer->in_line = c != '\n';
+    }
     return len;
 }
 
@@ -90,6 +118,11 @@ static size_t decode_quoted_printable(struct transfer *transfer, struct span in,
 
 void transfer_feed(struct transfer *transfer, struct span chunk)
 {
+    static size_t (*const decoders[])(struct transfer *, struct span, char *) = {
+        [TRANSFER_BASE64] = decode_base64,
+        [TRANSFER_QUOTED_PRINTABLE] = decode_quoted_printable,
+        [TRANSFER_UUENCODE] = decode_uuencode,
+    };
     if (transfer->encoding == TRANSFER_IDENTITY) {
         sink_write(transfer->out, chunk);
         return;
@@ -97,9 +130,7 @@ void transfer_feed(struct transfer *transfer, struct span chunk)
     while (chunk.len > 0) {
         char out[BLOCK_SIZE + sizeof transfer->escape];
         struct span in = span_take(&chunk, BLOCK_SIZE);
-        size_t len = transfer->encoding == TRANSFER_BASE64
-                         ? decode_base64(transfer, in, out)
-                         : decode_quoted_printable(transfer, in, out);
+        size_t len = decoders[transfer->encoding](transfer, in, out);
         sink_write(transfer->out, (struct span){ out, len });
     }
 }

@@ -6,16 +6,19 @@
 enum transfer_encoding {
     TRANSFER_IDENTITY,
     TRANSFER_BASE64,
-    TRANSFER_QUOTED_PRINTABLE
+    TRANSFER_QUOTED_PRINTABLE,
+    TRANSFER_UUENCODE
 };
 
 /* Start from { .encoding, .out }. */
 struct transfer {
     enum transfer_encoding encoding;
     struct sink out;
-    unsigned bits, bit_count; /* base64 that is not yet a whole byte */
+    unsigned bits, bit_count; /* digits that are not yet a whole byte */
     char escape[2];           /* the start of a quoted-printable escape */
     size_t escape_len;
+    bool in_line; /* past the length that starts a uuencoded line */
+    unsigned line_left;
 };
 
 /* An unknown label means that the bytes stand for themselves. */

@@ -9,6 +9,7 @@ enum {
 /* What follows "X-". */
 static const char *const filter_prefixes[] = {
     "amavis",
+    "antivirus",
     "assp",
     "barracuda",
     "bayes",
@@ -16,6 +17,7 @@ static const char *const filter_prefixes[] = {
     "brightmail",
     "canit",
     "clamav",
+    "classification",
     "cmae",
     "crm114",
     "ctch",

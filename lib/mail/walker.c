@@ -23,10 +23,12 @@ struct walker {
     const struct walker_events *events;
     void *context;
     enum region region;
-    bool mid_line;   /* the head of this line has been dealt with */
-    bool started;    /* past the first line */
-    bool in_body;    /* past the outermost header */
-    bool in_digest;  /* this part is a message unless it says otherwise */
+    bool mid_line;  /* the head of this line has been dealt with */
+    bool started;   /* past the first line */
+    bool in_body;   /* past the outermost header */
+    bool in_digest; /* this part is a message unless it says otherwise */
+    bool straying;  /* the header has had a line that is no header; `preamble` holds the lines since
+                     */
     size_t name_len; /* of the header in `field`; 0 for none */
     struct buf head, field, boundaries, preamble;
     struct part_headers headers;
@@ -151,7 +153,10 @@ static void end_header(struct walker *walker)
         walker->started = false;
     } else {
         begin_content(walker);
+        if (walker->straying)
+            add_content(walker, buf_span(&walker->preamble));
     }
+    walker->straying = false;
 }
 
 /* Ends the current part, and every multipart but the outer `depth`. */
@@ -194,6 +199,7 @@ static bool take_boundary(struct walker *walker, struct span line)
         if (!closes) {
             announce(walker, walker->events->child);
             begin_header(walker, multipart.is_digest);
+            walker->started = true;
         }
         return true;
     }
@@ -229,6 +235,8 @@ static bool is_mbox_line(struct span line)
 static void add_to_field(struct walker *walker, struct span bytes)
 {
     struct buf *field = &walker->field;
+    if (walker->straying)
+        add_bounded(walker, &walker->preamble, bytes, LIMIT_PREAMBLE);
     bool ends_line = bytes.len > 0 && bytes.data[bytes.len - 1] == '\n';
     bytes.len -= ends_line;
     add_bounded(walker, field, bytes, LIMIT_RAW_HEADER);
@@ -236,7 +244,26 @@ static void add_to_field(struct walker *walker, struct span bytes)
         field->len--;
 }
 
-/* False if the line belongs to the body. As in Postfix, any line that is no header starts that. */
+/* As in Postfix, a line that is no header starts the body. Inside a part clients read on instead,
+ * so there it is the start of the content only if no Content-* header follows it. */
+static bool take_other_line(struct walker *walker, struct span line)
+{
+    bool is_blank = span_trim(line).len == 0;
+    bool is_stray = !is_blank && (walker->name_len > 0 || walker->straying);
+    walker->result.malformed |= is_stray;
+    if (!is_stray || !walker->in_body) {
+        end_header(walker);
+        return is_blank && !walker->mid_line;
+    }
+    end_field(walker);
+    if (!walker->straying)
+        walker->preamble.len = 0;
+    walker->straying = true;
+    add_to_field(walker, line);
+    return true;
+}
+
+/* False if the line belongs to the body. */
 static bool take_header_line(struct walker *walker, struct span *line)
 {
     bool is_first = !walker->started;
@@ -247,11 +274,9 @@ static bool take_header_line(struct walker *walker, struct span *line)
     if (name_len > 0 || (is_first && is_mbox_line(*line))) {
         end_field(walker);
         walker->name_len = name_len;
+        walker->straying = walker->straying && !span_starts_fold(*line, "Content-");
     } else if (walker->name_len == 0 || (line->data[0] != ' ' && line->data[0] != '\t')) {
-        bool is_blank = span_trim(*line).len == 0;
-        walker->result.malformed |= !is_blank && walker->name_len > 0;
-        end_header(walker);
-        return is_blank && (line->len == 0 || line->data[line->len - 1] == '\n');
+        return take_other_line(walker, *line);
     }
     add_to_field(walker, *line);
     return true;

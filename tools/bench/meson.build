@@ -1,0 +1,1 @@
+programs += {'name': 'bench-hostile', 'sources': files('hostile.c'), 'dependencies': []}
