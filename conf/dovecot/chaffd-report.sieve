@@ -7,8 +7,8 @@ set "trash" "|${env.vnd.dovecot.config.chaffd_trash}|";
 set "to" "${env.imap.mailbox}";
 
 set "from_junk" "no";
-if environment :matches "vnd.dovecot.mailbox-from" "?*" {
-  set "from" "${0}";
+if environment :is "imap.cause" "COPY" {
+  set "from" "${env.vnd.dovecot.mailbox_from}";
   if anyof (string :contains "${junk}" "|${from}|", specialuse_exists "${from}" "\\Junk") {
     set "from_junk" "yes";
   }
