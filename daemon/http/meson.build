@@ -4,3 +4,9 @@ daemon_sources += files(
   'reports.c', 'request.c', 'response.c', 'revisions.c', 'routes.c', 'rspamd.c', 'service.c',
   'throttle.c', 'tokens.c', 'upload.c', 'users.c')
 daemon_deps += dependency('libmicrohttpd', version: '>= 0.9.74')
+
+daemon_sources += custom_target('openapi',
+  input: 'openapi.json',
+  output: 'openapi.c',
+  command: [find_program('embed.sh'), '@INPUT@'],
+  capture: true)

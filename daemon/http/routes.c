@@ -77,6 +77,7 @@ const struct route routes[] = {
 
     { "GET", "/v1/backup", ADMIN, handle_backup, .lane = LANE_ADMIN },
     { "GET", "/v1/config", ADMIN, handle_config, .lane = ON_LOOP },
+    { "GET", "/v1/openapi.json", ANYONE, handle_openapi, .lane = ON_LOOP },
     { "GET", "/healthz", ANYONE, handle_health, .lane = ON_LOOP },
     { "GET", "/metrics", ADMIN | SCAN, handle_metrics, .lane = ON_LOOP },
 

@@ -1,6 +1,7 @@
 /* What the daemon says of itself. These run on the event loop. */
 #include "base/text.h"
 #include "daemon/http/handlers.h"
+#include "daemon/http/openapi.h"
 #include "daemon/web/assets.h"
 
 bool handle_health(struct request *request, struct error *err)
@@ -27,6 +28,13 @@ bool handle_config(struct request *request, struct error *err)
     json_t *settings = json_object();
     config_walk(&request->server->config, add_setting, &settings);
     return reply_json(&request->reply, settings, err);
+}
+
+bool handle_openapi(struct request *request, struct error *err)
+{
+    (void)err;
+    reply_constant(&request->reply, "application/json", openapi_document);
+    return true;
 }
 
 bool handle_asset(struct request *request, struct error *err)
