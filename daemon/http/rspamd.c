@@ -118,7 +118,7 @@ static bool reply_with_verdict(struct request *request, const struct check_resul
         .remove = result->shadow ? json_object() : json_incref(request->headers->forged),
     };
     if (!result->shadow) {
-        if (result->judgement.action == ACTION_TAG)
+        if (verdict_tags_subject(&result->judgement, policy))
             tag_subject(&edits, request->headers, policy->subject_tag);
         add_verdict(&edits, result, policy);
     }
