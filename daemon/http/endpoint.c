@@ -9,6 +9,7 @@
 
 #include "base/lines.h"
 #include "daemon/http/exchange.h"
+#include "daemon/intake.h"
 
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 #define MAX_PEM_BYTES (1 << 20)
@@ -256,8 +257,11 @@ void endpoint_free(struct endpoint *endpoint)
     if (endpoint == NULL)
         return;
     if (endpoint->daemon != NULL) {
-        /* The last replies get their chance, and libmicrohttpd aborts on a suspended connection. */
+        /* The last replies get their chance. A message that ends in this run finds no worker, and
+         * must hear of that while its request exists. */
         MHD_run(endpoint->daemon);
+        intakes_flush(endpoint->front->server->intakes);
+        /* libmicrohttpd aborts if it is stopped with a suspended connection. */
         for (struct client *client = TAILQ_FIRST(&endpoint->clients); client != NULL;
              client = TAILQ_NEXT(client, link))
             client_resume(client);
