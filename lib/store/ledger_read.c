@@ -72,11 +72,29 @@ static struct ledger_query with_defaults(struct ledger_query query)
     return query;
 }
 
-/* Clocks step back, so times are only roughly in order, and the numbers of a period are looked up.
- */
+static int64_t slice_size(const struct ledger_query *query)
+{
+    return query->limit < DB_SLICE ? (int64_t)query->limit : DB_SLICE;
+}
+
+#define COUNT_IN_PERIOD(order)                                                                     \
+    "SELECT count(*) FROM (SELECT time FROM ledger WHERE seq > ?1 AND seq < ?2"                    \
+    " ORDER BY seq " order " LIMIT ?3) WHERE time >= ?4 AND time < ?5"
+
+/* Clocks step back, so times are only roughly in order, and finding the numbers of a period takes a
+ * walk over all of it. A short page that starts inside the period is spared that. */
 static bool narrow_to_period(struct db *db, struct ledger_query *query, struct db_rows *rows,
                              struct error *err)
 {
+    int64_t inside = 0;
+    if (query->limit != SIZE_MAX &&
+        !db_number(db, query->newest_first ? COUNT_IN_PERIOD("DESC") : COUNT_IN_PERIOD("ASC"),
+                   DB_ARGS(db_int(query->after), db_int(query->before), db_int(slice_size(query)),
+                           db_int(query->since), db_int(query->until)),
+                   &inside, err))
+        return false;
+    if (inside == slice_size(query))
+        return true;
     if (!db_select(db,
                    "SELECT min(seq) - 1, max(seq) + 1 FROM ledger INDEXED BY ledger_by_time"
                    " WHERE time >= ?1 AND time < ?2",
@@ -93,9 +111,8 @@ static bool narrow_to_period(struct db *db, struct ledger_query *query, struct d
 static bool read_slice(struct db *db, const char *sql, const struct ledger_query *query,
                        struct db_rows *rows, struct error *err)
 {
-    int64_t limit = query->limit < DB_SLICE ? (int64_t)query->limit : DB_SLICE;
     return db_select(db, sql,
-                     DB_ARGS(db_int(query->after), db_int(query->before), db_int(limit),
+                     DB_ARGS(db_int(query->after), db_int(query->before), db_int(slice_size(query)),
                              db_int(query->since), db_int(query->until), db_int(query->kinds),
                              db_int(query->sources), db_text(query->user), db_int(query->batch)),
                      rows, err);
@@ -110,7 +127,8 @@ bool ledger_read(struct store *store, const struct ledger_query *query, ledger_f
     build_sql(&sql, &rest);
     const char *text = buf_text(&sql);
     bool ok = !sql.failed || error_no_memory(err);
-    if (ok && (query->since != 0 || query->until != 0) && query->batch == 0)
+    bool narrow = query->batch != 0 || (query->user != NULL && query->user[0] != '\0');
+    if (ok && !narrow && (query->since != 0 || query->until != 0))
         ok = narrow_to_period(store->local, &rest, &rows, err);
 
     for (bool more = true; ok && more && rest.limit > 0; more &= rows.count == DB_SLICE) {

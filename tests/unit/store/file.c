@@ -243,7 +243,10 @@ static int64_t sync_level(struct store *store)
 
 START_TEST(only_the_ledger_is_synced_at_each_commit)
 {
-    enum { NORMAL = 1, FULL };
+    enum {
+        NORMAL = 1,
+        FULL
+    };
     struct store *store = store_open(&(struct store_options){ .folder = path_of("a") }, &err);
     MUST(store != NULL);
     for (int i = 0; i < 2; i++) {

@@ -6,7 +6,8 @@
 /* With PostgreSQL, another node: it must find everything through the server. */
 static struct store *open_observer(struct store *writer)
 {
-    struct store *store = store_is_shared(writer) ? open_node("b") : store_open_reader(writer, &err);
+    struct store *store =
+        store_is_shared(writer) ? open_node("b") : store_open_reader(writer, &err);
     MUST(store != NULL);
     return store;
 }

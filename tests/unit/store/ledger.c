@@ -201,7 +201,8 @@ START_TEST(renaming_and_erasing_reach_ledger_and_history)
     deliver(store, 3, NOW, "cat,ann");
     rename_user(store, "ann", "bob");
     ck_assert_str_eq(feedback(store), "1:bob:one 2:bob:two 3:cat:three");
-    ck_assert_str_eq(scans(store, (struct history_query){ .user = "bob" }), "3:cat,bob 2:bob 1:bob");
+    ck_assert_str_eq(scans(store, (struct history_query){ .user = "bob" }),
+                     "3:cat,bob 2:bob 1:bob");
     ck_assert_str_eq(
         scans(store, (struct history_query){ .user = "bob", .verdicts = 1 << VERDICT_SPAM }),
         "3:cat,bob 2:bob");

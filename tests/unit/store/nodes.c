@@ -274,7 +274,8 @@ START_TEST(a_newer_database_and_a_bad_string_are_refused)
     store_close(open_node("a"));
     change_database("main", "UPDATE facts SET value = 99 WHERE name = 'format'");
     REFUSED(try_open("a", database("main")), ERROR_CONFLICT, "newer chaffd");
-    const char *const strings[] = { "password=my hunter2", "postgresql://ann:hunter2%zz@localhost" };
+    const char *const strings[] = { "password=my hunter2",
+                                    "postgresql://ann:hunter2%zz@localhost" };
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         REFUSED(try_open("b", strings[i]), ERROR_INVALID, "connection string");
         ck_assert_ptr_null(strstr(err.text, "hunter2"));
