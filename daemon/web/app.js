@@ -42,19 +42,14 @@ function show(title, content) {
   masthead.hidden = me === null;
   document.title = `${title} · chaffd`;
   window.scrollTo(0, 0);
-  const start = main.querySelector('[autofocus]') || main.querySelector('h1');
-  if (start) start.focus({ preventScroll: true });
+  const first = main.querySelector('[autofocus]') || main.querySelector('h1') || main;
+  first.focus({ preventScroll: true });
 }
 
 function showPlace() {
   const sections = SECTIONS[me.role];
-  let place = null;
-  try {
-    place = currentPlace();
-  } catch (error) {
-    if (!(error instanceof URIError)) throw error;
-  }
-  const section = place && sections.find(({ name }) => name === (place.section || sections[0].name));
+  const place = currentPlace();
+  const section = place.section ? sections.find(({ name }) => name === place.section) : sections[0];
 
   replace(masthead.querySelector('nav'), sections.map(each =>
     h('a', { href: href(each.name), 'aria-current': each === section && 'page' }, each.title)));

@@ -34,9 +34,13 @@ function label(x, y, anchor, text) {
   return svg('text', { x, y, 'text-anchor': anchor }, text);
 }
 
-function grid({ ticks, y }, width) {
+function box(style, left, right, top, bottom) {
+  return svg('rect', { class: style, x: left, y: top, width: right - left, height: bottom - top });
+}
+
+function grid({ ticks, y }, x) {
   return ticks.map(tick => [
-    svg('line', { class: 'grid', x1: MARGIN.left, x2: width - MARGIN.right, y1: y(tick), y2: y(tick) }),
+    svg('line', { class: 'grid', x1: x(0), x2: x(1), y1: y(tick), y2: y(tick) }),
     label(MARGIN.left - 8, y(tick) + 4, 'end', compact.format(tick)),
   ]);
 }
@@ -48,16 +52,13 @@ function column(from, to, y, parts, title) {
   const bars = parts.filter(({ value }) => value > 0).map(({ value, style }) => {
     const bottom = y(below);
     below += value;
-    return svg('rect', {
-      class: style, x: from + gap, width: to - from - 2 * gap, y: y(below), height: bottom - y(below),
-    });
+    return box(style, from + gap, to - gap, y(below), bottom);
   });
   return svg('g', { class: 'column' }, svg('title', {}, title),
-    svg('rect', { class: 'target', x: from, width: to - from, y: MARGIN.top, height: BASELINE - MARGIN.top }),
-    bars);
+    box('target', from, to, MARGIN.top, BASELINE), bars);
 }
 
-// `draw` gets the width, and a function from a share of the plot's width to x.
+// `draw` gets a function from a share of the plot's width to x.
 function chart(description, legend, draw, numbers) {
   const picture = svg('svg', { height: HEIGHT, role: 'img', 'aria-label': description });
   const plot = h('div.plot', picture);
@@ -65,24 +66,26 @@ function chart(description, legend, draw, numbers) {
     const width = plot.clientWidth;
     const x = share => MARGIN.left + share * (width - MARGIN.left - MARGIN.right);
     if (!plot.isConnected) observer.disconnect();
-    else if (width > MARGIN.left + MARGIN.right) replace(picture, draw(width, x));
+    else if (width > MARGIN.left + MARGIN.right) replace(picture, draw(x));
   });
   observer.observe(plot);
   return h('figure.chart', plot,
     h('figcaption', legend.map(({ style, title }) => h(`span.key.${style}`, title))),
-    h('details', h('summary', 'Show the numbers'), h('div.scroll.figures', { tabindex: 0 }, numbers)));
+    h('details', h('summary', 'Show the numbers'),
+      h('div.scroll.figures', { tabindex: 0 }, numbers)));
 }
 
 // A series is { key, title, style }, where `key` names a member of each day.
 export function dayChart(description, days, series) {
   const most = Math.max(...days.map(day => series.reduce((sum, { key }) => sum + day[key], 0)));
   const axis = linearScale(most);
-  function draw(width, x) {
+  const numbers = day => series.map(({ key, title }) => `${title}: ${count(day[key])}`);
+  function draw(x) {
     const every = Math.ceil(DAY_LABEL_WIDTH / (x(1 / days.length) - x(0)));
-    return [grid(axis, width), days.map((day, index) => [
+    return [grid(axis, x), days.map((day, index) => [
       column(x(index / days.length), x((index + 1) / days.length), axis.y,
         series.map(({ key, style }) => ({ value: day[key], style })),
-        [dayName(day.day), ...series.map(({ key, title }) => `${title}: ${count(day[key])}`)].join('\n')),
+        [dayName(day.day), ...numbers(day)].join('\n')),
       (days.length - 1 - index) % every === 0
         && label(x((index + 0.5) / days.length), HEIGHT - 6, 'middle', dayName(day.day)),
     ])];
@@ -98,7 +101,7 @@ function verdictAt(probability, thresholds) {
   return probability >= thresholds.unsure ? 'unsure' : 'ham';
 }
 
-// The two labels face away from each other, unless the edge is in the way.
+// Only two lines get a label, since the others crowd at the edge. The legend has them all.
 function thresholdLines(thresholds, x) {
   const lines = Object.entries(thresholds).filter(([, at]) => at !== null).map(([name, at]) =>
     svg('line', { class: 'threshold', x1: x(at), x2: x(at), y1: MARGIN.top - 4, y2: BASELINE },
@@ -118,8 +121,8 @@ export function distributionChart(counts, thresholds) {
     const range = `${exactPercent(from)}–${exactPercent(to)}%`;
     return { from, to, range, value, style: verdictAt((from + to) / 2, thresholds) };
   });
-  const draw = (width, x) => [
-    grid(axis, width),
+  const draw = x => [
+    grid(axis, x),
     buckets.map(bucket => column(x(bucket.from), x(bucket.to), axis.y, [bucket],
       `${bucket.range}: ${count(bucket.value)}`)),
     [0, 0.25, 0.5, 0.75, 1].map(at => label(x(at), HEIGHT - 6, 'middle', `${at * 100}%`)),

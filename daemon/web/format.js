@@ -42,7 +42,8 @@ export function userName(user) {
 }
 
 export function dayName(day) {
-  return new Date(day).toLocaleDateString('en', { day: 'numeric', month: 'short', timeZone: 'UTC' });
+  return new Date(day)
+    .toLocaleDateString('en', { day: 'numeric', month: 'short', timeZone: 'UTC' });
 }
 
 export function fullTime(time) {

@@ -5,7 +5,8 @@ import { ago, capital, plural, userName } from './format.js';
 import { href, remember } from './route.js';
 import { previewUndo } from './undo.js';
 import {
-  badge, button, empty, field, form, heading, pagedTable, select, submitOnChange, toast,
+  addressField, badge, button, empty, field, form, heading, pagedTable, periodField, select,
+  submitOnChange, toast,
 } from './widgets.js';
 
 const KINDS = {
@@ -14,9 +15,6 @@ const KINDS = {
   batches: { title: 'Batches and undos', query: { kind: 'batch,undo' }, adminOnly: true },
   imports: { title: 'Imported mail', query: { source: 'import' } },
   silence: { title: 'Learned from silence', query: { source: 'silence' } },
-};
-const PERIODS = {
-  '': 'Any time', '1h': 'Last hour', '1d': 'Last 24 hours', '7d': 'Last 7 days', '30d': 'Last 30 days',
 };
 const SOURCES = { report: 'reported', import: 'imported', silence: 'from silence' };
 
@@ -27,7 +25,7 @@ function batchLink(batch, text) {
 function describeFeedback(entry) {
   const wrong = entry.label && entry.source === 'report' && entry.was !== entry.label;
   return [
-    h('span.subject', quoted(entry.subject, entry.label ? '(no subject)' : 'A label was taken back')),
+    h('span.subject', quoted(entry.subject, entry.label ? '(no subject)' : 'Label taken back')),
     h('p.details', entry.sender !== '' && quoted(entry.sender), h('span', SOURCES[entry.source]),
       wrong && h('span', `had been ${entry.was}`),
       entry.batch && batchLink(entry.batch, `batch ${entry.batch}`)),
@@ -52,7 +50,8 @@ function kindBadge({ kind, label }) {
 function undoControl(me, entry, done) {
   if (entry.undone) return h('span.tag', 'undone');
   const title = `Undo ${entry.kind === 'feedback' ? 'entry' : entry.kind} ${entry.entry}`;
-  const control = button('Undo…', () => previewUndo(me, title, { batch: entry.entry }, done), 'small');
+  const preview = () => previewUndo(me, title, { batch: entry.entry }, done);
+  const control = button('Undo…', preview, 'small');
   control.setAttribute('aria-label', title);
   return control;
 }
@@ -73,11 +72,9 @@ function searchForm(me, search, submit) {
   const titles = Object.fromEntries(kinds.map(([name, { title }]) => [name, title]));
   return form('filters', submit,
     field('Show', select('show', titles, search.show, submitOnChange)),
-    field('Period', select('since', PERIODS, search.since, submitOnChange)),
+    periodField(search.since),
     me.admin && [
-      h('div.wide', field('User', h('input', {
-        name: 'user', value: search.user, placeholder: 'Anyone', autocapitalize: 'off',
-      }))),
+      h('div.wide', addressField('User', { name: 'user', value: search.user, placeholder: 'Any' })),
       field('Batch', h('input', {
         name: 'batch', type: 'number', min: 1, value: search.batch, placeholder: 'Any',
       })),
@@ -88,9 +85,11 @@ function searchForm(me, search, submit) {
 export function ledgerView(me, { query }) {
   let search = query;
   const selection = () => ({ user: search.user, since: search.since, batch: search.batch });
+  const kind = () => KINDS[search.show] || KINDS[''];
   const list = pagedTable(columns(me, () => list.reload()),
-    cursor => get('feedback', { ...selection(), ...(KINDS[search.show] || KINDS['']).query, cursor }),
-    () => empty('Nothing here yet', 'Marking a message, or moving it into or out of Junk, adds an entry.'));
+    cursor => get('feedback', { ...selection(), ...kind().query, cursor }),
+    () => empty('Nothing here yet',
+      'Marking a message, or moving it into or out of Junk, adds an entry.'));
 
   function submit(values) {
     search = values;

@@ -3,14 +3,15 @@ import { call, get } from './api.js';
 import { h } from './dom.js';
 import { userName } from './format.js';
 import {
-  button, card, checkbox, empty, field, form, heading, pagedTable, select, toast,
+  addressField, button, card, checkbox, empty, field, form, heading, pagedTable, select, toast,
 } from './widgets.js';
 
 const KINDS = { block: 'Block', allow: 'Allow' };
 
 function rule({ kind, unauthenticated }) {
   if (kind === 'block') return h('span.badge.spam', KINDS.block);
-  return [h('span.badge.ham', KINDS.allow), unauthenticated && [' ', h('span.tag', 'even unauthenticated')]];
+  const proviso = unauthenticated && h('span.tag', 'even unauthenticated');
+  return [h('span.badge.ham', KINDS.allow), ' ', proviso];
 }
 
 function addForm(owner, added) {
@@ -20,7 +21,7 @@ function addForm(owner, added) {
     unauthenticated.hidden = kind.value !== 'allow';
   });
   const sender = h('input', {
-    name: 'sender', required: true, placeholder: 'news@example.org or example.org', autocapitalize: 'off',
+    name: 'sender', required: true, placeholder: 'An address or a domain', autocapitalize: 'off',
   });
   unauthenticated.hidden = true;
 
@@ -38,9 +39,8 @@ function addForm(owner, added) {
   }
   return form('stack', submit,
     h('div.inline', field('Rule', kind), h('div.wide', field('Sender', sender)),
-      owner === undefined && h('div.wide', field('For', h('input', {
-        name: 'owner', placeholder: 'The site, @domain or a user', autocapitalize: 'off',
-      }))),
+      owner === undefined && h('div.wide',
+        addressField('For', { name: 'owner', placeholder: 'The site, @domain or a user' })),
       h('button', 'Add')),
     unauthenticated);
 }
@@ -57,7 +57,8 @@ export function listsCard(title, owner) {
     { title: 'Sender', cell: entry => entry.sender, style: 'text' },
     owner === undefined && { title: 'For', cell: entry => userName(entry.owner) },
     { title: '', cell: entry => button('Remove', () => remove(entry), 'small'), style: 'control' },
-  ].filter(Boolean), cursor => get('lists', { owner, cursor }), () => empty('No senders are listed'));
+  ].filter(Boolean), cursor => get('lists', { owner, cursor }),
+  () => empty('No senders are listed'));
 
   return card(title,
     'A listed sender decides the verdict, whatever the score. A domain covers its subdomains.',

@@ -6,11 +6,11 @@ import { marking } from './marking.js';
 import { href, remember } from './route.js';
 import { scanView } from './why.js';
 import {
-  badge, empty, field, form, heading, pagedPanel, select, submitOnChange,
+  addressField, badge, empty, field, form, heading, pagedPanel, periodField, select,
+  submitOnChange,
 } from './widgets.js';
 
 const VERDICTS = { '': 'Any', spam: 'Spam', unsure: 'Unsure', ham: 'Ham' };
-const PERIODS = { '': 'Any time', '1h': 'Last hour', '1d': 'Last 24 hours', '7d': 'Last 7 days' };
 const ACTIONS = { hold: 'held', reject: 'rejected' };
 
 function verdictCell({ verdict, probability }) {
@@ -40,11 +40,9 @@ function searchForm(me, search, submit) {
     h('div.wide', field('Search', h('input', {
       name: 'q', type: 'search', value: search.q, placeholder: 'Sender or subject',
     }))),
-    me.admin && field('Recipient', h('input', {
-      name: 'user', value: search.user, placeholder: 'Anyone', autocapitalize: 'off',
-    })),
+    me.admin && addressField('Mailbox', { name: 'user', value: search.user, placeholder: 'Any' }),
     field('Verdict', select('verdict', VERDICTS, search.verdict, submitOnChange)),
-    field('Period', select('since', PERIODS, search.since, submitOnChange)),
+    periodField(search.since),
     h('button', 'Search'));
 }
 

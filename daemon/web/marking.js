@@ -22,22 +22,25 @@ export function marking({ user, id, body, label }, changed) {
     }
   }
 
+  function showMove(wanted, { before, after }, revocable) {
+    const earlier = current;
+    function takeBack() {
+      buttons.find(each => each.value === wanted).focus();
+      mark(earlier, false);
+    }
+    current = wanted;
+    showLabel();
+    replace(note, revocable ? `Marked as ${wanted}. ` : 'Taken back. ',
+      'Score ', h('b', signed(before), ' → ', signed(after)), ' ',
+      revocable && h('button.link', { type: 'button', onclick: takeBack }, 'Take back'));
+  }
+
   function mark(wanted, revocable) {
     return attempt(group, async () => {
-      const earlier = current;
       const answer = await call('POST', `feedback/${wanted || 'forget'}`, {
         query: { user, id }, body,
       });
-      const takeBack = async () => {
-        buttons.find(each => each.value === (wanted || earlier)).focus();
-        await mark(earlier, false);
-      };
-      current = wanted;
-      showLabel();
-      replace(note,
-        revocable && wanted ? `Marked as ${wanted}. ` : 'Taken back. ',
-        'Score ', h('b', signed(answer.before), ' → ', signed(answer.after)), ' ',
-        revocable && wanted && h('button.link', { type: 'button', onclick: takeBack }, 'Take back'));
+      showMove(wanted, answer, revocable && wanted !== null);
       changed(answer);
     });
   }

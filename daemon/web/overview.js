@@ -19,7 +19,8 @@ const ERRORS = [
 
 function warningList(warnings) {
   return h('ul.warnings', warnings.map(({ text, fix, user }) => h('li.notice',
-    h('b', text), ' ', fix, user && [' ', h('a', { href: href('ledger', { user }) }, 'See their reports')])));
+    h('b', text), ' ', fix,
+    user && [' ', h('a', { href: href('ledger', { user }) }, 'See their reports')])));
 }
 
 function tile(title, value, note) {
@@ -60,7 +61,7 @@ function milliseconds(seconds) {
   return `${Number((seconds * 1000).toPrecision(2))} ms`;
 }
 
-function system({ learned, model, database, latency, nodes, ...stats }) {
+function system({ learned, model, database, latency, nodes, spool, ...stats }) {
   return [
     h('div.halves',
       card('Model', null, facts([
@@ -73,10 +74,12 @@ function system({ learned, model, database, latency, nodes, ...stats }) {
       card('Server', null, facts([
         ['Version', stats.version],
         ['Shadow mode', stats.shadow && 'on: mail is judged, and left as it is'],
-        ['Database', `${bytes(database.bytes + database.wal_bytes)}, with ${bytes(database.history_bytes)} of history`],
+        ['Database', bytes(database.bytes + database.wal_bytes)],
+        ['History', bytes(database.history_bytes)],
         ['Free disk', bytes(database.free_disk_bytes)],
-        ['Scan time', latency && latency.count > 0
+        ['Scan time', latency.count > 0 && latency.p99 !== null
           && `median ${milliseconds(latency.p50)}, 99% within ${milliseconds(latency.p99)}`],
+        ['Spool', spool && spool.waiting > 0 && `${plural(spool.waiting, 'report')} waiting`],
       ]))),
     nodes.length > 0 && card('Servers that share the ledger', null, table([
       { title: 'Name', cell: node => node.name, style: 'text' },
@@ -90,7 +93,8 @@ export function overviewView(me, { query }) {
   let days = query.days || '30';
   const content = panel(async () => {
     const stats = await get('stats', { days });
-    return [me.admin && warningList(stats.warnings), tiles(stats), charts(stats), me.admin && system(stats)];
+    const common = [tiles(stats), charts(stats)];
+    return me.admin ? [warningList(stats.warnings), common, system(stats)] : common;
   });
   const period = select('days', PERIODS, days, event => {
     days = event.target.value;

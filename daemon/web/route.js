@@ -5,14 +5,18 @@ export function href(section, query, item) {
   return withQuery(item ? `#/${section}/${encodeURIComponent(item)}` : `#/${section}`, query);
 }
 
-// Throws a URIError for an address that cannot be decoded.
+// Decodes as a query is decoded, which forgives a stray "%".
+function decode(text) {
+  return new URLSearchParams(text.replace(/\+/g, '%2B'));
+}
+
 export function currentPlace() {
   const [path, query = ''] = location.hash.split('?');
   const [, section = '', item = ''] = path.split('/');
   return {
     section,
-    item: decodeURIComponent(item),
-    query: Object.fromEntries(new URLSearchParams(query.replace(/\+/g, '%2B'))),
+    item: decode(`item=${item}`).get('item'),
+    query: Object.fromEntries(decode(query)),
   };
 }
 

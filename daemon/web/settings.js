@@ -13,7 +13,7 @@ export function thresholdCard({ user, threshold }, inForce) {
   const status = h('p.hint');
   function show(own, value) {
     input.value = exactPercent(value);
-    replace(status, own ? 'This mailbox has a threshold of its own.' : 'This is the site’s threshold.');
+    replace(status, own ? 'This is the mailbox’s own.' : 'This is the site’s threshold.');
   }
   async function save(wanted) {
     await call('PATCH', userPath(user), { json: { threshold: wanted } });

@@ -4,15 +4,19 @@ import { h, quoted, replace } from './dom.js';
 import { count, plural, userName } from './format.js';
 import { badge, button, dialog, form, panel, table, toast } from './widgets.js';
 
+function move({ now, after }) {
+  return [badge(now.verdict), ' → ', badge(after.verdict)];
+}
+
 function changesTable(me, changes) {
   return h('div.scroll', { tabindex: 0 }, table([
     { title: 'Message', cell: change => quoted(change.subject, '(no subject)'), style: 'text' },
     me.admin && { title: 'For', cell: change => userName(change.user) },
-    { title: 'Verdict', cell: ({ now, after }) => [badge(now.verdict), ' → ', badge(after.verdict)] },
+    { title: 'Verdict', cell: move },
   ].filter(Boolean), changes));
 }
 
-function preview(me, { entries, rechecked, changes, changed = changes.length }) {
+function preview(me, { entries, rechecked, changes, changed }) {
   return [
     h('p', `This takes back ${plural(entries, 'entry', 'entries')} and rebuilds the model. `,
       'Mail flows meanwhile.', me.admin && ' An undo can itself be undone.'),

@@ -7,8 +7,8 @@ import { tiles } from './overview.js';
 import { href } from './route.js';
 import { exportButton, thresholdCard } from './settings.js';
 import {
-  attempt, button, card, checkbox, dialog, empty, facts, field, form, heading, meter, pagedTable,
-  panel, toast,
+  addressField, attempt, button, card, checkbox, dialog, empty, facts, field, form, heading, meter,
+  pagedTable, panel, toast,
 } from './widgets.js';
 
 function nameCell(account) {
@@ -26,7 +26,7 @@ const COLUMNS = [
   { title: 'Trust', cell: ({ trust }) => h('span.gauge', meter(trust, 'accent'), percent(trust)) },
   {
     title: 'Threshold',
-    cell: ({ threshold }) => (threshold ? `${exactPercent(threshold)}%` : h('span.faint', 'the site’s')),
+    cell: ({ threshold }) => (threshold ? `${exactPercent(threshold)}%` : 'the site’s'),
   },
   { title: 'Last feedback', cell: account => ago(account.last_feedback) },
 ];
@@ -61,7 +61,7 @@ function askToErase(user) {
     },
     h('p', 'This removes their reports, mail, lists and tokens for good, and rebuilds the model ',
       'without them. It cannot be undone. Backups are not touched.'),
-    field('Type the address to confirm', h('input', { name: 'typed', required: true, autocomplete: 'off' })),
+    addressField('Type the address to confirm', { name: 'typed', autocomplete: 'off' }),
     h('div.actions', button('Cancel', close), h('button.danger', 'Erase'))));
 }
 
@@ -70,7 +70,7 @@ function accessCard(user) {
   async function issueLink() {
     const { url, expires } = await call('POST', 'links', { json: { user } });
     const input = h('input', { name: 'link', readonly: true, value: url });
-    replace(issued, field(`Whoever has this link can act as them until ${fullTime(expires)}`, input));
+    replace(issued, field(`This link lets anyone act as them until ${fullTime(expires)}`, input));
     input.select();
   }
   return card('Access and data', null, h('div.stack',
@@ -83,7 +83,8 @@ function userView(name) {
   return [
     h('a.back', { href: href('users') }, '← All users'),
     panel(async () => {
-      const [account, stats] = await Promise.all([get(userPath(name)), get('stats', { user: name })]);
+      const [account, stats] = await Promise.all(
+        [get(userPath(name)), get('stats', { user: name })]);
       const { user } = account;
       return [
         heading(user, null,
@@ -107,9 +108,8 @@ export function usersView(me, { item }) {
   return [
     heading('Users', 'Everyone who has given feedback, or has settings, lists or a token.'),
     form('filters', open,
-      h('div.wide', field('Open any mailbox', h('input', {
-        name: 'user', required: true, placeholder: 'ann@example.org', autocapitalize: 'off',
-      }))),
+      h('div.wide', addressField('Open any mailbox',
+        { name: 'user', required: true, placeholder: 'ann@example.org' })),
       h('button', 'Open')),
     h('div.card.flush', pagedTable(COLUMNS, cursor => get('users', { cursor }),
       () => empty('No users yet', 'A mailbox appears here with its first report.')).element),

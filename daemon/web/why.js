@@ -26,7 +26,7 @@ function heldNotice(me, { scan }) {
   if (!me.admin) return h('p.notice', 'This message was held. Your postmaster can release it.');
   // A client chose the queue id, so only a plain one is offered as part of a command.
   const queueId = /^\w+$/.test(scan.queue_id) ? scan.queue_id : 'QUEUE-ID';
-  return h('p.notice', 'This message was held. If it is wanted, mark it as ham, and release it with ',
+  return h('p.notice', 'This message was held. If it is wanted, mark it as ham and release it: ',
     h('code', `postsuper -H ${queueId} && postqueue -i ${queueId}`));
 }
 

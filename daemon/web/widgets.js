@@ -3,6 +3,9 @@ import { h, replace } from './dom.js';
 import { capital } from './format.js';
 
 const TOAST_MILLISECONDS = 6000;
+const PERIODS = {
+  '': 'Any time', '1h': 'Last hour', '1d': 'Last 24 hours', '7d': 'Last week', '30d': 'Last month',
+};
 
 export function heading(title, lead, ...actions) {
   return h('header.heading',
@@ -62,6 +65,10 @@ export function field(label, control) {
   return h('label.field', h('span', label), control);
 }
 
+export function addressField(label, attributes) {
+  return field(label, h('input', { autocapitalize: 'off', spellcheck: 'false', ...attributes }));
+}
+
 export function checkbox(label, attributes) {
   return h('label.check', h('input', { type: 'checkbox', ...attributes }), h('span', label));
 }
@@ -87,6 +94,10 @@ export function form(style, submit, ...content) {
 
 export function submitOnChange(event) {
   event.target.form.requestSubmit();
+}
+
+export function periodField(since) {
+  return field('Period', select('since', PERIODS, since, submitOnChange));
 }
 
 // Shows what `build` makes, and meanwhile that it is loading. Of several loads the last one wins.
