@@ -33,7 +33,7 @@ struct plan {
     struct buf names; /* of the current record */
 };
 
-static const char *temporary_folder(void)
+const char *temporary_folder(void)
 {
     return span_of(getenv("TMPDIR")).len > 0 ? getenv("TMPDIR") : "/var/tmp";
 }

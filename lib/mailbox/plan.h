@@ -26,6 +26,9 @@ struct plan_item {
     struct stored_mail mail; /* its time, and for a part of a file or a copy its other members */
 };
 
+/* $TMPDIR, or /var/tmp, which unlike /tmp is seldom held in memory. */
+const char *temporary_folder(void);
+
 struct plan;
 
 struct plan *plan_new(struct error *err);

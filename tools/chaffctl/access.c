@@ -18,8 +18,7 @@ static bool grant(struct call *call, const char *path, const char *role, show_fn
     field_set_text(request.json, "role", role);
     field_set_text(request.json, "user", call_option(call, "user"));
     field_set_text(request.json, "note", call_option(call, "note"));
-    if (call_has(call, "ttl"))
-        json_object_set_new(request.json, "ttl", json_integer(ttl));
+    field_set_text(request.json, "ttl", call_option(call, "ttl"));
     return client_show(call, &request, show, err);
 }
 
@@ -44,10 +43,11 @@ const struct command token_add_command = {
                "scan may only check mail, mailstore may check and teach for any mailbox, and a\n"
                "user reaches only their own mail and settings.",
     .example = "chaffctl token add --role scan --note mx2",
-    .options = OPTIONS({ "user", "ADDRESS", .help = "for this mailbox" },
-                       { "role", "admin|scan|mailstore|user", .help = "with this role" },
-                       { "note", "TEXT", .help = "what it is for" },
-                       { "ttl", "DURATION", .help = "how long it lasts, as 30d (default: for good)" }),
+    .options =
+        OPTIONS({ "user", "ADDRESS", .help = "for this mailbox" },
+                { "role", "admin|scan|mailstore|user", .help = "with this role" },
+                { "note", "TEXT", .help = "what it is for" },
+                { "ttl", "DURATION", .help = "how long it lasts, as 30d (default: for good)" }),
     .run = run_add,
 };
 
@@ -57,7 +57,8 @@ static void show_tokens(const struct call *call, const json_t *tokens)
     struct table table;
     table_start(&table, ">Id|Role|User|Created|Expires|Note");
     const json_t *token;
-    FOR_EACH (token, tokens) {
+    FOR_EACH(token, tokens)
+    {
         table_cell(&table, "%lld", field_int(token, "id"));
         table_cell(&table, "%s", field_text(token, "role"));
         table_cell(&table, "%s", field_text(token, "user"));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "base/when.h"
@@ -80,4 +81,14 @@ const char *call_state(const struct call *call)
     if (state == NULL)
         state = getenv("CHAFFD_STATE");
     return state != NULL && state[0] != '\0' ? state : DEFAULT_STATE;
+}
+
+bool call_config(const struct call *call, struct config *config, struct error *err)
+{
+    config_defaults(config);
+    if (call_has(call, "config"))
+        return config_read(config, call_option(call, "config"), err);
+    bool installed = !call_has(call, "url") && strcmp(call_state(call), DEFAULT_STATE) == 0;
+    return !installed || access(DEFAULT_CONFIG, F_OK) != 0 ||
+           config_read(config, DEFAULT_CONFIG, err);
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/span.h"
+#include "config/config.h"
 
 struct option_spec {
     const char *name;  /* without the dashes */
@@ -60,9 +61,18 @@ bool call_duration(struct call *call, const char *name, int64_t *value, struct e
 
 /* Options that several commands share. */
 #define DEFAULT_ROWS 50
-#define LIMIT_OPTION { "limit", "N", .help = "show at most this many; 0 for all (default: 50)" }
-#define PERIOD_OPTIONS { "since", "WHEN", .help = "from then on" }, { "until", "WHEN", .help = "before then" }
-#define WHEN_HELP "WHEN is a day (2026-12-24), a time (2026-12-24T18:30, with Z or +01:00 if it is\n" "not local), or an age (90s, 15m, 12h, 3d, 2w, 1y)."
+#define LIMIT_OPTION                                                                               \
+    {                                                                                              \
+        "limit", "N", .help = "show at most this many; 0 for all (default: 50)"                    \
+    }
+#define PERIOD_OPTIONS                                                                             \
+    { "since", "WHEN", .help = "from then on" },                                                   \
+    {                                                                                              \
+        "until", "WHEN", .help = "before then"                                                     \
+    }
+#define WHEN_HELP                                                                                  \
+    "WHEN is a day (2026-12-24), a time (2026-12-24T18:30, with Z or +01:00 if it is\n"            \
+    "not local), or an age (90s, 15m, 12h, 3d, 2w, 1y)."
 
 struct period {
     int64_t since, until; /* 0: open */
@@ -70,6 +80,15 @@ struct period {
 
 /* Reads --since and --until. */
 bool call_period(struct call *call, struct period *period, struct error *err);
+
+#define CONFIG_OPTION                                                                              \
+    {                                                                                              \
+        "config", "FILE", .help = "chaffd's config file (default: " DEFAULT_CONFIG ")"             \
+    }
+#define DEFAULT_CONFIG "/etc/chaffd/chaffd.conf"
+
+/* Reads --config. Without it, the default file if there is one and no other daemon was named. */
+bool call_config(const struct call *call, struct config *config, struct error *err);
 
 /* The daemon's folder: --state, else $CHAFFD_STATE, else /var/lib/chaffd. */
 const char *call_state(const struct call *call);

@@ -14,7 +14,8 @@ static void show_scans(const struct call *call, const json_t *scans)
     struct table table;
     table_start(&table, "Time|Id|Verdict|>Probability|~To|~From|~Subject");
     const json_t *scan;
-    FOR_EACH (scan, scans) {
+    FOR_EACH(scan, scans)
+    {
         const char *verdict = field_text(scan, "verdict");
         size_t recipients = json_array_size(field(scan, "recipients"));
         table_cell(&table, "%s", show_time(field_text(scan, "time")).text);

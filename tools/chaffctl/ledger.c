@@ -42,7 +42,8 @@ static void show_entries(const struct call *call, const json_t *entries)
     struct table table;
     table_start(&table, ">Entry|Time|~User|State|What|Source|>Batch|~From|~Subject");
     const json_t *entry;
-    FOR_EACH (entry, entries) {
+    FOR_EACH(entry, entries)
+    {
         bool feedback = strcmp(field_text(entry, "kind"), "feedback") == 0;
         bool replaced = field(entry, "label") != NULL && !field_flag(entry, "stands");
         table_cell(&table, "%lld", field_int(entry, "entry"));
@@ -81,11 +82,11 @@ const struct command feedback_list_command = {
     .summary = "List who taught what, newest first",
     .details = WHEN_HELP,
     .example = "chaffctl feedback list --user ann@example.org --since 3d",
-    .options = OPTIONS({ "user", "ADDRESS", .help = "this mailbox's feedback" }, PERIOD_OPTIONS,
-                       { "batch", "N", .help = "the feedback of this batch" },
-                       { "source", "report|import|silence", .help = "feedback that came this way" },
-                       { "kind", "feedback|batch|undo", .help = "entries of this kind" },
-                       LIMIT_OPTION),
+    .options =
+        OPTIONS({ "user", "ADDRESS", .help = "this mailbox's feedback" }, PERIOD_OPTIONS,
+                { "batch", "N", .help = "the feedback of this batch" },
+                { "source", "report|import|silence", .help = "feedback that came this way" },
+                { "kind", "feedback|batch|undo", .help = "entries of this kind" }, LIMIT_OPTION),
     .run = run_feedback_list,
 };
 
@@ -94,7 +95,8 @@ static void show_changes(const json_t *changes)
     struct table table;
     table_start(&table, "Time|Id|Now|After|~User|~From|~Subject");
     const json_t *change;
-    FOR_EACH (change, changes) {
+    FOR_EACH(change, changes)
+    {
         const char *now = field_text(change, "now.verdict");
         const char *after = field_text(change, "after.verdict");
         table_cell(&table, "%s", show_time(field_text(change, "time")).text);
@@ -119,9 +121,9 @@ static void show_undo(const struct call *call, const json_t *undo)
         say("Undid %lld %s, and the new model serves.", entries, noun);
         say("`chaffctl undo --batch %lld` reverses this.", field_int(undo, "batch"));
     } else {
-        size_t count = json_array_size(changes);
-        say("Would undo %lld %s. In %lld recent scan%s, %zu verdict%s would change.", entries, noun,
-            rechecked, plural(rechecked), count, plural((int64_t)count));
+        long long count = field_int(undo, "changed");
+        say("Would undo %lld %s. In %lld recent scan%s, %lld verdict%s would change.", entries,
+            noun, rechecked, plural(rechecked), count, plural(count));
         if (count > 0)
             show_changes(changes);
     }

@@ -7,8 +7,13 @@
 #include "tools/chaffctl/parse.h"
 #include "tools/chaffctl/table.h"
 
-#define OWNER_OPTION { "owner", "OWNER", .help = "a mailbox, or @DOMAIN for all of its mailboxes" }
-#define SENDER_HELP "SENDER is an address, or a domain with its subdomains. Without --owner, the entry\n" "is the site's. The narrowest owner with a match decides."
+#define OWNER_OPTION                                                                               \
+    {                                                                                              \
+        "owner", "OWNER", .help = "a mailbox, or @DOMAIN for all of its mailboxes"                 \
+    }
+#define SENDER_HELP                                                                                \
+    "SENDER is an address, or a domain with its subdomains. Without --owner, the entry\n"          \
+    "is the site's. The narrowest owner with a match decides."
 
 static const char *condition_of(const json_t *entry)
 {
@@ -26,7 +31,8 @@ static void show_entries(const struct call *call, const json_t *entries)
     struct table table;
     table_start(&table, "Owner|Sender|Kind|When");
     const json_t *entry;
-    FOR_EACH (entry, entries) {
+    FOR_EACH(entry, entries)
+    {
         table_cell(&table, "%s", show_user(field_text(entry, "owner")));
         table_cell(&table, "%s", field_text(entry, "sender"));
         table_cell(&table, "%s", field_text(entry, "kind"));
@@ -71,11 +77,12 @@ const struct command list_allow_command = {
     .name = "list allow",
     .operands = "SENDER",
     .summary = "Call a sender's mail ham",
-    .details = SENDER_HELP "\n\nAnyone can write any sender, so the entry holds only for mail that passed DKIM,\n"
-               "SPF or DMARC at the server named by policy.authserv_id.",
+    .details = SENDER_HELP
+    "\n\nAnyone can write any sender, so the entry holds only for mail that passed DKIM,\n"
+    "SPF or DMARC at the server named by policy.authserv_id.",
     .example = "chaffctl list allow --owner ann@example.org bank.example",
-    .options = OPTIONS(OWNER_OPTION,
-                       { "unauthenticated", .help = "also for mail that proves nothing" }),
+    .options =
+        OPTIONS(OWNER_OPTION, { "unauthenticated", .help = "also for mail that proves nothing" }),
     .run = run_add,
 };
 

@@ -12,7 +12,8 @@ static void show_top(const struct call *call, const json_t *top)
     struct table table;
     table_start(&table, ">Value|Leans|>In spam|>In ham|Feature");
     const json_t *item;
-    FOR_EACH (item, field(top, "items")) {
+    FOR_EACH(item, field(top, "items"))
+    {
         const char *leans = field_text(item, "leans");
         table_cell(&table, "%.3f", field_number(item, "value"));
         table_styled(&table, style_of_verdict(leans), "%s", leans);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "mailbox/plan.h"
 #include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
 #include "tools/chaffctl/output.h"
@@ -27,7 +28,8 @@ static bool cannot_write(struct call *call, const char *path, struct error *err)
 }
 
 /* Beside `target`, or for "-" in the folder for temporary files. */
-static bool draft_open(struct call *call, struct draft *draft, const char *target, struct error *err)
+static bool draft_open(struct call *call, struct draft *draft, const char *target,
+                       struct error *err)
 {
     int len = strcmp(target, "-") == 0
                   ? snprintf(draft->path, PATH_MAX, "%s/chaffctl-XXXXXX", temporary_folder())
@@ -73,8 +75,8 @@ static bool draft_publish(struct draft *draft, const char *target)
            sync_folder_of(target);
 }
 
-static bool report(const struct call *call, const char *done, const struct transfer_summary *summary,
-                   const char *next, struct error *err)
+static bool report(const struct call *call, const char *done,
+                   const struct transfer_summary *summary, const char *next, struct error *err)
 {
     if (call->json)
         return say_json(json_pack("{s:I, s:I, s:I}", "entries", (json_int_t)summary->entries,
@@ -99,9 +101,8 @@ static bool check_target(struct call *call, const char *target, struct error *er
     snprintf(copy, sizeof copy, "%s", target);
     bool among_state = stat(dirname(copy), &folder) == 0 && stat(call_state(call), &state) == 0 &&
                        folder.st_dev == state.st_dev && folder.st_ino == state.st_ino;
-    return !among_state ||
-           call_usage(call, err, "a backup belongs outside the daemon's folder, %s",
-                      call_state(call));
+    return !among_state || call_usage(call, err, "a backup belongs outside the daemon's folder, %s",
+                                      call_state(call));
 }
 
 static bool run_backup(struct call *call, struct error *err)
@@ -205,11 +206,13 @@ const struct command migrate_command = {
     .name = "migrate",
     .operands = "postgres|sqlite",
     .summary = "Move the site to PostgreSQL or back, while chaffd is stopped",
-    .details = "Towards postgres, the database must be empty. Towards sqlite, stop the other nodes\n"
-               "too. Scores stay the same. Other users can see a command line, so leave a password\n"
-               "in the config file or in ~/.pgpass.",
+    .details =
+        "Towards postgres, the database must be empty. Towards sqlite, stop the other nodes\n"
+        "too. Scores stay the same. Other users can see a command line, so leave a password\n"
+        "in the config file or in ~/.pgpass.",
     .example = "chaffctl migrate postgres --postgres 'host=db.example.org dbname=chaffd'",
-    .options = OPTIONS({ "postgres", "CONNINFO", .help = "the connection string (default: store.postgres)" },
-                       CONFIG_OPTION),
+    .options = OPTIONS(
+        { "postgres", "CONNINFO", .help = "the connection string (default: store.postgres)" },
+        CONFIG_OPTION),
     .run = run_migrate,
 };

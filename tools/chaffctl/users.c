@@ -38,8 +38,8 @@ void show_accounts(const struct call *call, const json_t *accounts)
     struct table table;
     table_start(&table, ACCOUNT_HEADINGS);
     const json_t *account;
-    FOR_EACH (account, accounts)
-        add_account(&table, account);
+    FOR_EACH(account, accounts)
+    add_account(&table, account);
     table_print(&table);
 }
 

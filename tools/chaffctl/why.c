@@ -128,7 +128,8 @@ static void show_similar(const json_t *similar)
     struct table table;
     table_start(&table, ">Cosine|Label|By|When|>Entry|~From|~Subject");
     const json_t *item;
-    FOR_EACH (item, similar) {
+    FOR_EACH(item, similar)
+    {
         const char *label = field_text(item, "label");
         table_cell(&table, "%.2f", field_number(item, "similarity"));
         table_styled(&table, style_of_verdict(label), "%s", label);
@@ -188,9 +189,8 @@ static void offer_fix(const struct call *call, const json_t *why)
 {
     const json_t *judgement = field(why, "now") != NULL ? field(why, "now") : field(why, "then");
     const char *verdict = field_text(judgement, "verdict"), *user = field_text(why, "user");
-    const char *name = field(why, "now") == NULL
-                           ? "FILE"
-                           : field_text_or(why, "scan.id", call->operands[0]);
+    const char *name =
+        field(why, "now") == NULL ? "FILE" : field_text_or(why, "scan.id", call->operands[0]);
     if (field_flag(why, "held") && field_text(why, "scan.queue_id")[0] != '\0') {
         offer_release(call, why);
     } else if (strcmp(field_text(judgement, "rule"), "gtube") != 0 && field(why, "list") == NULL) {
