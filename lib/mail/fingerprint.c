@@ -2,6 +2,7 @@
  * the space, and without the '>' that start a line, which mbox files add. */
 #include "mail/fingerprint.h"
 
+#include "mail/block.h"
 #include "mail/stream.h"
 
 enum {
@@ -18,6 +19,25 @@ void fingerprint_begin(struct fingerprint *fingerprint, const uint8_t key[MAIL_K
     fingerprint->at_line_start = true;
 }
 
+static size_t squeeze_line(struct span line, unsigned char *out)
+{
+    size_t len = 0;
+    /* Base64, which is most of a large message, has nothing to leave out. */
+    for (; len + sizeof(block) <= line.len; len += sizeof(block)) {
+        block here = block_at(line.data + len);
+        if (block_first(here <= ' ') < sizeof(block))
+            break;
+        memcpy(out + len, &here, sizeof here);
+    }
+#pragma GCC unroll 4
+    for (size_t i = len; i < line.len; i++) {
+        unsigned char c = (unsigned char)line.data[i];
+        out[len] = c;
+        len += c > ' ';
+    }
+    return len;
+}
+
 static size_t squeeze(struct fingerprint *fingerprint, struct span in, unsigned char *out)
 {
     size_t len = 0;
@@ -27,12 +47,7 @@ static size_t squeeze(struct fingerprint *fingerprint, struct span in, unsigned 
             continue;
         }
         struct span line = span_take(&in, span_find(in, '\n') + 1);
-#pragma GCC unroll 4
-        for (size_t i = 0; i < line.len; i++) {
-            unsigned char c = (unsigned char)line.data[i];
-            out[len] = c;
-            len += c > ' ';
-        }
+        len += squeeze_line(line, out + len);
         fingerprint->at_line_start = line.data[line.len - 1] == '\n';
     }
     return len;

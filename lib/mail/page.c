@@ -121,10 +121,14 @@ void page_begin_attribute(struct page *page, const union name *name)
 static void add_url(struct buf *url, struct span text)
 {
     char *room = buf_reserve(url, LIMIT_URL - url->len);
+    if (room == NULL)
+        return;
+    char *out = url->data;
     size_t len = url->len;
-    for (size_t i = 0; room != NULL && i < text.len && len < LIMIT_URL; i++)
-        if ((unsigned char)text.data[i] > (len == 0 ? ' ' : '\r'))
-            url->data[len++] = text.data[i];
+    for (size_t i = 0; i < text.len && len < LIMIT_URL; i++) {
+        out[len] = text.data[i];
+        len += (unsigned char)text.data[i] > (len == 0 ? ' ' : '\r');
+    }
     url->len = len;
 }
 

@@ -118,16 +118,17 @@ static void put_character(struct passage *passage, struct span *rest)
 /* Takes white space and control characters off *rest. */
 static void skip_blanks(struct passage *passage, struct span *rest, char line_end)
 {
-    bool has_space = false, has_line_end = false;
-    size_t len = 0;
-    for (; len < rest->len && ((unsigned char)rest->data[len] <= ' ' || rest->data[len] == 0x7f);
-         len++) {
-        has_space |= ascii_is_space(rest->data[len]);
-        has_line_end |= rest->data[len] == '\n';
-    }
+    const uint64_t spaces = 1ULL << ' ' | 1 << '\t' | 1 << '\v' | 1 << '\f' | 1 << '\r';
+    const unsigned char *bytes = (const unsigned char *)rest->data;
+    uint64_t seen = 0;
+    size_t len = bytes[0] == 0x7f;
+    for (; len < rest->len && bytes[len] <= ' '; len++)
+        seen |= 1ULL << bytes[len];
     span_take(rest, len);
-    if (has_space)
-        passage_break(passage, has_line_end ? line_end : ' ');
+    if ((seen & 1 << '\n') != 0)
+        passage_break(passage, line_end);
+    else if ((seen & spaces) != 0)
+        passage_break(passage, ' ');
 }
 
 static void add(struct passage *passage, struct span text, char line_end)
