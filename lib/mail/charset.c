@@ -111,6 +111,7 @@ static void write_partial(struct charset *charset)
 static void write_characters(struct charset *charset, struct span chunk)
 {
     while (charset->partial_len > 0 && chunk.len > 0) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): it cannot see that ICU wrote these. */
         bool continues = U8_IS_TRAIL(chunk.data[0]);
         if (continues)
             charset->partial[charset->partial_len++] = span_take(&chunk, 1).data[0];
