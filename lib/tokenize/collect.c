@@ -1,9 +1,12 @@
 #include "tokenize/collect.h"
 
 #define XXH_INLINE_ALL
+#include <unicode/utf8.h>
 #include <xxhash.h>
 
 #include "base/text.h"
+
+#define STEM_CHARS 5
 
 /* What a feature is called and where it stood. Only tokenize_named() looks at it. */
 struct naming {
@@ -116,36 +119,76 @@ void collect_value(struct tokenizer *tokenizer, const struct family *family, str
     add(tokenizer, family, hash_word(family, &word), family->flags, (struct naming){ NULL, &word });
 }
 
+/* The next word that is no sign. */
+static bool next_plain_word(struct tokenizer *tokenizer, struct span *text, struct word *word)
+{
+    while (words_next(tokenizer->lookalikes, text, word))
+        if (word->kind != WORD_SIGN)
+            return true;
+    return false;
+}
+
 void collect_words(struct tokenizer *tokenizer, const struct family *family, struct span text,
                    size_t max_words)
 {
-    bool prose = family->name.len == 0;
     struct word words[2];
-    struct naming naming = { NULL, NULL };
-    uint64_t before = 0;
+    const struct word *before = NULL;
+    uint64_t before_hash = 0;
     for (size_t turn = 0, spent = 0; spent < max_words && !collect_is_full(tokenizer); turn ^= 1) {
         struct word *word = &words[turn];
-        if (!words_next(tokenizer->lookalikes, &text, word))
+        if (!next_plain_word(tokenizer, &text, word))
             break;
         tokenizer->disguised |= word->disguised;
         uint64_t hash = hash_word(family, word);
-        unsigned flags = prose && word->kind != WORD_SIGN ? FEATURE_WORD : 0;
-        bool is_new = add(tokenizer, family, hash, flags, (struct naming){ NULL, word });
-        naming = (struct naming){ naming.word, word };
-        if (naming.before != NULL) {
-            flags = flags != 0 && naming.before->kind != WORD_SIGN ? FEATURE_PAIR : 0;
-            is_new |= add(tokenizer, family, combine(before, hash), flags, naming);
-        }
-        before = hash;
+        bool is_new = add(tokenizer, family, hash, 0, (struct naming){ NULL, word });
+        if (before != NULL)
+            is_new |= add(tokenizer, family, combine(before_hash, hash), 0,
+                          (struct naming){ before, word });
+        before = word;
+        before_hash = hash;
         spent += is_new;
     }
+}
+
+/* A word's first letters stand for its inflections and misspellings, in any language. */
+static void collect_stem(struct tokenizer *tokenizer, const struct family *stems,
+                         const struct word *word)
+{
+    size_t len = 0;
+    for (size_t chars = 0; chars < STEM_CHARS && len < word->len; chars++)
+        U8_FWD_1_UNSAFE(word->text, len);
+    if (len < word->len)
+        collect_value(tokenizer, stems, (struct span){ word->text, len });
 }
 
 void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words)
 {
     struct family prose = family_of(tokenizer, VIEW_BODY, span_of(""));
-    collect_allow(tokenizer, 2 * max_words);
-    collect_words(tokenizer, &prose, tokenizer->sample->field[field], max_words);
+    struct family stems = family_of(tokenizer, VIEW_BODY, span_of("stem"));
+    struct span text = tokenizer->sample->field[field];
+    struct word words[2];
+    const struct word *before = NULL;
+    uint64_t before_hash = 0;
+    collect_allow(tokenizer, 3 * max_words);
+    for (size_t turn = 0, spent = 0; spent < max_words; turn ^= 1) {
+        struct word *word = &words[turn];
+        if (!words_next(tokenizer->lookalikes, &text, word))
+            break;
+        tokenizer->disguised |= word->disguised;
+        uint64_t hash = hash_word(&prose, word);
+        bool sign = word->kind == WORD_SIGN;
+        bool is_new =
+            add(tokenizer, &prose, hash, sign ? 0 : FEATURE_WORD, (struct naming){ NULL, word });
+        if (is_new && word->kind == WORD_SPACED && word->len > STEM_CHARS)
+            collect_stem(tokenizer, &stems, word);
+        if (before != NULL)
+            is_new |= add(tokenizer, &prose, combine(before_hash, hash),
+                          sign || before->kind == WORD_SIGN ? 0 : FEATURE_PAIR,
+                          (struct naming){ before, word });
+        before = word;
+        before_hash = hash;
+        spent += is_new;
+    }
 }
 
 void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct span text)
@@ -153,8 +196,8 @@ void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct
     struct family prose = family_of(tokenizer, VIEW_BODY, span_of(""));
     struct family family = family_of(tokenizer, VIEW_BODY, span_of(family_name));
     struct word word;
-    while (!collect_is_full(tokenizer) && words_next(tokenizer->lookalikes, &text, &word))
-        if (word.kind != WORD_SIGN && *find_slot(tokenizer, hash_word(&prose, &word)) == 0)
+    while (!collect_is_full(tokenizer) && next_plain_word(tokenizer, &text, &word))
+        if (*find_slot(tokenizer, hash_word(&prose, &word)) == 0)
             add(tokenizer, &family, hash_word(&family, &word), FEATURE_UNSEEN,
                 (struct naming){ NULL, &word });
 }

@@ -44,7 +44,7 @@ void collect_value(struct tokenizer *tokenizer, const struct family *family, str
 void collect_words(struct tokenizer *tokenizer, const struct family *family, struct span text,
                    size_t max_words);
 
-/* The same for SAMPLE_SUBJECT or SAMPLE_TEXT, as FEATURE_WORD and FEATURE_PAIR. */
+/* The same for SAMPLE_SUBJECT or SAMPLE_TEXT, with punctuation and stems, in its own budget. */
 void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words);
 
 /* The words of the text that the prose lacks, as FEATURE_UNSEEN. */

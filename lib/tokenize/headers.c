@@ -3,9 +3,8 @@
 
 #include "tokenize/parts.h"
 
-#define FIELD_WORDS 30
+#define FIELD_WORDS 12
 #define HEADER_FEATURES 800
-#define NAME_FEATURES 100
 
 /* Sorted. What delivery, mail stores and clients add, and what has features of another kind. */
 static const char *const left_out[] = {

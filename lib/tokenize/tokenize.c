@@ -5,9 +5,9 @@
 
 #include "tokenize/parts.h"
 
-#define SUBJECT_WORDS 60
-#define TEXT_WORDS 400
-#define MARKUP_WORDS 100
+#define SUBJECT_WORDS 40
+#define TEXT_WORDS 700
+#define MARKUP_WORDS 40
 #define UNSEEN_WORDS 50
 #define TRICK_FEATURES 2
 
@@ -48,7 +48,6 @@ static void collect_header_view(struct tokenizer *tokenizer)
     collect_headers(tokenizer);
 }
 
-/* Neither trick can make a message look better. */
 static void collect_tricks(struct tokenizer *tokenizer)
 {
     const struct span *field = tokenizer->sample->field;
@@ -69,6 +68,9 @@ static void collect_body_view(struct tokenizer *tokenizer)
 {
     const struct span *field = tokenizer->sample->field;
     collect_prose(tokenizer, SAMPLE_SUBJECT, SUBJECT_WORDS);
+    struct family subject = family_of(tokenizer, VIEW_BODY, span_of("subject"));
+    collect_allow(tokenizer, 2 * SUBJECT_WORDS);
+    collect_words(tokenizer, &subject, field[SAMPLE_SUBJECT], SUBJECT_WORDS);
     collect_prose(tokenizer, SAMPLE_TEXT, TEXT_WORDS);
 
     struct family markup = family_of(tokenizer, VIEW_BODY, span_of("html"));

@@ -6,7 +6,7 @@
 /* Raise this when the same sample gives other features: the model is then relearned. */
 #define TOKENIZER_VERSION 1
 
-#define TOKENIZE_MAX_FEATURES 8192 /* of one message */
+#define TOKENIZE_MAX_FEATURES 4096 /* of one message */
 
 enum view {
     VIEW_HEADER, /* header fields and the envelope */

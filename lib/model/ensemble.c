@@ -1,0 +1,202 @@
+#include "model/ensemble.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SMOOTHING 0.08F
+#define CONTRAST 0.7F        /* how much a feature's log ratio adds to its perceptron input */
+#define HEADER_EMPHASIS 0.45 /* header features repeat each other more than words do */
+#define RANK_DECAY 0.003F    /* a view's 333rd feature counts half as much as its first */
+#define PAIR_BAYES 1.3F
+#define PAIR_INPUT 0.6F
+
+/* Unseen features stand outside the views, so that they dilute nothing. */
+#define UNSEEN_BAYES_SCALE 0.002F
+#define UNSEEN_INPUT_SCALE 0.015F
+
+#define PREFETCH_DISTANCE 16
+
+/* The natural logarithm to five digits: quicker than logf(), and the same on every machine. */
+static inline float plain_log(float x)
+{
+    const uint32_t one = 0x3F800000, mantissa_bits = 23;
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    float exponent = (float)((int)(bits >> mantissa_bits) - (int)(one >> mantissa_bits));
+    bits = (bits & ((1U << mantissa_bits) - 1)) | one;
+    memcpy(&x, &bits, sizeof x);
+    float t = (x - 1) / (x + 1), square = t * t; /* ln x = 2 artanh t */
+    return exponent * (float)M_LN2 + 2 * t * (1 + square * (1.0F / 3 + square * 0.2173F));
+}
+
+/* Goes through a message's features in order. */
+struct walk {
+    const struct feature_table *table;
+    const struct features *features;
+    float per_unit[2], smoothing;
+    int own[2];
+    unsigned rank[VIEW_COUNT];
+};
+
+/* One feature, before its view is scaled. */
+struct term {
+    struct table_entry *entry;
+    float emphasis, ratio; /* naive Bayes takes the mean of the log ratios, so weighted */
+    float input;
+    unsigned view;
+    bool unseen;
+};
+
+static struct walk walk_start(const struct ensemble *ensemble, const struct reading *reading)
+{
+    struct walk walk = { .table = &ensemble->table, .features = reading->features };
+    float ham = (float)ensemble->total[0] + COUNT_UNIT;
+    float spam = (float)ensemble->total[1] + COUNT_UNIT;
+    walk.per_unit[0] = 1 / ham;
+    walk.per_unit[1] = 1 / spam;
+    walk.smoothing = SMOOTHING * COUNT_UNIT / (ham + spam);
+    walk.own[reading->own.spam] = reading->own.units;
+    for (size_t i = 0; i < PREFETCH_DISTANCE && i < walk.features->count; i++)
+        feature_table_prefetch(walk.table, walk.features->items[i].hash);
+    return walk;
+}
+
+static inline float frequency(const struct walk *walk, const struct table_entry *entry, bool spam)
+{
+    int count = entry->count[spam] - walk->own[spam];
+    return (float)(count > 0 ? count : 0) * walk->per_unit[spam] + walk->smoothing;
+}
+
+static inline __attribute__((always_inline)) struct term walk_next(struct walk *walk, size_t index)
+{
+    const struct feature *feature = &walk->features->items[index];
+    if (index + PREFETCH_DISTANCE < walk->features->count)
+        feature_table_prefetch(walk->table, feature[PREFETCH_DISTANCE].hash);
+    struct term term = { .entry = feature_table_find(walk->table, feature->hash),
+                         .view = feature->view,
+                         .unseen = feature->flags & FEATURE_UNSEEN };
+    static const float bayes_factor[] = { 1, PAIR_BAYES }, input_factor[] = { 1, PAIR_INPUT };
+    bool pair = feature->flags & FEATURE_PAIR;
+    float early = term.unseen ? 1 : 1 / (1 + RANK_DECAY * (float)walk->rank[term.view]++);
+    term.ratio = plain_log(frequency(walk, term.entry, true) / frequency(walk, term.entry, false));
+    term.emphasis = early * bayes_factor[pair];
+    term.input = early * input_factor[pair] * (1 + CONTRAST * fabsf(term.ratio));
+    return term;
+}
+
+static float input_of(const struct reading *reading, const struct term *term)
+{
+    return term->input * (term->unseen ? UNSEEN_INPUT_SCALE : reading->input_scale[term->view]);
+}
+
+static struct model_score part_of(const struct reading *reading, const struct term *term)
+{
+    double bayes = term->emphasis * term->ratio;
+    double perceptron = input_of(reading, term) * term->entry->weight;
+    bayes *= term->unseen ? UNSEEN_BAYES_SCALE : reading->bayes_scale[term->view];
+    if (term->unseen) {
+        bayes = fmax(bayes, 0);
+        perceptron = fmax(perceptron, 0);
+    }
+    return (struct model_score){ bayes + perceptron, bayes, perceptron };
+}
+
+struct view_sums {
+    double emphasis, ratio, square, product;
+};
+
+/* Each view gets a share of the score by the root of its size, whatever that size is. */
+static void join_views(struct reading *reading, const struct view_sums *sums, const unsigned *sizes)
+{
+    double shares[VIEW_COUNT] = { [VIEW_HEADER] = HEADER_EMPHASIS * sqrt(sizes[VIEW_HEADER]),
+                                  [VIEW_BODY] = sqrt(sizes[VIEW_BODY]) };
+    for (int view = 0; view < VIEW_COUNT; view++) {
+        if (sizes[view] == 0)
+            continue;
+        double share = shares[view] / (shares[VIEW_HEADER] + shares[VIEW_BODY]);
+        reading->bayes_scale[view] = (float)(share / sums[view].emphasis);
+        reading->input_scale[view] = (float)sqrt(share / sums[view].square);
+        reading->score.bayes += reading->bayes_scale[view] * sums[view].ratio;
+        reading->score.perceptron += reading->input_scale[view] * sums[view].product;
+    }
+    reading->score.score = reading->score.bayes + reading->score.perceptron;
+}
+
+struct reading ensemble_read(const struct ensemble *ensemble, const struct features *features,
+                             const struct change *own)
+{
+    struct reading reading = { .features = features };
+    if (own != NULL)
+        reading.own = *own;
+    struct view_sums sums[VIEW_COUNT] = { 0 };
+    struct walk walk = walk_start(ensemble, &reading);
+    for (size_t i = 0; i < features->count; i++) {
+        struct term term = walk_next(&walk, i);
+        if (term.unseen) {
+            struct model_score part = part_of(&reading, &term);
+            reading.score.bayes += part.bayes;
+            reading.score.perceptron += part.perceptron;
+            continue;
+        }
+        struct view_sums *sum = &sums[term.view];
+        sum->emphasis += term.emphasis;
+        sum->ratio += term.emphasis * term.ratio;
+        sum->square += term.input * term.input;
+        sum->product += term.input * term.entry->weight;
+    }
+    join_views(&reading, sums, walk.rank);
+    return reading;
+}
+
+void ensemble_explain(const struct ensemble *ensemble, const struct reading *reading,
+                      double *shares)
+{
+    struct walk walk = walk_start(ensemble, reading);
+    for (size_t i = 0; i < reading->features->count; i++) {
+        struct term term = walk_next(&walk, i);
+        shares[i] = part_of(reading, &term).score;
+    }
+}
+
+static void change_entry(struct table_entry *entry, float weight, bool spam, int units)
+{
+    int count = entry->count[spam] + units;
+    entry->weight += weight;
+    entry->count[spam] = (uint16_t)(count < 0 ? 0 : count > UINT16_MAX ? UINT16_MAX : count);
+}
+
+bool ensemble_add(struct ensemble *ensemble, const struct reading *reading, struct change change)
+{
+    bool teaches = change.units != 0 || change.step != 0;
+    if (teaches && !feature_table_reserve(&ensemble->table, reading->features->count))
+        return false;
+    struct walk walk = walk_start(ensemble, reading);
+    for (size_t i = 0; i < reading->features->count; i++) {
+        struct term term = walk_next(&walk, i);
+        /* A message that teaches nothing still shows which features are in use. */
+        if (teaches || term.entry->tag != 0)
+            change_entry(feature_table_put(&ensemble->table, reading->features->items[i].hash),
+                         change.step * input_of(reading, &term), change.spam, change.units);
+    }
+    /* Halving keeps every frequency, and lets newer mail count for more. */
+    ensemble->total[change.spam] += (uint32_t)change.units;
+    if (ensemble->total[change.spam] > UINT16_MAX - COUNT_UNIT) {
+        ensemble->total[change.spam] /= 2;
+        feature_table_halve(&ensemble->table, change.spam);
+    }
+    return true;
+}
+
+void ensemble_subtract(struct ensemble *ensemble, const struct reading *reading,
+                       struct change change)
+{
+    struct walk walk = walk_start(ensemble, reading);
+    for (size_t i = 0; i < reading->features->count; i++) {
+        struct term term = walk_next(&walk, i);
+        if (term.entry->tag != 0)
+            change_entry(term.entry, -change.step * input_of(reading, &term), change.spam,
+                         -change.units);
+    }
+    uint32_t *total = &ensemble->total[change.spam];
+    *total -= *total < (uint32_t)change.units ? *total : (uint32_t)change.units;
+}

@@ -1,0 +1,65 @@
+/* What the model knows of each feature: 16 bytes, probed linearly, so that a look-up is one cache
+ * miss that can be started early. Nothing that it does depends on where an entry lies. */
+#ifndef MODEL_TABLE_H
+#define MODEL_TABLE_H
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Counts are in eighths of a message, so that a lesson can count in part. */
+#define COUNT_UNIT 8
+
+/* A tag is the hash's upper 55 bits, a bit that marks the slot as taken, and the age. */
+#define TAG_TAKEN 0x100U
+#define TAG_AGE 0xFFU /* evictions since the feature was last in a lesson */
+
+struct table_entry {
+    uint64_t tag; /* 0 in a free slot */
+    float weight;
+    uint16_t count[2]; /* in ham, in spam */
+};
+
+struct feature_table {
+    struct table_entry *slots;
+    size_t count, capacity;
+    unsigned shift; /* from a hash to its slot */
+};
+
+/* Makes room for `more` entries, starting from { 0 }. False without memory. */
+bool feature_table_reserve(struct feature_table *table, size_t more);
+void feature_table_free(struct feature_table *table);
+
+static inline void feature_table_prefetch(const struct feature_table *table, uint64_t hash)
+{
+    __builtin_prefetch(&table->slots[hash >> table->shift]);
+}
+
+/* The feature's entry, or the free slot, all zeros, that it would take. */
+static inline struct table_entry *feature_table_find(const struct feature_table *table,
+                                                     uint64_t hash)
+{
+    uint64_t wanted = hash | TAG_TAKEN | TAG_AGE;
+    size_t at = hash >> table->shift;
+    while (table->slots[at].tag != 0 && (table->slots[at].tag | TAG_AGE) != wanted)
+        at = (at + 1) & (table->capacity - 1);
+    return &table->slots[at];
+}
+
+/* The feature's entry, made if need be and marked as fresh. There must be room. */
+static inline struct table_entry *feature_table_put(struct feature_table *table, uint64_t hash)
+{
+    struct table_entry *entry = feature_table_find(table, hash);
+    table->count += entry->tag == 0;
+    entry->tag = (hash | TAG_TAKEN) & ~(uint64_t)TAG_AGE;
+    return entry;
+}
+
+/* Drops the least useful entries until at most `keep` remain. Equals go or stay together. */
+void feature_table_evict(struct feature_table *table, size_t keep);
+
+void feature_table_halve(struct feature_table *table, bool spam);
+
+/* In the host's byte order. Loading needs an empty table, and refuses more than max_count. */
+bool feature_table_save(const struct feature_table *table, FILE *out);
+bool feature_table_load(struct feature_table *table, FILE *in, size_t max_count);
+#endif
