@@ -28,6 +28,7 @@ enum rule {
     RULE_ALLOW,
     RULE_BLOCK,
     RULE_GTUBE,
+    RULE_MAILBOXES, /* all of several mailboxes agree, against the site */
     RULE_COUNT
 };
 

@@ -28,6 +28,9 @@ struct filter_simulation {
 struct filter *filter_open(const struct config *config, const struct filter_simulation *simulation,
                            struct error *err);
 
+/* Whether the files that the config names, such as the alias map, can be used. */
+bool filter_check_config(const struct config *config, struct error *err);
+
 /* Takes new settings and rereads the alias map, or keeps the old ones. */
 bool filter_reconfigure(struct filter *filter, const struct config *config, struct error *err);
 
@@ -101,6 +104,8 @@ bool filter_feedback(struct filter *filter, const struct feedback_request *reque
 /* The same for several messages, in order, all or none. */
 bool filter_feedback_many(struct filter *filter, const struct feedback_request *requests,
                           size_t count, struct feedback_result *results, struct error *err);
+
+#define BATCH_NOTE_SIZE 256 /* longer notes are cut */
 
 /* Opens a batch, so that its feedback can be undone as one. */
 bool filter_open_batch(struct filter *filter, enum source source, const char *note, int64_t *batch,

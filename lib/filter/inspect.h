@@ -49,7 +49,7 @@ struct standing filter_standing(struct filter *filter, const char *user,
 bool filter_is_undone(struct filter *filter, int64_t entry);
 
 struct filter_status {
-    int64_t scanned;              /* ever, on this node */
+    int64_t scanned;              /* ever */
     int64_t learned[LABEL_COUNT]; /* distinct messages that someone gave each label */
     int64_t site[LABEL_COUNT];    /* messages that the site's model was taught as each */
     int64_t silence;              /* labels that stand by silence */

@@ -21,7 +21,8 @@ struct undo_result {
     size_t rechecked; /* for a dry run: how many recent scans were judged again */
 };
 
-/* Hears, in a dry run, of each recent verdict that would change. */
+/* Hears, in a dry run, of each recent verdict that would change, in anyone's mail. It must not
+ * call the filter. */
 typedef void undo_change_fn(void *context, const struct history_record *scan, const char *user,
                             const struct judgement *now, const struct judgement *then);
 
