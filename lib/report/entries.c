@@ -77,10 +77,10 @@ static json_t *batch_json(struct entry_listing *listing, const struct entry *ent
 
 static json_t *undo_json(struct filter *filter, const struct entry *entry, const json_t *data)
 {
-    size_t count = json_array_size(json_object_get(data, "entries"));
+    json_int_t count = json_integer_value(json_object_get(data, "entries"));
 
     return entry_json(entry, filter_is_undone(filter, entry->seq),
-                      json_pack("{sI}", "entries", (json_int_t)count));
+                      json_pack("{sI}", "entries", count));
 }
 
 static json_t *listed_json(struct entry_listing *listing, const struct entry *entry)

@@ -26,7 +26,8 @@ static const char *const harmless_families[] = {
     "importance",   "mime-version",
     "content-type", "content-transfer-encoding",
     "auth",         "client",
-    "helo",
+    "helo",         "header",
+    "sender-name",  "mismatch",
 };
 
 static void note_occurrence(void *context, const struct feature_origin *origin)

@@ -97,9 +97,13 @@ static json_t *reason_json(const struct reasons *reasons)
         return list_reason(reasons, list_kind_names[LIST_BLOCK]);
     case RULE_GTUBE:
         return json_string("It holds the GTUBE test string, which is always spam.");
-    default:
-        return threshold_reason(judgement);
+    case RULE_MAILBOXES:
+        return json_string("All recipients' own verdicts agreed, against the site's.");
+    case RULE_THRESHOLD:
+    case RULE_COUNT:
+        break;
     }
+    return threshold_reason(judgement);
 }
 
 static json_t *deciding_list_json(const struct reasons *reasons)
