@@ -10,6 +10,15 @@ die() {
     exit 1
 }
 
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" </dev/null 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}
+
 is_installed() {
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
 }
@@ -45,11 +54,12 @@ install_quietly() (
     fi
     if [[ " $* " = *" postfix "* ]]; then
         echo 'postfix postfix/main_mailer_type select No configuration' | debconf-set-selections
+        echo 'Postfix is left unconfigured; "dpkg-reconfigure postfix" sets it up.'
     fi
     before=$(enabled_services)
     apt-get update -qq || echo "Some package lists could not be fetched; trying with the rest." >&2
-    apt-get install -y -qq --no-install-recommends --no-remove \
-        -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" </dev/null >/dev/null
+    quietly apt-get install -y -qq --no-install-recommends --no-remove \
+        -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@"
     comm -13 <(echo "$before") <(enabled_services) | while read -r service; do
         rm "/etc/systemd/system/multi-user.target.wants/$service"
         echo "$service is installed but off; \"systemctl enable --now $service\" turns it on."
@@ -83,12 +93,9 @@ install_packages() {
 
 # Takes meson's options. Reconfiguring finds the libraries installed since the last time.
 configure() {
-    local again=() output
+    local again=()
     [ ! -e "$CHAFFD_BUILD/build.ninja" ] || again=(--reconfigure)
-    output=$(meson setup "${again[@]}" "$CHAFFD_BUILD" "$@" 2>&1) || {
-        echo "$output" >&2
-        return 1
-    }
+    quietly meson setup "${again[@]}" "$CHAFFD_BUILD" "$@"
 }
 
 # Takes the targets; by default, all.
