@@ -1,0 +1,226 @@
+chaffd.conf(5)
+
+# NAME
+
+chaffd.conf - settings of the chaffd spam filter
+
+# DESCRIPTION
+
+An INI file of [_section_] lines and _key_ = _value_ lines, read by *chaffd*(8).
+Names ignore letter case. A comment starts with # or ; at the start of a line or
+after a space. Double quotes around a value are dropped. An unknown key or a bad
+value is an error that names file, line and key.
+
+A switch is *yes* or *no*. A duration is a whole number with s, m, h, d, w or y.
+A size is in bytes, or has K, M, G or T for powers of 1024. The items of a list
+are parted by commas or spaces. A value has at most 1023 bytes.
+
+Each key is shown with its default. A reload applies all but those marked
+"(restart)". Changes in [learning] reach the model with *chaffctl retrain*.
+
+# SETTINGS
+
+## [server]
+
+*state* = /var/lib/chaffd (restart)
+	The folder for the database, admin.token and control.sock.
+
+*milter* = 127.0.0.1:11342 (restart)
+	Where Postfix or Sendmail connects: HOST:PORT, [IPV6]:PORT, unix:PATH or
+	off.
+
+*http* = 127.0.0.1:11343 (restart)
+	Where the API, the web page and Rspamd's routes are served.
+
+*spamd* = off (restart)
+	Where spamc or Exim connects. The protocol has no authentication.
+
+*user* = (restart)
+	The user to become when started as root. If unset, the owner of the
+	state folder.
+
+*socket\_group* = (restart)
+	The group of the unix sockets above. Unless chaffd starts as root, its
+	user must belong to it.
+
+*socket\_mode* = 0660 (restart)
+	The mode of those sockets, in octal.
+
+*workers* = 0 (restart)
+	Threads that judge mail; 0 is one for each processor.
+
+*max\_connections* = 4096 (restart)
+	Open connections, for each listener. Past it, the one silent longest
+	makes way.
+
+*scan\_timeout* = 10s
+	How long a milter or spamd client waits for a verdict after its
+	message's last byte.
+
+*defer\_on\_failure* = no
+	Have the milter defer mail that cannot be judged, instead of accepting
+	it unjudged.
+
+## [http]
+
+*tls\_certificate* =
+	A PEM certificate chain. With it, server.http speaks HTTPS.
+
+*tls\_key* =
+	Its PEM key, which chaffd's user must be able to read.
+
+*public\_url* =
+	Where users reach the web page, for sign-in links.
+
+## [spamd]
+
+*allow\_tell* = no
+	Allow learning over TCP, by anyone who can connect. On a unix socket it
+	is always allowed.
+
+*from\_mta* = no
+	The clients are the mail server, so their scans may feed learning from
+	silence.
+
+## [rspamd]
+
+*anonymous\_scan* = no
+	Let clients without a token scan on Rspamd's routes, and nothing more.
+
+*from\_mta* = no
+	Those clients are the mail server, so their scans may feed learning from
+	silence.
+
+## [hook]
+
+*socket* = (restart)
+	The path of the socket for Dovecot's hook. Anyone may connect, and acts
+	only for the mailbox of their login name.
+
+*mailstore* =
+	System users who may act for any mailbox on that socket, such as vmail.
+
+*spool* = (restart)
+	The folder in which the hook leaves reports while chaffd is down.
+
+## [report]
+
+*spam* =
+	Addresses to which users who have logged in forward spam, as an
+	attachment.
+
+*ham* =
+	The same for good mail.
+
+## [policy]
+
+*unsure* = 0.4
+	The probability from which mail is called unsure.
+
+*spam* = 0.8
+	The probability from which mail is called spam, unless its mailbox has a
+	threshold of its own.
+
+*tag* = off
+	The probability from which spam gets the Subject tag, or off.
+
+*hold* = off
+	The probability from which spam is held by the mail server, or off.
+
+*reject* = off
+	The probability from which spam is rejected, or off.
+
+*subject\_tag* = [SPAM]
+	The tag, of up to 60 bytes.
+
+*header\_prefix* = X-Spam
+	The start of the names of the Flag and Status headers. Change it to run
+	beside another filter.
+
+*reject\_text* = Message rejected as spam
+	The SMTP reply to rejected mail, in ASCII.
+
+*authserv\_id* =
+	The name in the Authentication-Results headers of your own DKIM or DMARC
+	checker. No others are believed.
+
+*shadow* = no
+	Judge, record and learn, but change no message.
+
+*scan\_authenticated* = no
+	Have the milter also judge mail from clients that logged in.
+
+*min\_learned* = 10
+	How many messages of each class the site's model needs before it calls
+	anything spam.
+
+## [users]
+
+*delimiters* = +
+	Characters that start an address extension, as in Postfix's
+	recipient\_delimiter.
+
+*default\_domain* =
+	The domain of login names that have none.
+
+*aliases* =
+	A file in Postfix's virtual format that maps addresses to mailboxes.
+
+## [learning]
+
+*trust\_everyone* = no
+	Give every user's reports full weight in the site's model. For small
+	sites.
+
+*daily\_cap* = 500
+	How many of one user's reports teach the site's model in a day. All of
+	them teach their own.
+
+*max\_features* = 2000000
+	The most features that the site's model keeps.
+
+*max\_age* = 0
+	Retraining leaves out feedback older than this; 0 keeps all.
+
+## [silence]
+
+*enabled* = yes
+	Learn from verdicts that nobody corrected.
+
+*grace* = 3d
+	How long users have to correct a verdict first.
+
+*keep* = 60d
+	How long such a label is kept.
+
+*max\_entries* = 20000
+	The most of those labels that are kept.
+
+## [history]
+
+*text* = yes
+	Keep text from scanned mail. Without it there is no feedback by id and
+	no learning from silence.
+
+*keep* = 14d
+	How long scans are kept.
+
+*max\_size* = 1G
+	The most space that they take.
+
+## [store]
+
+*postgres* = (restart)
+	A PostgreSQL connection string, for servers that share one model.
+
+*node* = (restart)
+	This server's name among those. If unset, the host name.
+
+# FILES
+
+/etc/chaffd/chaffd.conf
+	The file that the service reads.
+
+# SEE ALSO
+
+*chaffd*(8), *chaffctl*(1)
