@@ -59,7 +59,6 @@ static bool replace_config(struct service *service, struct buf *fixed_keys, stru
     if (!filter_reconfigure(server->filter, &next, err))
         return false;
     server->config = next;
-    spool_reconfigure(server->spool, &next);
     http_reload(service->http);
     return true;
 }

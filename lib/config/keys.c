@@ -46,7 +46,7 @@ const struct key config_keys[] = {
     KEY(policy.tag, KEY_THRESHOLD, "off"),
     KEY(policy.hold, KEY_THRESHOLD, "off"),
     KEY(policy.reject, KEY_THRESHOLD, "off"),
-    KEY(policy.subject_tag, KEY_ASCII, "[SPAM]", .min = 1, .max = 60),
+    KEY(policy.subject_tag, KEY_UTF8, "[SPAM]", .min = 1, .max = 60),
     KEY(policy.header_prefix, KEY_HEADER_NAME, "X-Spam", .min = 1, .max = 60),
     KEY(policy.reject_text, KEY_ASCII, "Message rejected as spam", .min = 1, .max = 200),
     KEY(policy.authserv_id, KEY_TEXT, "", .max = 255),

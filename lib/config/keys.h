@@ -8,7 +8,8 @@ enum key_type {
     KEY_ADDRESS,
     KEY_SOCKET_PATH,
     KEY_HEADER_NAME,
-    KEY_ASCII, /* goes into a header or an SMTP reply as it is */
+    KEY_ASCII,
+    KEY_UTF8,
     KEY_SWITCH,
     KEY_PROBABILITY,
     KEY_THRESHOLD, /* a probability, or off */

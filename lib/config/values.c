@@ -143,6 +143,10 @@ static bool parse_text(const struct key *key, struct span text, char *value, str
         return error_set(err, ERROR_INVALID, "the value may not be empty");
     if (!check_characters(key->type, text, err))
         return false;
+    char clean[CONFIG_TEXT_SIZE];
+    text_copy_printable(clean, sizeof clean, text);
+    if (key->type == KEY_UTF8 && !span_is(text, clean))
+        return is_not(text, "printable UTF-8", err);
     memset(value, 0, CONFIG_TEXT_SIZE);
     memcpy(value, text.data, text.len);
     struct listen_address address;
