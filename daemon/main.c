@@ -11,6 +11,7 @@
 #include "base/when.h"
 #include "daemon/identity.h"
 #include "daemon/service.h"
+#include "filter/filter.h"
 
 #define EXIT_USAGE 2
 
@@ -75,6 +76,8 @@ static bool carry_out(const struct options *options, struct error *err)
     if (!options_load(options, &config, err) || !identity_choose(&config, &identity, err))
         return false;
     if (options->task == OPTIONS_CHECK) {
+        if (!filter_check_config(&config, err))
+            return false;
         puts("The settings are valid.");
         return true;
     }

@@ -18,3 +18,6 @@ daemon_sources += web_sources
 daemon_dep = declare_dependency(
   link_with: static_library('daemon', daemon_sources, dependencies: [chaff_dep] + daemon_deps),
   dependencies: [chaff_dep] + daemon_deps)
+
+programs += {'name': 'chaffd', 'sources': files('main.c'), 'dependencies': [daemon_dep],
+             'install_dir': get_option('sbindir')}

@@ -114,10 +114,10 @@ Each key is shown with its default. A reload applies all but those marked
 
 ## [policy]
 
-*unsure* = 0.4
+*unsure* = 0.5
 	The probability from which mail is called unsure.
 
-*spam* = 0.8
+*spam* = 0.95
 	The probability from which mail is called spam, unless its mailbox has a
 	threshold of its own.
 
@@ -150,7 +150,7 @@ Each key is shown with its default. A reload applies all but those marked
 *scan\_authenticated* = no
 	Have the milter also judge mail from clients that logged in.
 
-*min\_learned* = 10
+*min\_learned* = 20
 	How many messages of each class the site's model needs before it calls
 	anything spam.
 
@@ -176,7 +176,7 @@ Each key is shown with its default. A reload applies all but those marked
 	How many of one user's reports teach the site's model in a day. All of
 	them teach their own.
 
-*max\_features* = 2000000
+*max\_features* = 1500000
 	The most features that the site's model keeps.
 
 *max\_age* = 0

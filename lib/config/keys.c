@@ -41,8 +41,8 @@ const struct key config_keys[] = {
     KEY(report.spam, KEY_TEXT, ""),
     KEY(report.ham, KEY_TEXT, ""),
 
-    KEY(policy.unsure, KEY_PROBABILITY, "0.4"),
-    KEY(policy.spam, KEY_PROBABILITY, "0.8"),
+    KEY(policy.unsure, KEY_PROBABILITY, "0.5"),
+    KEY(policy.spam, KEY_PROBABILITY, "0.95"),
     KEY(policy.tag, KEY_THRESHOLD, "off"),
     KEY(policy.hold, KEY_THRESHOLD, "off"),
     KEY(policy.reject, KEY_THRESHOLD, "off"),
@@ -52,7 +52,7 @@ const struct key config_keys[] = {
     KEY(policy.authserv_id, KEY_TEXT, "", .max = 255),
     KEY(policy.shadow, KEY_SWITCH, "no"),
     KEY(policy.scan_authenticated, KEY_SWITCH, "no"),
-    KEY(policy.min_learned, KEY_COUNT, "10", .max = BILLION),
+    KEY(policy.min_learned, KEY_COUNT, "20", .max = BILLION),
 
     KEY(users.delimiters, KEY_ASCII, "+", .max = 16),
     KEY(users.default_domain, KEY_TEXT, "", .max = 255),
@@ -60,7 +60,7 @@ const struct key config_keys[] = {
 
     KEY(learning.trust_everyone, KEY_SWITCH, "no"),
     KEY(learning.daily_cap, KEY_COUNT, "500", .max = BILLION),
-    KEY(learning.max_features, KEY_COUNT, "2000000", .min = 1000, .max = BILLION),
+    KEY(learning.max_features, KEY_COUNT, "1500000", .min = 1000, .max = BILLION),
     KEY(learning.max_age, KEY_DURATION, "0", .max = CENTURY),
 
     KEY(silence.enabled, KEY_SWITCH, "yes"),
