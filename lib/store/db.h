@@ -76,6 +76,7 @@ enum db_mode {
 
 struct db {
     const struct db_engine *engine;
+    bool local; /* it has the tables that only a node's own file has */
 };
 
 struct db_engine {

@@ -40,8 +40,10 @@ bool edit_apply(struct db *db, const struct entry *edit, struct error *err)
     for (size_t i = 0; ok && i < json_array_size(seqs); i++)
         ok = edit_entry(db, json_integer_value(json_array_get(seqs, i)), edit->user, by_user, err);
     if (ok && by_user)
-        ok = scans_rename(db, json_integer_value(user_hash), edit->user, err) &&
-             (edit->user[0] != '\0' || fact_set(db, FACT_UNSCRUBBED, 1, err));
+        ok = scans_rename(db, json_integer_value(user_hash), edit->user, err);
+    if (ok && by_user && edit->user[0] == '\0' && db->local)
+        ok = db_run(db, "DELETE FROM snapshot", DB_NO_ARGS, err) &&
+             fact_set(db, FACT_UNSCRUBBED, 1, err);
     json_decref(data);
     return ok;
 }

@@ -51,7 +51,7 @@ bool ledger_begin(struct store *store, struct error *err);
 bool ledger_append(struct store *store, struct entry *entry, struct error *err);
 
 /* Each of these three appends an ENTRY_EDIT, which every copy of the ledger carries out.
- * Erasing takes the user's entries and history, and leaves the name nowhere. */
+ * Erasing takes the user's entries and history, and the snapshot, and leaves the name nowhere. */
 bool ledger_drop(struct store *store, const int64_t *seqs, size_t count, int64_t time,
                  struct error *err);
 bool ledger_erase_user(struct store *store, const char *user, int64_t time, struct error *err);

@@ -6,6 +6,7 @@
 #include "store/schema.h"
 
 #define TRIM_ROWS 1024
+#define KEYS_AT_ONCE ((size_t)DB_MAX_ARGS / 2)
 /* What a scan and each of its keys take on disk beyond their contents, free space included. */
 #define ROW_OVERHEAD_BYTES 400
 #define KEY_BYTES 24
@@ -18,19 +19,59 @@ static int compare_keys(const void *left, const void *right)
     return (a->place > b->place) - (a->place < b->place);
 }
 
-static bool finish_batch(struct scan_batch *batch, const char *key_sql, bool ok, struct error *err)
+/* Returns how many differ. */
+static size_t sort_keys(struct scan_key *keys, size_t count)
+{
+    if (count == 0)
+        return 0;
+    qsort(keys, count, sizeof *keys, compare_keys);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (compare_keys(&keys[kept - 1], &keys[i]) != 0)
+            keys[kept++] = keys[i];
+    }
+    return kept;
+}
+
+/* Starting a statement costs more than one small row does, so rows go several at a time. One
+ * that could fail halfway would make SQLite journal its pages. */
+static bool insert_keys(struct db *db, const struct scan_key *keys, size_t count, struct error *err)
+{
+    static const char one[] = "INSERT INTO history_keys VALUES (?1, ?2)";
+    static const char many[] =
+        "INSERT INTO history_keys VALUES (?1, ?2), (?3, ?4), (?5, ?6), (?7, ?8),"
+        " (?9, ?10), (?11, ?12), (?13, ?14), (?15, ?16) ON CONFLICT DO NOTHING";
+    while (count > 0) {
+        struct db_value values[KEYS_AT_ONCE * 2];
+        size_t rows = count >= KEYS_AT_ONCE ? KEYS_AT_ONCE : 1;
+        for (size_t i = 0; i < rows; i++, keys++, count--) {
+            values[i * 2] = db_int(keys->key);
+            values[i * 2 + 1] = db_int(keys->place);
+        }
+        if (!db_run(db, rows > 1 ? many : one, (struct db_args){ values, rows * 2 }, err))
+            return false;
+    }
+    return true;
+}
+
+static bool delete_keys(struct db *db, const struct scan_key *keys, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!db_run(db, "DELETE FROM history_keys WHERE key = ?1 AND place = ?2",
+                    DB_ARGS(db_int(keys[i].key), db_int(keys[i].place)), err))
+            return false;
+    }
+    return true;
+}
+
+typedef bool keys_fn(struct db *db, const struct scan_key *keys, size_t count, struct error *err);
+
+static bool finish_batch(struct scan_batch *batch, keys_fn *write, bool ok, struct error *err)
 {
     struct scan_key *keys = (struct scan_key *)batch->keys.data;
-    size_t count = batch->keys.len / sizeof *keys;
-    ok = ok && (!batch->keys.failed || error_no_memory(err));
-    if (count > 0)
-        qsort(keys, count, sizeof *keys, compare_keys);
-    for (size_t i = 0; ok && i < count; i++) {
-        if (i == 0 || compare_keys(&keys[i - 1], &keys[i]) != 0)
-            ok = db_run(batch->db, key_sql, DB_ARGS(db_int(keys[i].key), db_int(keys[i].place)),
-                        err);
-    }
-    ok = ok && (batch->bytes == 0 || fact_add(batch->db, FACT_HISTORY_BYTES, batch->bytes, err));
+    ok = ok && (!batch->keys.failed || error_no_memory(err)) &&
+         write(batch->db, keys, sort_keys(keys, batch->keys.len / sizeof *keys), err) &&
+         (batch->bytes == 0 || fact_add(batch->db, FACT_HISTORY_BYTES, batch->bytes, err));
     buf_free(&batch->keys);
     buf_free(&batch->judgements);
     return ok;
@@ -38,12 +79,12 @@ static bool finish_batch(struct scan_batch *batch, const char *key_sql, bool ok,
 
 bool scan_batch_end(struct scan_batch *batch, bool ok, struct error *err)
 {
-    return finish_batch(batch, "INSERT INTO history_keys VALUES (?1, ?2)", ok, err);
+    return finish_batch(batch, insert_keys, ok, err);
 }
 
 static bool end_removals(struct scan_batch *batch, bool ok, struct error *err)
 {
-    return finish_batch(batch, "DELETE FROM history_keys WHERE key = ?1 AND place = ?2", ok, err);
+    return finish_batch(batch, delete_keys, ok, err);
 }
 
 bool scan_batch_add(struct scan_batch *batch, const struct history_record *record, int64_t place,

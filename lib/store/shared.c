@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/when.h"
 #include "store/entries.h"
@@ -209,7 +210,9 @@ bool ledger_follow(struct store *store, struct error *err)
 
 bool shared_join(struct store *store, const char *conninfo, const char *name, struct error *err)
 {
-    if (!shared_open(store, conninfo, name != NULL ? name : "", err))
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    if (!shared_open(store, conninfo, name != NULL && name[0] != '\0' ? name : host, err))
         return false;
     return (reach(store, true, err) && follow(store, err)) || err->kind == ERROR_UNAVAILABLE;
 }

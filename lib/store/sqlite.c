@@ -175,7 +175,7 @@ struct db *sqlite_open(const char *path, bool writable, struct error *err)
         (void)error_no_memory(err);
         return NULL;
     }
-    self->db.engine = &engine;
+    self->db = (struct db){ &engine, .local = true };
     int flags = SQLITE_OPEN_NOMUTEX | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
     if (sqlite3_open_v2(path, &self->handle, flags, NULL) != SQLITE_OK) {
         int code = sqlite3_system_errno(self->handle);

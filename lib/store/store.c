@@ -66,15 +66,6 @@ static bool load_identity(struct store *store, struct error *err)
     return fact_set(store->local, FACT_IDENTITY, store->identity, err);
 }
 
-/* A crash may have come between an erasure and its scrub. A full disk must not stop the start. */
-static void finish_erasure(struct store *store)
-{
-    struct error ignored;
-    int64_t unscrubbed;
-    if (fact_get(store->local, FACT_UNSCRUBBED, &unscrubbed, &ignored) && unscrubbed != 0)
-        store_scrub(store, &ignored);
-}
-
 struct store *store_open_local(const char *folder, bool scratch, struct error *err)
 {
     struct store *store = store_new(err);
@@ -105,8 +96,10 @@ struct store *store_open(const struct store_options *options, struct error *err)
     bool shared = options->postgres != NULL && options->postgres[0] != '\0';
     bool ok = shared ? shared_join(store, options->postgres, options->node, err)
                      : check_stands_alone(store, err);
+    /* A crash may have come between an erasure and its scrub. A full disk must not stop a start. */
+    struct error ignored;
     if (ok)
-        finish_erasure(store);
+        store_scrub(store, &ignored);
     return keep_if(ok, store);
 }
 
@@ -143,8 +136,13 @@ bool store_is_shared(const struct store *store)
 /* secure_delete is not enough: rows that moved between pages leave old copies in unused space. */
 bool store_scrub(struct store *store, struct error *err)
 {
+    int64_t unscrubbed;
+    if (!fact_get(store->local, FACT_UNSCRUBBED, &unscrubbed, err))
+        return false;
+    if (unscrubbed == 0)
+        return true;
     return db_script(store->local, "VACUUM", err) && sqlite_empty_log(store->local, err) &&
-           fact_set(store->local, FACT_UNSCRUBBED, 0, err) && sqlite_empty_log(store->local, err);
+           fact_set(store->local, FACT_UNSCRUBBED, 0, err);
 }
 
 bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t interval,

@@ -15,7 +15,7 @@ struct store;
 struct store_options {
     const char *folder;   /* made, private, if it is missing */
     const char *postgres; /* a connection string; NULL or empty for none */
-    const char *node;     /* this server's name among those that share */
+    const char *node;     /* its name among those that share; by default the host's */
     bool scratch;         /* nobody will miss the data: skip syncing */
 };
 
@@ -30,7 +30,8 @@ void store_close(struct store *store);
 
 bool store_is_shared(const struct store *store);
 
-/* Leaves no trace of deleted rows in the file or its write-ahead log. Writer only. */
+/* Leaves no trace of erased users in the file or its write-ahead log. That rewrites the file, so it
+ * does nothing unless someone was erased since it last succeeded. Writer only. */
 bool store_scrub(struct store *store, struct error *err);
 
 /* Sets *claimed if no node has run this periodic job in the last `interval` seconds, and notes

@@ -274,6 +274,7 @@ START_TEST(erasure_leaves_no_trace)
         report(store, i % 3 ? text_of("user%d", i) : "maiden-name", i % 3 ? "other" : "private");
         deliver(store, i, NOW, i % 2 ? "maiden-name" : "bob,maiden-name");
     }
+    change_file(DATABASE, "INSERT INTO snapshot VALUES (0, 0, 'maiden-name')");
     rename_user(store, "maiden-name", "married-name");
     erase_user(store, "married-name");
     ck_assert(on_disk("maiden-name") && on_disk("married-name") && on_disk("private"));
