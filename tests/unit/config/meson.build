@@ -1,0 +1,1 @@
+unit_tests += {'name': 'config', 'sources': files('config.c')}

@@ -1,2 +1,7 @@
+foreach name : ['load', 'milter', 'spamd']
+  unit_tests += {'name': 'daemon-' + name, 'sources': files(name + '.c'),
+                 'dependencies': [daemon_dep]}
+endforeach
+
 subdir('http')
 subdir('spool')
