@@ -198,6 +198,6 @@ void submission_note_unjudged(struct server *server, enum channel channel,
                               const struct facts *facts, const char *action, const char *why)
 {
     server->counters.unjudged[channel]++;
-    log_event(LOG_LEVEL_WARNING, "unjudged", "channel=%s queue_id=%s action=%s error=%s",
+    log_event(LOG_LEVEL_WARNING, "unjudged", "via=%s queue_id=%s action=%s error=%s",
               channel_names[channel], facts_get(facts, FACT_QUEUE_ID), action, why);
 }

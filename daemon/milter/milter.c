@@ -38,7 +38,7 @@ static void hang_up(struct client *client, const char *why)
 {
     if (why != NULL) {
         client->server->counters.protocol_errors[CHANNEL_MILTER]++;
-        log_event(LOG_LEVEL_WARNING, "protocol", "channel=milter peer=%s queue_id=%s error=%s",
+        log_event(LOG_LEVEL_WARNING, "protocol", "via=milter peer=%s queue_id=%s error=%s",
                   connection_peer(client->connection),
                   facts_get(&client->session.facts, FACT_QUEUE_ID), why);
     }
@@ -196,7 +196,7 @@ static void on_closed(void *context, const char *why)
 {
     struct client *client = context;
     if (why != NULL)
-        log_event(LOG_LEVEL_WARNING, "disconnect", "channel=milter peer=%s queue_id=%s error=%s",
+        log_event(LOG_LEVEL_WARNING, "disconnect", "via=milter peer=%s queue_id=%s error=%s",
                   connection_peer(client->connection),
                   facts_get(&client->session.facts, FACT_QUEUE_ID), why);
     drop_submission(client);

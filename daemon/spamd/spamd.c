@@ -44,7 +44,7 @@ static void reply_error(struct client *client, const struct error *err)
 static void refuse(struct client *client, const struct error *err)
 {
     client->server->counters.protocol_errors[CHANNEL_SPAMD]++;
-    log_event(LOG_LEVEL_WARNING, "protocol", "channel=spamd peer=%s error=%s",
+    log_event(LOG_LEVEL_WARNING, "protocol", "via=spamd peer=%s error=%s",
               connection_peer(client->connection), err->text);
     reply_error(client, err);
 }
@@ -192,7 +192,7 @@ static void on_closed(void *context, const char *why)
 {
     struct client *client = context;
     if (why != NULL)
-        log_event(LOG_LEVEL_WARNING, "disconnect", "channel=spamd peer=%s error=%s",
+        log_event(LOG_LEVEL_WARNING, "disconnect", "via=spamd peer=%s error=%s",
                   connection_peer(client->connection), why);
     submission_free(client->submission);
     spamd_request_free(&client->request);

@@ -9,6 +9,7 @@ from harness.chaffd import Chaffd  # noqa: E402
 from harness.dovecot import Dovecot  # noqa: E402
 from harness.postfix import Postfix  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
+from harness.sendmail import Sendmail  # noqa: E402
 from harness.system import open_folder  # noqa: E402
 
 
@@ -30,6 +31,7 @@ make_chaffd, module_chaffd = factory(Chaffd, "function"), factory(Chaffd, "modul
 make_dovecot, module_dovecot = factory(Dovecot, "function"), factory(Dovecot, "module")
 make_postfix, module_postfix = factory(Postfix, "function"), factory(Postfix, "module")
 make_postgres, module_postgres = factory(Postgres, "function"), factory(Postgres, "module")
+make_sendmail, module_sendmail = factory(Sendmail, "function"), factory(Sendmail, "module")
 
 
 @pytest.fixture
