@@ -17,6 +17,7 @@
 
 struct connection {
     TAILQ_ENTRY(connection) link;
+    struct connection_list *list;
     struct server *server;
     const struct connection_calls *calls;
     void *context;
@@ -32,8 +33,11 @@ struct connection {
     int failure; /* an errno */
 };
 
+TAILQ_HEAD(connection_list, connection);
+
 struct connections {
-    TAILQ_HEAD(, connection) by_last_read;
+    /* Those that have sent nothing yet, and the others; in each the longest silent is first. */
+    struct connection_list mute[CHANNEL_COUNT], heard[CHANNEL_COUNT];
     char input[READ_SIZE];
 };
 
@@ -53,7 +57,7 @@ static void release(struct connection *connection)
 static void destroy(struct connection *connection, const char *why)
 {
     struct server *server = connection->server;
-    TAILQ_REMOVE(&server->connections->by_last_read, connection, link);
+    TAILQ_REMOVE(connection->list, connection, link);
     server->counters.connections[connection->channel]--;
     connection->calls->closed(connection->context, why);
     release(connection);
@@ -112,8 +116,9 @@ static void receive(struct connection *connection)
         return;
     }
     connection->last_read = when_monotonic();
-    TAILQ_REMOVE(&all->by_last_read, connection, link);
-    TAILQ_INSERT_TAIL(&all->by_last_read, connection, link);
+    TAILQ_REMOVE(connection->list, connection, link);
+    connection->list = &all->heard[connection->channel];
+    TAILQ_INSERT_TAIL(connection->list, connection, link);
     offer(connection, (struct span){ all->input, (size_t)got });
     /* With no answer due, a delayed ACK would hold back the client's next write for 40 ms. */
     if (connection->state != CONNECTION_WORKING && !connection->finishing &&
@@ -180,12 +185,12 @@ struct connection *connection_new(struct server *server, const struct accepted *
     }
     struct event_base *base = server->base;
     *connection = (struct connection){
+        .list = &server->connections->mute[channel],
         .server = server,
         .calls = calls,
         .context = context,
         .socket = *accepted,
         .channel = channel,
-        .last_read = when_monotonic(),
         .readable = event_new(base, accepted->fd, EV_READ | EV_PERSIST, on_readable, connection),
         .writable = event_new(base, accepted->fd, EV_WRITE | EV_PERSIST, on_writable, connection),
         .timer = evtimer_new(base, on_timer, connection),
@@ -196,7 +201,7 @@ struct connection *connection_new(struct server *server, const struct accepted *
         release(connection);
         return NULL;
     }
-    TAILQ_INSERT_TAIL(&server->connections->by_last_read, connection, link);
+    TAILQ_INSERT_TAIL(connection->list, connection, link);
     server->counters.connections[channel]++;
     return connection;
 }
@@ -257,41 +262,65 @@ const char *connection_peer(const struct connection *connection)
 struct connections *connections_new(void)
 {
     struct connections *connections = malloc(sizeof *connections);
-    if (connections != NULL)
-        TAILQ_INIT(&connections->by_last_read);
+    for (size_t i = 0; connections != NULL && i < CHANNEL_COUNT; i++) {
+        TAILQ_INIT(&connections->mute[i]);
+        TAILQ_INIT(&connections->heard[i]);
+    }
     return connections;
 }
 
-bool connections_shed(struct connections *connections, enum channel channel)
+/* A client that has only just connected may have spoken, unknown to the loop. */
+static bool has_input(const struct connection *connection)
 {
-    double latest = when_monotonic() - SHED_SILENCE;
-    for (struct connection *connection = TAILQ_FIRST(&connections->by_last_read);
-         connection != NULL && connection->last_read <= latest;
-         connection = TAILQ_NEXT(connection, link)) {
-        if (connection->state != CONNECTION_WORKING &&
-            (channel == CHANNEL_COUNT || channel == connection->channel)) {
-            destroy(connection, "it was silent, and a new client needed its place");
-            return true;
-        }
-    }
-    return false;
+    char byte = 0;
+    return recv(connection->socket.fd, &byte, 1, MSG_PEEK) > 0;
 }
 
-static void close_all(struct connections *connections, bool busy_too)
+static struct connection *longest_silent(const struct connection_list *list)
 {
-    struct connection *next = TAILQ_FIRST(&connections->by_last_read);
+    double latest = when_monotonic() - SHED_SILENCE;
+    struct connection *connection = TAILQ_FIRST(list);
+    while (connection != NULL && connection->state == CONNECTION_WORKING)
+        connection = TAILQ_NEXT(connection, link);
+    return connection != NULL && connection->last_read <= latest ? connection : NULL;
+}
+
+bool connections_shed(struct connections *connections, enum channel channel, bool only_mute)
+{
+    struct connection *connection = TAILQ_FIRST(&connections->mute[channel]);
+    if (connection == NULL || has_input(connection))
+        connection = only_mute ? NULL : longest_silent(&connections->heard[channel]);
+    if (connection != NULL)
+        destroy(connection, "it was silent, and a new client needed its place");
+    return connection != NULL;
+}
+
+/* Says whether any is left. */
+static bool close_list(struct connection_list *list, bool busy_too)
+{
+    struct connection *next = TAILQ_FIRST(list);
     while (next != NULL) {
         struct connection *connection = next;
         next = TAILQ_NEXT(connection, link);
         if (busy_too || (connection->state == CONNECTION_IDLE && !has_output(connection)))
             destroy(connection, NULL);
     }
+    return !TAILQ_EMPTY(list);
+}
+
+static bool close_all(struct connections *connections, bool busy_too)
+{
+    bool some_left = false;
+    for (size_t i = 0; i < CHANNEL_COUNT; i++) {
+        some_left |= close_list(&connections->mute[i], busy_too);
+        some_left |= close_list(&connections->heard[i], busy_too);
+    }
+    return some_left;
 }
 
 bool connections_wind_down(struct connections *connections)
 {
-    close_all(connections, false);
-    return !TAILQ_EMPTY(&connections->by_last_read);
+    return close_all(connections, false);
 }
 
 void connections_free(struct connections *connections)

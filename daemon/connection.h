@@ -50,9 +50,10 @@ const char *connection_peer(const struct connection *connection);
 
 struct connections *connections_new(void);
 
-/* Closes the connection that has been silent longest, of this channel or with CHANNEL_COUNT of
- * any. False if each is waiting for chaffd or has just spoken. */
-bool connections_shed(struct connections *connections, enum channel channel);
+/* Closes one connection of this channel: the oldest that has never sent a byte, or failing that,
+ * and unless `only_mute`, the one silent longest. One that has just spoken or waits for chaffd is
+ * spared. False if none was closed. */
+bool connections_shed(struct connections *connections, enum channel channel, bool only_mute);
 
 /* Closes the idle ones, and says whether any is left. */
 bool connections_wind_down(struct connections *connections);

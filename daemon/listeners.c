@@ -154,17 +154,38 @@ static void warn_of_overload(struct listener *listener, const char *why)
               why);
 }
 
-/* The kernel hands out the lowest free descriptor, so a high one means that few are left. The last
- * of them go only to the MTA and the admin. */
-static bool descriptor_is_scarce(int fd, enum listener_kind kind)
+static rlim_t descriptor_limit(void)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return false;
-    rlim_t kept = limit.rlim_cur / 3 < STORE_DESCRIPTORS ? limit.rlim_cur / 3 : STORE_DESCRIPTORS;
-    if (kind != LISTENER_MILTER && kind != LISTENER_CONTROL)
-        kept += limit.rlim_cur / 8;
-    return (rlim_t)fd + kept >= limit.rlim_cur;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+size_t listeners_http_places(const struct config *config)
+{
+    rlim_t share = descriptor_limit() / 4, wanted = (rlim_t)config->server.max_connections;
+    return (size_t)(share < wanted ? share : wanted);
+}
+
+/* The MTA and the admin. */
+static bool comes_first(enum listener_kind kind)
+{
+    return kind == LISTENER_MILTER || kind == LISTENER_CONTROL;
+}
+
+/* The kernel hands out the lowest free descriptor, so a high one means that few are left. */
+static bool descriptor_is_scarce(int fd, enum listener_kind kind)
+{
+    rlim_t limit = descriptor_limit();
+    rlim_t kept = limit / 3 < STORE_DESCRIPTORS ? limit / 3 : STORE_DESCRIPTORS;
+    return (rlim_t)fd + kept + (comes_first(kind) ? 0 : limit / 8) >= limit;
+}
+
+/* A crowd on the other listeners must not cost the MTA its sessions. */
+static bool free_descriptor(const struct listener *listener)
+{
+    struct connections *connections = listener->all->server->connections;
+    return connections_shed(connections, CHANNEL_SPAMD, false) ||
+           connections_shed(connections, CHANNEL_MILTER, !comes_first(listener->kind));
 }
 
 /* Trades the descriptor for that of a silent connection, if there is one. */
@@ -173,7 +194,7 @@ static bool find_descriptor(struct listener *listener, struct accepted *accepted
     if (!descriptor_is_scarce(accepted->fd, accepted->kind))
         return true;
     warn_of_overload(listener, "short of file descriptors");
-    if (!connections_shed(listener->all->server->connections, CHANNEL_COUNT))
+    if (!free_descriptor(listener))
         return false;
     int lower = fcntl(accepted->fd, F_DUPFD_CLOEXEC, 0);
     if (lower >= 0) {
@@ -193,7 +214,7 @@ static bool find_place(struct listener *listener)
     if (server->counters.connections[channel] < server->config.server.max_connections)
         return true;
     warn_of_overload(listener, "server.max_connections is reached");
-    return connections_shed(server->connections, channel);
+    return connections_shed(server->connections, channel, false);
 }
 
 static void refuse(const struct accepted *accepted)
@@ -221,7 +242,7 @@ static void accept_one(evutil_socket_t fd, short what, void *context)
             return;
         /* The socket stays readable, so the loop would spin. */
         warn_of_overload(listener, strerror(errno));
-        if (!connections_shed(listener->all->server->connections, CHANNEL_COUNT)) {
+        if (!free_descriptor(listener)) {
             event_del(listener->readable);
             evtimer_add(listener->retry, &(struct timeval){ .tv_usec = 100000 });
         }

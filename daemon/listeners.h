@@ -26,6 +26,10 @@ struct accepted {
 
 typedef void accept_fn(void *context, const struct accepted *accepted);
 
+/* How many connections each HTTP listener may hold: server.max_connections, or fewer if they would
+ * take more than a quarter of the file descriptors. */
+size_t listeners_http_places(const struct config *config);
+
 struct identity;
 
 /* Takes the sockets that systemd passed, and binds the configured ones that those do not replace.
