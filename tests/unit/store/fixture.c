@@ -15,10 +15,9 @@
 
 struct error err;
 
-void must(bool ok, const char *call, int line)
+void call_failed(const char *call, int line)
 {
-    if (!ok)
-        ck_abort_msg("line %d: %s: %s", line, call, err.text);
+    ck_abort_msg("line %d: %s: %s", line, call, err.text);
 }
 
 void refused(bool failed, enum error_kind kind, const char *words, int line)

@@ -12,9 +12,9 @@
 extern struct error err;
 
 /* The error's text is read only after the call has run. */
-#define MUST(call) must((call), #call, __LINE__)
+#define MUST(call) ((call) ? (void)0 : call_failed(#call, __LINE__))
 #define REFUSED(call, kind, words) refused(!(call), kind, words, __LINE__)
-void must(bool ok, const char *call, int line);
+_Noreturn void call_failed(const char *call, int line);
 void refused(bool failed, enum error_kind kind, const char *words, int line);
 
 /* Strings from here on last for several further calls. */
