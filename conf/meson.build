@@ -10,5 +10,6 @@ configure_file(input: 'dovecot/95-chaffd.conf.in', output: '95-chaffd.conf', con
   install_dir: shared_dir / 'dovecot')
 install_data('dovecot/chaffd-deliver.sieve', 'dovecot/chaffd-report.sieve',
   install_dir: shared_dir / 'dovecot')
-install_data('alerts.yml', install_dir: shared_dir)
-install_data('chaffd.conf', install_dir: get_option('sysconfdir') / 'chaffd')
+install_data('alerts.yml', 'chaffd.conf', install_dir: shared_dir)
+meson.add_install_script('install-if-missing', files('chaffd.conf'),
+  paths.get('sysconfdir') / 'chaffd/chaffd.conf')
