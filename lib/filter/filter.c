@@ -199,8 +199,7 @@ void filter_close(struct filter *filter)
     struct error err;
     stop_threads(filter);
     filter_flush(filter);
-    if (filter->simulation.clock == NULL &&
-        filter->writer.snapshot_at != filter->knowledge->tally.position)
+    if (filter->simulation.clock == NULL)
         writer_snapshot(filter, &err);
     destroy(filter);
 }

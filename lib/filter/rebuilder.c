@@ -97,16 +97,6 @@ static struct knowledge *build(struct filter *filter, struct tutor *tutor, struc
     return knowledge;
 }
 
-/* The old snapshot and the log may hold traces of what was just erased. */
-static void save_and_scrub(struct filter *filter)
-{
-    struct error err;
-    filter->writer.snapshot_at = 0;
-    if (writer_snapshot(filter, &err))
-        trouble_note(&filter->trouble, ACTIVITY_SNAPSHOT, store_scrub(filter->writer.store, &err),
-                     &err);
-}
-
 /* Swaps *knowledge with the one that serves. */
 static bool install(struct filter *filter, struct knowledge **knowledge, struct error *err)
 {
@@ -123,7 +113,9 @@ static bool install(struct filter *filter, struct knowledge **knowledge, struct 
         filter->knowledge = fresh;
         pthread_rwlock_unlock(&filter->model);
         set_and_wake(&filter->rebuilder, &filter->rebuilder.built, fresh->tally.rebuilt_at);
-        save_and_scrub(filter);
+        struct error later; /* the keeper tries again */
+        writer->snapshot_at = 0;
+        writer_snapshot(filter, &later);
     } else {
         ok = false;
         writer->tutor.failed = spoiled;
@@ -208,10 +200,11 @@ bool rebuilder_start(struct filter *filter, struct error *err)
 
     if ((filter->knowledge = from_snapshot(filter)) != NULL)
         writer->snapshot_at = filter->knowledge->tally.position;
-    else if ((filter->knowledge = build(filter, &writer->tutor, err)) != NULL)
-        save_and_scrub(filter);
-    if (filter->knowledge == NULL ||
-        !replay_catch_up(filter->knowledge, &writer->tutor, &applied, err))
+    else if ((filter->knowledge = build(filter, &writer->tutor, err)) == NULL)
+        return false;
+    struct error later; /* the keeper tries again */
+    writer_snapshot(filter, &later);
+    if (!replay_catch_up(filter->knowledge, &writer->tutor, &applied, err))
         return false;
 
     rebuilder->running = pthread_create(&rebuilder->thread, NULL, run, filter) == 0;

@@ -10,7 +10,7 @@
 #include "filter/internal.h"
 
 /* Seconds. A crash loses at most a tick of history, and other nodes lag by about one. */
-#define TICK 0.2
+#define TICK 0.5
 #define SHARED_TICK 0.05
 #define TRIM_EVERY 1.0
 #define JOB_TICK 1.0

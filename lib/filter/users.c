@@ -208,12 +208,11 @@ bool filter_erase_user(struct filter *filter, const char *user, struct error *er
         return false;
     /* The rebuild does this too, but tells nobody if it fails. */
     writer_enter(&filter->writer);
-    bool ok = (filter->writer.snapshot_at != 0 || writer_snapshot(filter, err)) &&
-              store_scrub(filter->writer.store, err);
+    bool ok = writer_snapshot(filter, err);
     writer_leave(&filter->writer);
     if (!ok)
         return error_set(err, err->kind,
-                         "the user is erased, but traces remain on disk until the next rebuild: %s",
+                         "the user is erased, but traces remain on disk until chaffd can write: %s",
                          err->text);
     log_event(LOG_LEVEL_INFO, "erase", "users=%d", 1);
     return true;

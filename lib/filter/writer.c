@@ -170,8 +170,13 @@ bool writer_snapshot(struct filter *filter, struct error *err)
     /* Knowledge that is inexact or outdated would only be rebuilt at the next start. */
     if (filter->writer.tutor.failed || rebuilder_pending(&filter->rebuilder))
         return true;
-    bool ok = snapshot_save(filter->writer.store, save_knowledge, filter->knowledge, err);
+    struct writer *writer = &filter->writer;
+    int64_t position = filter->knowledge->tally.position;
+    /* An erasure is complete only once the snapshot that knew the user is gone. */
+    bool ok = (writer->snapshot_at == position ||
+               snapshot_save(writer->store, save_knowledge, filter->knowledge, err)) &&
+              store_scrub(writer->store, err);
     if (ok)
-        filter->writer.snapshot_at = filter->knowledge->tally.position;
+        writer->snapshot_at = position;
     return trouble_note(&filter->trouble, ACTIVITY_SNAPSHOT, ok, err);
 }

@@ -54,6 +54,7 @@ bool writer_append_json(struct filter *filter, struct entry *entry, json_t *data
 /* Commits if `ok`, else rolls back. The entries are not applied yet. */
 bool writer_end(struct filter *filter, bool ok, struct error *err);
 
+/* Saves the knowledge unless it is saved already. */
 bool writer_snapshot(struct filter *filter, struct error *err);
 
 /* A whole change, turn included: `append` runs inside the transaction, and on success its entries
