@@ -17,7 +17,7 @@ enum {
 #define SURE_AFTER 10
 
 /* The personal perceptron steps until the total score is this far on the right side. */
-#define PERSONAL_MARGIN 0.5
+#define PERSONAL_MARGIN 1.0
 
 /* One entry on its way in. */
 struct step {
@@ -244,7 +244,7 @@ static void add_opinion(struct step *step, struct opinion *opinion, const struct
     if (!is_site(step))
         opinion->step = teach_mailbox(step, sample);
     /* The model takes only a small step on a surprising label. The admin's must stick. */
-    else if (entry->source == SOURCE_REPORT && site_was_sure && agreement <= PERSONAL_MARGIN)
+    else if (entry->source == SOURCE_REPORT && site_was_sure && agreement < SURE_SCORE)
         remember(step, sample);
 }
 

@@ -1,6 +1,8 @@
 /* A filter on a scratch folder with a clock that the test moves, and mail to feed it. */
 #ifndef TESTS_UNIT_FILTER_SITE_H
 #define TESTS_UNIT_FILTER_SITE_H
+#include <stdio.h>
+
 #include "filter/inspect.h"
 #include "filter/revise.h"
 #include "tests/unit/unit.h"
