@@ -20,9 +20,9 @@ static void add_words(GHashTable *words, const char *text, bool is_cut)
     for (const char *end = text; *end != '\0';) {
         const char *start = end;
         while (g_unichar_isalnum(g_utf8_get_char(end)))
-            end = g_utf8_next_char(end);
+            end = g_utf8_find_next_char(end, NULL);
         if (end == start)
-            end = g_utf8_next_char(end);
+            end = g_utf8_find_next_char(end, NULL);
         else if (*end != '\0' || !is_cut)
             g_hash_table_add(words, g_strndup(start, (size_t)(end - start)));
     }
