@@ -6,8 +6,8 @@ import pytest
 
 from harness import mail
 
-PITCH = mail.parse(mail.spam("pitch")).get_content()
-OFFICE_WORDS = " ".join(mail.parse(mail.ham(seed)).get_content() for seed in range(8))
+PITCH = mail.parse(mail.spam("pitch")).get_payload()
+OFFICE_WORDS = " ".join(mail.parse(mail.ham(seed)).get_payload() for seed in range(8))
 HTML = "Content-Type: text/html\n\n"
 PLAIN = "Content-Type: text/plain\n\n"
 
