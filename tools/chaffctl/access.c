@@ -115,16 +115,17 @@ static void show_link(const struct call *call, const json_t *link)
 
 static bool run_link(struct call *call, struct error *err)
 {
+    if (!call_has(call, "user"))
+        return call_usage(call, err, "link needs --user");
     return grant(call, "/v1/links", NULL, show_link, err);
 }
 
 const struct command link_command = {
     .name = "link",
     .summary = "Print a short-lived link that signs in to the web page",
-    .details = "Without --user it signs in as the admin. The link starts with http.public_url, if\n"
-               "that is set.",
+    .details = "The link starts with http.public_url, if that is set.",
     .example = "chaffctl link --user ann@example.org --ttl 2h",
     .options = OPTIONS({ "user", "ADDRESS", .help = "as this mailbox" },
-                       { "ttl", "DURATION", .help = "how long it lasts, as 15m or 2h" }),
+                       { "ttl", "DURATION", .help = "how long it lasts, up to 30d (default: 1h)" }),
     .run = run_link,
 };

@@ -85,7 +85,7 @@ bool call_period(struct call *call, struct period *period, struct error *err);
     {                                                                                              \
         "config", "FILE", .help = "chaffd's config file (default: " DEFAULT_CONFIG ")"             \
     }
-#define DEFAULT_CONFIG "/etc/chaffd/chaffd.conf"
+#define DEFAULT_CONFIG CHAFFD_SYSCONFDIR "/chaffd/chaffd.conf"
 
 /* Reads --config. Without it, the default file if there is one and no other daemon was named. */
 bool call_config(const struct call *call, struct config *config, struct error *err);

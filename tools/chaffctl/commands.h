@@ -3,12 +3,13 @@
 #define CHAFFCTL_COMMANDS_H
 #include "tools/chaffctl/command.h"
 
-extern const struct command check_command, learn_command, why_command, history_command,
-    stats_command, top_command, feedback_list_command, undo_command, retrain_command,
-    user_list_command, user_show_command, user_set_command, user_rename_command,
-    user_export_command, user_erase_command, list_show_command, list_allow_command,
-    list_block_command, list_remove_command, token_add_command, token_list_command,
-    token_revoke_command, link_command, backup_command, restore_command, migrate_command;
+extern const struct command setup_command, doctor_command, import_command, check_command,
+    learn_command, why_command, history_command, stats_command, top_command, feedback_list_command,
+    undo_command, retrain_command, user_list_command, user_show_command, user_set_command,
+    user_rename_command, user_export_command, user_erase_command, list_show_command,
+    list_allow_command, list_block_command, list_remove_command, token_add_command,
+    token_list_command, token_revoke_command, link_command, backup_command, restore_command,
+    migrate_command;
 
 extern const struct command tokens_command;
 

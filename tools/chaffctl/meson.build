@@ -1,3 +1,10 @@
+# setup and doctor name installed files.
+chaffctl_paths = []
+foreach folder : ['datadir', 'libexecdir', 'sysconfdir']
+  chaffctl_paths += '-DCHAFFD_@0@="@1@"'.format(folder.to_upper(),
+    get_option('prefix') / get_option(folder))
+endforeach
+
 programs += {
   'name': 'chaffctl',
   'sources': files(
@@ -9,6 +16,22 @@ programs += {
     'fields.c',
     'help.c',
     'history.c',
+    'host/advice.c',
+    'host/advice_dovecot.c',
+    'host/advice_postfix.c',
+    'host/checks_daemon.c',
+    'host/checks_feedback.c',
+    'host/checks_mail.c',
+    'host/doctor.c',
+    'host/dovecot.c',
+    'host/host.c',
+    'host/postfix.c',
+    'host/probe.c',
+    'host/program.c',
+    'host/setup.c',
+    'host/words.c',
+    'import.c',
+    'inventory.c',
     'learn.c',
     'ledger.c',
     'lists.c',
@@ -16,16 +39,22 @@ programs += {
     'main.c',
     'output.c',
     'parse.c',
+    'progress.c',
     'request.c',
+    'review.c',
     'stats.c',
     'table.c',
+    'teaching.c',
     'tokens.c',
     'top.c',
     'transfer.c',
     'users.c',
     'why.c',
   ),
-  'dependencies': [dependency('libcurl', version: '>= 7.86')],
+  'dependencies': [
+    dependency('libcurl', version: '>= 7.86'),
+    declare_dependency(compile_args: chaffctl_paths),
+  ],
   'install_dir': get_option('bindir'),
 }
 

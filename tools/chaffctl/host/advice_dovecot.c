@@ -1,0 +1,169 @@
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/chaffctl/host/advice.h"
+#include "tools/chaffctl/host/words.h"
+
+#define MAX_RULES 1000
+
+/* The lowest number from `first` that no setting has between the two parts of its name. */
+static int free_number(const struct dovecot *dovecot, const char *start, const char *end, int first)
+{
+    char name[64];
+    int number = first - 1;
+    do
+        snprintf(name, sizeof name, "plugin/%s%d%s", start, ++number, end);
+    while (number < MAX_RULES && dovecot_setting(dovecot, name)[0] != '\0');
+    return number;
+}
+
+/* Appends a sed command that replaces the first match in each line. */
+static void add_change(struct buf *script, const char *pattern, const char *before,
+                       const char *value)
+{
+    buf_printf(script, "%ss|%s|%s", script->len > 0 ? "; " : "", pattern, before);
+    for (; *value != '\0'; value++)
+        buf_printf(script, "%s%c", strchr("|&\\", *value) != NULL ? "\\" : "", *value);
+    buf_add_char(script, '|');
+}
+
+/* The shipped file would replace settings of the same name, so its copy takes theirs in. */
+static void merge_settings(struct buf *script, const struct dovecot *dovecot)
+{
+    const char *plugins = dovecot_setting(dovecot, "plugin/sieve_plugins");
+    const char *extensions = dovecot_setting(dovecot, "plugin/sieve_global_extensions");
+    char name[64];
+    if (plugins[0] != '\0')
+        add_change(script, "sieve_plugins = .*", "& ", plugins);
+    if (extensions[0] != '\0')
+        add_change(script, "sieve_global_extensions = .*", "& ", extensions);
+    snprintf(name, sizeof name, "%d =", free_number(dovecot, "sieve_before", "", 2));
+    if (dovecot_setting(dovecot, "plugin/sieve_before")[0] != '\0')
+        add_change(script, "sieve_before =", "sieve_before", name);
+    int rule = free_number(dovecot, "imapsieve_mailbox", "_name", 1);
+    snprintf(name, sizeof name, "%d_", rule);
+    if (rule > 1)
+        add_change(script, "imapsieve_mailbox1_", "imapsieve_mailbox", name);
+}
+
+static void match_config(struct buf *script, const struct config *config)
+{
+    if (config->hook.socket[0] != '\0' && strcmp(config->hook.socket, USUAL_HOOK_SOCKET) != 0)
+        add_change(script, USUAL_HOOK_SOCKET, "", config->hook.socket);
+    if (config->hook.spool[0] != '\0' && strcmp(config->hook.spool, USUAL_HOOK_SPOOL) != 0)
+        add_change(script, USUAL_HOOK_SPOOL, "", config->hook.spool);
+    if (strcmp(config->policy.header_prefix, "X-Spam") != 0)
+        add_change(script, "header_prefix = X-Spam",
+                   "header_prefix = ", config->policy.header_prefix);
+}
+
+static void install_glue(struct advice *advice, const struct host *host)
+{
+    const struct dovecot *dovecot = &host->dovecot;
+    const char *programs = dovecot_setting(dovecot, "plugin/sieve_execute_bin_dir");
+    char folder[sizeof dovecot->file], copy[PATH_MAX];
+    memcpy(folder, dovecot->file, sizeof folder);
+    snprintf(copy, sizeof copy, "%s/conf.d/95-chaffd.conf", dirname(folder));
+    advise_note(advice, "Two Sieve scripts file spam at delivery, and report moves into and out of "
+                        "Junk. The first runs only if Dovecot delivers the mail, as over LMTP.");
+    advise_command(advice, "apt", "install", "dovecot-sieve", NULL);
+    advise_command(advice, "cp", DOVECOT_GLUE, copy, NULL);
+
+    struct buf script = { 0 };
+    merge_settings(&script, dovecot);
+    match_config(&script, &host->config);
+    if (programs[0] != '\0') {
+        add_change(&script, "sieve_execute_bin_dir = .*", "sieve_execute_bin_dir = ", programs);
+        advise_command(advice, "ln", "-s", CHAFFD_LIBEXECDIR "/chaffd/chaffd-hook", programs, NULL);
+    }
+    if (script.len > 0) {
+        advise_note(advice, "sed fits the copy to the settings that this host has already.");
+        advise_command(advice, "sed", "-i", buf_text(&script), copy, NULL);
+    }
+    buf_free(&script);
+    advise_command(advice, "doveadm", "-c", dovecot->file, "reload", NULL);
+}
+
+static void match_logins(struct advice *advice, const struct host *host)
+{
+    const struct config *config = &host->config;
+    if (!dovecot_is_trusted(&host->dovecot, config)) {
+        char users[2 * CONFIG_TEXT_SIZE];
+        snprintf(users, sizeof users, "%s%s%s", config->hook.mailstore,
+                 config->hook.mailstore[0] != '\0' ? ", " : "", host->dovecot.mail_user);
+        advise_setting(advice, "hook.mailstore", "", users);
+    }
+    /* System users log in without a domain. */
+    if (config->users.default_domain[0] == '\0' && host->postfix_error.kind == 0 &&
+        strcmp(dovecot_setting(&host->dovecot, "userdb/driver"), "passwd") == 0) {
+        const char *domain = postfix_setting(&host->postfix, "mydomain");
+        advise_setting(advice, "users.default_domain", "", domain);
+        advise_note(advice,
+                    "users.default_domain makes the login ann one with ann@%s. Change it "
+                    "if your users get their mail at another domain.",
+                    domain);
+    }
+}
+
+void advise_dovecot(struct advice *advice, const struct host *host)
+{
+    const struct config_hook *hook = &host->config.hook;
+    advise_step(advice, "Dovecot");
+    if (host->dovecot_error.kind != 0) {
+        advise_note(advice, "%s. Feedback can come over HTTP instead.", host->dovecot_error.text);
+        return;
+    }
+    if (!dovecot_is_supported(&host->dovecot)) {
+        advise_note(advice, "Dovecot is %s. Translate " DOVECOT_GLUE ", which is for 2.3.",
+                    host->dovecot.version);
+    } else if (dovecot_mention(&host->dovecot, DOVECOT_REPORT_SCRIPT) != NULL) {
+        advise_note(advice, "It has chaffd's Sieve scripts already.");
+    } else {
+        install_glue(advice, host);
+    }
+    if (hook->socket[0] == '\0')
+        advise_setting(advice, "hook.socket", "", USUAL_HOOK_SOCKET);
+    if (hook->spool[0] == '\0')
+        advise_setting(advice, "hook.spool", "", USUAL_HOOK_SPOOL);
+    match_logins(advice, host);
+}
+
+/* The folder above every user's Maildir. False if mail is stored otherwise. */
+static bool find_mail_root(const struct dovecot *dovecot, char root[PATH_MAX])
+{
+    struct span path = span_of(dovecot_setting(dovecot, "mail_location"));
+    if (!span_is(span_cut(&path, ':'), "maildir"))
+        return false;
+    if (span_starts_fold(path, "~") || span_starts_fold(path, "%h")) {
+        bool system_users = strcmp(dovecot_setting(dovecot, "userdb/driver"), "passwd") == 0;
+        path = span_of(system_users ? "/home/%u" : dovecot_setting(dovecot, "mail_home"));
+        for (struct span rest = span_of(dovecot_setting(dovecot, "userdb/args")), item;
+             words_next(&rest, &item);)
+            if (span_is(span_cut(&item, '='), "home"))
+                path = item;
+    }
+    if (!span_starts_fold(path, "/") || !span_has(path, "/%"))
+        return false;
+    path = span_cut(&path, '%');
+    snprintf(root, PATH_MAX, "%.*s", (int)path.len - 1, path.data);
+    return root[0] != '\0';
+}
+
+void advise_training(struct advice *advice, const struct host *host)
+{
+    char root[PATH_MAX];
+    advise_step(advice, "Training");
+    advise_note(advice, "Teach it from the mail that you have, and then check every link.");
+    if (host->dovecot_error.kind != 0) {
+        advise_line(advice, "chaffctl import --spam SPAM-FOLDER --ham HAM-FOLDER");
+    } else if (find_mail_root(&host->dovecot, root)) {
+        advise_command(advice, "chaffctl", "import", "--dry-run", root, NULL);
+        advise_command(advice, "chaffctl", "import", root, NULL);
+    } else {
+        advise_line(advice, "doveadm fetch -A 'user mailbox flags date.received size.physical "
+                            "text' all | chaffctl import -");
+    }
+    advise_line(advice, "chaffctl doctor");
+}

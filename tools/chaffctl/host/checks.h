@@ -1,0 +1,37 @@
+/* The checks of chaffctl doctor. Each concludes exactly once, with the first fault that it finds.
+ */
+#ifndef CHAFFCTL_HOST_CHECKS_H
+#define CHAFFCTL_HOST_CHECKS_H
+#include "tools/chaffctl/host/host.h"
+
+enum health {
+    HEALTH_OK,
+    HEALTH_SKIPPED,
+    HEALTH_WARNING,
+    HEALTH_BROKEN
+};
+
+struct examination {
+    struct host host;
+    const json_t *stats; /* the API's, for the admin */
+    const char *state;   /* the daemon's folder */
+    char finding[1024], fix[1024];
+};
+
+/* Each writes one of the two texts. found() yields its `health`. */
+enum health found(struct examination *exam, enum health health, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void prescribe(struct examination *exam, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+typedef enum health check_fn(struct examination *exam);
+
+/* By the daemon's own account. */
+check_fn check_daemon, check_database, check_nodes, check_disk, check_training, check_feedback;
+
+/* The way of mail. */
+check_fn check_sockets, check_postfix, check_milter, check_authentication;
+
+/* The way of feedback. */
+check_fn check_dovecot, check_hook, check_spool;
+#endif

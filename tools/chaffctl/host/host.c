@@ -1,0 +1,61 @@
+#include "tools/chaffctl/host/host.h"
+
+#include "tools/chaffctl/client.h"
+#include "tools/chaffctl/host/probe.h"
+
+#define RESULTS_HEADER "Authentication-Results"
+
+bool host_ask_daemon(struct host *host, struct call *call, struct error *err)
+{
+    struct request request = request_to("GET", "/v1/config");
+    request.timeout = DAEMON_PATIENCE;
+    json_t *settings = client_send(call, &request, err);
+    config_defaults(&host->config);
+    struct buf assignment = { 0 };
+    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+        const char *value = json_string_value(json_object_iter_value(at));
+        struct error ignored; /* a newer daemon has keys that this program does not know */
+        buf_clear(&assignment);
+        buf_printf(&assignment, "%s=%s", json_object_iter_key(at), value != NULL ? value : "");
+        config_assign(&host->config, buf_text(&assignment), &ignored);
+    }
+    buf_free(&assignment);
+    json_decref(settings);
+    return settings != NULL;
+}
+
+void host_read(struct host *host, const struct call *call)
+{
+    struct error ignored; /* the config has been checked */
+    listen_address_parse(host->config.server.milter, &host->milter, &ignored);
+    if (postfix_read(&host->postfix, call_option(call, "postfix-config"), &host->postfix_error))
+        host->postfix_error.kind = 0;
+    if (dovecot_read(&host->dovecot, call_option(call, "dovecot-config"), &host->dovecot_error))
+        host->dovecot_error.kind = 0;
+}
+
+void host_free(struct host *host)
+{
+    postfix_free(&host->postfix);
+    dovecot_free(&host->dovecot);
+}
+
+bool host_strips_forgeries(const struct host *host, const char *authserv_id, size_t milters)
+{
+    char header[2 * CONFIG_TEXT_SIZE];
+    snprintf(header, sizeof header, RESULTS_HEADER ": %s; dkim=pass header.d=doctor.invalid",
+             authserv_id);
+    if (postfix_strips_header(&host->postfix, header))
+        return true;
+    struct probe_message message = { postfix_setting(&host->postfix, "myhostname"), RESULTS_HEADER,
+                                     header + sizeof RESULTS_HEADER + 1, "A test.\r\n" };
+    for (size_t i = 0; i < milters; i++) {
+        const struct listen_address *address = &host->postfix.milters[i].address;
+        struct probe_result result;
+        struct error ignored;
+        if (address->kind != ADDRESS_OFF && probe_milter(address, &message, &result, &ignored) &&
+            result.removed_header)
+            return true;
+    }
+    return false;
+}

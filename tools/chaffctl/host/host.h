@@ -1,0 +1,38 @@
+/* The three programs of a mail host, as setup and doctor see them. */
+#ifndef CHAFFCTL_HOST_HOST_H
+#define CHAFFCTL_HOST_HOST_H
+#include "tools/chaffctl/command.h"
+#include "tools/chaffctl/host/dovecot.h"
+#include "tools/chaffctl/host/postfix.h"
+
+#define HOST_OPTIONS                                                                               \
+    { "postfix-config", "DIR", .help = "the folder of main.cf, if it is not the usual one" },      \
+    {                                                                                              \
+        "dovecot-config", "FILE", .help = "dovecot.conf, if it is not the usual one"               \
+    }
+
+#define DAEMON_PATIENCE 30 /* seconds */
+#define USUAL_HOOK_SOCKET "/run/chaffd/hook.sock"
+#define USUAL_HOOK_SPOOL "/var/spool/chaffd"
+
+struct host {
+    struct config config; /* chaffd's */
+    struct listen_address milter;
+    /* Each of the next two is there if its error's kind is 0, and not installed if ERROR_MISSING.
+     */
+    struct postfix postfix;
+    struct dovecot dovecot;
+    struct error postfix_error, dovecot_error;
+};
+
+/* Fills host->config with the settings that the running daemon has in force. */
+bool host_ask_daemon(struct host *host, struct call *call, struct error *err);
+
+/* Reads the rest, once host->config is filled. Free it afterwards. */
+void host_read(struct host *host, const struct call *call);
+void host_free(struct host *host);
+
+/* Whether arriving mail loses an Authentication-Results header that claims this authserv-id, by
+ * header_checks or by one of the first `milters` milters, which get a test message. */
+bool host_strips_forgeries(const struct host *host, const char *authserv_id, size_t milters);
+#endif

@@ -1,0 +1,30 @@
+/* Tries sockets as their real clients would. */
+#ifndef CHAFFCTL_HOST_PROBE_H
+#define CHAFFCTL_HOST_PROBE_H
+#include "config/address.h"
+
+#define PROBE_SECONDS 10 /* for each step */
+
+bool probe_connect(const struct listen_address *address, struct error *err);
+
+/* Whether the modes of a socket and of the folders above it let a system user connect. NULL stands
+ * for anyone. Folders from `root` upwards do not count, as after a chroot; it may be "". */
+bool probe_permits(const char *path, const char *root, const char *user, struct error *err);
+
+struct probe_message {
+    const char *server_name;                /* the MTA's own */
+    const char *header_name, *header_value; /* beside the usual ones */
+    const char *body;
+};
+
+/* What a milter did with it. */
+struct probe_result {
+    bool refused;
+    bool removed_header; /* the one that was given */
+    char added[64];      /* the first value that it added under that header's name */
+};
+
+/* Plays the MTA for one message, to a recipient that does not exist. */
+bool probe_milter(const struct listen_address *address, const struct probe_message *message,
+                  struct probe_result *result, struct error *err);
+#endif

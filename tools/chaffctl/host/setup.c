@@ -1,0 +1,106 @@
+#include <string.h>
+
+#include "tools/chaffctl/commands.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/host/advice.h"
+#include "tools/chaffctl/output.h"
+
+#define LINE_WIDTH 80
+
+static void say_wrapped(const char *text)
+{
+    size_t column = 0;
+    for (struct span rest = span_of(text); rest.len > 0;) {
+        struct span word = span_cut(&rest, ' ');
+        if (column > 0) {
+            bool fits = column + 1 + word.len <= LINE_WIDTH;
+            putchar(fits ? ' ' : '\n');
+            column = fits ? column + 1 : 0;
+        }
+        say_part(STYLE_PLAIN, "%.*s", (int)word.len, word.data);
+        column += word.len;
+    }
+    putchar('\n');
+}
+
+static void show_settings(json_t *settings)
+{
+    struct span section = { 0 };
+    putchar('\n');
+    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+        struct span name = span_of(json_object_iter_key(at)), own = span_cut(&name, '.');
+        if (section.data == NULL || strncmp(own.data, section.data, own.len + 1) != 0)
+            say("    [%.*s]", (int)own.len, own.data);
+        section = own;
+        say("    %s = %s", name.data, json_string_value(json_object_iter_value(at)));
+    }
+}
+
+static void show_advice(const struct advice *advice)
+{
+    say("Nothing has been changed. Take these steps as root.");
+    const json_t *step, *line;
+    FOR_EACH(step, advice->steps)
+    {
+        say_heading(field_text(step, "title"));
+        FOR_EACH(line, field(step, "notes"))
+        say_wrapped(json_string_value(line));
+        if (strcmp(field_text(step, "title"), "chaffd") == 0 && json_object_size(advice->settings))
+            show_settings(advice->settings);
+        if (json_array_size(field(step, "commands")) > 0)
+            putchar('\n');
+        FOR_EACH(line, field(step, "commands"))
+        say("    %s", json_string_value(line));
+    }
+}
+
+static void advise_chaffd(struct advice *advice, const struct call *call, bool running)
+{
+    const char *file = call_has(call, "config") ? call_option(call, "config") : DEFAULT_CONFIG;
+    advise_step(advice, "chaffd");
+    if (json_object_size(advice->settings) > 0)
+        advise_note(advice, "Set these in %s.", file);
+    else
+        advise_note(advice, "Its settings need no change.");
+    if (!running)
+        advise_command(advice, "systemctl", "enable", "--now", "chaffd", NULL);
+    if (json_object_size(advice->settings) > 0)
+        advise_command(advice, "systemctl", "restart", "chaffd", NULL);
+}
+
+static bool run_setup(struct call *call, struct error *err)
+{
+    struct host host = { 0 };
+    bool from_file = call_has(call, "config");
+    bool running = from_file || host_ask_daemon(&host, call, err);
+    if (!running && (err->kind != ERROR_UNAVAILABLE || call_has(call, "url")))
+        return false;
+    if ((from_file || !running) && !call_config(call, &host.config, err))
+        return false;
+    host_read(&host, call);
+
+    struct advice advice = { json_array(), json_object() };
+    advise_postfix(&advice, &host);
+    advise_dovecot(&advice, &host);
+    advise_chaffd(&advice, call, running);
+    advise_training(&advice, &host);
+    bool ok =
+        !call->json ||
+        say_json(json_pack("{s:O, s:O}", "steps", advice.steps, "settings", advice.settings), err);
+    if (!call->json)
+        show_advice(&advice);
+    json_decref(advice.steps);
+    json_decref(advice.settings);
+    host_free(&host);
+    return ok;
+}
+
+const struct command setup_command = {
+    .name = "setup",
+    .summary = "Print the changes that join chaffd to this host's Postfix and Dovecot",
+    .details = "It reads postconf, doveconf and the running daemon's settings, or else its config\n"
+               "file. It changes nothing, and leaves out what is done already.",
+    .example = "chaffctl setup",
+    .options = OPTIONS(HOST_OPTIONS, CONFIG_OPTION),
+    .run = run_setup,
+};

@@ -1,0 +1,262 @@
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/when.h"
+#include "tools/chaffctl/client.h"
+#include "tools/chaffctl/commands.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/output.h"
+#include "tools/chaffctl/progress.h"
+#include "tools/chaffctl/teaching.h"
+
+#define DEFAULT_INBOX_AGE (7 * WHEN_DAY)
+#define BRIEFLY_NAMED 5 /* skipped files for each reason, after a real import */
+#define MAX_NOTE 100
+
+struct import {
+    struct call *call;
+    int64_t inbox_age, batch;
+    struct plan *plan;
+    struct inventory inventory;
+    struct progress progress;
+    size_t found;
+    const char *first_source;
+};
+
+static bool is_source(const struct given_option *option)
+{
+    const char *name = option->spec->name;
+    return strcmp(name, "spam") == 0 || strcmp(name, "ham") == 0 || strcmp(name, "index") == 0;
+}
+
+static bool read_options(struct import *import, struct error *err)
+{
+    struct call *call = import->call;
+    import->first_source = call->operands[0];
+    int pipes = span_is(span_of(import->first_source), "-");
+    for (size_t i = 0; i < call->option_count; i++) {
+        if (!is_source(&call->options[i]))
+            continue;
+        pipes += strcmp(call->options[i].value, "-") == 0;
+        if (import->first_source == NULL)
+            import->first_source = call->options[i].value;
+    }
+    if (import->first_source == NULL)
+        return call_usage(call, err, "name a mail root, or give --spam, --ham or --index");
+    if (pipes > 1)
+        return call_usage(call, err, "standard input can be read only once");
+    return call_duration(call, "inbox-age", &import->inbox_age, err) &&
+           call_int(call, "batch", 1, INT64_MAX, &import->batch, err);
+}
+
+static bool on_sorted(void *context, const char *user, const char *folder, struct sorting sorting,
+                      struct error *err)
+{
+    struct import *import = context;
+    progress_update(&import->progress, ++import->found);
+    return inventory_sorted(&import->inventory, user, folder, sorting, err);
+}
+
+static void on_skipped(void *context, const char *path, size_t number, const char *reason)
+{
+    struct import *import = context;
+    inventory_skipped(&import->inventory, path, number, reason);
+}
+
+/* A list that ends in NULL, for the caller to free. */
+static const char **values_of(const struct call *call, const char *name)
+{
+    const char **values = calloc(call->option_count + 1, sizeof *values);
+    for (size_t i = 0, count = 0; values != NULL && i < call->option_count; i++)
+        if (strcmp(call->options[i].spec->name, name) == 0)
+            values[count++] = call->options[i].value;
+    return values;
+}
+
+static bool survey_option(struct survey *survey, const struct given_option *option,
+                          struct error *err)
+{
+    const char *name = option->spec->name;
+    if (strcmp(name, "index") == 0)
+        return survey_index(survey, option->value, err);
+    return survey_labelled(survey, option->value,
+                           strcmp(name, "spam") == 0 ? LABEL_SPAM : LABEL_HAM, err);
+}
+
+static bool find_mail(struct import *import, struct error *err)
+{
+    const struct call *call = import->call;
+    const char **junk = values_of(call, "spam-folder"), **archive = values_of(call, "ham-folder");
+    struct survey survey = {
+        .plan = import->plan,
+        .rules = { junk, archive, time(NULL) + 1 - import->inbox_age },
+        .user = call_option(call, "user"),
+        .count_only = import->plan == NULL,
+        .context = import,
+        .sorted = on_sorted,
+        .skipped = on_skipped,
+    };
+    import->progress = progress_start("Found", 0);
+    bool ok = (junk != NULL && archive != NULL) || error_no_memory(err);
+    for (size_t i = 0; ok && i < call->option_count; i++)
+        ok = !is_source(&call->options[i]) || survey_option(&survey, &call->options[i], err);
+    ok = ok && (call->operand_count == 0 || survey_root(&survey, call->operands[0], err));
+    progress_end(&import->progress);
+    free((void *)junk);
+    free((void *)archive);
+    return ok;
+}
+
+static json_t *findings(const struct inventory *found)
+{
+    return json_pack("{s:I, s:I, s:I, s:O, s:O}", "spam", (json_int_t)found->counts[LABEL_SPAM],
+                     "ham", (json_int_t)found->counts[LABEL_HAM], "left_out",
+                     (json_int_t)found->counts[LABEL_NONE], "folders", found->folders, "skipped",
+                     found->skipped);
+}
+
+static void show_totals(const struct inventory *found)
+{
+    say("Found %lld spam and %lld ham; %lld left out, %lld skipped.",
+        (long long)found->counts[LABEL_SPAM], (long long)found->counts[LABEL_HAM],
+        (long long)found->counts[LABEL_NONE], (long long)found->skips);
+}
+
+static bool show_plan(const struct import *import, struct error *err)
+{
+    if (import->call->json)
+        return say_json(findings(&import->inventory), err);
+    inventory_show_folders(&import->inventory);
+    inventory_show_skipped(&import->inventory, INVENTORY_MAX_NAMED);
+    putchar('\n');
+    show_totals(&import->inventory);
+    say("Nothing was learned.");
+    return true;
+}
+
+static void show_result(const struct import *import, const json_t *result)
+{
+    show_totals(&import->inventory);
+    say("Learned %lld, relabelled %lld and already knew %lld, in %.1f seconds.",
+        field_int(result, "learned"), field_int(result, "relabelled"),
+        field_int(result, "duplicate"), field_number(result, "seconds"));
+    if (field_int(result, "learned") + field_int(result, "relabelled") > 0)
+        say("This is batch %lld; `chaffctl undo --batch %lld` takes it back.",
+            field_int(result, "batch"), field_int(result, "batch"));
+    inventory_show_skipped(&import->inventory, BRIEFLY_NAMED);
+    if (field_flag(result, "complete") && field_int(result, "learned") > 0)
+        review_show(field(result, "accuracy"), field(result, "suspects"));
+}
+
+static void report(const struct import *import, const struct teaching *teaching, bool complete)
+{
+    const int64_t *outcomes = teaching->outcomes;
+    json_t *result = json_pack(
+        "{s:I, s:b, s:I, s:I, s:I, s:f, s:o?, s:o?}", "batch", (json_int_t)teaching->batch,
+        "complete", complete, "learned", (json_int_t)outcomes[OUTCOME_LEARNED], "relabelled",
+        (json_int_t)outcomes[OUTCOME_RELABELLED], "duplicate",
+        (json_int_t)outcomes[OUTCOME_DUPLICATE], "seconds",
+        when_monotonic() - import->progress.started, "accuracy", review_accuracy(teaching->review),
+        "suspects", review_suspects(teaching->review, import->plan));
+    json_object_update_new(result, findings(&import->inventory));
+    struct error err;
+    if (!import->call->json)
+        show_result(import, result);
+    else if (!say_json(json_incref(result), &err))
+        complain("%s", err.text);
+    json_decref(result);
+}
+
+static bool open_batch(struct import *import, struct error *err)
+{
+    char note[MAX_NOTE];
+    snprintf(note, sizeof note, "import of %s", import->first_source);
+    struct request request = request_to("POST", "/v1/batches");
+    request_json(&request, json_object());
+    field_set_text(request.json, "note", note);
+    json_t *answer = client_send(import->call, &request, err);
+    import->batch = field_int(answer, "batch");
+    json_decref(answer);
+    return answer != NULL;
+}
+
+static bool teach(struct import *import, const json_t *stats, struct error *err)
+{
+    const struct call *call = import->call;
+    size_t total = plan_count(import->plan, LABEL_NONE);
+    if (total == 0)
+        return show_plan(import, err) && error_set(err, ERROR_MISSING, "found no mail to learn");
+    if (!plan_order(import->plan, call_has(call, "index"), err) ||
+        (import->batch == 0 && !open_batch(import, err)))
+        return false;
+
+    struct review review;
+    review_start(&review, stats, total);
+    struct teaching teaching = { import->call, import->plan, &import->inventory, &review,
+                                 .batch = import->batch };
+    bool ok = teach_plan(&teaching, err);
+    if (ok || teaching.done > 0)
+        report(import, &teaching, ok);
+    review_free(&review);
+    if (!ok && (teaching.done > 0 || err->kind == ERROR_CONFLICT))
+        return error_set(err, err->kind,
+                         "%s. %zu of %zu messages are done; to go on in the same batch, repeat the "
+                         "command with --batch %lld",
+                         err->text, teaching.done, total, (long long)import->batch);
+    const int64_t *outcomes = teaching.outcomes;
+    return ok &&
+           (outcomes[OUTCOME_LEARNED] + outcomes[OUTCOME_RELABELLED] + outcomes[OUTCOME_DUPLICATE] >
+                0 ||
+            error_set(err, ERROR_INVALID, "every message was skipped"));
+}
+
+static bool import_all(struct import *import, struct error *err)
+{
+    /* First of all, so that a pipe is not used up while the daemon is down. */
+    struct request request = request_to("GET", "/v1/stats");
+    json_t *stats = client_send(import->call, &request, err);
+    if (stats == NULL)
+        return false;
+    import->plan = plan_new(err);
+    bool ok = import->plan != NULL && find_mail(import, err) && teach(import, stats, err);
+    plan_free(import->plan);
+    json_decref(stats);
+    return ok;
+}
+
+static bool run_import(struct call *call, struct error *err)
+{
+    struct import import = { .call = call, .inbox_age = DEFAULT_INBOX_AGE };
+    bool ok = read_options(&import, err) && inventory_start(&import.inventory, err) &&
+              (call_has(call, "dry-run") ? find_mail(&import, err) && show_plan(&import, err)
+                                         : import_all(&import, err));
+    inventory_free(&import.inventory);
+    return ok;
+}
+
+const struct command import_command = {
+    .name = "import",
+    .operands = "[MAIL-ROOT]",
+    .summary = "Learn from stored mail, as one batch that can be undone",
+    .details = "Under MAIL-ROOT it finds users and labels. Junk and Spam are spam. Archive,\n"
+               "answered mail and older read mail in the Inbox are ham. The rest is left out.\n"
+               "A PATH is a Maildir, an mbox, a message, or a folder of those. gzip and zstd are\n"
+               "unpacked. Either can be - for standard input, such as from\n"
+               "  doveadm fetch -A 'user mailbox flags date.received size.physical text' all\n"
+               "\n"
+               "It is safe to interrupt and to repeat. It ends with the accuracy on the newest\n"
+               "mail, and the messages whose labels look wrong.",
+    .example = "chaffctl import --dry-run /var/vmail",
+    .options =
+        OPTIONS({ "user", "ADDRESS", .help = "all of the mail is this mailbox's" },
+                { "spam", "PATH", .help = "all of this is spam", .repeats = true },
+                { "ham", "PATH", .help = "all of this is ham", .repeats = true },
+                { "index", "FILE", .help = "lines of `spam PATH` and `ham PATH`" },
+                { "spam-folder", "NAME", .help = "another name for Junk", .repeats = true },
+                { "ham-folder", "NAME", .help = "another name for Archive", .repeats = true },
+                { "inbox-age", "DURATION", .help = "read mail is ham once this old (default: 7d)" },
+                { "batch", "N", .help = "go on in the batch of an interrupted import" },
+                { "dry-run", .help = "show the plan, and learn nothing" }),
+    .run = run_import,
+};

@@ -1,0 +1,129 @@
+#include "tools/chaffctl/inventory.h"
+
+#include "base/text.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/table.h"
+
+bool inventory_start(struct inventory *inventory, struct error *err)
+{
+    *inventory = (struct inventory){ .folders = json_array(),
+                                     .skipped = json_array(),
+                                     .index = json_object() };
+    return (inventory->folders && inventory->skipped && inventory->index) || error_no_memory(err);
+}
+
+void inventory_free(struct inventory *inventory)
+{
+    json_decref(inventory->folders);
+    json_decref(inventory->skipped);
+    json_decref(inventory->index);
+}
+
+static void count_in(json_t *object, const char *key)
+{
+    json_t *count = json_object_get(object, key);
+    if (count != NULL)
+        json_integer_set(count, json_integer_value(count) + 1);
+    else
+        json_object_set_new(object, key, json_integer(1));
+}
+
+/* Takes over the row. NULL without memory. */
+static json_t *add_row(struct inventory *inventory, json_t *rows, const char *key, json_t *row)
+{
+    bool added = json_array_append_new(rows, row) == 0 &&
+                 json_object_set_nocheck(inventory->index, key, row) == 0;
+    return added ? row : NULL;
+}
+
+bool inventory_sorted(void *context, const char *user, const char *folder, struct sorting sorting,
+                      struct error *err)
+{
+    struct inventory *inventory = context;
+    struct buf key = { 0 };
+    buf_printf(&key, "%s\n%s", user, folder); /* no reason holds a newline */
+    json_t *row = json_object_get(inventory->index, buf_text(&key));
+    if (row == NULL && !key.failed)
+        row = add_row(inventory, inventory->folders, buf_text(&key),
+                      json_pack("{s:o, s:o, s:i, s:i, s:{}}", "user", text_json(span_of(user)),
+                                "folder", text_json(span_of(folder)), "spam", 0, "ham", 0,
+                                "left_out"));
+    buf_free(&key);
+    if (row == NULL)
+        return error_no_memory(err);
+    if (sorting.label != LABEL_NONE)
+        count_in(row, label_names[sorting.label]);
+    else
+        count_in(field(row, "left_out"), sorting.reason);
+    inventory->counts[sorting.label]++;
+    return true;
+}
+
+json_t *message_name(const char *path, size_t number)
+{
+    struct buf name = { 0 };
+    buf_add_text(&name, path);
+    if (number > 0)
+        buf_printf(&name, " (message %zu)", number);
+    json_t *text = text_json(buf_span(&name));
+    buf_free(&name);
+    return text;
+}
+
+void inventory_skipped(void *context, const char *path, size_t number, const char *reason)
+{
+    struct inventory *inventory = context;
+    json_t *row = json_object_get(inventory->index, reason);
+    if (row == NULL)
+        row = add_row(inventory, inventory->skipped, reason,
+                      json_pack("{s:s, s:i, s:[]}", "reason", reason, "count", 0, "paths"));
+    count_in(row, "count");
+    if (json_array_size(field(row, "paths")) < INVENTORY_MAX_NAMED)
+        json_array_append_new(field(row, "paths"), message_name(path, number));
+    inventory->skips++;
+}
+
+static void add_left_out(struct table *table, json_t *reasons)
+{
+    struct buf text = { 0 };
+    for (void *at = json_object_iter(reasons); at != NULL; at = json_object_iter_next(reasons, at))
+        buf_printf(&text, "%s%lld %s", text.len > 0 ? ", " : "",
+                   json_integer_value(json_object_iter_value(at)), json_object_iter_key(at));
+    table_styled(table, STYLE_FAINT, "%s", buf_text(&text));
+    buf_free(&text);
+}
+
+void inventory_show_folders(const struct inventory *inventory)
+{
+    if (json_array_size(inventory->folders) == 0)
+        return;
+    struct table table;
+    table_start(&table, "User|Folder|>Spam|>Ham|Left out");
+    const json_t *row;
+    FOR_EACH(row, inventory->folders)
+    {
+        table_cell(&table, "%s", show_user(field_text(row, "user")));
+        table_cell(&table, "%s", field_text(row, "folder"));
+        table_cell(&table, "%lld", field_int(row, "spam"));
+        table_cell(&table, "%lld", field_int(row, "ham"));
+        add_left_out(&table, field(row, "left_out"));
+    }
+    table_print(&table);
+}
+
+void inventory_show_skipped(const struct inventory *inventory, size_t paths_per_reason)
+{
+    if (inventory->skips > 0)
+        say_heading("Skipped");
+    const json_t *row;
+    FOR_EACH(row, inventory->skipped)
+    {
+        const json_t *paths = field(row, "paths");
+        size_t shown = 0;
+        say("%s:", field_text(row, "reason"));
+        for (; shown < json_array_size(paths) && shown < paths_per_reason; shown++)
+            say("  %s", json_string_value(json_array_get(paths, shown)));
+        if (field_int(row, "count") > (long long)shown)
+            say("  and %lld more", field_int(row, "count") - (long long)shown);
+    }
+}

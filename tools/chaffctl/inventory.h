@@ -1,0 +1,32 @@
+/* What an import found: counts for each user's folders, and the files that it could not use. */
+#ifndef CHAFFCTL_INVENTORY_H
+#define CHAFFCTL_INVENTORY_H
+#include <jansson.h>
+
+#include "mailbox/survey.h"
+
+#define INVENTORY_MAX_NAMED 1000 /* skipped files that are named for each reason; all are counted  \
+                                  */
+
+struct inventory {
+    json_t *folders; /* [{"user", "folder", "spam", "ham", "left_out": {REASON: count}}] */
+    json_t *skipped; /* [{"reason", "count", "paths": [...]}] */
+    json_t *index;   /* both kinds of row by their keys */
+    int64_t counts[LABEL_COUNT], skips; /* LABEL_NONE counts what is left out */
+};
+
+/* Free it either way. */
+bool inventory_start(struct inventory *inventory, struct error *err);
+void inventory_free(struct inventory *inventory);
+
+/* The two listeners of a survey, whose context is the inventory. */
+bool inventory_sorted(void *context, const char *user, const char *folder, struct sorting sorting,
+                      struct error *err);
+void inventory_skipped(void *context, const char *path, size_t number, const char *reason);
+
+void inventory_show_folders(const struct inventory *inventory);
+void inventory_show_skipped(const struct inventory *inventory, size_t paths_per_reason);
+
+/* The path, and with a number which message in it. */
+json_t *message_name(const char *path, size_t number);
+#endif

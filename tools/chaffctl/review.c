@@ -1,0 +1,159 @@
+#include "tools/chaffctl/review.h"
+
+#include <sodium.h>
+#include <xxhash.h>
+
+#include "eval/measure.h"
+#include "mail/reader.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/inventory.h"
+#include "tools/chaffctl/table.h"
+
+#define TESTED_SHARE 5    /* one in so many */
+#define MIN_TESTED 5      /* of each class */
+#define MIN_KNOWN 20      /* of each class, before the model's doubts count */
+#define SUSPECT_DOUBT 0.9 /* the probability that it gave the other label */
+
+struct body {
+    uint64_t hash;
+};
+
+void review_start(struct review *review, const json_t *stats, size_t messages)
+{
+    size_t tested = messages / TESTED_SHARE;
+    *review = (struct review){
+        .threshold = field_number(stats, "thresholds.spam"),
+        .known = { [LABEL_HAM] = field_int(stats, "learned.ham"),
+                   [LABEL_SPAM] = field_int(stats, "learned.spam") },
+        .first_tested = messages - (tested < REVIEW_MAX_TESTED ? tested : REVIEW_MAX_TESTED),
+        .bodies = MAP_OF(struct body, hash),
+    };
+    if (sodium_init() >= 0)
+        randombytes_buf(&review->seed, sizeof review->seed);
+}
+
+void review_free(struct review *review)
+{
+    buf_free(&review->tested);
+    map_free(&review->bodies);
+}
+
+bool review_is_new(struct review *review, struct span message)
+{
+    struct span body = message;
+    while (span_trim(span_cut(&body, '\n')).len > 0)
+        continue;
+    body = body.len > 0 ? body : message;
+    uint64_t hash = XXH3_64bits_withSeed(body.data, body.len, review->seed);
+    size_t before = review->bodies.count;
+    map_put(&review->bodies, &hash);
+    return review->bodies.count > before;
+}
+
+static void add_suspect(struct review *review, struct suspect suspect)
+{
+    size_t at = review->suspect_count;
+    if (review->suspect_count < REVIEW_SUSPECTS)
+        review->suspect_count++;
+    for (; at > 0 && review->suspects[at - 1].contradiction < suspect.contradiction; at--)
+        if (at < REVIEW_SUSPECTS)
+            review->suspects[at] = review->suspects[at - 1];
+    if (at < REVIEW_SUSPECTS)
+        review->suspects[at] = suspect;
+}
+
+void review_note(struct review *review, size_t place, enum label label, const json_t *answer)
+{
+    struct scored row = { field_number(answer, "before"), label == LABEL_SPAM };
+    double probability = field_number(answer, "probability_before");
+    if (place >= review->first_tested) {
+        buf_add(&review->tested, &row, sizeof row);
+        review->counts[label]++;
+        review->wrong[label] += (probability >= review->threshold) != row.spam;
+    }
+    bool experienced =
+        review->known[LABEL_HAM] >= MIN_KNOWN && review->known[LABEL_SPAM] >= MIN_KNOWN;
+    if (experienced && (row.spam ? 1 - probability : probability) >= SUSPECT_DOUBT)
+        add_suspect(review,
+                    (struct suspect){ place, row.spam ? -row.score : row.score, probability });
+    review->known[label]++;
+}
+
+json_t *review_accuracy(const struct review *review)
+{
+    json_int_t hams = review->counts[LABEL_HAM], spams = review->counts[LABEL_SPAM];
+    json_int_t flagged = review->wrong[LABEL_HAM], missed = review->wrong[LABEL_SPAM];
+    if (hams < MIN_TESTED || spams < MIN_TESTED || review->tested.failed)
+        return json_null();
+    double error =
+        measure_roca_error((const struct scored *)review->tested.data, (size_t)(hams + spams));
+    return json_pack("{s:I, s:I, s:I, s:I, s:f, s:f}", "spam", spams, "ham", hams,
+                     "false_positives", flagged, "misses", missed, "accuracy",
+                     100 - 100 * (double)(flagged + missed) / (double)(hams + spams), "roca_error",
+                     error);
+}
+
+static json_t *describe(const struct suspect *suspect, struct plan *plan)
+{
+    struct plan_item item;
+    struct error err;
+    if (!plan_get(plan, suspect->place, &item, &err))
+        return NULL;
+    json_t *row = json_pack("{s:o, s:s, s:f}", "message", message_name(item.path, item.mail.number),
+                            "label", label_names[item.label], "probability", suspect->probability);
+    struct buf message = { 0 };
+    struct sample *sample = plan_read(plan, &message, &err)
+                                ? mail_read(&(struct mail_options){ 0 }, buf_span(&message), NULL)
+                                : NULL;
+    field_set_text(row, "user", item.user);
+    field_set_text(row, "sender", sample != NULL ? sample->field[SAMPLE_FROM].data : "");
+    field_set_text(row, "subject", sample != NULL ? sample->field[SAMPLE_SUBJECT].data : "");
+    sample_free(sample);
+    buf_free(&message);
+    return row;
+}
+
+json_t *review_suspects(const struct review *review, struct plan *plan)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < review->suspect_count; i++)
+        json_array_append_new(rows, describe(&review->suspects[i], plan));
+    return rows;
+}
+
+static void show_suspects(const json_t *suspects)
+{
+    say_heading("Likely mislabelled");
+    struct table table;
+    table_start(&table, "Label|>P(spam)|~User|~From|~Subject|Message");
+    const json_t *row;
+    FOR_EACH(row, suspects)
+    {
+        const char *label = field_text(row, "label");
+        table_styled(&table, style_of_verdict(label), "%s", label);
+        table_cell(&table, "%.4f", field_number(row, "probability"));
+        table_cell(&table, "%s", show_user(field_text(row, "user")));
+        table_cell(&table, "%s", field_text(row, "sender"));
+        table_cell(&table, "%s", field_text(row, "subject"));
+        table_cell(&table, "%s", field_text(row, "message"));
+    }
+    table_print(&table);
+    say("To correct one, use `chaffctl learn`, or move it to the right folder and import again.");
+}
+
+void review_show(const json_t *accuracy, const json_t *suspects)
+{
+    say_heading("Accuracy");
+    if (accuracy == NULL) {
+        say("Not measured: the newest fifth had under %d new messages of a class.", MIN_TESTED);
+    } else {
+        long long hams = field_int(accuracy, "ham"), spams = field_int(accuracy, "spam");
+        say("%.2f%% right on the newest %lld messages, each judged before it was learned.",
+            field_number(accuracy, "accuracy"), hams + spams);
+        say("%lld of %lld ham called spam, %lld of %lld spam missed, (1-ROCA)%% %.4f.",
+            field_int(accuracy, "false_positives"), hams, field_int(accuracy, "misses"), spams,
+            field_number(accuracy, "roca_error"));
+    }
+    if (json_array_size(suspects) > 0)
+        show_suspects(suspects);
+}

@@ -1,0 +1,129 @@
+#include "tools/chaffctl/teaching.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "tools/chaffctl/client.h"
+#include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/progress.h"
+
+/* One request, and so one commit. Small enough that other feedback does not wait long. */
+#define LOAD_MESSAGES 250
+#define LOAD_BYTES ((size_t)2 << 20)
+
+struct load {
+    struct buf body, message;
+    size_t count;
+    struct {
+        size_t place;
+        enum label label;
+        bool is_new;
+    } items[LOAD_MESSAGES];
+};
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interruption(int signal)
+{
+    (void)signal;
+    interrupted = 1;
+}
+
+/* A folder's name becomes a user's, and must not break the line that carries it. */
+static bool check_user(const char *user, struct error *err)
+{
+    char printable[USER_SIZE];
+    text_copy_printable(printable, sizeof printable, span_of(user));
+    return strcmp(printable, user) == 0 ||
+           error_set(err, ERROR_INVALID, "its user's name is too long, or is not plain text");
+}
+
+static bool load_message(struct teaching *teaching, struct load *load, size_t place,
+                         struct error *err)
+{
+    struct plan_item item;
+    struct error problem;
+    if (!plan_get(teaching->plan, place, &item, err))
+        return false;
+    if (!check_user(item.user, &problem) || !plan_read(teaching->plan, &load->message, &problem)) {
+        inventory_skipped(teaching->inventory, item.path, item.mail.number, problem.text);
+        return true;
+    }
+    buf_printf(&load->body, "%s %zu %s\n", label_names[item.label], load->message.len, item.user);
+    buf_add(&load->body, load->message.data, load->message.len);
+    load->items[load->count].place = place;
+    load->items[load->count].label = item.label;
+    load->items[load->count++].is_new = review_is_new(teaching->review, buf_span(&load->message));
+    return !load->body.failed || error_no_memory(err);
+}
+
+static bool take_answers(struct teaching *teaching, const struct load *load, const json_t *answers,
+                         struct error *err)
+{
+    if (json_array_size(answers) != load->count)
+        return error_set(err, ERROR_UNAVAILABLE, "the answer does not match the messages sent");
+    for (size_t i = 0; i < load->count; i++) {
+        const json_t *answer = json_array_get(answers, i);
+        int outcome =
+            text_choice(span_of(field_text(answer, "outcome")), outcome_names, OUTCOME_COUNT);
+        struct plan_item item;
+        if (outcome >= 0)
+            teaching->outcomes[outcome]++;
+        else if (plan_get(teaching->plan, load->items[i].place, &item, err))
+            inventory_skipped(teaching->inventory, item.path, item.mail.number,
+                              field_text(answer, "error"));
+        else
+            return false;
+        if (outcome == OUTCOME_LEARNED && load->items[i].is_new)
+            review_note(teaching->review, load->items[i].place, load->items[i].label, answer);
+    }
+    return true;
+}
+
+static bool send_load(struct teaching *teaching, const struct load *load, struct error *err)
+{
+    struct request request = request_to("POST", "/v1/batches");
+    buf_printf(&request.target, "/%lld/messages", (long long)teaching->batch);
+    request.body = buf_span(&load->body);
+    json_t *answer = client_send(teaching->call, &request, err);
+    bool ok = answer != NULL && take_answers(teaching, load, field(answer, "items"), err);
+    json_decref(answer);
+    return ok;
+}
+
+static bool teach_some(struct teaching *teaching, struct load *load, struct error *err)
+{
+    size_t place = teaching->done, total = plan_count(teaching->plan, LABEL_NONE);
+    buf_clear(&load->body);
+    load->count = 0;
+    while (place < total && load->count < LOAD_MESSAGES && load->body.len < LOAD_BYTES)
+        if (!load_message(teaching, load, place++, err))
+            return false;
+    if (load->count > 0 && !send_load(teaching, load, err))
+        return false;
+    teaching->done = place;
+    return true;
+}
+
+bool teach_plan(struct teaching *teaching, struct error *err)
+{
+    /* A second signal ends the program at once, which is safe too. */
+    struct sigaction action = { .sa_handler = note_interruption,
+                                .sa_flags = SA_RESTART | SA_RESETHAND };
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+
+    struct progress progress = progress_start("Learned", plan_count(teaching->plan, LABEL_NONE));
+    struct load load = { 0 };
+    bool ok = true;
+    while (ok && teaching->done < progress.total) {
+        ok = interrupted ? error_set(err, ERROR_CONFLICT, "interrupted")
+                         : teach_some(teaching, &load, err);
+        progress_update(&progress, teaching->done);
+    }
+    progress_end(&progress);
+    buf_free(&load.body);
+    buf_free(&load.message);
+    return ok;
+}
