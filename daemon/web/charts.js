@@ -1,13 +1,13 @@
 // Bar charts in SVG. They are drawn at the size that they are shown, so that labels stay legible.
 import { h, replace, svg } from './dom.js';
-import { count, dayName, exactPercent } from './format.js';
+import { capital, count, dayName, exactPercent } from './format.js';
 import { table } from './widgets.js';
 
 const HEIGHT = 200;
 const MARGIN = { top: 22, right: 18, bottom: 24, left: 44 };
 const BASELINE = HEIGHT - MARGIN.bottom;
 const DAY_LABEL_WIDTH = 64;
-const MOST_TICKS = 4;
+const MOST_TICKS = 5;
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact' });
 
@@ -101,11 +101,16 @@ function verdictAt(probability, thresholds) {
   return probability >= thresholds.unsure ? 'unsure' : 'ham';
 }
 
+function inForce(thresholds) {
+  return Object.entries(thresholds).filter(([, at]) => at !== null)
+    .map(([name, at]) => ({ name, at, title: `${capital(name)} from ${exactPercent(at)}%` }));
+}
+
 // Only two lines get a label, since the others crowd at the edge. The legend has them all.
 function thresholdLines(thresholds, x) {
-  const lines = Object.entries(thresholds).filter(([, at]) => at !== null).map(([name, at]) =>
+  const lines = inForce(thresholds).map(({ at, title }) =>
     svg('line', { class: 'threshold', x1: x(at), x2: x(at), y1: MARGIN.top - 4, y2: BASELINE },
-      svg('title', {}, `${name} from ${exactPercent(at)}%`)));
+      svg('title', {}, title)));
   const roomy = x(thresholds.spam) - x(thresholds.unsure) > DAY_LABEL_WIDTH;
   return [
     lines,
@@ -128,8 +133,8 @@ export function distributionChart(counts, thresholds) {
     [0, 0.25, 0.5, 0.75, 1].map(at => label(x(at), HEIGHT - 6, 'middle', `${at * 100}%`)),
     thresholdLines(thresholds, x),
   ];
-  const legend = Object.entries(thresholds).filter(([, at]) => at !== null).map(([name, at]) =>
-    ({ style: name === 'unsure' ? name : 'spam', title: `${name} from ${exactPercent(at)}%` }));
+  const legend = inForce(thresholds)
+    .map(({ name, title }) => ({ style: name === 'unsure' ? name : 'spam', title }));
   return chart('Messages by probability of spam', legend, draw, table([
     { title: 'Probability', cell: bucket => bucket.range },
     { title: 'Messages', cell: bucket => count(bucket.value), style: 'number' },

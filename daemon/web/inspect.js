@@ -23,7 +23,9 @@ function dropZone(content, take) {
 
 export function inspectView(me) {
   const result = h('div');
-  const user = h('input', { name: 'user', placeholder: 'The site', autocapitalize: 'off' });
+  const user = h('input', {
+    name: 'user', size: 24, placeholder: 'Its recipient, or the site', autocapitalize: 'off',
+  });
   const text = h('textarea', {
     name: 'raw', rows: 8, required: true, spellcheck: 'false',
     placeholder: 'Paste the whole message with its header, or drop an .eml file here.',

@@ -61,7 +61,8 @@ export function listsCard(title, owner) {
   () => empty('No senders are listed'));
 
   return card(title,
-    'A listed sender decides the verdict, whatever the score. A domain covers its subdomains.',
+    ['An entry decides, whatever the score, and a domain covers its subdomains. ',
+      'An allowed sender must pass authentication, unless the entry says otherwise.'],
     addForm(owner, list.reload), list.element);
 }
 

@@ -31,14 +31,15 @@ function scansIn(period) {
   return period.ham + period.unsure + period.spam;
 }
 
-export function tiles({ period, last_feedback: lastFeedback }) {
+// The site's totals outlive history. One mailbox's are counted from it.
+export function tiles({ period, last_feedback: lastFeedback }, ofSite) {
   const scans = scansIn(period);
   return h('div.tiles',
-    tile('Scanned', count(scans), `in ${plural(period.days, 'day')}`),
+    tile('Scanned', count(scans), ofSite ? `in ${plural(period.days, 'day')}` : 'still in history'),
     tile('Spam', scans > 0 ? percent(period.spam / scans) : '–',
       `${count(period.spam)} spam, ${count(period.unsure)} unsure`),
-    tile('False positives', count(period.false_positives), 'called spam, reported as ham'),
-    tile('Missed spam', count(period.misses), 'let through, reported as spam'),
+    tile('False positives', count(period.false_positives), 'wanted, but called spam'),
+    tile('Missed spam', count(period.misses), 'let through, then reported'),
     tile('Reports', count(period.reports), ['last feedback: ', ago(lastFeedback)]));
 }
 
@@ -78,7 +79,7 @@ function system({ learned, model, database, latency, nodes, spool, ...stats }) {
         ['History', bytes(database.history_bytes)],
         ['Free disk', bytes(database.free_disk_bytes)],
         ['Scan time', latency.count > 0 && latency.p99 !== null
-          && `median ${milliseconds(latency.p50)}, 99% within ${milliseconds(latency.p99)}`],
+          && `half within ${milliseconds(latency.p50)}, 99% within ${milliseconds(latency.p99)}`],
         ['Spool', spool && spool.waiting > 0 && `${plural(spool.waiting, 'report')} waiting`],
       ]))),
     nodes.length > 0 && card('Servers that share the ledger', null, table([
@@ -93,7 +94,7 @@ export function overviewView(me, { query }) {
   let days = query.days || '30';
   const content = panel(async () => {
     const stats = await get('stats', { days });
-    const common = [tiles(stats), charts(stats)];
+    const common = [tiles(stats, me.admin), charts(stats)];
     return me.admin ? [warningList(stats.warnings), common, system(stats)] : common;
   });
   const period = select('days', PERIODS, days, event => {

@@ -20,9 +20,10 @@ function preview(me, { entries, rechecked, changes, changed }) {
   return [
     h('p', `This takes back ${plural(entries, 'entry', 'entries')} and rebuilds the model. `,
       'Mail flows meanwhile.', me.admin && ' An undo can itself be undone.'),
-    h('p', h('b', changed > 0 ? count(changed) : 'None'),
-      ` of ${plural(rechecked, 'recent verdict')} would change.`),
+    h('p', h('b', `${changed > 0 ? plural(changed, 'verdict') : 'No verdict'} would change`),
+      ` in ${me.admin ? plural(rechecked, 'recent message') : 'your recent mail'}.`),
     changes.length > 0 && changesTable(me, changes),
+    changes.length < changed && h('p.hint', `The newest ${count(changes.length)} are listed.`),
   ];
 }
 

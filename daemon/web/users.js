@@ -90,7 +90,7 @@ function userView(name) {
         heading(user, null,
           h('a.button', { href: href('mail', { user }) }, 'Their mail'),
           h('a.button', { href: href('ledger', { user }) }, 'Their reports')),
-        tiles(stats),
+        tiles(stats, false),
         h('div.halves', thresholdCard(account, stats.thresholds.spam), influenceCard(account)),
         listsCard('Allowed and blocked senders', user),
         accessCard(user),

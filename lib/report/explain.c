@@ -6,6 +6,8 @@
 #include "report/similar.h"
 
 #define PERCENT 100
+#define NEARLY_SURE 0.1 /* per cent from either end */
+#define NUMBER_SIZE 32
 #define FEW_DIGITS 3
 #define ALL_DIGITS 15
 
@@ -44,8 +46,8 @@ static int telling_digits(double probability, double threshold)
     int digits = FEW_DIGITS;
 
     for (; digits < ALL_DIGITS && probability != threshold; digits++) {
-        char one[32];
-        char other[32];
+        char one[NUMBER_SIZE];
+        char other[NUMBER_SIZE];
         snprintf(one, sizeof one, "%.*g", digits, probability);
         snprintf(other, sizeof other, "%.*g", digits, threshold);
         if (!span_is(span_of(one), other))
@@ -63,14 +65,17 @@ static json_t *threshold_reason(const struct judgement *judgement)
     };
     double probability = judgement->probability * PERCENT;
     double threshold = judgement->threshold * PERCENT;
-    int digits = telling_digits(probability, threshold);
+    char amount[NUMBER_SIZE];
 
-    if (probability < 0.01 && judgement->verdict == VERDICT_HAM)
-        return json_sprintf("The probability of spam, less than 0.01%%, is under the threshold of "
-                            "%g%%.",
-                            threshold);
-    return json_sprintf("The probability of spam, %.*g%%, %s the threshold of %g%%.", digits,
-                        probability, relations[judgement->verdict], threshold);
+    if (probability < NEARLY_SURE)
+        snprintf(amount, sizeof amount, "less than %g", NEARLY_SURE);
+    else if (probability > PERCENT - NEARLY_SURE && judgement->verdict == VERDICT_SPAM)
+        snprintf(amount, sizeof amount, "more than %g", PERCENT - NEARLY_SURE);
+    else
+        snprintf(amount, sizeof amount, "%.*g", telling_digits(probability, threshold),
+                 probability);
+    return json_sprintf("The probability of spam, %s%%, %s the threshold of %.10g%%.", amount,
+                        relations[judgement->verdict], threshold);
 }
 
 static json_t *list_reason(const struct reasons *reasons, const char *kind)

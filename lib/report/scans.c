@@ -43,6 +43,7 @@ json_t *scan_json(struct filter *filter, const struct report_scope *scope,
 {
     const struct history_recipient *recipient = scan_recipient(record, scope_user(scope));
     bool personal = recipient != NULL && scope_user(scope) != NULL;
+    struct judgement judgement = personal ? recipient->judgement : record->judgement;
     char id[DIGEST_TEXT_SIZE];
     json_t *scan =
         json_pack("{ss so ss so so so so sb sb}", "id", digest_format(&record->id, id), "time",
@@ -51,8 +52,9 @@ json_t *scan_json(struct filter *filter, const struct report_scope *scope,
                   "sender", report_text(record->sender), "subject", report_text(record->subject),
                   "truncated", record->truncated, "has_text", record->sample.len > 0);
 
-    scan = report_merge(scan, opinion_json(filter, record, recipient != NULL ? recipient->user : "",
-                                           personal ? &recipient->judgement : &record->judgement));
+    judgement.action = record->judgement.action;
+    scan = report_merge(
+        scan, opinion_json(filter, record, recipient != NULL ? recipient->user : "", &judgement));
     return scope->admin ? report_merge(scan, recipients_json(filter, record)) : scan;
 }
 

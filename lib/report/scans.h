@@ -14,7 +14,8 @@ struct scan_search {
 };
 
 /* A page of SCAN, newest first. A SCAN has the members of a JUDGEMENT, which is the user's own if
- * the scope names one and otherwise the one that the client was given, and:
+ * the scope names one and otherwise the one that the client was given. Its "action" is always the
+ * one that the client was told to take. It also has:
  *
  * "id", "time", "channel", "queue_id", "message_id", "sender", "subject"   "" when unknown
  * "truncated", "has_text"

@@ -16,7 +16,7 @@ json_t *report_counters(struct filter *filter, struct error *err);
 
 /* For one user, or with NULL or "" for the site, over the last `days` days in UTC (0 for the
  * default). It has the members of report_counters(), which for a user count their labels and
- * their mail of those days, and:
+ * as much of their mail of those days as history still holds, and:
  *
  * "days": [{"day": "2026-12-24", "ham", "unsure", "spam", "reports", "false_positives",
  *           "misses"}]          every day of the period, oldest first

@@ -8,9 +8,6 @@
 #include "report/labelled.h"
 #include "report/parts.h"
 
-/* At this many features the rarest are dropped, down to half: they could not have won. */
-#define MAX_COUNTED 500000
-
 struct counted {
     uint64_t hash;
     struct class_counts with; /* spam is the positive class */
@@ -30,7 +27,7 @@ struct census {
 
 static void drop_rarest(struct map *features)
 {
-    for (uint32_t rare = 1; features->count > MAX_COUNTED / 2; rare++) {
+    for (uint32_t rare = 1; features->count > TOP_MAX_COUNTED / 2; rare++) {
         for (size_t i = features->count; i-- > 0;) {
             struct counted feature = *(const struct counted *)map_at(features, i);
             if (feature.with.positive + feature.with.negative <= rare)
@@ -52,7 +49,7 @@ static bool count_message(void *context, const struct labelled *message)
 
     if (!tokenize(census->workspace->tokenizer, message->sample, features))
         return false;
-    if (census->features.count + features->count > MAX_COUNTED)
+    if (census->features.count + features->count > TOP_MAX_COUNTED)
         drop_rarest(&census->features);
     for (size_t i = 0; i < features->count; i++) {
         struct counted *feature = map_put(&census->features, &features->items[i].hash);

@@ -5,6 +5,7 @@
 #include "report/report.h"
 
 #define TOP_DEFAULT_LIMIT 30
+#define TOP_MAX_COUNTED 500000 /* features; there the rarest are dropped, down to half */
 
 /* Ranks over the newest labelled messages. A limit of 0 is the default; one past REPORT_MAX_PAGE
  * is ERROR_INVALID.
