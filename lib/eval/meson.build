@@ -1,1 +1,1 @@
-lib_sources += files('measure.c')
+lib_sources += files('curves.c', 'measure.c', 'simulation.c', 'summary.c', 'tune.c')

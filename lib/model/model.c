@@ -14,15 +14,15 @@
 #define WEAK_MAX_STEP 0.5
 
 /* Doubt in labels that contradict the model. */
-#define DOUBT_SLOPE 6.0
+#define DOUBT_SLOPE 5.0
 #define HALF_EXPERIENCE 5.0 /* messages of the rarer class at which the model is half as sure */
 #define REPORT_NOISE 0.003  /* reports contradict by their nature, so theirs cannot be measured */
 #define FIRST_NOISE 0.01F
 #define MIN_NOISE 0.001
 #define MAX_NOISE 0.2
-#define NOISE_PRIOR 100 /* lessons */
+#define NOISE_PRIOR 30 /* lessons */
 #define NOISE_WINDOW 1000
-#define NOISE_CAUTION 10.0
+#define NOISE_CAUTION 20.0
 #define MIN_BELIEF_IMPORT 0.05
 #define MIN_BELIEF_REPORT 0.1
 
@@ -30,7 +30,7 @@
 #define MEASURING_EXPERIENCE 20
 #define MEASURING_RUN 50
 
-#define REHEARSAL_RUN 20 /* lessons of one class in a row */
+#define REHEARSAL_RUN 10 /* lessons of one class in a row */
 #define MEMORY_SIZE 4096 /* of each class; divides the range of a serial number */
 
 #define EVICTED_PART 6 /* a full table drops one in so many */
@@ -222,10 +222,12 @@ bool model_learn(struct model *model, const struct features *features, const str
     struct schooling *schooling = &model->schooling;
     struct reading reading = ensemble_read(&model->ensemble, features, NULL);
     int32_t run = extend_run(schooling, lesson->spam);
-    double belief = belief_in(model, lesson, reading.score.score);
+    bool in_run = run > REHEARSAL_RUN, sorted = lesson->unbiased && in_run;
+    /* A model that is fed one class at a time is in no position to doubt. */
+    double belief = sorted ? 1 : belief_in(model, lesson, reading.score.score);
     double strength =
         lesson->weight * fmax(belief, lesson->unbiased ? MIN_BELIEF_IMPORT : MIN_BELIEF_REPORT);
-    struct change change = change_for(model, lesson, reading.score, strength, run > REHEARSAL_RUN);
+    struct change change = change_for(model, lesson, reading.score, strength, in_run);
     if (lesson->unbiased && run <= MEASURING_RUN && experience(model) >= MEASURING_EXPERIENCE)
         measure(schooling, lesson->spam, reading.score.score, belief);
 
@@ -238,7 +240,7 @@ bool model_learn(struct model *model, const struct features *features, const str
     if (!lesson->weak && belief > 0.5)
         receipt->flags |= remember(schooling, lesson, change.units, strength);
 
-    bool ok = run <= REHEARSAL_RUN || counterweigh(model, lesson->spam, recall);
+    bool ok = !in_run || counterweigh(model, lesson->spam, recall);
     size_t cap = schooling->max_features;
     if (model->ensemble.table.count > cap)
         feature_table_evict(&model->ensemble.table, cap - cap / EVICTED_PART);

@@ -11,7 +11,7 @@ extern const struct command setup_command, doctor_command, import_command, check
     token_list_command, token_revoke_command, link_command, backup_command, restore_command,
     migrate_command;
 
-extern const struct command tokens_command;
+extern const struct command tokens_command, eval_command, tune_command;
 
 /* In the order of --help. Each list ends with NULL, or an option without a name. */
 extern const struct command *const commands[];

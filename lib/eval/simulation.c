@@ -1,0 +1,226 @@
+#include "eval/simulation.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "filter/inspect.h"
+
+#define MAILBOX "reader@example.org"
+#define START_TIME 1000000000
+#define MESSAGE_SECONDS 300
+#define SILENCE_EVERY 12 /* messages: an hour */
+#define OPEN_FOLDERS 8
+
+/* Feedback that is not yet given. */
+struct intention {
+    STAILQ_ENTRY(intention) link;
+    int64_t due;
+    struct sample *sample;
+    enum label label;
+    bool imported;
+};
+
+struct simulation {
+    struct habits habits;
+    struct filter *filter;
+    char folder[CONFIG_TEXT_SIZE];
+    _Atomic int64_t delivered;
+    uint64_t random;
+    STAILQ_HEAD(, intention) intentions;
+    struct simulation_counts counts;
+};
+
+/* SplitMix64. */
+double simulation_draw(uint64_t *state)
+{
+    uint64_t mixed = *state += 0x9E3779B97F4A7C15U;
+    mixed = (mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9U;
+    mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EBU;
+    return (double)((mixed ^ (mixed >> 31)) >> 11) * 0x1p-53;
+}
+
+static int64_t read_clock(void *context)
+{
+    const struct simulation *simulation = context;
+    return START_TIME + simulation->delivered * MESSAGE_SECONDS;
+}
+
+static bool make_folder(struct simulation *simulation, struct error *err)
+{
+    const char *parent = getenv("TMPDIR");
+    if (parent == NULL || *parent == '\0')
+        parent = P_tmpdir;
+    snprintf(simulation->folder, sizeof simulation->folder, "%s/chaffd-eval-XXXXXX", parent);
+    if (mkdtemp(simulation->folder) != NULL)
+        return true;
+    simulation->folder[0] = '\0';
+    return error_set(err, ERROR_UNAVAILABLE, "cannot make a folder in %s: %s", parent,
+                     strerror(errno));
+}
+
+static bool open_filter(struct simulation *simulation, struct config config, struct error *err)
+{
+    const struct habits *habits = &simulation->habits;
+    memcpy(config.server.state, simulation->folder, sizeof config.server.state);
+    config.store.postgres[0] = config.users.aliases[0] = '\0';
+    config.silence.enabled = config.silence.enabled && habits->grace > 0;
+    config.silence.grace = habits->grace * MESSAGE_SECONDS;
+    config.history.keep += config.silence.grace;
+    const struct filter_simulation setting = { habits->seed, read_clock, simulation };
+    simulation->filter = filter_open(&config, &setting, err);
+    return simulation->filter != NULL;
+}
+
+struct simulation *simulation_open(const struct config *config, const struct habits *habits,
+                                   struct error *err)
+{
+    struct simulation *simulation = calloc(1, sizeof *simulation);
+    if (simulation == NULL) {
+        error_format(err, ERROR_UNAVAILABLE, "out of memory");
+        return NULL;
+    }
+    simulation->habits = *habits;
+    simulation->random = habits->seed;
+    STAILQ_INIT(&simulation->intentions);
+    if (make_folder(simulation, err) && open_filter(simulation, *config, err))
+        return simulation;
+    simulation_close(simulation);
+    return NULL;
+}
+
+static void drop_first_intention(struct simulation *simulation)
+{
+    struct intention *first = STAILQ_FIRST(&simulation->intentions);
+    STAILQ_REMOVE_HEAD(&simulation->intentions, link);
+    sample_free(first->sample);
+    free(first);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+void simulation_close(struct simulation *simulation)
+{
+    if (simulation == NULL)
+        return;
+    while (!STAILQ_EMPTY(&simulation->intentions))
+        drop_first_intention(simulation);
+    if (simulation->filter != NULL)
+        filter_close(simulation->filter);
+    if (simulation->folder[0] != '\0')
+        nftw(simulation->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    free(simulation);
+}
+
+/* The message's sample, for the caller to free, or NULL. */
+static struct sample *scan(struct simulation *simulation, struct span message, bool recorded,
+                           struct judgement *judgement, struct error *err)
+{
+    static const char *const mailbox[] = { MAILBOX };
+    struct mail_reader *reader = filter_reader(simulation->filter, true);
+    if (reader != NULL)
+        mail_reader_feed(reader, message);
+    struct sample *sample = reader != NULL ? mail_reader_finish(reader, NULL) : NULL;
+    const struct check_request request = { sample,
+                                           mailbox,
+                                           simulation->habits.errors_only,
+                                           .channel = CHANNEL_MILTER,
+                                           .from_mta = true,
+                                           .unrecorded = !recorded };
+    struct check_result result;
+    if (sample != NULL ? filter_check(simulation->filter, &request, &result, err)
+                       : error_no_memory(err)) {
+        *judgement = result.judgement;
+        return sample;
+    }
+    sample_free(sample);
+    return NULL;
+}
+
+bool simulation_judge(struct simulation *simulation, struct span message, bool spam,
+                      struct simulated *result, struct error *err)
+{
+    struct sample *sample = scan(simulation, message, false, &result->judgement, err);
+    bool ok = sample != NULL;
+    result->spam = spam;
+    sample_free(sample);
+    return ok;
+}
+
+/* Takes over the sample. */
+static bool react(struct simulation *simulation, struct sample *sample,
+                  const struct simulated *result, struct error *err)
+{
+    const struct habits *habits = &simulation->habits;
+    bool mistaken = simulation_draw(&simulation->random) < habits->noise;
+    bool willing = simulation_draw(&simulation->random) < habits->report_rate;
+    bool first = habits->errors_only && simulation->delivered < SIMULATION_TAUGHT_FIRST;
+    bool spam = result->spam != mistaken;
+    bool content = habits->errors_only && spam == (result->judgement.verdict == VERDICT_SPAM);
+    if ((sample->flags & SAMPLE_EMPTY) || (!first && (!willing || content))) {
+        sample_free(sample);
+        return true;
+    }
+    struct intention *intention = malloc(sizeof *intention);
+    if (intention == NULL) {
+        sample_free(sample);
+        return error_no_memory(err);
+    }
+    *intention = (struct intention){ .due = simulation->delivered + (first ? 0 : habits->delay),
+                                     .sample = sample,
+                                     .label = spam ? LABEL_SPAM : LABEL_HAM,
+                                     .imported = first || !habits->errors_only };
+    STAILQ_INSERT_TAIL(&simulation->intentions, intention, link);
+    return true;
+}
+
+static bool give_due_feedback(struct simulation *simulation, struct error *err)
+{
+    const struct intention *next;
+    while ((next = STAILQ_FIRST(&simulation->intentions)) != NULL &&
+           next->due <= simulation->delivered) {
+        const struct feedback_request request = { next->imported ? NULL : MAILBOX, next->label,
+                                                  next->sample,
+                                                  .source = next->imported ? SOURCE_IMPORT
+                                                                           : SOURCE_REPORT };
+        struct feedback_result result;
+        if (!filter_feedback(simulation->filter, &request, &result, err))
+            return false;
+        simulation->counts.taught++;
+        drop_first_intention(simulation);
+    }
+    return true;
+}
+
+bool simulation_deliver(struct simulation *simulation, struct span message, bool spam,
+                        struct simulated *result, struct error *err)
+{
+    bool silence = simulation->habits.errors_only && simulation->habits.grace > 0;
+    struct sample *sample = scan(simulation, message, silence, &result->judgement, err);
+    result->spam = spam;
+    if (sample == NULL || !react(simulation, sample, result, err) ||
+        !give_due_feedback(simulation, err))
+        return false;
+    size_t learned = 0;
+    bool ok = !silence || simulation->delivered % SILENCE_EVERY != 0 ||
+              filter_learn_from_silence(simulation->filter, &learned, err);
+    simulation->counts.silence += learned;
+    simulation->delivered++;
+    return ok;
+}
+
+struct simulation_counts simulation_counts(struct simulation *simulation)
+{
+    struct filter_status status;
+    filter_status(simulation->filter, &status);
+    simulation->counts.features = status.model_features;
+    return simulation->counts;
+}

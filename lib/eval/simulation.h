@@ -1,0 +1,51 @@
+/* Plays labelled mail through a filter of its own, in a temporary folder, with the feedback that a
+ * person would give. Each message is judged before anything is learned from it. */
+#ifndef EVAL_SIMULATION_H
+#define EVAL_SIMULATION_H
+#include "filter/filter.h"
+
+/* Where only errors are reported, so many messages are first taught in full. */
+#define SIMULATION_TAUGHT_FIRST 200
+
+/* Times are counted in messages. */
+struct habits {
+    bool errors_only;   /* a mailbox reports wrong verdicts; otherwise the site imports labels */
+    double report_rate; /* the chance that feedback is given at all */
+    double noise;       /* the chance that the person mistakes a message for the other class */
+    int64_t delay;      /* until feedback is given */
+    int64_t grace;      /* until silence teaches; 0: never */
+    uint64_t seed;
+};
+
+struct simulated {
+    bool spam;
+    struct judgement judgement;
+};
+
+struct simulation;
+
+/* Of the config, the folder, the store, the aliases and the grace period are replaced. */
+struct simulation *simulation_open(const struct config *config, const struct habits *habits,
+                                   struct error *err);
+
+/* Removes the folder. NULL is allowed. */
+void simulation_close(struct simulation *simulation);
+
+/* Delivers the next message, and gives the feedback that is due by then. */
+bool simulation_deliver(struct simulation *simulation, struct span message, bool spam,
+                        struct simulated *result, struct error *err);
+
+/* Only judges it. No time passes. */
+bool simulation_judge(struct simulation *simulation, struct span message, bool spam,
+                      struct simulated *result, struct error *err);
+
+struct simulation_counts {
+    size_t taught, silence; /* pieces of feedback given, and inferred */
+    size_t features;
+};
+
+struct simulation_counts simulation_counts(struct simulation *simulation);
+
+/* The next of a seeded series of numbers in [0, 1). */
+double simulation_draw(uint64_t *state);
+#endif

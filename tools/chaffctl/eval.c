@@ -1,0 +1,200 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "eval/summary.h"
+#include "mailbox/index.h"
+#include "mailbox/input.h"
+#include "tools/chaffctl/commands.h"
+#include "tools/chaffctl/eval_show.h"
+
+#define DEFAULT_GRACE 300
+#define MAX_WAIT 1000000 /* messages */
+
+struct listing {
+    char *path;
+    bool spam;
+};
+
+struct experiment {
+    struct config config;
+    struct habits habits;
+    int64_t held_out;
+    struct buf listings; /* of struct listing */
+    size_t count;
+};
+
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int number)
+{
+    interruption = number;
+}
+
+/* The simulation's folder holds mail text, so it is removed before a signal takes effect. */
+static void defer_signals(void)
+{
+    static const int numbers[] = { SIGHUP, SIGINT, SIGTERM };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (signal(numbers[i], note_interruption) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+}
+
+static void obey_signals(void)
+{
+    if (interruption != 0) {
+        signal(interruption, SIG_DFL);
+        raise(interruption);
+    }
+}
+
+static struct listing *listing_at(const struct experiment *experiment, size_t index)
+{
+    return (struct listing *)(void *)experiment->listings.data + index;
+}
+
+static bool read_options(struct call *call, struct experiment *experiment, struct error *err)
+{
+    const char *feedback = call_option(call, "feedback");
+    struct habits *habits = &experiment->habits;
+    int64_t seed = 1;
+    *habits =
+        (struct habits){ .errors_only = feedback != NULL && strcasecmp(feedback, "errors") == 0,
+                         .report_rate = 1,
+                         .grace = DEFAULT_GRACE };
+    if (!call_int(call, "seed", 0, INT64_MAX, &seed, err) ||
+        !call_double(call, "report-rate", 0, 1, &habits->report_rate, err) ||
+        !call_double(call, "noise", 0, 1, &habits->noise, err) ||
+        !call_int(call, "delay", 0, MAX_WAIT, &habits->delay, err) ||
+        !call_int(call, "grace", 0, MAX_WAIT, &habits->grace, err) ||
+        !call_int(call, "hold-out", 0, INT32_MAX, &experiment->held_out, err))
+        return false;
+    habits->seed = (uint64_t)seed;
+
+    config_defaults(&experiment->config);
+    for (size_t i = 0; i < call->option_count; i++)
+        if (strcmp(call->options[i].spec->name, "set") == 0 &&
+            !config_assign(&experiment->config, call->options[i].value, err))
+            return call_misused(call);
+    return config_check(&experiment->config, err) || call_misused(call);
+}
+
+static bool add_listing(void *context, const struct index_entry *entry, struct error *err)
+{
+    struct experiment *experiment = context;
+    if (buf_reserve(&experiment->listings, sizeof(struct listing)) == NULL)
+        return error_no_memory(err);
+    struct listing *listing = listing_at(experiment, experiment->count++);
+    experiment->listings.len += sizeof *listing;
+    *listing = (struct listing){ strdup(entry->path), entry->label == LABEL_SPAM };
+    return listing->path != NULL || error_no_memory(err);
+}
+
+static void shuffle(struct experiment *experiment)
+{
+    uint64_t random = ~experiment->habits.seed;
+    for (size_t left = experiment->count; left > 1; left--) {
+        size_t pick = (size_t)(simulation_draw(&random) * (double)left);
+        struct listing picked = *listing_at(experiment, pick);
+        *listing_at(experiment, pick) = *listing_at(experiment, left - 1);
+        *listing_at(experiment, left - 1) = picked;
+    }
+}
+
+static size_t first_measured(const struct experiment *experiment)
+{
+    return experiment->held_out > 0 ? experiment->count - (size_t)experiment->held_out : 0;
+}
+
+static bool read_index(struct call *call, struct experiment *experiment, struct error *err)
+{
+    if (!index_read(call->operands[0], add_listing, experiment, err))
+        return false;
+    if (call_has(call, "shuffle"))
+        shuffle(experiment);
+    if ((size_t)experiment->held_out > experiment->count)
+        return call_usage(call, err, "--hold-out is more than the %zu messages of %s",
+                          experiment->count, call->operands[0]);
+    size_t classes[2] = { 0 };
+    for (size_t i = first_measured(experiment); i < experiment->count; i++)
+        classes[listing_at(experiment, i)->spam]++;
+    if (classes[0] == 0 || classes[1] == 0)
+        return error_set(err, ERROR_INVALID,
+                         "%s: measuring takes both classes, and there are %zu spam and %zu ham",
+                         call->operands[0], classes[1], classes[0]);
+    return true;
+}
+
+static bool play(const struct experiment *experiment, struct simulated *results,
+                 struct simulation_counts *counts, struct error *err)
+{
+    struct buf message = { 0 };
+    size_t delivered = experiment->count - (size_t)experiment->held_out;
+    defer_signals();
+    struct simulation *simulation = simulation_open(&experiment->config, &experiment->habits, err);
+    bool ok = simulation != NULL;
+    for (size_t i = 0; ok && interruption == 0 && i < experiment->count; i++) {
+        const struct listing *listing = listing_at(experiment, i);
+        ok = mailbox_read_message(listing->path, &message, err) &&
+             (i < delivered ? simulation_deliver : simulation_judge)(
+                 simulation, buf_span(&message), listing->spam, &results[i], err);
+    }
+    if (ok)
+        *counts = simulation_counts(simulation);
+    simulation_close(simulation);
+    buf_free(&message);
+    obey_signals();
+    return ok;
+}
+
+static bool conduct(const struct call *call, const struct experiment *experiment, struct error *err)
+{
+    struct simulated *results = calloc(experiment->count + 1, sizeof *results);
+    if (results == NULL)
+        return error_no_memory(err);
+    struct simulation_counts counts;
+    size_t first = first_measured(experiment);
+    bool ok = play(experiment, results, &counts, err) &&
+              eval_show(call, results + first, experiment->count - first,
+                        experiment->held_out > 0 ? 0 : SUMMARY_WARM_UP, counts, err);
+    free(results);
+    return ok;
+}
+
+static bool run_eval(struct call *call, struct error *err)
+{
+    struct experiment experiment = { .count = 0 };
+    bool ok = read_options(call, &experiment, err) && read_index(call, &experiment, err) &&
+              conduct(call, &experiment, err);
+    for (size_t i = 0; i < experiment.count; i++)
+        free(listing_at(&experiment, i)->path);
+    buf_free(&experiment.listings);
+    return ok;
+}
+
+const struct command eval_command = {
+    .name = "eval",
+    .operands = "INDEX",
+    .summary = "Measure accuracy on labelled mail",
+    .details = "INDEX has a line `spam PATH` or `ham PATH` for each message. A new filter in a\n"
+               "temporary folder judges each one, and then gets feedback on it. It needs no\n"
+               "daemon, and touches no daemon's state.\n\n"
+               "With --feedback errors, the first 200 messages are taught in full. From then on\n"
+               "one mailbox reports wrong verdicts, and the filter learns from its silence.\n\n"
+               "(1-ROCA)% is how often a ham outscores a spam. Lower is better.",
+    .example = "chaffctl eval corpus/index --feedback errors --report-rate 0.1",
+    .options = OPTIONS(
+        { "feedback", "all|errors", .help = "which labels are given (default: all)" },
+        { "report-rate", "R", .help = "the share of them that is given at all (default: 1)" },
+        { "delay", "N", .help = "give feedback N messages late (default: 0)" },
+        { "noise", "P", .help = "the share of messages that get the wrong label (default: 0)" },
+        { "grace", "N", .help = "silence teaches after N messages; 0 is never (default: 300)" },
+        { "seed", "N", .help = "for hash keys and every random choice (default: 1)" },
+        { "shuffle", .help = "take the messages in random order" },
+        { "hold-out", "N", .help = "never learn the last N messages, and measure only them" },
+        { "set", "SECTION.KEY=VALUE", .help = "a setting of chaffd.conf", .repeats = true },
+        { "scores", "FILE", .help = "write each message's true label and score" },
+        { "svg", "FILE", .help = "draw the ROC and learning curves" }),
+    .run = run_eval,
+};
