@@ -1,0 +1,3 @@
+unit_tests += {'name': 'report-stats', 'sources': files('stats.c', 'site.c')}
+unit_tests += {'name': 'report-top', 'sources': files('top.c', 'site.c')}
+unit_tests += {'name': 'report-warnings', 'sources': files('warnings.c')}
