@@ -6,7 +6,7 @@
 const char *const label_names[] = { "forget", "ham", "spam" };
 const char *const verdict_names[] = { "ham", "unsure", "spam" };
 const char *const rule_names[] = { "threshold", "untrained", "correction", "allow",
-                                   "block",     "gtube",     "mailboxes" };
+                                   "block",     "gtube",     "mailboxes",  "unconfirmed" };
 const char *const action_names[] = { "accept", "tag", "hold", "reject" };
 const char *const channel_names[] = { "http", "milter", "spamd", "rspamd" };
 

@@ -28,7 +28,8 @@ enum rule {
     RULE_ALLOW,
     RULE_BLOCK,
     RULE_GTUBE,
-    RULE_MAILBOXES, /* all of several mailboxes agree, against the site */
+    RULE_MAILBOXES,   /* all of several mailboxes agree, against the site */
+    RULE_UNCONFIRMED, /* so far only one other user has called such mail spam */
     RULE_COUNT
 };
 

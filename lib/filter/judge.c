@@ -28,16 +28,31 @@ double judge_taste_share(const struct person *person)
     return rarer / (rarer + TASTE_HALF_AT);
 }
 
+static const struct sketch *sketch_of(struct hearing *hearing)
+{
+    if (!hearing->sketched)
+        sketch_make(&hearing->sketch, hearing->features, hearing->sample->field[SAMPLE_FROM]);
+    hearing->sketched = true;
+    return &hearing->sketch;
+}
+
+/* The site's score, held below the threshold where it rests on one other user's word. */
+static double site_score_for(struct hearing *hearing, const struct person *person, double threshold)
+{
+    const struct knowledge *knowledge = hearing->court->knowledge;
+    double doubt = (fmin(hearing->court->policy->unsure, threshold / 2) + threshold) / 2;
+    double ceiling = model_score_at(knowledge->model, doubt);
+    bool held = hearing->site.score > ceiling && knowledge->lone.count > 0 &&
+                lone_covers(&knowledge->lone, sketch_of(hearing), person != NULL ? person->key : 0);
+    return held ? ceiling : hearing->site.score;
+}
+
 /* Draws the score towards the label of the person's nearest report. */
 static struct likeness correct(struct hearing *hearing, const struct person *person, double *score)
 {
     if (person == NULL || person->layer.correction_count == 0)
         return (struct likeness){ 0 };
-    if (!hearing->sketched)
-        sketch_make(&hearing->sketch, hearing->features, hearing->sample->field[SAMPLE_FROM]);
-    hearing->sketched = true;
-
-    struct likeness near = personal_nearest(&person->layer, &hearing->sketch);
+    struct likeness near = personal_nearest(&person->layer, sketch_of(hearing));
     double target = model_score_at(hearing->court->knowledge->model,
                                    near.spam ? CORRECTED_PROBABILITY : 1 - CORRECTED_PROBABILITY);
     if (near.spam ? *score < target : *score > target)
@@ -123,7 +138,8 @@ struct judgement judge(struct hearing *hearing, const char *user, struct grounds
     const struct person *person = user[0] == '\0' ? NULL : knowledge_person(knowledge, user);
     bool site_trained = judge_is_trained(court->policy, knowledge->tally.site);
 
-    double uncorrected = hearing->site.score;
+    double threshold = threshold_for(court, user);
+    double site_score = site_score_for(hearing, person, threshold), uncorrected = site_score;
     if (person != NULL && judge_taste_share(person) > 0)
         uncorrected += judge_taste_share(person) * personal_lean(&person->layer, hearing->features);
     double score = uncorrected;
@@ -133,7 +149,7 @@ struct judgement judge(struct hearing *hearing, const char *user, struct grounds
 
     struct judgement judgement = {
         .probability = model_probability(knowledge->model, score),
-        .threshold = threshold_for(court, user),
+        .threshold = threshold,
         .score = score,
         .bayes = hearing->site.bayes,
         .perceptron = hearing->site.perceptron,
@@ -153,6 +169,9 @@ struct judgement judge(struct hearing *hearing, const char *user, struct grounds
     } else if (found.correction != 0) {
         rule_by_correction(&judgement, found.correction == own.ref ? own.spam : site.spam,
                            score != uncorrected);
+    } else if (site_score < hearing->site.score && judgement.rule == RULE_THRESHOLD &&
+               judgement.verdict != VERDICT_SPAM) {
+        judgement.rule = RULE_UNCONFIRMED;
     }
     judgement.action = action_for(&judgement, court->policy);
     if (grounds != NULL)

@@ -27,5 +27,7 @@ lib_sources += files(
   'users.c',
   'workspace.c',
   'writer.c',
+  'knowledge/lone.c',
   '../model/personal.c',
+  '../model/sketch.c',
 )

@@ -88,6 +88,24 @@ static void drop_extension(const struct names *names, const char *address, char 
              domain_of(address));
 }
 
+static bool read_address(const struct names *names, const char *name, char address[USER_SIZE],
+                         struct error *err)
+{
+    return qualify(names, span_of(name), address, err) &&
+           (address[0] != '@' ||
+            error_set(err, ERROR_INVALID, "\"%s\" is a domain, not a mailbox", address));
+}
+
+bool names_plain(const struct names *names, const char *name, char user[USER_SIZE],
+                 struct error *err)
+{
+    char address[USER_SIZE];
+    if (!read_address(names, name, address, err))
+        return false;
+    drop_extension(names, address, user);
+    return true;
+}
+
 struct alias_file {
     struct names *names;
     struct digest last; /* the pattern that an indented line continues */
@@ -222,10 +240,8 @@ static void visit(const struct names *names, const char *address, struct mailbox
 static bool expand(const struct names *names, const char *name, char address[USER_SIZE],
                    struct mailboxes *set, struct error *err)
 {
-    if (!qualify(names, span_of(name), address, err))
+    if (!read_address(names, name, address, err))
         return false;
-    if (address[0] == '@')
-        return error_set(err, ERROR_INVALID, "\"%s\" is a domain, not a mailbox", address);
 
     struct mailboxes to_visit = MAILBOXES_EMPTY;
     visit(names, address, &to_visit, set);

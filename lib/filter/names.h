@@ -14,6 +14,10 @@ void names_free(struct names *names);
 bool names_fold(const struct names *names, struct span name, char out[USER_SIZE],
                 struct error *err);
 
+/* The mailbox that a name means if no alias is followed. */
+bool names_plain(const struct names *names, const char *name, char user[USER_SIZE],
+                 struct error *err);
+
 /* A set of mailboxes. Start from MAILBOXES_EMPTY, and end with map_free(&set.map). */
 struct mailbox {
     struct digest key;

@@ -40,6 +40,11 @@ struct retrain_result {
 bool filter_retrain(struct filter *filter, bool force, struct retrain_result *result,
                     struct error *err);
 
+/* The name under which a user's data lies. Unlike filter_resolve() it follows no alias, since one
+ * who has left is often an alias of someone who has not. The next two read names this way. */
+bool filter_stored_user(struct filter *filter, const char *name, char user[USER_SIZE],
+                        struct error *err);
+
 /* Renaming to an existing user merges the two. */
 bool filter_rename_user(struct filter *filter, const char *from, const char *to, struct error *err);
 

@@ -165,20 +165,29 @@ static bool has_traces(struct filter *filter, const char *user, bool *found, str
     return ok;
 }
 
-/* The name as it is stored comes first: by now it may be an alias of someone else. */
+bool filter_stored_user(struct filter *filter, const char *name, char user[USER_SIZE],
+                        struct error *err)
+{
+    char plain[USER_SIZE];
+    bool found = false;
+    pthread_rwlock_rdlock(&filter->rules);
+    bool ok = names_fold(filter->names, span_of(name), user, err) &&
+              names_plain(filter->names, name, plain, err);
+    pthread_rwlock_unlock(&filter->rules);
+    /* As typed comes first: it may date from before the present delimiters or default domain. */
+    if (!ok || (strcmp(user, plain) != 0 && !has_traces(filter, user, &found, err)))
+        return false;
+    if (!found)
+        snprintf(user, USER_SIZE, "%s", plain);
+    return true;
+}
+
 static bool find_stored_user(struct filter *filter, const char *name, char user[USER_SIZE],
                              struct error *err)
 {
     bool found = false;
-    pthread_rwlock_rdlock(&filter->rules);
-    bool ok = names_fold(filter->names, span_of(name), user, err);
-    pthread_rwlock_unlock(&filter->rules);
-    if (!ok || (is_mailbox(user) && !has_traces(filter, user, &found, err)))
-        return false;
-    if (!found &&
-        !(resolve_mailbox(filter, name, user, err) && has_traces(filter, user, &found, err)))
-        return false;
-    return found || error_set(err, ERROR_MISSING, "nothing is stored for %s", user);
+    return filter_stored_user(filter, name, user, err) && has_traces(filter, user, &found, err) &&
+           (found || error_set(err, ERROR_MISSING, "nothing is stored for %s", user));
 }
 
 static bool edit_user(struct filter *filter, const char *name, struct edit *edit, struct error *err)

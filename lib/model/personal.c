@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 /* Colliding features add noise of about sqrt(steps / weights), so the table grows with the steps
  * (Weinberger et al. 2009, "Feature hashing for large scale multitask learning"). */
@@ -13,15 +12,6 @@ enum {
     WEIGHTS_PER_STEP = 64,
 };
 
-/* With fewer words and pairs than this, a message is known by all its features. */
-#define MIN_TEXT_FEATURES 16
-
-/* Jaccard similarities. Unrelated mail shares up to about 0.2 through common words, and more
- * through a mailing list's footer. The same sender counts for the next edition of a newsletter,
- * but never alone: senders can be forged. */
-#define UNRELATED 0.35
-#define NEAR_COPY 0.5
-#define SAME_SENDER 0.2
 #define NEWER_WINS_WITHIN 0.15
 
 struct correction {
@@ -30,65 +20,22 @@ struct correction {
     int64_t spam;
 };
 
-static bool is_text(const struct feature *feature)
-{
-    return (feature->flags & (FEATURE_WORD | FEATURE_PAIR)) != 0;
-}
-
-static uint32_t hash_name(struct span name)
-{
-    return name.len == 0 ? 0 : (uint32_t)XXH3_64bits(name.data, name.len) | 1;
-}
-
-void sketch_make(struct sketch *sketch, const struct features *features, struct span sender)
-{
-    size_t text = 0;
-    for (size_t i = 0; i < features->count; i++)
-        text += is_text(&features->items[i]);
-
-    uint64_t least[SKETCH_BINS];
-    memset(least, 0xff, sizeof least);
-    for (size_t i = 0; i < features->count; i++) {
-        const struct feature *feature = &features->items[i];
-        uint64_t *bin = &least[feature->hash % SKETCH_BINS];
-        if ((is_text(feature) || text < MIN_TEXT_FEATURES) && feature->hash < *bin)
-            *bin = feature->hash;
-    }
-    for (size_t i = 0; i < SKETCH_BINS; i++)
-        sketch->bins[i] = least[i] == UINT64_MAX ? 0 : (uint8_t)(1 + least[i] / SKETCH_BINS % 255);
-
-    sketch->sender = hash_name(sender);
-    span_cut(&sender, '@');
-    sketch->domain = hash_name(sender);
-}
-
-static double similarity(const struct sketch *a, const struct sketch *b)
-{
-    /* Byte-wide counters let the compiler compare sixteen bins at once. */
-    uint8_t equal = 0, empty = 0;
-    for (size_t i = 0; i < SKETCH_BINS; i++) {
-        equal += a->bins[i] == b->bins[i];
-        empty += (a->bins[i] | b->bins[i]) == 0;
-    }
-    double shared = empty == SKETCH_BINS ? 0 : (double)(equal - empty) / (SKETCH_BINS - empty);
-    return shared + (a->sender != 0 && a->sender == b->sender ? SAME_SENDER : 0);
-}
-
 struct likeness personal_nearest(const struct personal *personal, const struct sketch *sketch)
 {
     struct likeness nearest = { 0 };
-    double to_beat = UNRELATED;
+    double to_beat = SKETCH_UNRELATED;
     for (size_t i = personal->correction_count; i-- > 0;) {
         const struct correction *correction = &personal->corrections[i];
         /* A copy of wanted mail from another domain is what phishing looks like. */
         if (!correction->spam && correction->sketch.domain != sketch->domain)
             continue;
-        double shared = similarity(&correction->sketch, sketch);
+        double shared = sketch_similarity(&correction->sketch, sketch);
         if (shared <= to_beat)
             continue;
-        nearest = (struct likeness){ fmin(1, (shared - UNRELATED) / (NEAR_COPY - UNRELATED)),
+        nearest = (struct likeness){ fmin(1, (shared - SKETCH_UNRELATED) /
+                                                 (SKETCH_NEAR_COPY - SKETCH_UNRELATED)),
                                      correction->spam != 0, correction->ref };
-        to_beat = shared < NEAR_COPY ? shared : shared + NEWER_WINS_WITHIN;
+        to_beat = shared < SKETCH_NEAR_COPY ? shared : shared + NEWER_WINS_WITHIN;
     }
     return nearest;
 }

@@ -5,18 +5,9 @@
 #define MODEL_PERSONAL_H
 #include <stdio.h>
 
-#include "tokenize/tokenize.h"
+#include "model/sketch.h"
 
-#define SKETCH_BINS 128
 #define PERSONAL_MAX_CORRECTIONS 1000 /* past it, the oldest is let go */
-
-/* Enough of a message to know a near-copy by. */
-struct sketch {
-    uint8_t bins[SKETCH_BINS]; /* one-permutation MinHash; 0 is an empty bin */
-    uint32_t sender, domain;   /* hashes; 0 without a sender */
-};
-
-void sketch_make(struct sketch *sketch, const struct features *features, struct span sender);
 
 struct personal {
     float *weights; /* hashed, so that a mailbox costs kilobytes */

@@ -15,23 +15,16 @@ static const uint64_t layout[] = { KNOWLEDGE_VERSION,      TOKENIZER_VERSION,
 /* Takes over the model, which may be NULL after a failure. */
 static struct knowledge *wrap(struct model *model)
 {
-    struct knowledge *knowledge = malloc(sizeof *knowledge);
-    struct trial *trials = calloc(FILTER_MAX_TRIALS, sizeof *trials);
-    if (model == NULL || knowledge == NULL || trials == NULL) {
-        if (model != NULL)
-            model_free(model);
-        free(knowledge);
-        free(trials);
+    struct knowledge *knowledge = model == NULL ? NULL : calloc(1, sizeof *knowledge);
+    if (knowledge == NULL) {
+        model_free(model);
         return NULL;
     }
-    *knowledge = (struct knowledge){
-        .model = model,
-        .people = MAP_OF(struct person, key),
-        .opinions = MAP_OF(struct opinion, key),
-        .topics = MAP_OF(struct topic, fingerprint),
-        .undone = MAP_OF(struct undone, seq),
-        .trials = trials,
-    };
+    knowledge->model = model;
+    knowledge->people = MAP_OF(struct person, key);
+    knowledge->opinions = MAP_OF(struct opinion, key);
+    knowledge->topics = MAP_OF(struct topic, fingerprint);
+    knowledge->undone = MAP_OF(struct undone, seq);
     return knowledge;
 }
 
@@ -59,7 +52,6 @@ void knowledge_free(struct knowledge *knowledge)
     map_free(&knowledge->topics);
     map_free(&knowledge->undone);
     model_free(knowledge->model);
-    free(knowledge->trials);
     free(knowledge);
 }
 
@@ -118,18 +110,31 @@ static size_t trials_kept(const struct knowledge *knowledge)
     return trials < FILTER_MAX_TRIALS ? trials : FILTER_MAX_TRIALS;
 }
 
+static size_t lone_bytes(const struct knowledge *knowledge)
+{
+    return offsetof(struct lone_reports, items) +
+           knowledge->lone.count * sizeof(struct lone_report);
+}
+
 bool knowledge_save(const struct knowledge *knowledge, FILE *out)
 {
     size_t trials = trials_kept(knowledge);
     bool ok = fwrite(layout, sizeof layout, 1, out) == 1 && model_save(knowledge->model, out) &&
               fwrite(&knowledge->recipe, sizeof knowledge->recipe, 1, out) == 1 &&
               fwrite(&knowledge->tally, sizeof knowledge->tally, 1, out) == 1 &&
+              fwrite(&knowledge->lone, lone_bytes(knowledge), 1, out) == 1 &&
               fwrite(knowledge->trials, sizeof(struct trial), trials, out) == trials &&
               map_save(&knowledge->opinions, out) && map_save(&knowledge->topics, out) &&
               map_save(&knowledge->undone, out) && map_save(&knowledge->people, out);
     for (size_t i = 0; ok && i < knowledge->people.count; i++)
         ok = personal_save(layer_at(knowledge, i), out);
     return ok;
+}
+
+static bool load_lone(struct lone_reports *lone, FILE *in)
+{
+    return fread(&lone->count, sizeof lone->count, 1, in) == 1 && lone->count <= MAX_LONE_REPORTS &&
+           fread(lone->items, sizeof *lone->items, lone->count, in) == lone->count;
 }
 
 static bool load_people(struct knowledge *knowledge, FILE *in)
@@ -151,6 +156,7 @@ struct knowledge *knowledge_load(FILE *in)
     struct knowledge *knowledge = wrap(model_load(in));
     if (knowledge != NULL && fread(&knowledge->recipe, sizeof knowledge->recipe, 1, in) == 1 &&
         fread(&knowledge->tally, sizeof knowledge->tally, 1, in) == 1 &&
+        load_lone(&knowledge->lone, in) &&
         fread(knowledge->trials, sizeof(struct trial), trials_kept(knowledge), in) ==
             trials_kept(knowledge) &&
         map_load(&knowledge->opinions, in) && map_load(&knowledge->topics, in) &&

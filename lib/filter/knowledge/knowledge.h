@@ -5,6 +5,7 @@
 #define FILTER_KNOWLEDGE_KNOWLEDGE_H
 #include "base/map.h"
 #include "filter/inspect.h"
+#include "filter/knowledge/lone.h"
 #include "filter/knowledge/recipe.h"
 #include "filter/knowledge/record.h"
 #include "filter/knowledge/tutor.h"
@@ -60,7 +61,8 @@ struct knowledge {
     struct model *model;
     struct map people, opinions, topics;
     struct map undone; /* of entry numbers */
-    struct trial *trials;
+    struct lone_reports lone;
+    struct trial trials[FILTER_MAX_TRIALS];
 };
 
 struct undone {

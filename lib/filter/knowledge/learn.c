@@ -29,6 +29,7 @@ struct step {
     /* The message, and the entry that holds it. For a forget, those of the label that goes. */
     const struct features *features;
     int64_t features_entry;
+    struct sketch sketch;
     float weight; /* of its lesson to the site */
 };
 
@@ -94,6 +95,7 @@ static void withdraw_opinion(struct step *step, const struct opinion *opinion)
     struct digest fingerprint;
     count_opinion(step, opinion, -1);
     personal_forget(&step->person->layer, opinion->standing.entry);
+    lone_withdraw(&step->knowledge->lone, opinion->standing.entry);
     if (!tutor_fetch(step->tutor, opinion->standing.entry, features, &fingerprint))
         return;
     if (opinion->step != 0)
@@ -189,23 +191,32 @@ static void teach_site(struct step *step)
         tutor_out_of_memory(step->tutor);
 }
 
-static void remember(const struct step *step, const struct sample *sample)
+static void remember(const struct step *step)
 {
-    struct sketch sketch;
-    sketch_make(&sketch, step->features, sample->field[SAMPLE_FROM]);
-    if (!personal_remember(&step->person->layer, &sketch, step->entry->label == LABEL_SPAM,
-                           step->entry->seq))
+    bool spam = step->entry->label == LABEL_SPAM;
+    if (!personal_remember(&step->person->layer, &step->sketch, spam, step->entry->seq))
         tutor_out_of_memory(step->tutor);
 }
 
+/* A spam label confirms others' lone reports, or may be one itself. */
+static void note_spam_voice(const struct step *step, double agreement)
+{
+    struct knowledge *knowledge = step->knowledge;
+    const struct lone_report report = { step->sketch, step->entry->seq, step->person->key };
+    if (!lone_confirm(&knowledge->lone, &report.sketch, report.person) && !is_site(step) &&
+        step->entry->source == SOURCE_REPORT && !knowledge->recipe.trust_everyone &&
+        step->topic->opinions[LABEL_SPAM] == 1 && agreement < SURE_SCORE)
+        lone_add(&knowledge->lone, &report);
+}
+
 /* The mailbox learns what the site, having had its lesson, still lacks. Returns the step. */
-static float teach_mailbox(const struct step *step, const struct sample *sample)
+static float teach_mailbox(const struct step *step)
 {
     struct personal *layer = &step->person->layer;
     int sign = sign_of(step->entry->label);
     double agreement = site_agreement(step);
     if (step->entry->source == SOURCE_REPORT || agreement <= 0)
-        remember(step, sample);
+        remember(step);
 
     float loss = (float)(PERSONAL_MARGIN - agreement - sign * personal_lean(layer, step->features));
     if (loss <= 0)
@@ -241,11 +252,14 @@ static void add_opinion(struct step *step, struct opinion *opinion, const struct
 
     if (entry->source == SOURCE_SILENCE)
         return;
+    sketch_make(&step->sketch, step->features, sample->field[SAMPLE_FROM]);
+    if (entry->label == LABEL_SPAM && step->weight > 0 && site_was_sure)
+        note_spam_voice(step, agreement);
     if (!is_site(step))
-        opinion->step = teach_mailbox(step, sample);
+        opinion->step = teach_mailbox(step);
     /* The model takes only a small step on a surprising label. The admin's must stick. */
     else if (entry->source == SOURCE_REPORT && site_was_sure && agreement < SURE_SCORE)
-        remember(step, sample);
+        remember(step);
 }
 
 void knowledge_learn(struct knowledge *knowledge, struct tutor *tutor, const struct entry *entry,

@@ -58,6 +58,25 @@ START_TEST(a_correction_outlasts_what_the_site_learns_later)
 }
 END_TEST
 
+START_TEST(one_users_word_junks_nothing_for_others_until_a_second_agrees)
+{
+    site_open("");
+    site_train(0, 40);
+    double before = site_check(newsletter(9), ANN).judgement.score;
+    for (unsigned edition = 1; edition < 4; edition++)
+        site_report(BOB, LABEL_SPAM, newsletter(edition));
+    site_open("");
+    struct judgement held = site_check(newsletter(9), ANN).judgement;
+    ck_assert(held.score > before && held.verdict == VERDICT_UNSURE &&
+              held.rule == RULE_UNCONFIRMED);
+    ck_assert_int_ne(verdict_of(message("From: weekly@news.test", "This week", "Other news"), ANN),
+                     VERDICT_SPAM);
+    ck_assert_int_eq(verdict_of(spam(100), ANN), VERDICT_SPAM);
+    site_report("cat@example.org", LABEL_SPAM, newsletter(4));
+    ck_assert_int_eq(verdict_of(newsletter(9), ANN), VERDICT_SPAM);
+}
+END_TEST
+
 START_TEST(the_admins_report_changes_the_next_verdict)
 {
     site_open("");
@@ -234,6 +253,7 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, an_untrained_site_calls_only_gtube_spam);
     tcase_add_loop_test(tests, a_correction_sticks_for_its_mailbox_alone, 0, 2);
     tcase_add_test(tests, a_correction_outlasts_what_the_site_learns_later);
+    tcase_add_test(tests, one_users_word_junks_nothing_for_others_until_a_second_agrees);
     tcase_add_test(tests, the_admins_report_changes_the_next_verdict);
     tcase_add_test(tests, a_mailbox_on_its_own_learns_to_generalise);
     unit_add_table(tests, actions_are_opt_in_and_for_spam_only, action_cases);

@@ -202,6 +202,24 @@ START_TEST(renaming_moves_everything_and_erasing_takes_it)
 }
 END_TEST
 
+static const char *const alias_maps[] = { ANN " " BOB, "@example.org " BOB "\n" BOB " " BOB };
+
+START_TEST(erasing_and_renaming_follow_no_alias)
+{
+    char settings[256];
+    site_open("");
+    site_report(ANN, LABEL_SPAM, spam(1));
+    site_report(BOB, LABEL_SPAM, spam(2));
+    snprintf(settings, sizeof settings, "users.aliases=%s",
+             unit_write("virtual", span_of(alias_maps[_i])));
+    site_open(settings);
+    ck_assert_ok(filter_erase_user(site, "Ann+x@example.org", &site_error));
+    ck_assert(!filter_erase_user(site, ANN, &site_error) && site_error.kind == ERROR_MISSING);
+    ck_assert(!filter_rename_user(site, ANN, "cat@example.net", &site_error));
+    ck_assert_int_eq(site_report(BOB, LABEL_SPAM, spam(2)).outcome, OUTCOME_DUPLICATE);
+}
+END_TEST
+
 START_TEST(random_histories_replay_exactly)
 {
     static const char *const users[] = { NULL, ANN, BOB };
@@ -241,5 +259,6 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, old_feedback_ages_out);
     tcase_add_test(tests, tokens_end_by_revocation_and_by_time);
     tcase_add_test(tests, renaming_moves_everything_and_erasing_takes_it);
+    unit_add_table(tests, erasing_and_renaming_follow_no_alias, alias_maps);
     tcase_add_loop_test(tests, random_histories_replay_exactly, 1, 6);
 }

@@ -1,0 +1,24 @@
+/* Enough of a message to know a near-copy by: one with another greeting, date or tracking ids. */
+#ifndef MODEL_SKETCH_H
+#define MODEL_SKETCH_H
+#include "tokenize/tokenize.h"
+
+#define SKETCH_BINS 128
+
+/* Similarities. Unrelated mail shares up to about 0.2 through common words, and more through a
+ * mailing list's footer. */
+#define SKETCH_UNRELATED 0.35
+#define SKETCH_NEAR_COPY 0.5
+
+struct sketch {
+    uint8_t bins[SKETCH_BINS]; /* one-permutation MinHash; 0 is an empty bin */
+    uint32_t sender, domain;   /* hashes; 0 without a sender */
+};
+
+void sketch_make(struct sketch *sketch, const struct features *features, struct span sender);
+
+bool sketch_same_sender(const struct sketch *a, const struct sketch *b);
+
+/* The estimated share of words and pairs that both have, and something more for the same sender. */
+double sketch_similarity(const struct sketch *a, const struct sketch *b);
+#endif
