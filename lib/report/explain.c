@@ -104,6 +104,8 @@ static json_t *reason_json(const struct reasons *reasons)
         return json_string("It holds the GTUBE test string, which is always spam.");
     case RULE_MAILBOXES:
         return json_string("All recipients' own verdicts agreed, against the site's.");
+    case RULE_UNCONFIRMED:
+        return json_string("It is not called spam until a second user reports mail like it.");
     case RULE_THRESHOLD:
     case RULE_COUNT:
         break;
