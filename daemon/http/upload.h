@@ -13,14 +13,14 @@ bool upload_begin(struct exchange *exchange, const struct intake_calls *calls);
  * when there is room. */
 bool upload_add(struct exchange *exchange, struct span *bytes);
 
-/* The intake's resume(). */
-void upload_resume(void *exchange);
-
-/* On the loop thread, after the last byte. */
-bool upload_finish(struct exchange *exchange);
+/* These two are callbacks, whose context is the exchange. The first is the intake's resume(). */
+void upload_resume(void *context);
 
 /* On any thread: gives request->bulk the bytes that wait for it, if the route takes bulk. */
-void upload_flush(void *exchange);
+void upload_flush(void *context);
+
+/* After the last byte. */
+bool upload_finish(struct exchange *exchange);
 
 void upload_free(struct exchange *exchange);
 #endif

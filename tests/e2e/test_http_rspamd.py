@@ -1,0 +1,134 @@
+"""Rspamd's routes, with the real rspamc and opensmtpd-filter-rspamd."""
+import json
+
+import pytest
+
+from harness import mail
+from harness.opensmtpd import filter_message
+from harness.system import need_program, run
+
+ANN, BOB = "ann@example.test", "bob@example.test"
+FORGED = {"X-Spam-Flag": "NO", "x-sPaM-fLaG": "NO", "X-Chaffd-Id ": "1",
+          "X-SPAM-STATUS": "No,\r\n\tforged"}
+
+
+@pytest.fixture(scope="module")
+def site(module_chaffd):
+    return module_chaffd({"rspamd.anonymous_scan": True}).train()
+
+
+@pytest.fixture
+def settings(site):
+    """Changes the site's settings for one test."""
+    before = dict(site.settings)
+    yield site.reload
+    site.settings = before
+    site.reload({})
+
+
+def rspamc(site, *arguments, message=b"", token=None, **options):
+    return run(need_program("rspamc", "rspamd"), "-h", site.http, "-P", token or site.admin_token,
+               *arguments, input=message, **options)
+
+
+def scan(site, message, *arguments):
+    return json.loads(rspamc(site, "--json", *arguments, message=message).stdout)
+
+
+def test_rspamc_reads_verdicts_on_its_own_scale(site):
+    spam, ham = scan(site, mail.spam(1)), scan(site, mail.ham(1))
+    assert spam["action"] == "add header" and spam["score"] >= spam["required_score"] == 5
+    assert ham["action"] == "no action" and ham["score"] < 5
+    assert scan(site, mail.spam(1), "-z")["score"] == spam["score"]
+    shown = rspamc(site, "symbols", message=mail.spam(1)).stdout
+    assert "Spam: true" in shown and "Symbol: CHAFFD_SPAM" in shown
+
+
+def test_one_message_and_envelope_get_one_verdict_either_way(site):
+    message = mail.newsletter(7)
+    reply = scan(site, message, "-i", "192.0.2.7", "--hostname", "mx.example.net", "--helo", "mx",
+                 "-F", "sender@example.net", "-r", ANN, "--queue-id", "Q1")
+    native = site.check(message, ANN, client="192.0.2.7", client_name="mx.example.net", helo="mx",
+                        from_="sender@example.net")
+    kept = site.control.get("/v1/history", queue_id="Q1").ok()["items"][0]
+    assert kept["id"] == reply["milter"]["add_headers"]["X-Chaffd-Id"]
+    assert (kept["user"], kept["channel"]) == (ANN, "rspamd")
+    assert kept["score"] == pytest.approx(native["score"])
+
+
+def test_rspamc_teaches_one_mailbox(site):
+    for _ in range(2):
+        assert "success = true" in rspamc(site, "-d", BOB, "-r", ANN, "learn_spam",
+                                          message=mail.newsletter(1)).stdout
+    rspamc(site, "-z", "-r", ANN, "learn_ham", message=mail.newsletter(1))
+    assert scan(site, mail.newsletter(2), "-r", BOB)["action"] == "add header"
+    assert scan(site, mail.newsletter(2), "-r", BOB, "-d", ANN)["action"] == "no action"
+    learned = site.stats()["learned"]
+    shown = rspamc(site, "stat").stdout
+    assert f"Messages learned: {learned['spam'] + learned['ham']}" in shown
+    assert "Statfile: BAYES_SPAM" in shown
+    assert site.client().get("/ping").body == b"pong\r\n"
+
+
+def test_errors_do_not_look_like_success_to_rspamc(site):
+    for arguments, token in [(["symbols"], "wrong"), (["learn_spam"], site.token("scan")),
+                             (["-r", ANN, "-r", BOB, "learn_spam"], None)]:
+        assert rspamc(site, *arguments, message=mail.spam(), token=token, check=False).returncode
+
+
+def test_a_client_without_a_token_may_scan_and_nothing_more(site):
+    nobody = site.client()
+    assert nobody.post("/checkv2", mail.spam()).status == 200
+    assert nobody.post("/checkv2", mail.spam(), headers={"Origin": "null"}).status == 401
+    for path in ("/learnspam", "/learnham", "/v1/check"):
+        assert nobody.post(path, mail.spam()).status == 401
+    assert nobody.get("/stat").status == 401
+
+
+def values(message, name):
+    return [value for key, value in message.items() if key.strip().lower() == name.lower()]
+
+
+@pytest.mark.parametrize("make, flag", [(mail.spam, "YES"), (mail.ham, "NO")])
+def test_opensmtpd_gets_one_verdict_and_loses_forged_ones(site, make, flag):
+    result, message = filter_message(site.url, make(2, headers=FORGED))
+    assert result == "proceed" and "forged" not in message.as_string()
+    assert values(message, "X-Spam-Flag") == [flag]
+    assert message["X-Spam"] == ("yes" if flag == "YES" else None)
+    assert len(values(message, "X-Spam-Status")) == 1
+    [scan_id] = values(message, "X-Chaffd-Id")
+    assert site.control.get(f"/v1/history/{scan_id}").ok()["user"] == ANN
+    assert message.get_payload().split() == mail.parse(make(2)).get_payload().split()
+
+
+def test_opensmtpd_tags_any_subject_once(site, settings):
+    settings({"policy.tag": 0.99, "policy.subject_tag": "[SPAM]"})
+    for subject, tagged in [("Hi", "[SPAM] Hi"), (None, "[SPAM]"), ("[SPAM] Hi", "[SPAM] Hi"),
+                            ("One\r\n two", "[SPAM] One\n two"),
+                            ("=?utf-8?q?caf=C3=A9?=", "[SPAM] =?utf-8?q?caf=C3=A9?=")]:
+        _, message = filter_message(site.url, mail.gtube(headers={"Subject": subject}))
+        assert values(message, "Subject") == [tagged] and message["X-Spam-Flag"] == "YES"
+    result, message = filter_message(site.url, mail.gtube().replace(b"A test", b"caf\xe9"))
+    assert result == "proceed" and len(values(message, "Subject")) == 1
+    assert message["X-Spam-Flag"] == "YES"
+
+
+def test_opensmtpd_rejects_unless_in_shadow_mode(site, settings):
+    settings({"policy.reject": 0.99, "policy.reject_text": "No, thank you"})
+    assert filter_message(site.url, mail.gtube())[0] == "reject|550 No, thank you"
+    settings({"policy.shadow": True})
+    original = mail.gtube(headers={"X-Spam-Flag": "NO"})
+    result, message = filter_message(site.url, original)
+    assert result == "proceed" and message.items() == mail.parse(original).items()
+
+
+def test_authenticated_mail_is_not_judged_but_loses_forged_headers(site):
+    result, message = filter_message(site.url, mail.gtube(headers=FORGED), login="ann")
+    assert result == "proceed" and not [key for key in message if key.lower().startswith("x-")]
+
+
+def test_opensmtpd_defers_what_chaffd_refuses(site, settings):
+    flood = {f"X-Chaffd-{n}": "1" for n in range(201)}
+    assert filter_message(site.url, mail.ham(headers=flood))[0].startswith("reject|451")
+    settings({"rspamd.anonymous_scan": False})
+    assert filter_message(site.url, mail.ham())[0].startswith("reject|451")

@@ -1,0 +1,142 @@
+/* Holds openapi.json against the route table. */
+#include "daemon/http/routes.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "daemon/http/openapi.h"
+#include "tests/unit/unit.h"
+
+static json_t *load_description(void)
+{
+    json_error_t why;
+    json_t *document =
+        json_loadb(openapi_document.data, openapi_document.len, JSON_REJECT_DUPLICATES, &why);
+    ck_assert_msg(document != NULL, "line %d: %s", why.line, why.text);
+    return document;
+}
+
+/* The value at a path such as "a/b"; NULL if there is none. */
+static json_t *at(json_t *value, const char *path)
+{
+    for (struct span rest = span_of(path); rest.len > 0;) {
+        struct span name = span_cut(&rest, '/');
+        value = json_object_getn(value, name.data, name.len);
+    }
+    return value;
+}
+
+static const char *text_at(json_t *value, const char *path)
+{
+    const char *text = json_string_value(at(value, path));
+    return text != NULL ? text : "";
+}
+
+static json_t *follow(json_t *document, json_t *value)
+{
+    const char *reference = text_at(value, "$ref");
+    return reference[0] != '\0' ? at(document, reference + strlen("#/")) : value;
+}
+
+static json_t *find_operation(json_t *document, const struct route *route)
+{
+    char method[16] = "";
+    for (size_t i = 0; route->method[i] != '\0'; i++)
+        method[i] = ascii_lower(route->method[i]);
+    return at(json_object_get(at(document, "paths"), route->path), method);
+}
+
+/* A name that the route does not know sets the bit PARAM_COUNT. */
+static param_set described_query(json_t *document, json_t *operation, param_set known)
+{
+    param_set found = 0;
+    json_t *parameters = at(operation, "parameters");
+    for (size_t i = 0; i < json_array_size(parameters); i++) {
+        json_t *parameter = follow(document, json_array_get(parameters, i));
+        if (strcmp(text_at(parameter, "in"), "query") == 0)
+            found |= PARAM_BIT(param_find(known, span_of(text_at(parameter, "name"))));
+    }
+    return found;
+}
+
+static param_set described_members(json_t *operation, param_set known)
+{
+    json_t *content = json_object_get(at(operation, "requestBody/content"), "application/json");
+    json_t *members = at(content, "schema/properties");
+    param_set found = 0;
+    for (void *it = json_object_iter(members); it != NULL; it = json_object_iter_next(members, it))
+        found |= PARAM_BIT(param_find(known, span_of(json_object_iter_key(it))));
+    return found;
+}
+
+static unsigned described_roles(json_t *operation)
+{
+    unsigned roles = 0;
+    json_t *names = at(operation, "x-roles");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        struct span name = span_of(json_string_value(json_array_get(names, i)));
+        int role = text_choice(name, role_names, ROLE_COUNT);
+        roles |= ROLE_BIT(role >= 0 ? role : ROLE_COUNT);
+    }
+    return roles;
+}
+
+START_TEST(a_route_is_described_as_it_is)
+{
+    const struct route *route = &routes[_i];
+    json_t *document = load_description(), *operation = find_operation(document, route);
+    ck_assert_msg(operation != NULL, "%s %s is not described", route->method, route->path);
+    ck_assert_msg(described_roles(operation) == route->roles, "%s: roles", route->path);
+    ck_assert_msg(described_query(document, operation, route->query) == route->query, "%s: query",
+                  route->path);
+    ck_assert_msg(described_members(operation, route->members) == route->members, "%s: members",
+                  route->path);
+    ck_assert_msg((at(operation, "requestBody") != NULL) == (route->payload != PAYLOAD_NONE),
+                  "%s: body", route->path);
+    json_decref(document);
+}
+END_TEST
+
+START_TEST(nothing_else_is_described)
+{
+    json_t *document = load_description(), *paths = at(document, "paths");
+    size_t operations = 0;
+    for (void *it = json_object_iter(paths); it != NULL; it = json_object_iter_next(paths, it))
+        operations += json_object_size(json_object_iter_value(it));
+    ck_assert_uint_eq(operations, route_count);
+    json_decref(document);
+}
+END_TEST
+
+START_TEST(the_hook_opens_only_what_users_and_the_mail_store_may_use)
+{
+    const unsigned peers = ROLE_BIT(ROLE_USER) | ROLE_BIT(ROLE_MAILSTORE);
+    for (size_t i = 0; i < route_count; i++)
+        if (routes[i].flags & ROUTE_HOOK)
+            ck_assert_msg((routes[i].roles & peers) == peers, "%s", routes[i].path);
+}
+END_TEST
+
+START_TEST(an_escaped_slash_stays_within_its_segment)
+{
+    char path[] = "/v1/users/a%2Fexport+b%40c/export";
+    struct buf allowed = { 0 };
+    const struct route *route = route_find("GET", path, &allowed);
+    ck_assert_ptr_nonnull(route);
+    ck_assert_str_eq(route->path, "/v1/users/{user}/export");
+    struct params params = { 0 };
+    struct error err;
+    ck_assert(route_read_path(route, path, &params, &err));
+    ck_assert_str_eq(params.of[PARAM_USER].text, "a/export+b@c");
+    ck_assert_ptr_null(route_find("GET", "/v1/users//export", &allowed));
+    ck_assert_uint_eq(allowed.len, 0);
+}
+END_TEST
+
+void unit_register(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_route_is_described_as_it_is, 0, (int)route_count);
+    tcase_add_test(tests, nothing_else_is_described);
+    tcase_add_test(tests, the_hook_opens_only_what_users_and_the_mail_store_may_use);
+    tcase_add_test(tests, an_escaped_slash_stays_within_its_segment);
+}
