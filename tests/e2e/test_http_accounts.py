@@ -218,8 +218,8 @@ def test_a_renamed_user_keeps_everything(site):
     new = "anne@example.test"
     assert site.control.post("/v1/users/ann/rename", json={"to": "Anne"}).ok()["spam"] == 1
     assert users(site) == [new]
-    assert site.check(mail.newsletter(2), new, record=0)["rule"] == "correction"
-    assert site.check(mail.newsletter(2), ANN, record=0)["rule"] != "correction"
+    assert site.check(mail.newsletter(2), new, record=0)["personal"] > 0
+    assert site.check(mail.newsletter(2), ANN, record=0)["personal"] == 0
 
     export = site.client(token).get(f"/v1/users/{new}/export").ok()
     assert [entry["sender"] for entry in export["lists"]] == ["example.biz"]

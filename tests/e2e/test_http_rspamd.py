@@ -47,7 +47,7 @@ def test_rspamc_reads_verdicts_on_its_own_scale(site):
 def test_one_message_and_envelope_get_one_verdict_either_way(site):
     message = mail.newsletter(7)
     reply = scan(site, message, "-i", "192.0.2.7", "--hostname", "mx.example.net", "--helo", "mx",
-                 "-F", "sender@example.net", "-r", ANN, "--queue-id", "Q1")
+                 "-F", "sender@example.net", "-r", ANN, "--header", "Queue-Id=Q1")
     native = site.check(message, ANN, client="192.0.2.7", client_name="mx.example.net", helo="mx",
                         from_="sender@example.net")
     kept = site.control.get("/v1/history", queue_id="Q1").ok()["items"][0]
