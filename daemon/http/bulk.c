@@ -1,5 +1,6 @@
 #include "daemon/http/bulk.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -197,5 +198,9 @@ bool handle_bulk(struct request *request, struct error *err)
                        : error_no_memory(err);
     json_decref(answers);
     free(group);
+    /* Or each worker that ever took an import would keep its megabytes. */
+    bulk_free(request->bulk);
+    request->bulk = NULL;
+    malloc_trim(0);
     return ok;
 }

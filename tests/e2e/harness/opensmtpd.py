@@ -1,46 +1,88 @@
-"""The real opensmtpd-filter-rspamd, spoken to as smtpd does (smtpd-filters(7), protocol 0.6).
-
-smtpd itself cannot be installed beside Postfix.
-"""
+"""A private OpenSMTPD, which delivers every message into one folder."""
+import smtplib
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from . import mail
+from .system import NOBODY, PATIENCE, end, free_port, listens, wait_for
+from .unpacked import environment, unpack
 
 FILTER = Path("/usr/libexec/opensmtpd/filter-rspamd")
-SESSION = "7641df9771b4ed00"
+
+DELIVERY = """
+table everyone {{ "@" = "nobody" }}
+action "keep" mda "cat > {dir}/mail/.new && mv {dir}/mail/.new {dir}/mail/message" virtual <everyone>
+match from any for any action "keep"
+"""
+
+# Its paths and users are compiled in.
+PRIVATE_SYSTEM = """
+set -e
+for file in passwd group resolv.conf hosts; do mount --bind $file /etc/$file; done
+for folder in /run /var/spool /var/lib; do mount -t tmpfs -o mode=755 none $folder; done
+mkdir -p /var/lib/opensmtpd/empty
+exec "$@"
+"""
 
 
-def filter_message(url, message, recipients=("ann@example.test",), login=None):
-    """Returns the filter's answer to the commit, such as "proceed", and the message it made."""
-    if not FILTER.exists():
-        pytest.skip("needs the package opensmtpd-filter-rspamd")
-    with subprocess.Popen([FILTER, "-url", url], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          bufsize=0) as process:
-        def send(stream, event, *values):
-            line = "|".join([stream, "0.6", "1790000000.0", "smtp-in", event, SESSION, *values])
-            process.stdin.write(line.encode("latin-1") + b"\n")
+class OpenSMTPD:
+    """`config` sets up the filters, and has one `listen on all` line."""
 
-        def answer():
-            return process.stdout.readline().decode("latin-1").removesuffix("\n").split("|", 3)[3]
+    def __init__(self, folder, config):
+        if not FILTER.exists():
+            pytest.skip("needs the package opensmtpd-filter-rspamd")
+        self.root = unpack("opensmtpd")
+        self.dir = folder
+        self.port = free_port()
+        self.process = None
+        listen = f"listen on 127.0.0.1 port {self.port} hostname mx.example.test"
+        (folder / "smtpd.conf").write_text(
+            config.replace("listen on all", listen) + DELIVERY.format(dir=folder))
+        names = ("opensmtpd", "opensmtpq")
+        for file, line in (("passwd", "{}:x:{id}:{id}::/:/bin/false\n"), ("group", "{}:x:{id}:\n")):
+            (folder / file).write_text(Path("/etc", file).read_text() + "".join(
+                line.format(name, id=NOBODY) for name in names))
+        (folder / "resolv.conf").write_text("lookup file\n")
+        (folder / "hosts").write_text("127.0.0.1 localhost\n")
+        (folder / "mail").mkdir()
+        (folder / "mail").chmod(0o777)
+        (folder / "log").touch()
 
-        process.stdin.write(b"config|subsystem|smtp-in\nconfig|ready\n")
-        while process.stdout.readline() not in (b"register|ready\n", b""):
-            pass
-        send("report", "link-connect", "mx.example.net", "pass", "192.0.2.7:4321", "192.0.2.1:25")
-        send("report", "link-greeting", "mail.example.test")
-        send("report", "link-identify", "EHLO", "mx.example.net")
-        if login:
-            send("report", "link-auth", login, "pass")
-        send("report", "tx-begin", "1ef1c203")
-        send("report", "tx-mail", "1ef1c203", "ok", "sender@example.net")
-        for recipient in recipients:
-            send("report", "tx-rcpt", "1ef1c203", "ok", recipient)
-        for line in [*message.splitlines(), b"."]:
-            send("filter", "data-line", "token", line.decode("latin-1"))
-        lines = list(iter(answer, "."))
-        send("filter", "commit", "token", "")
-        result = answer()
-    return result, mail.parse("\n".join([*lines, ""]).encode("latin-1"))
+    log = property(lambda self: (self.dir / "log").read_text(errors="replace"))
+
+    def start(self):
+        with (self.dir / "log").open("ab") as log:
+            self.process = subprocess.Popen(
+                ["unshare", "--mount", "--uts", "sh", "-c", "hostname localhost" + PRIVATE_SYSTEM,
+                 "-", self.root / "usr/sbin/smtpd", "-d", "-f", self.dir / "smtpd.conf"],
+                cwd=self.dir, env=environment(self.root), stdin=subprocess.DEVNULL, stdout=log,
+                stderr=log)
+        wait_for(lambda: self.process.poll() is not None or listens(f"127.0.0.1:{self.port}"),
+                 "smtpd to start")
+        assert self.process.poll() is None, self.log
+        return self
+
+    def stop(self):
+        if self.process is not None:
+            end(self.process)
+
+    def submit(self, message, to="ann@example.test"):
+        """The SMTP reply to the message, as "CODE TEXT"."""
+        with smtplib.SMTP("127.0.0.1", self.port, "client.example", PATIENCE) as smtp:
+            smtp.ehlo()
+            smtp.mail("sender@example.net")
+            smtp.rcpt(to)
+            code, text = smtp.data(message)
+        return f"{code} {text.decode()}"
+
+    def deliver(self, message, **options):
+        """The message as it arrives."""
+        reply = self.submit(message, **options)
+        assert reply.startswith("250"), reply
+        path = self.dir / "mail/message"
+        wait_for(path.exists, "the delivery")
+        arrived = path.read_bytes()
+        path.unlink()
+        return mail.parse(arrived)
