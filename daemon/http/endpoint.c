@@ -206,7 +206,7 @@ struct endpoint *endpoint_new(struct front *front, enum listener_kind listener, 
 static bool make_room(struct endpoint *endpoint)
 {
     if (endpoint->count - endpoint->evicted <
-        (size_t)endpoint->front->server->config.server.max_connections)
+        (size_t)listeners_http_places(&endpoint->front->server->config))
         return true;
     for (struct client *client = TAILQ_FIRST(&endpoint->clients); client != NULL;
          client = TAILQ_NEXT(client, link)) {

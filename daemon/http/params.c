@@ -64,7 +64,7 @@ static const struct spec {
     [PARAM_MESSAGE_ID] = { .name = "message_id" },
     [PARAM_DAYS] = { "days", TYPE_COUNT, .max = STATS_MAX_DAYS },
     [PARAM_BY] = { "by", TYPE_CHOICE, RANKING_COUNT, ranking_names },
-    [PARAM_FALSE_POSITIVES] = { "false_positives", .type = TYPE_FRACTION },
+    [PARAM_FALSE_POSITIVES] = { .name = "false_positives" },
     [PARAM_THRESHOLD] = { "threshold", .type = TYPE_FRACTION },
     [PARAM_PERSONAL_ONLY] = { "personal_only", .type = TYPE_FLAG },
     [PARAM_TO] = { .name = "to" },

@@ -51,6 +51,7 @@ const struct route routes[] = {
     { "GET", "/v1/stats", ANY_ROLE, handle_stats, LANE_ADMIN, .query = P(USER) | P(DAYS),
       .flags = ROUTE_LATENCY },
     { "GET", "/v1/top", ADMIN, handle_top, LANE_ADMIN, .query = P(BY) | P(LIMIT) },
+    { "GET", "/v1/tune", ADMIN, handle_tune, LANE_ADMIN, .query = P(FALSE_POSITIVES) },
 
     { "GET", "/v1/me", ANY_ROLE, handle_me, .lane = ON_LOOP },
     { "GET", "/v1/users", ADMIN, handle_users, LANE_FEEDBACK, .query = PAGE },

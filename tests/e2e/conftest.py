@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.chaffd import Chaffd  # noqa: E402
 from harness.dovecot import Dovecot  # noqa: E402
+from harness.opensmtpd import OpenSMTPD  # noqa: E402
 from harness.postfix import Postfix  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.sendmail import Sendmail  # noqa: E402
@@ -29,6 +30,7 @@ def factory(server_class, scope):
 
 make_chaffd, module_chaffd = factory(Chaffd, "function"), factory(Chaffd, "module")
 make_dovecot, module_dovecot = factory(Dovecot, "function"), factory(Dovecot, "module")
+module_opensmtpd = factory(OpenSMTPD, "module")
 make_postfix, module_postfix = factory(Postfix, "function"), factory(Postfix, "module")
 make_postgres, module_postgres = factory(Postgres, "function"), factory(Postgres, "module")
 make_sendmail, module_sendmail = factory(Sendmail, "function"), factory(Sendmail, "module")

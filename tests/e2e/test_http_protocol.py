@@ -124,6 +124,7 @@ def test_binary_is_judged(trained):
     ("GET /v1/history?verdict=spam,eggs", None, 400, "verdict: expected one of"),
     ("GET /v1/history?since=soon", None, 400, "since: "),
     ("GET /v1/history?cursor=what", None, 400, "cursor"),
+    ("GET /v1/tune?false_positives=few", None, 400, "false_positives: "),
     ("GET /v1/users?cursor=!", None, 400, "cursor"),
     ("GET /v1/users/%ff%fe", None, 400, ""),
     ("POST /v1/undo", None, 400, "say what to undo"),

@@ -71,6 +71,7 @@ def example(site, route, user=ANN):
         admin.post(path, owner=user, sender="example.net", kind="block").ok()
     options.update({
         "POST /v1/batches/{batch}/messages": {"body": bulk((b"spam", message), (b"ham", b""))},
+        "GET /v1/tune": {"false_positives": "10%"},
         "POST /v1/undo": {"dry_run": 1},
         "PATCH /v1/users/{user}": {"json": {"threshold": 0.95}},
         "POST /v1/users/{user}/rename": {"json": {"to": "renamed@example.test"}},

@@ -1,10 +1,9 @@
-"""Rspamd's routes, with the real rspamc and opensmtpd-filter-rspamd."""
+"""Rspamd's routes, with the real rspamc, and OpenSMTPD with its Rspamd filter."""
 import json
 
 import pytest
 
-from harness import mail
-from harness.opensmtpd import filter_message
+from harness import mail, manual
 from harness.system import need_program, run
 
 ANN, BOB = "ann@example.test", "bob@example.test"
@@ -14,7 +13,13 @@ FORGED = {"X-Spam-Flag": "NO", "x-sPaM-fLaG": "NO", "X-Chaffd-Id ": "1",
 
 @pytest.fixture(scope="module")
 def site(module_chaffd):
-    return module_chaffd({"rspamd.anonymous_scan": True}).train()
+    return module_chaffd(manual.settings(manual.snippet("other-mtas.md", "[rspamd]"))).train()
+
+
+@pytest.fixture(scope="module")
+def smtpd(site, module_opensmtpd):
+    config = manual.snippet("other-mtas.md", 'filter "chaffd"')
+    return module_opensmtpd(config.replace("127.0.0.1:11343", site.http))
 
 
 @pytest.fixture
@@ -70,6 +75,14 @@ def test_rspamc_teaches_one_mailbox(site):
     assert site.client().get("/ping").body == b"pong\r\n"
 
 
+def test_the_manuals_rspamc_commands_work(site, folder):
+    (folder / "message.eml").write_bytes(mail.spam("manual"))
+    commands = manual.snippet("other-mtas.md", "rspamc").replace("127.0.0.1:11343", site.http)
+    need_program("rspamc", "rspamd")
+    shown = run("sh", "-ec", f"TOKEN={site.token('mailstore')}\n{commands}", cwd=folder).stdout
+    assert "Spam: true" in shown and "success = true" in shown
+
+
 def test_errors_do_not_look_like_success_to_rspamc(site):
     for arguments, token in [(["symbols"], "wrong"), (["learn_spam"], site.token("scan")),
                              (["-r", ANN, "-r", BOB, "learn_spam"], None)]:
@@ -90,9 +103,9 @@ def values(message, name):
 
 
 @pytest.mark.parametrize("make, flag", [(mail.spam, "YES"), (mail.ham, "NO")])
-def test_opensmtpd_gets_one_verdict_and_loses_forged_ones(site, make, flag):
-    result, message = filter_message(site.url, make(2, headers=FORGED))
-    assert result == "proceed" and "forged" not in message.as_string()
+def test_opensmtpd_gets_one_verdict_and_loses_forged_ones(site, smtpd, make, flag):
+    message = smtpd.deliver(make(2, headers=FORGED))
+    assert "forged" not in message.as_string()
     assert values(message, "X-Spam-Flag") == [flag]
     assert message["X-Spam"] == ("yes" if flag == "YES" else None)
     assert len(values(message, "X-Spam-Status")) == 1
@@ -101,34 +114,39 @@ def test_opensmtpd_gets_one_verdict_and_loses_forged_ones(site, make, flag):
     assert message.get_payload().split() == mail.parse(make(2)).get_payload().split()
 
 
-def test_opensmtpd_tags_any_subject_once(site, settings):
+def test_opensmtpd_tags_any_subject_once(site, smtpd, settings):
     settings({"policy.tag": 0.99, "policy.subject_tag": "[SPAM]"})
     for subject, tagged in [("Hi", "[SPAM] Hi"), (None, "[SPAM]"), ("[SPAM] Hi", "[SPAM] Hi"),
                             ("One\r\n two", "[SPAM] One\n two"),
                             ("=?utf-8?q?caf=C3=A9?=", "[SPAM] =?utf-8?q?caf=C3=A9?=")]:
-        _, message = filter_message(site.url, mail.gtube(headers={"Subject": subject}))
+        message = smtpd.deliver(mail.gtube(headers={"Subject": subject}))
         assert values(message, "Subject") == [tagged] and message["X-Spam-Flag"] == "YES"
-    result, message = filter_message(site.url, mail.gtube().replace(b"A test", b"caf\xe9"))
-    assert result == "proceed" and len(values(message, "Subject")) == 1
+    message = smtpd.deliver(mail.gtube().replace(b"A test", b"caf\xe9"))
+    assert len(values(message, "Subject")) == 1
     assert message["X-Spam-Flag"] == "YES"
 
 
-def test_opensmtpd_rejects_unless_in_shadow_mode(site, settings):
+def test_opensmtpd_rejects_unless_in_shadow_mode(site, smtpd, settings):
     settings({"policy.reject": 0.99, "policy.reject_text": "No, thank you"})
-    assert filter_message(site.url, mail.gtube())[0] == "reject|550 No, thank you"
+    assert smtpd.submit(mail.gtube()) == "550 No, thank you"
     settings({"policy.shadow": True})
-    original = mail.gtube(headers={"X-Spam-Flag": "NO"})
-    result, message = filter_message(site.url, original)
-    assert result == "proceed" and message.items() == mail.parse(original).items()
+    message = smtpd.deliver(mail.gtube(headers={"X-Spam-Flag": "NO"}))
+    assert [item for item in message.items() if item[0].startswith("X-")] == [("X-Spam-Flag", "NO")]
 
 
 def test_authenticated_mail_is_not_judged_but_loses_forged_headers(site):
-    result, message = filter_message(site.url, mail.gtube(headers=FORGED), login="ann")
-    assert result == "proceed" and not [key for key in message if key.lower().startswith("x-")]
+    reply = scan(site, mail.gtube(headers=FORGED), "-u", "ann")
+    assert reply["is_skipped"] and reply["action"] == "no action"
+    assert reply["milter"] == {"remove_headers": dict.fromkeys(FORGED, 0)}
 
 
-def test_opensmtpd_defers_what_chaffd_refuses(site, settings):
+def test_opensmtpd_defers_what_chaffd_refuses_or_misses(site, smtpd, settings):
     flood = {f"X-Chaffd-{n}": "1" for n in range(201)}
-    assert filter_message(site.url, mail.ham(headers=flood))[0].startswith("reject|451")
+    assert smtpd.submit(mail.ham(headers=flood)).startswith("451")
     settings({"rspamd.anonymous_scan": False})
-    assert filter_message(site.url, mail.ham())[0].startswith("reject|451")
+    assert smtpd.submit(mail.ham()).startswith("451")
+    site.stop()
+    try:
+        assert smtpd.submit(mail.ham()).startswith("4")
+    finally:
+        site.start()

@@ -1,4 +1,5 @@
 """A private OpenSMTPD, which delivers every message into one folder."""
+import shutil
 import smtplib
 import subprocess
 from pathlib import Path
@@ -13,7 +14,7 @@ FILTER = Path("/usr/libexec/opensmtpd/filter-rspamd")
 
 DELIVERY = """
 table everyone {{ "@" = "nobody" }}
-action "keep" mda "cat > {dir}/mail/.new && mv {dir}/mail/.new {dir}/mail/message" virtual <everyone>
+action "keep" mda "cd {dir}/mail && cat > new && mv new message" virtual <everyone>
 match from any for any action "keep"
 """
 
@@ -22,6 +23,7 @@ PRIVATE_SYSTEM = """
 set -e
 for file in passwd group resolv.conf hosts; do mount --bind $file /etc/$file; done
 for folder in /run /var/spool /var/lib; do mount -t tmpfs -o mode=755 none $folder; done
+mount --bind libexec /usr/libexec/opensmtpd
 mkdir -p /var/lib/opensmtpd/empty
 exec "$@"
 """
@@ -46,6 +48,9 @@ class OpenSMTPD:
                 line.format(name, id=NOBODY) for name in names))
         (folder / "resolv.conf").write_text("lookup file\n")
         (folder / "hosts").write_text("127.0.0.1 localhost\n")
+        (folder / "libexec").mkdir()
+        for program in (FILTER, self.root / "usr/libexec/opensmtpd/mail.mda"):
+            shutil.copy(program, folder / "libexec")
         (folder / "mail").mkdir()
         (folder / "mail").chmod(0o777)
         (folder / "log").touch()
