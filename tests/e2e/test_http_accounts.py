@@ -251,6 +251,28 @@ def test_an_erased_user_leaves_no_trace(site):
     assert not [trace for trace in traces if trace in state_bytes(site)]
 
 
+def test_only_an_mta_s_scans_teach_by_silence(site):
+    site.reload({"silence.grace": "1s", "rspamd.anonymous_scan": True})
+    mta, nobody = site.client(site.token("scan")), site.client()
+    senders = {
+        "plain": lambda message, user: mta.post("/v1/check", message, user=user),
+        "user": lambda message, user: site.client(site.token(user=user)).post(
+            "/v1/check", message, mta=1, delivery=1),
+        "anonymous": lambda message, user: nobody.post("/checkv2", message, headers={"Rcpt": user}),
+        "mta": lambda message, user: mta.post("/v1/check", message, user=user, mta=1),
+        "delivery": lambda message, user: mta.post("/v1/check", message, user=user, delivery=1),
+        "rspamd": lambda message, user: mta.post("/checkv2", message, headers={"Rcpt": user}),
+    }
+    for name, send in senders.items():
+        send(mail.newsletter(name, subject=name), f"{name}@example.test").ok()
+
+    def learned():
+        return {entry["subject"] for entry in walk(site.control, "/v1/feedback", source="silence")}
+
+    wait_for(lambda: len(learned()) >= 3, timeout=15)
+    assert learned() == {"mta", "delivery", "rspamd"}
+
+
 def test_every_list_pages_without_gaps_or_repeats(chaffd):
     names = [f"user{n}@example.test" for n in range(7)] + ["zoë@example.test", "user1@example.te"]
     for name in names:

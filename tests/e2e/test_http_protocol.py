@@ -3,6 +3,7 @@ import contextlib
 import http.client
 import json
 import re
+import resource
 import signal
 import socket
 import ssl
@@ -286,6 +287,68 @@ def test_clients_that_vanish_leave_nothing_behind(chaffd):
     wait_for(lambda: metrics(chaffd)['chaffd_connections{protocol="http"}'] == 1, timeout=20)
     assert metrics(chaffd)["chaffd_intake_bytes"] == 0
     assert "left before its end" in chaffd.log and chaffd.check(mail.ham())["verdict"]
+
+
+def test_a_failing_disk_refuses_feedback_and_recovers(chaffd):
+    chaffd.feedback("spam", mail.spam("before"))
+    # Room for the log to grow, and none for the write-ahead log.
+    full = (chaffd.state / "chaffd.db-wal").stat().st_size
+    resource.prlimit(chaffd.pid, resource.RLIMIT_FSIZE, (full, resource.RLIM_INFINITY))
+    for path in ("/v1/feedback/spam", "/learnspam"):
+        reply = chaffd.admin.post(path, mail.spam("refused"))
+        assert reply.status == 503 and reply.headers["Retry-After"] and reply.json["error"]
+    assert chaffd.check(mail.gtube())["verdict"] == "spam"
+    assert chaffd.client().get("/healthz").status == 200
+    assert metrics(chaffd)["chaffd_store_failing"] == 1 and "status=503" in chaffd.log
+
+    resource.prlimit(chaffd.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert chaffd.feedback("spam", mail.spam("refused"))["outcome"] == "learned"
+    wait_for(lambda: metrics(chaffd)["chaffd_store_failing"] == 0)
+
+
+def test_overload_is_answered_counted_and_passes_no_forged_verdict(chaffd):
+    start = mail.spam(headers={"x-spam-flag": "NO"}).ljust(250_000)
+
+    def stall():
+        stream = stack.enter_context(connect(chaffd.http))
+        stream.sendall(head(chaffd, "/checkv2", f"Content-Length: {len(start) + 1}") + start)
+        return stream
+
+    def finish(stream):
+        stream.sendall(b"\n")
+        status, body = read_reply(stream)
+        return status, json.loads(body)
+
+    with contextlib.ExitStack() as stack:
+        first, second = stall(), stall()
+        wait_for(lambda: metrics(chaffd)["chaffd_intake_bytes"] >= 2 * len(start))
+        for _ in range(300):
+            stall()
+        wait_for(lambda: metrics(chaffd)["chaffd_intake_bytes"] > 63 << 20)
+        assert chaffd.admin.post("/v1/check", big_message(1)).status == 200
+        assert metrics(chaffd)["chaffd_intake_bytes"] <= 64 << 20
+
+        status, answer = finish(first)
+        assert (status, answer["action"]) == (503, "no action") and "overloaded" in answer["error"]
+        assert answer["milter"] == {"remove_headers": {"x-spam-flag": 0}}
+        chaffd.reload({"server.defer_on_failure": True})
+        assert finish(second)[1]["action"] == "soft reject"
+    assert metrics(chaffd)['chaffd_unjudged_total{protocol="rspamd"}'] == 2
+
+
+def test_compressed_uploads_take_turns(chaffd, folder):
+    def post():
+        return chaffd.admin.post("/v1/check", packed, headers={"Content-Encoding": "zstd"}).status
+
+    packed = zstd(folder, mail.spam())
+    with contextlib.ExitStack() as stack:
+        for _ in range(32):
+            stream = stack.enter_context(connect(chaffd.http))
+            stream.sendall(head(chaffd, "/v1/check", "Content-Encoding: zstd", "Content-Length: 9",
+                                "Expect: 100-continue"))
+            assert stream.recv(100).startswith(b"HTTP/1.1 100")
+        assert post() == 503
+    wait_for(lambda: post() == 200)
 
 
 def test_a_shutdown_lets_a_request_finish(chaffd):
