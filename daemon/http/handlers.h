@@ -19,7 +19,10 @@ handler_fn handle_bulk;
 
 /* reports.c */
 handler_fn handle_ledger, handle_history, handle_explain_scan, handle_explain_message, handle_stats,
-    handle_top, handle_tune;
+    handle_top;
+
+/* tuning.c */
+handler_fn handle_tune;
 
 /* revisions.c */
 handler_fn handle_undo, handle_retrain;

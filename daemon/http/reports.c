@@ -3,7 +3,6 @@
 
 #include "daemon/http/handlers.h"
 #include "daemon/spool/spool.h"
-#include "eval/tune.h"
 #include "report/entries.h"
 #include "report/explain.h"
 #include "report/scans.h"
@@ -122,14 +121,4 @@ bool handle_top(struct request *request, struct error *err)
     json_t *top = report_top(request->filter, (enum ranking)request_number(request, PARAM_BY),
                              (size_t)request_number(request, PARAM_LIMIT), err);
     return reply_report(&request->reply, top, err);
-}
-
-bool handle_tune(struct request *request, struct error *err)
-{
-    const char *text = request_text(request, PARAM_FALSE_POSITIVES);
-    double rate = TUNE_DEFAULT_RATE;
-    struct error why;
-    if (text != NULL && !tune_parse_rate(span_of(text), &rate, &why))
-        return error_set(err, why.kind, "false_positives: %s", why.text);
-    return reply_report(&request->reply, tune_report(request->filter, rate, err), err);
 }

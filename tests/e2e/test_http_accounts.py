@@ -218,8 +218,8 @@ def test_a_renamed_user_keeps_everything(site):
     new = "anne@example.test"
     assert site.control.post("/v1/users/ann/rename", json={"to": "Anne"}).ok()["spam"] == 1
     assert users(site) == [new]
-    assert site.check(mail.newsletter(2), new, record=0)["personal"] > 0
-    assert site.check(mail.newsletter(2), ANN, record=0)["personal"] == 0
+    assert site.feedback("spam", user=new, id=scan)["outcome"] == "duplicate"
+    assert site.feedback("forget", mail.newsletter(1), ANN)["outcome"] == "unknown"
 
     export = site.client(token).get(f"/v1/users/{new}/export").ok()
     assert [entry["sender"] for entry in export["lists"]] == ["example.biz"]
@@ -253,18 +253,16 @@ def test_an_erased_user_leaves_no_trace(site):
 
 def test_only_an_mta_s_scans_teach_by_silence(site):
     site.reload({"silence.grace": "1s", "rspamd.anonymous_scan": True})
-    mta, nobody = site.client(site.token("scan")), site.client()
-    senders = {
-        "plain": lambda message, user: mta.post("/v1/check", message, user=user),
-        "user": lambda message, user: site.client(site.token(user=user)).post(
-            "/v1/check", message, mta=1, delivery=1),
-        "anonymous": lambda message, user: nobody.post("/checkv2", message, headers={"Rcpt": user}),
-        "mta": lambda message, user: mta.post("/v1/check", message, user=user, mta=1),
-        "delivery": lambda message, user: mta.post("/v1/check", message, user=user, delivery=1),
-        "rspamd": lambda message, user: mta.post("/checkv2", message, headers={"Rcpt": user}),
-    }
-    for name, send in senders.items():
-        send(mail.newsletter(name, subject=name), f"{name}@example.test").ok()
+    site.feedback("spam", mail.spam(), ANN)
+    mta, ann = site.client(site.token("scan")), site.client(site.token(user=ANN))
+    for subject, client, path, options in [
+            ("plain", mta, "/v1/check", {"user": ANN}),
+            ("user", ann, "/v1/check", {"mta": 1, "delivery": 1}),
+            ("anonymous", site.client(), "/checkv2", {"headers": {"Rcpt": ANN}}),
+            ("mta", mta, "/v1/check", {"user": ANN, "mta": 1}),
+            ("delivery", mta, "/v1/check", {"user": ANN, "delivery": 1}),
+            ("rspamd", mta, "/checkv2", {"headers": {"Rcpt": ANN}})]:
+        client.post(path, mail.ham(subject, subject=subject), **options).ok()
 
     def learned():
         return {entry["subject"] for entry in walk(site.control, "/v1/feedback", source="silence")}
