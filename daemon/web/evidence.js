@@ -4,7 +4,7 @@ import { ago, percent, plural, signed, userName } from './format.js';
 import { badge, card, empty, meter } from './widgets.js';
 
 // A word's weight, as a part of the strongest word's, from which it gets each shade.
-const SHADES = [0.05, 0.17, 0.45];
+const SHADES = [0.09, 0.17, 0.45];
 
 function side(weight) {
   return weight > 0 ? 'spam' : 'ham';
