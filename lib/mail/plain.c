@@ -4,20 +4,22 @@
 #include "mail/stream.h"
 #include "mail/syntax.h"
 
-static bool has_parameter(struct span content_type, const char *name, const char *wanted)
+static bool has_parameter(struct buf *value, struct span content_type, const char *name,
+                          const char *wanted)
 {
-    struct buf value = { 0 };
-    syntax_add_parameter(&value, content_type, name);
-    bool found = span_is_fold(buf_span(&value), wanted);
-    buf_free(&value);
-    return found;
+    value->len = 0;
+    syntax_add_parameter(value, content_type, name);
+    return span_is_fold(buf_span(value), wanted);
 }
 
 void plain_begin(struct plain *plain, struct passage *out, struct span content_type)
 {
+    struct buf value = { 0 };
     *plain = (struct plain){ .out = out, .start = out->buf.len };
-    plain->flowed = has_parameter(content_type, "format", "flowed");
-    plain->delete_space = plain->flowed && has_parameter(content_type, "delsp", "yes");
+    plain->flowed = has_parameter(&value, content_type, "format", "flowed");
+    plain->delete_space = plain->flowed && has_parameter(&value, content_type, "delsp", "yes");
+    out->buf.failed |= value.failed;
+    buf_free(&value);
 }
 
 /* Adds part of a line, without its LF. */

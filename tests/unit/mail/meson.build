@@ -5,6 +5,8 @@ foreach name : ['bounds', 'codec', 'fields', 'html', 'identity', 'text']
   unit_tests += {
     'name': 'mail-' + name, 'sources': files(name + '.c'), 'dependencies': [mail_test_support]}
 endforeach
+unit_tests += {'name': 'mail-memory', 'sources': files('memory.c'), 'dependencies': [
+  mail_test_support, declare_dependency(link_args: '-Wl,--wrap=malloc,--wrap=realloc')]}
 
 gmime_dep = dependency('gmime-3.0', required: false, include_type: 'system')
 gumbo_dep = dependency('gumbo', required: false, include_type: 'system')
