@@ -29,8 +29,8 @@ bool ledger_append(struct store *store, struct entry *entry, struct error *err)
     struct entry stored = *entry;
     if (stored.user == NULL)
         stored.user = "";
-    return entries_add(store->local, &stored, err) &&
-           (store->shared == NULL || shared_append(store, &stored, err));
+    return (store->shared == NULL || shared_append(store, &stored, err)) &&
+           entries_add(store->local, &stored, err);
 }
 
 static bool append_edit(struct store *store, const int64_t *seqs, size_t count, const char *from,

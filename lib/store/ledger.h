@@ -36,7 +36,7 @@ struct entry {
     const char *user; /* "" is the site */
     int64_t batch;    /* 0 for none */
     struct span data;
-    /* Feedback only. */
+    /* Feedback only, except that a batch has a source. */
     enum label label;
     enum source source;
     enum verdict was; /* what chaffd had said of the message */
@@ -72,7 +72,7 @@ struct ledger_query {
     int64_t after, before; /* seq, both exclusive */
     int64_t since, until;  /* time; since <= time < until */
     unsigned kinds;        /* bits: 1 << kind */
-    unsigned sources;      /* bits: 1 << source; with no kinds, feedback alone */
+    unsigned sources;      /* bits, for feedback and batches; with no kinds, feedback alone */
     const char *user;      /* "" is the site */
     int64_t batch;         /* its entries, and the entry with this number */
     size_t limit;

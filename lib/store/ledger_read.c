@@ -5,7 +5,7 @@
 #include "store/entries.h"
 #include "store/handle.h"
 
-_Static_assert(ENTRY_FEEDBACK == 0, "the partial indexes know feedback as kind 0");
+_Static_assert(ENTRY_FEEDBACK == 0 && ENTRY_BATCH == 2, "the SQL knows these kinds by number");
 #define FEEDBACK_BIT (1U << ENTRY_FEEDBACK)
 #define ALL_KINDS ((1U << ENTRY_KIND_COUNT) - 1)
 #define ALL_SOURCES ((1U << SOURCE_COUNT) - 1)
@@ -17,7 +17,7 @@ static void add_select(struct buf *sql, const struct ledger_query *query, const 
     buf_add_text(sql, query->without_samples ? "data FROM ledger " : ENTRY_SAMPLE " FROM ledger ");
     buf_add_text(sql, access);
     buf_add_text(sql, " seq > ?1 AND seq < ?2 AND time >= ?4 AND time < ?5 AND (?6 >> kind) & 1"
-                      " AND (kind <> 0 OR (?7 >> source) & 1)");
+                      " AND (kind NOT IN (0, 2) OR (?7 >> source) & 1)");
     if (query->user != NULL)
         buf_add_text(sql, " AND mailbox = ?8");
 }

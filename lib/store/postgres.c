@@ -22,11 +22,13 @@
 #define LONGEST_PAUSE_SECONDS 1.0
 #define STABLE_SECONDS 5.0 /* a connection that lasted this long ends the back-off */
 #define MAX_QUEUED 512
+#define NO_ANSWER "the server does not answer"
 
-/* Plans are kept for the whole connection, and may be made while the tables are empty, so all but
- * the indexed ones are ruled out. */
+/* The timeouts free the locks of a node that has gone. Plans are kept for the whole connection, and
+ * may be made while the tables are empty, so all but the indexed ones are ruled out. */
 #define SETTINGS                                                                                   \
     "SET statement_timeout = '3s'; SET idle_in_transaction_session_timeout = '10s';"               \
+    "SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;"  \
     "SET plan_cache_mode = force_generic_plan; SET jit = off; SET enable_seqscan = off;"           \
     "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"          \
     "SET enable_sort = off; SELECT set_config('synchronous_commit', 'on', false)"                  \
@@ -112,7 +114,7 @@ static bool await_result(struct postgres *self, struct error *err)
         if (unsent == 0 && !PQisBusy(self->conn))
             break;
         if (!wait_for(self, unsent > 0 ? POLLIN | POLLOUT : POLLIN, ANSWER_SECONDS))
-            return fail(self, "the server does not answer", err);
+            return fail(self, NO_ANSWER, err);
         if (!PQconsumeInput(self->conn))
             return fail_in_libpq(self, err);
     }
@@ -244,11 +246,11 @@ static bool begin(struct db *db, enum db_mode mode, struct error *err)
 {
     struct postgres *self = (struct postgres *)db;
     self->in_transaction = self->connected;
+    if (mode == DB_READ)
+        return db_run(db, "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", DB_NO_ARGS, err) &&
+               db_run(db, POSTGRES_ALLOW_PAUSES, DB_NO_ARGS, err);
     /* A writer must see what was committed while it waited for its lock. */
-    return db_run(db,
-                  mode == DB_READ ? "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-                                  : "BEGIN ISOLATION LEVEL READ COMMITTED",
-                  DB_NO_ARGS, err);
+    return db_run(db, "BEGIN ISOLATION LEVEL READ COMMITTED", DB_NO_ARGS, err);
 }
 
 static bool commit(struct db *db, struct error *err)
@@ -342,11 +344,15 @@ bool postgres_connect(struct db *db, bool patient, struct error *err)
     double now = when_monotonic();
     if (now < self->retry_at)
         return failed_before(self, err);
-    if ((self->conn == NULL || now > self->started + CONNECT_SECONDS) && !start_attempt(self, err))
+    /* Only a recent failure is a reason to hurry: a distant server needs the full time. */
+    bool hurry = self->retry_at > 0 && now < self->retry_at + STABLE_SECONDS;
+    bool expired = self->conn != NULL && now > self->started + CONNECT_SECONDS;
+    if (expired && !patient)
+        return fail(self, NO_ANSWER, err);
+    if ((self->conn == NULL || expired) && !start_attempt(self, err))
         return false;
 
-    bool first = self->retry_at == 0;
-    double end = now + (!patient ? 0 : first ? CONNECT_SECONDS : RECONNECT_SECONDS);
+    double end = now + (!patient ? 0 : hurry ? RECONNECT_SECONDS : CONNECT_SECONDS);
     while (self->step != PGRES_POLLING_OK) {
         short events = self->step == PGRES_POLLING_READING ? POLLIN : POLLOUT;
         if (!wait_for(self, events, end - when_monotonic())) {
@@ -354,8 +360,7 @@ bool postgres_connect(struct db *db, bool patient, struct error *err)
                 return failed_before(self, err);
             /* The attempt goes on, but the next callers need not wait for it as well. */
             self->retry_at = when_monotonic() + LONGEST_PAUSE_SECONDS;
-            error_format(&self->failure, ERROR_UNAVAILABLE,
-                         "PostgreSQL: the server does not answer");
+            error_format(&self->failure, ERROR_UNAVAILABLE, "PostgreSQL: " NO_ANSWER);
             return failed_before(self, err);
         }
         self->step = PQconnectPoll(self->conn);

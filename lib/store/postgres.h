@@ -7,6 +7,9 @@
 
 #define POSTGRES_CHANNEL "chaffd_ledger"
 
+/* For a transaction that stands idle while the node carries out a large edit in its own file. */
+#define POSTGRES_ALLOW_PAUSES "SET LOCAL idle_in_transaction_session_timeout = '10min'"
+
 /* Checks the connection string, and does not connect yet. */
 struct db *postgres_new(const char *conninfo, struct error *err);
 

@@ -54,10 +54,22 @@ static bool read_format(struct db *db, int64_t *version, struct error *err)
                      *version, schema_shared.version);
 }
 
+/* Under any other encoding, one subject that it cannot hold would block a node's outbox. */
+static bool check_encoding(struct db *db, struct error *err)
+{
+    int64_t fits;
+    if (!db_number(db, "SELECT 1 WHERE getdatabaseencoding() IN ('UTF8', 'SQL_ASCII')", DB_NO_ARGS,
+                   &fits, err))
+        return false;
+    return fits != 0 ||
+           error_set(err, ERROR_CONFLICT, "the PostgreSQL database must have the encoding UTF8");
+}
+
 bool shared_make_tables(struct db *db, struct error *err)
 {
     int64_t version;
-    return shared_lock(db, SHARED_LEDGER, err) && read_format(db, &version, err) &&
+    return check_encoding(db, err) && shared_lock(db, SHARED_LEDGER, err) &&
+           read_format(db, &version, err) &&
            (version == schema_shared.version ||
             (schema_run_steps(db, &schema_shared, version, err) &&
              fact_set(db, FACT_FORMAT, schema_shared.version, err)));
@@ -232,8 +244,10 @@ bool shared_begin(struct store *store, struct error *err)
 bool shared_append(struct store *store, const struct entry *entry, struct error *err)
 {
     struct db *db = store->shared->db;
-    return (entry->kind != ENTRY_EDIT || shared_lock(db, SHARED_HISTORY, err)) &&
-           entries_add(db, entry, err);
+    if (entry->kind != ENTRY_EDIT)
+        return entries_add(db, entry, err);
+    return shared_lock(db, SHARED_HISTORY, err) && entries_add(db, entry, err) &&
+           db_script(db, POSTGRES_ALLOW_PAUSES, err);
 }
 
 bool shared_commit(struct store *store, struct error *err)

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from harness import mail
+from harness import mail, milter
 from harness.system import built, run, wait_for
 
 USERS = [f"{name}@example.test" for name in ("ann", "bob", "cat")]
@@ -74,6 +74,13 @@ def wait_until_writable(nodes):
 def test_the_store_passes_its_unit_tests_on_postgres(postgres):
     run(built("tests/unit/test-store"),
         env={**os.environ, "CHAFFD_TEST_POSTGRES": postgres.database()})
+
+
+def test_a_database_that_cannot_hold_all_text_is_refused(make_chaffd, postgres):
+    latin = postgres.database("ENCODING LATIN1 TEMPLATE template0")
+    node = make_chaffd({"store.postgres": latin}, start=False)
+    node.spawn()
+    assert node.wait() != 0 and "encoding UTF8" in node.log
 
 
 class Reporters:
@@ -189,6 +196,20 @@ def test_a_scan_is_explained_and_reported_by_id_on_another_node(nodes):
     assert nodes[0].check(mail.newsletter(2), USERS[0])["verdict"] == "spam"
 
 
+def test_bytes_that_are_not_text_do_not_block_the_shared_history(nodes):
+    junk = b"\xff\xed\xa0\x80\xc3"
+    message = b"From: a%s@example.org\r\nSubject: %s\r\nMessage-ID: <%s>\r\n\r\nHi" % (3 * (junk,))
+    with milter.Milter(nodes[0].milter) as connection:
+        connection.send(milter.packet("D", "i", b"Q" + junk, data=b"M"))
+        connection.scan(message)
+    for pad in range(4):  # a cut at any byte of a character
+        nodes[0].check(mail.message("x" * pad + "\N{POSTBOX}" * 400), USERS[2])
+    scan = nodes[0].check(message.replace(junk, junk + b"\0"), USERS[2])["id"]
+    wait_for(lambda: nodes[1].control.get(f"/v1/history/{scan}").status == 200, "the scan")
+    assert post_feedback(nodes[0], message, junk + b"@example.test").status in (200, 400)
+    assert nodes[1].control.get("/v1/history", search=junk).status in (200, 400)
+
+
 def test_undo_and_retrain_reach_every_node(nodes):
     before = agreed_scores(nodes)
     nodes[0].feedback("ham", PROBES[0], USERS[1])
@@ -196,7 +217,7 @@ def test_undo_and_retrain_reach_every_node(nodes):
     nodes[1].ctl("undo", "--user", USERS[1])
     assert agreed_scores(nodes) == before
 
-    nodes[2].restart({"learning.max_features": 1000})
+    nodes[2].restart({"learning.daily_cap": 0})
     nodes[2].ctl("retrain", "--force")
     assert agreed_scores(nodes) != before
 
@@ -248,6 +269,17 @@ def test_stats_and_metrics_show_each_nodes_lag(nodes):
     assert "mx2" in nodes[1].ctl("stats").stdout
     assert '{node="mx2"} 3' in nodes[1].control.get("/metrics").text
     nodes[2].start()
+
+
+def test_silence_at_any_node_is_learned_once(make_chaffd, postgres):
+    nodes = start_nodes(make_chaffd, postgres.database(), 2, {"silence.grace": "2s"})
+    nodes[0].feedback("spam", mail.spam(), USERS[0])
+    for number, node in enumerate(nodes):
+        milter.scan(node.milter, mail.ham(number), to=USERS[0])
+    wait_for(lambda: sum(int(event["learned"]) for node in nodes
+                         for event in node.events("silence")) == 2, "learning from silence")
+    agreed_scores(nodes)
+    assert local(nodes[0], "SELECT count(*) FROM ledger WHERE kind = 0 AND source = 2") == [(2,)]
 
 
 def test_a_site_moves_to_postgres_and_back(make_chaffd, postgres):

@@ -67,9 +67,9 @@ class Postgres:
         return run(self.bin / "psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-d", conninfo,
                    *commands).stdout.strip()
 
-    def database(self):
+    def database(self, options=""):
         """The connection string of a new, empty database, for an owner with no other rights."""
         name = f"site{next(self.numbers)}"
         self.sql(self._conninfo("postgres"), f"CREATE ROLE {name} LOGIN",
-                 f"CREATE DATABASE {name} OWNER {name}")
+                 f"CREATE DATABASE {name} OWNER {name} {options}")
         return self._conninfo(name)

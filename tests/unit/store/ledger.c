@@ -81,7 +81,7 @@ END_TEST
 
 static const struct entry mixed[] = {
     { .time = 10, .kind = ENTRY_KEY, .user = "" },
-    { .time = 20, .kind = ENTRY_BATCH, .user = "" },
+    { .time = 20, .kind = ENTRY_BATCH, .user = "", .source = SOURCE_IMPORT },
     { .time = 30, .user = "ann", .batch = 2, .source = SOURCE_IMPORT },
     { .time = 50, .user = "bob" },
     { .time = 40, .user = "", .batch = 2, .source = SOURCE_IMPORT },
@@ -105,6 +105,8 @@ static const struct {
     { { .kinds = 1 << ENTRY_FEEDBACK | 1 << ENTRY_KEY, .limit = 2 }, "1 3" },
     { { .sources = 1 << SOURCE_REPORT | 1 << SOURCE_SILENCE }, "4 7" },
     { { .sources = 1 << SOURCE_IMPORT, .kinds = 1 << ENTRY_FEEDBACK | 1 << ENTRY_TOKEN }, "3 5 6" },
+    { { .sources = 1 << SOURCE_IMPORT, .kinds = 1 << ENTRY_BATCH }, "2" },
+    { { .sources = 1 << SOURCE_SILENCE, .kinds = 1 << ENTRY_BATCH }, "" },
     { { .user = "ann" }, "3 6 7" },
     { { .user = "ann", .kinds = 1 << ENTRY_TOKEN }, "6" },
     { { .user = "" }, "1 2 5" },
