@@ -49,7 +49,7 @@ END_TEST
 
 START_TEST(the_site_counts_a_message_once)
 {
-    site_open("");
+    site_open("learning.trust_everyone=yes");
     site_train(0, 20);
     site_report(ANN, LABEL_SPAM, newsletter(1));
     double once = site_probe(NULL);
