@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 
 #define READER_BYTES (256 << 10) /* what a mail reader is charged */
-#define ALWAYS_TAKEN (32 << 10)  /* a message this small is never refused for want of budget */
+#define ALWAYS_TAKEN (32 << 10)  /* a message this small gets in even past the budget */
 
 struct intake {
     TAILQ_ENTRY(intake) link;

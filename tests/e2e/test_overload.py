@@ -3,6 +3,7 @@ import contextlib
 import os
 import resource
 import socket
+import sqlite3
 import struct
 from pathlib import Path
 
@@ -122,12 +123,38 @@ def test_silent_clients_make_way(make_chaffd, sockets, shortage):
         daemon = make_chaffd(spamd=True, wrapper=["prlimit", "--nofile=128"])
     else:
         daemon = make_chaffd({"server.max_connections": 50}, spamd=True)
-    spamd = sockets(daemon.spamd, 150)
-    assert b"SPAMD/1.0 75 " in spamd[-1].recv(99) or spamd[0].recv(99) == b""
-    sockets(daemon.milter, 150)
+    with Milter(daemon.milter) as session:
+        for address in (daemon.http, daemon.spamd, daemon.milter):
+            assert sockets(address, 150)[0].recv(99) == b""
+        assert serves(daemon)
+        assert session.scan(mail.gtube()).added["X-Spam-Flag"] == "YES"
     daemon.wait_log("event=overload")
-    wait_for(lambda: serves(daemon), "a place for a new client")
-    assert daemon.feedback("spam", mail.spam())["outcome"] == "learned"
+    assert daemon.admin.post("/v1/feedback/spam", mail.spam()).ok()["outcome"] == "learned"
+
+
+def test_a_full_house_answers_at_once_until_someone_falls_silent(make_chaffd):
+    daemon = make_chaffd({"server.max_connections": 1}, spamd=True)
+
+    def greeting():
+        with connect(daemon.spamd) as stream, contextlib.suppress(ConnectionError):
+            stream.sendall(b"PING SPAMC/1.5\r\n")
+            return stream.recv(99)
+
+    with connect(daemon.spamd) as slow:
+        slow.sendall(b"C")
+        assert greeting() == b"SPAMD/1.0 75 too many connections\r\n"
+        wait_for(lambda: greeting() == b"SPAMD/1.5 0 PONG\r\n", "the slow client to make way")
+
+
+def test_a_client_waits_no_longer_than_the_timeout(make_chaffd):
+    daemon = make_chaffd({"server.scan_timeout": "1s", "spamd.allow_tell": True}, spamd=True)
+    with contextlib.closing(sqlite3.connect(daemon.state / "chaffd.db", timeout=60)) as database, \
+            connect(daemon.spamd) as stream:
+        database.execute("BEGIN IMMEDIATE")
+        stream.sendall(b"TELL SPAMC/1.5\r\nMessage-class: spam\r\nSet: local\r\n\r\n" + mail.spam())
+        stream.shutdown(socket.SHUT_WR)
+        assert serves(daemon)
+        assert stream.recv(99) == b"SPAMD/1.0 75 server.scan_timeout passed\r\n"
 
 
 def test_it_recovers_when_accepting_fails(chaffd):

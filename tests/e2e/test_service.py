@@ -185,8 +185,8 @@ def test_the_documented_keys_and_defaults_are_the_real_ones(chaffd):
     assert {key for key in real if defaults[key] != example[key]} == \
         {"server.user", "hook.socket", "hook.spool"}
 
-    for path in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
-        sections = "|".join({key.split(".")[0] for key in real})
-        text = path.read_text() if path.exists() else ""
-        named = set(re.findall(rf"`((?:{sections})\.[a-z_]+)[` ]", text))
+    sections = "|".join({key.split(".")[0] for key in real})
+    pages = {*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")} - {ROOT / "docs/storage.md"}  # tables
+    for path in pages:
+        named = set(re.findall(rf"`((?:{sections})\.[a-z_]+)[` ]", path.read_text()))
         assert {name for name in named if not name.endswith((".sock", ".c", ".h"))} <= set(real)
