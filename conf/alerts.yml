@@ -57,6 +57,14 @@ groups:
         annotations:
           summary: Reports have waited in the spool on {{ $labels.instance }} for 15 minutes
 
+      - alert: ChaffdNodeBehind
+        expr: min_over_time(chaffd_node_lag_entries[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The node {{ $labels.node }} is behind the shared ledger
+          description: It is down or cannot reach PostgreSQL, so it lacks recent feedback.
+
       - alert: ChaffdUntrained
         expr: chaffd_model_trained == 0
         for: 1d

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,12 +14,15 @@
 
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 #define MAX_PEM_BYTES (1 << 20)
+#define SWEEP_BATCH 256
+
+static const struct timeval sweep_interval = { .tv_usec = 500000 };
 
 struct endpoint {
     struct front *front;
     enum listener_kind listener;
     struct MHD_Daemon *daemon;
-    struct event *ready, *timer;
+    struct event *ready, *timer, *sweep;
     bool tls;
     struct buf certificate, key;
     TAILQ_HEAD(, client) clients; /* the one that has been silent longest comes first */
@@ -40,6 +44,27 @@ static void run(evutil_socket_t fd, short what, void *context)
 static void wake(struct endpoint *endpoint)
 {
     event_active(endpoint->ready, EV_READ, 0);
+}
+
+/* libmicrohttpd waits for edges, and takes a short read to mean that nothing more is there. So it
+ * misses an end of stream that came with the last bytes, and would keep that client until it timed
+ * out. Shutting down the finished direction makes a new edge, and loses no data. */
+static void sweep(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct endpoint *endpoint = context;
+    for (const struct client *client = TAILQ_FIRST(&endpoint->clients); client != NULL;) {
+        struct pollfd batch[SWEEP_BATCH];
+        nfds_t count = 0;
+        for (; client != NULL && count < SWEEP_BATCH; client = TAILQ_NEXT(client, link))
+            batch[count++] = (struct pollfd){ .fd = client->fd, .events = POLLRDHUP };
+        poll(batch, count, 0);
+        for (nfds_t i = 0; i < count; i++)
+            if (batch[i].revents & POLLRDHUP)
+                shutdown(batch[i].fd, SHUT_RD);
+    }
+    if (endpoint->count > 0)
+        event_add(endpoint->sweep, &sweep_interval);
 }
 
 void client_suspend(struct client *client)
@@ -72,6 +97,8 @@ static struct client *add_client(struct endpoint *endpoint, struct MHD_Connectio
     };
     TAILQ_INSERT_TAIL(&endpoint->clients, client, link);
     endpoint->count++;
+    if (!event_pending(endpoint->sweep, EV_TIMEOUT, NULL))
+        event_add(endpoint->sweep, &sweep_interval);
     endpoint->front->server->counters.connections[CHANNEL_HTTP]++;
     return client;
 }
@@ -183,7 +210,8 @@ static bool join_loop(struct endpoint *endpoint, struct error *err)
     int fd = MHD_get_daemon_info(endpoint->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     endpoint->ready = event_new(base, fd, EV_READ | EV_PERSIST, run, endpoint);
     endpoint->timer = evtimer_new(base, run, endpoint);
-    return (endpoint->ready != NULL && endpoint->timer != NULL &&
+    endpoint->sweep = evtimer_new(base, sweep, endpoint);
+    return (endpoint->ready != NULL && endpoint->timer != NULL && endpoint->sweep != NULL &&
             event_add(endpoint->ready, NULL) == 0) ||
            error_no_memory(err);
 }
@@ -266,10 +294,10 @@ void endpoint_free(struct endpoint *endpoint)
              client = TAILQ_NEXT(client, link))
             client_resume(client);
     }
-    if (endpoint->ready != NULL)
-        event_free(endpoint->ready);
-    if (endpoint->timer != NULL)
-        event_free(endpoint->timer);
+    struct event *events[] = { endpoint->ready, endpoint->timer, endpoint->sweep };
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        if (events[i] != NULL)
+            event_free(events[i]);
     if (endpoint->daemon != NULL)
         MHD_stop_daemon(endpoint->daemon);
     if (endpoint->key.data != NULL)

@@ -100,29 +100,18 @@ static void message_done(void *context, const struct error *err)
 
 static const struct intake_calls intake_calls = { upload_resume, run_message, message_done };
 
-static struct latency_summary summarize_latency(const struct counters *counters)
+static bool claim_quota(struct exchange *exchange)
 {
-    struct latency_summary latency = { .p50 = counters_latency_quantile(counters, 0.5),
-                                       .p95 = counters_latency_quantile(counters, 0.95),
-                                       .p99 = counters_latency_quantile(counters, 0.99) };
-    for (size_t i = 0; i < COUNT_OF(counters->latency); i++)
-        latency.count += counters->latency[i];
-    if (latency.count > 0)
-        latency.mean = counters->latency_sum / (double)latency.count;
-    return latency;
-}
-
-/* Rebuilds run one after another, so users who queued many would hold every thread of the lane. */
-static bool claim_rebuild(struct exchange *exchange)
-{
-    struct front *front = exchange->client->front;
-    if (!(exchange->route->flags & ROUTE_REBUILD) || request_is_admin(&exchange->request))
+    static const size_t limits[QUOTA_COUNT] = { [QUOTA_UNDO] = 1, [QUOTA_EXPORT] = 4 };
+    enum quota quota = exchange->route->quota;
+    size_t *used = &exchange->client->front->quota_used[quota];
+    if (quota == QUOTA_NONE || request_is_admin(&exchange->request))
         return true;
-    if (front->user_rebuilds > 0)
+    if (*used == limits[quota])
         return exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
-                               "another undo is under way; try again in a moment");
-    front->user_rebuilds++;
-    exchange->holds_rebuild = true;
+                               "chaffd is busy with other such requests; try again in a moment");
+    ++*used;
+    exchange->holds_quota = true;
     return true;
 }
 
@@ -134,8 +123,8 @@ static bool hand_to_worker(struct exchange *exchange)
     exchange->began = when_monotonic();
     if (route->flags & ROUTE_SCAN)
         exchange->scan_timeout = (double)server->config.server.scan_timeout;
-    if (route->flags & ROUTE_LATENCY)
-        exchange->request.latency = summarize_latency(&server->counters);
+    if (route->prepare != NULL && !route->prepare(&exchange->request))
+        return false;
     if (route->lane == ON_LOOP) {
         run_request(exchange);
         return false;
@@ -196,7 +185,7 @@ static bool take_body(struct exchange *exchange, const char *data, size_t *size)
 
 static bool take_end(struct exchange *exchange)
 {
-    if (exchange->failure_status != 0 || !upload_finish(exchange) || !claim_rebuild(exchange) ||
+    if (exchange->failure_status != 0 || !upload_finish(exchange) || !claim_quota(exchange) ||
         !hand_to_worker(exchange))
         return send_reply(exchange);
     exchange->stage = STAGE_WORK;
@@ -231,8 +220,8 @@ void exchange_end(struct exchange *exchange, bool completed)
     }
     if (exchange->stage != STAGE_HEAD)
         front->exchanges--;
-    if (exchange->holds_rebuild)
-        front->user_rebuilds--;
+    if (exchange->holds_quota)
+        front->quota_used[exchange->route->quota]--;
     upload_free(exchange);
     reply_free(&exchange->request.reply);
     params_free(&exchange->request.params);

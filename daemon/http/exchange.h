@@ -19,8 +19,8 @@ struct exchange {
     } stage;
     const struct route *route; /* NULL if none matched */
     struct request request;
-    uid_t peer;          /* on the hook's socket */
-    bool holds_rebuild;  /* it counts in front->user_rebuilds */
+    uid_t peer; /* on the hook's socket */
+    bool holds_quota;
     double began;        /* when the last byte came */
     double scan_timeout; /* 0 unless it is a scan */
     struct job job;

@@ -6,13 +6,21 @@
 
 #define STATUS_CLASSES 6
 
+/* Costly requests, of which users together get only a few at a time. */
+enum quota {
+    QUOTA_NONE,
+    QUOTA_UNDO,   /* rebuilds run in turn, so many would hold every thread of their lane */
+    QUOTA_EXPORT, /* each keeps a file until it has been fetched */
+    QUOTA_COUNT
+};
+
 struct front {
     struct server *server;
     struct throttle sign_ins; /* failed ones, by client */
     struct allowance log_lines;
-    size_t exchanges;     /* requests that have begun and not ended */
-    size_t decoders;      /* compressed uploads among them */
-    size_t user_rebuilds; /* and those of users that may rebuild the model */
+    size_t exchanges; /* requests that have begun and not ended */
+    size_t decoders;  /* compressed uploads among them */
+    size_t quota_used[QUOTA_COUNT];
     /* Since the start. */
     int64_t replies[STATUS_CLASSES]; /* by the first digit of the status */
     int64_t failed_sign_ins;

@@ -20,6 +20,7 @@ handler_fn handle_bulk;
 /* reports.c */
 handler_fn handle_ledger, handle_history, handle_explain_scan, handle_explain_message, handle_stats,
     handle_top;
+prepare_fn prepare_stats;
 
 /* tuning.c */
 handler_fn handle_tune;
@@ -48,4 +49,5 @@ handler_fn handle_health, handle_config, handle_openapi, handle_asset;
 
 /* metrics.c */
 handler_fn handle_metrics;
+prepare_fn prepare_metrics;
 #endif

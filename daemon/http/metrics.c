@@ -1,4 +1,5 @@
 /* /metrics, in Prometheus's text format. No label holds anything from mail or users. */
+#include "base/text.h"
 #include "daemon/http/handlers.h"
 #include "daemon/intake.h"
 #include "daemon/spool/spool.h"
@@ -146,7 +147,8 @@ static void add_store(struct buf *out, const struct filter_status *status)
                status->history_dropped);
 }
 
-bool handle_metrics(struct request *request, struct error *err)
+/* Without PostgreSQL this is all, so that metrics still come when every worker is busy. */
+bool prepare_metrics(struct request *request)
 {
     struct server *server = request->server;
     struct buf *out = &request->reply.text;
@@ -163,5 +165,49 @@ bool handle_metrics(struct request *request, struct error *err)
     add_learning(out, &status);
     add_store(out, &status);
     request->reply.content_type = "text/plain; version=0.0.4; charset=utf-8";
+    return out->failed || server->config.store.postgres[0] != '\0';
+}
+
+struct node_series {
+    struct buf lag, seen;
+};
+
+static void add_node_sample(struct buf *out, const char *name, const char *node, int64_t value)
+{
+    char printable[CONFIG_TEXT_SIZE];
+    text_copy_printable(printable, sizeof printable, span_of(node));
+    buf_printf(out, "chaffd_%s{node=\"", name);
+    for (const char *c = printable; *c != '\0'; c++) {
+        if (*c == '"' || *c == '\\')
+            buf_add_char(out, '\\');
+        buf_add_char(out, *c);
+    }
+    buf_printf(out, "\"} %lld\n", (long long)value);
+}
+
+static void add_node(void *context, const struct store_node *node)
+{
+    struct node_series *series = context;
+    add_node_sample(&series->lag, "node_lag_entries", node->name, node->lag);
+    add_node_sample(&series->seen, "node_seen_timestamp_seconds", node->name, node->seen);
+}
+
+/* Adds the nodes. While PostgreSQL is down they are left out, and the rest still serves. */
+bool handle_metrics(struct request *request, struct error *err)
+{
+    struct buf *out = &request->reply.text;
+    struct node_series series = { 0 };
+    describe(&series.lag, "node_lag_entries", "gauge", "Ledger entries that a node lacks.");
+    describe(&series.seen, "node_seen_timestamp_seconds", "gauge", "When a node was last heard.");
+    struct error ignored;
+    struct workspace *workspace = filter_borrow(request->filter, &ignored);
+    if (workspace != NULL && store_nodes(workspace->store, add_node, &series, &ignored) &&
+        !series.lag.failed && !series.seen.failed) {
+        buf_add(out, series.lag.data, series.lag.len);
+        buf_add(out, series.seen.data, series.seen.len);
+    }
+    filter_return(request->filter, workspace);
+    buf_free(&series.lag);
+    buf_free(&series.seen);
     return !out->failed || error_no_memory(err);
 }

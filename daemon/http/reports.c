@@ -78,6 +78,20 @@ bool handle_explain_message(struct request *request, struct error *err)
                         report_explain_sample(request->filter, &scope, request->sample, err), err);
 }
 
+bool prepare_stats(struct request *request)
+{
+    const struct counters *counters = &request->server->counters;
+    struct latency_summary *latency = &request->latency;
+    *latency = (struct latency_summary){ .p50 = counters_latency_quantile(counters, 0.5),
+                                         .p95 = counters_latency_quantile(counters, 0.95),
+                                         .p99 = counters_latency_quantile(counters, 0.99) };
+    for (size_t i = 0; i < COUNT_OF(counters->latency); i++)
+        latency->count += counters->latency[i];
+    if (latency->count > 0)
+        latency->mean = counters->latency_sum / (double)latency->count;
+    return true;
+}
+
 /* A quantile past the histogram's last bound is unknown. */
 static json_t *seconds_or_null(double seconds)
 {

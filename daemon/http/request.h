@@ -31,7 +31,7 @@ struct request {
     struct latency_summary {
         int64_t count;
         double mean, p50, p95, p99;
-    } latency; /* as the request began, for routes with ROUTE_LATENCY */
+    } latency; /* from prepare_stats() */
     struct reply reply;
     bool judged; /* request_judge() gave this verdict: */
     enum verdict verdict;
@@ -39,6 +39,10 @@ struct request {
 
 /* Fills request->reply, or fails. */
 typedef bool handler_fn(struct request *request, struct error *err);
+
+/* Runs on the loop thread before a handler that needs something from there. False if it has made
+ * the whole reply, so that the handler is not needed. */
+typedef bool prepare_fn(struct request *request);
 
 /* A parameter's value: NULL or 0 if it was not given. */
 const char *request_text(const struct request *request, enum param param);

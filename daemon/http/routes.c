@@ -39,7 +39,7 @@ const struct route routes[] = {
     { "GET", "/v1/feedback", ADMIN | USER, handle_ledger, LANE_ADMIN,
       .query = P(USER) | P(BATCH) | PERIOD | P(SOURCES) | P(ENTRY_KINDS) | PAGE },
     { "POST", "/v1/undo", ADMIN | USER, handle_undo, LANE_ADMIN,
-      .query = P(USER) | P(BATCH) | PERIOD | P(DRY_RUN), .flags = ROUTE_REBUILD },
+      .query = P(USER) | P(BATCH) | PERIOD | P(DRY_RUN), .quota = QUOTA_UNDO },
     { "POST", "/v1/retrain", ADMIN, handle_retrain, LANE_ADMIN, .query = P(FORCE) },
 
     { "GET", "/v1/history", ADMIN | USER, handle_history, LANE_ADMIN,
@@ -49,7 +49,7 @@ const struct route routes[] = {
     { "POST", "/v1/explain", ADMIN | USER, handle_explain_message, LANE_ADMIN, PAYLOAD_MESSAGE,
       .query = P(USER) },
     { "GET", "/v1/stats", ANY_ROLE, handle_stats, LANE_ADMIN, .query = P(USER) | P(DAYS),
-      .flags = ROUTE_LATENCY },
+      .prepare = prepare_stats },
     { "GET", "/v1/top", ADMIN, handle_top, LANE_ADMIN, .query = P(BY) | P(LIMIT) },
     { "GET", "/v1/tune", ADMIN, handle_tune, LANE_ADMIN, .query = P(FALSE_POSITIVES) },
 
@@ -61,7 +61,8 @@ const struct route routes[] = {
     { "DELETE", "/v1/users/{user}", ADMIN, handle_user_erase, .lane = LANE_ADMIN },
     { "POST", "/v1/users/{user}/rename", ADMIN, handle_user_rename, LANE_ADMIN, PAYLOAD_JSON,
       .members = P(TO), .required = P(TO) },
-    { "GET", "/v1/users/{user}/export", ADMIN | USER, handle_user_export, .lane = LANE_ADMIN },
+    { "GET", "/v1/users/{user}/export", ADMIN | USER, handle_user_export, LANE_ADMIN,
+      .quota = QUOTA_EXPORT },
 
     { "GET", "/v1/lists", ADMIN | USER, handle_lists, LANE_FEEDBACK, .query = P(OWNER) | PAGE },
     { "POST", "/v1/lists", ADMIN | USER, handle_list_add, LANE_FEEDBACK, PAYLOAD_JSON, LIST_ENTRY,
@@ -80,7 +81,7 @@ const struct route routes[] = {
     { "GET", "/v1/config", ADMIN, handle_config, .lane = ON_LOOP },
     { "GET", "/v1/openapi.json", ANYONE, handle_openapi, .lane = ON_LOOP },
     { "GET", "/healthz", ANYONE, handle_health, .lane = ON_LOOP },
-    { "GET", "/metrics", ADMIN | SCAN, handle_metrics, .lane = ON_LOOP },
+    { "GET", "/metrics", ADMIN | SCAN, handle_metrics, LANE_ADMIN, .prepare = prepare_metrics },
 
     { "POST", "/checkv2", ANY_ROLE, handle_rspamd_check, LANE_SCAN, PAYLOAD_MESSAGE,
       .flags = ROUTE_RSPAMD | ROUTE_SCAN },

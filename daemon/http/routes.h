@@ -15,11 +15,9 @@ enum payload {
 };
 
 enum route_flag {
-    ROUTE_SCAN = 1 << 0,    /* counted as a scan, and given up after server.scan_timeout */
-    ROUTE_HOOK = 1 << 1,    /* open on hook.socket, so it must suit users and the mail store */
-    ROUTE_RSPAMD = 1 << 2,  /* parameters and the token come in Rspamd's headers */
-    ROUTE_LATENCY = 1 << 3, /* it needs request->latency */
-    ROUTE_REBUILD = 1 << 4, /* it may rebuild the model; users get one of these at a time */
+    ROUTE_SCAN = 1 << 0,   /* counted as a scan, and given up after server.scan_timeout */
+    ROUTE_HOOK = 1 << 1,   /* open on hook.socket, so it must suit users and the mail store */
+    ROUTE_RSPAMD = 1 << 2, /* parameters and the token come in Rspamd's headers */
 };
 
 struct route {
@@ -31,6 +29,8 @@ struct route {
     enum payload payload;
     param_set query, members, required;
     unsigned flags;
+    enum quota quota;
+    prepare_fn *prepare; /* or NULL */
 };
 
 extern const struct route routes[];

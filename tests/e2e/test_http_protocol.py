@@ -280,11 +280,21 @@ def test_clients_that_vanish_leave_nothing_behind(chaffd):
     whole = head(chaffd, "/v1/check", f"Content-Length: {len(message)}") + message
     broken_chunk = head(chaffd, "/v1/check", "Transfer-Encoding: chunked") + \
         b"%x\r\n%s\r\nnonsense\r\n" % (len(message), message)
-    for data in [b"\0\xff\r\n\r\n", whole[:10], whole[:60], whole[:500], whole[:-1], whole,
-                 broken_chunk]:
-        with connect(chaffd.http) as stream:
-            stream.sendall(data)
-    wait_for(lambda: metrics(chaffd)['chaffd_connections{protocol="http"}'] == 1, timeout=20)
+    cases = [b"\0\xff\r\n\r\n", whole[:10], whole[:60], whole[:500], whole[:-1], whole,
+             broken_chunk]
+
+    def vanish(sizes):
+        for data in cases:
+            if len(data) in sizes:
+                with connect(chaffd.http) as stream:
+                    stream.sendall(data)
+
+    vanish(range(1 << 30))
+    # The last bytes and the end of the stream are now found together.
+    chaffd.process.send_signal(signal.SIGSTOP)
+    vanish(range(1000))
+    chaffd.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: metrics(chaffd)['chaffd_connections{protocol="http"}'] == 1, timeout=40)
     assert metrics(chaffd)["chaffd_intake_bytes"] == 0
     assert "left before its end" in chaffd.log and chaffd.check(mail.ham())["verdict"]
 
@@ -351,6 +361,21 @@ def test_compressed_uploads_take_turns(chaffd, folder):
     wait_for(lambda: post() == 200)
 
 
+def test_users_may_hold_only_a_few_exports(chaffd):
+    for n in range(60):
+        chaffd.check(mail.message(body=f"Message {n} is long. " * 2000), ANN)
+    token, path = chaffd.token(user=ANN), f"/v1/users/{ANN}/export"
+    chaffd.restart({"server.http": "unix:{dir}/http.sock"})  # whose buffers are small
+    with contextlib.ExitStack() as stack:
+        for _ in range(4):
+            stream = stack.enter_context(connect(chaffd.http))
+            stream.sendall(f"GET {path} HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n".encode())
+            assert b" 200 " in stream.recv(20)
+        assert chaffd.client(token).get(path).status == 503
+        assert len(chaffd.admin.get(path).ok()["history"]) == 60
+    wait_for(lambda: chaffd.client(token).get(path).status == 200)
+
+
 def test_a_shutdown_lets_a_request_finish(chaffd):
     message = mail.spam()
     with connect(chaffd.http) as stream:
@@ -394,4 +419,4 @@ def test_metrics_count_what_happened_and_satisfy_promtool(chaffd):
     run(promtool, "check", "metrics", input=chaffd.control.get("/metrics").body)
     run(promtool, "check", "rules", ROOT / "conf/alerts.yml")
     used = set(re.findall(r"chaffd_\w+", (ROOT / "conf/alerts.yml").read_text()))
-    assert used <= {name.partition("{")[0] for name in now}
+    assert used - {name.partition("{")[0] for name in now} == {"chaffd_node_lag_entries"}
