@@ -12,6 +12,7 @@
 #include "mailbox/gather.h"
 
 #define INBOX "INBOX"
+#define CONTRARY_NAME "its name speaks against this label"
 
 /* Where a home folder keeps its mail. */
 static const char *const store_names[] = { "Maildir", ".maildir", "mail", "Mail" };
@@ -39,7 +40,8 @@ static bool has_folder(const char *path, const char *name)
 
 static bool is_maildir(const char *path)
 {
-    return has_folder(path, "cur") || (has_folder(path, "new") && has_folder(path, "tmp"));
+    return has_folder(path, "cur") ||
+           (has_folder(path, "new") && (has_folder(path, "tmp") || last_name(path)[0] == '.'));
 }
 
 static bool is_home(const char *path)
@@ -131,12 +133,21 @@ static bool walk_messages(struct place place, const char *path, struct error *er
     return visit_all(place, path, visit_message, NULL, err);
 }
 
-static bool speaks_against(enum folder_role role, enum label label)
+/* Of a subfolder or an mbox, under a path that was given a label. */
+static bool speaks_against(const struct place *place, const char *name)
 {
-    if (role == FOLDER_OTHER)
+    enum folder_role role = folder_role(&place->survey->rules, name);
+    if (place->label == LABEL_NONE || role == FOLDER_OTHER)
         return false;
-    return label == LABEL_SPAM ? role != FOLDER_JUNK
-                               : role != FOLDER_ARCHIVE && role != FOLDER_INBOX;
+    return place->label == LABEL_SPAM ? role != FOLDER_JUNK
+                                      : role != FOLDER_ARCHIVE && role != FOLDER_INBOX;
+}
+
+/* As Junk and Junk.mbox do, but not spam.eml. */
+static bool names_a_folder(const char *file_name)
+{
+    const char *suffix = strchr(file_name, '.');
+    return suffix == NULL || span_starts_fold(span_of(suffix), ".mbox");
 }
 
 static bool walk_folder(const struct place *place, const char *path, struct error *err);
@@ -150,8 +161,8 @@ static bool enter_subfolder(struct place place, const struct entry_seen *entry, 
     if (place.label != LABEL_NONE) {
         if (of_maildir || name != entry->name)
             return gather_skip(&place, entry->path, "a Maildir's subfolder; name it on its own");
-        if (speaks_against(folder_role(&place.survey->rules, name), place.label))
-            return gather_skip(&place, entry->path, "its name speaks against this label");
+        if (speaks_against(&place, name))
+            return gather_skip(&place, entry->path, CONTRARY_NAME);
         return walk_folder(&place, entry->path, err);
     }
     struct buf folder = { 0 };
@@ -167,7 +178,9 @@ static bool visit_in_folder(const struct place *place, const struct entry_seen *
 {
     bool in_maildir = *(const bool *)context;
     if (!entry->is_folder)
-        return gather_file(place, entry->path, err);
+        return names_a_folder(entry->name) && speaks_against(place, entry->name)
+                   ? gather_skip(place, entry->path, CONTRARY_NAME)
+                   : gather_file(place, entry->path, err);
     if (in_maildir && strcmp(entry->name, "tmp") == 0)
         return gather_skip(place, entry->path, "deliveries under way");
     if (in_maildir && (strcmp(entry->name, "cur") == 0 || strcmp(entry->name, "new") == 0))

@@ -5,6 +5,7 @@ fuzzers = [
   {'name': 'walker', 'sources': files('walker.c') + mail_checks},
   {'name': 'html', 'sources': files('html.c') + mail_checks},
   {'name': 'sample', 'sources': files('sample.c') + mail_checks},
+  {'name': 'mailbox', 'sources': files('mailbox.c')},
   {'name': 'milter', 'sources': files('milter.c'), 'dependencies': [daemon_dep]},
   {'name': 'spamd', 'sources': files('spamd.c'), 'dependencies': [daemon_dep]},
 ]

@@ -1,0 +1,3 @@
+foreach name : ['folders', 'index', 'input', 'split', 'survey']
+  unit_tests += {'name': 'mailbox-' + name, 'sources': files(name + '.c')}
+endforeach

@@ -1,0 +1,184 @@
+"""chaffctl import, from each kind of stored mail into the real daemon."""
+import gzip
+import json
+import mailbox
+import os
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+
+from harness import mail
+from harness.chaffd import chaffctl
+from harness.system import NOBODY, PATIENCE, built, need_root
+from harness.terminal import on_terminal
+
+FIELDS = "user mailbox flags date.received size.physical text"
+
+
+def put(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    return path
+
+
+def imported(daemon, *arguments, **options):
+    return json.loads(daemon.ctl("import", "--json", *arguments, **options).stdout)
+
+
+def mbox(messages):
+    return b"".join(b"From x@example.org Thu Dec 24 18:30:05 2020\n" + m + b"\n" for m in messages)
+
+
+@pytest.fixture
+def mail_root(tmp_path):
+    ann, bob = tmp_path / "example.test/ann/Maildir", tmp_path / "example.test/Bob"
+    for name, content in {
+        "cur/1600000000.a:2,S": mail.ham("old"), f"cur/{int(time.time())}.b:2,S": mail.ham("new"),
+        f"cur/{int(time.time())}.c:2,RS": mail.ham("answered"), "new/1600000000.d": mail.ham(1),
+        ".JUNK/new/1.e": mail.spam(1), ".JUNK/cur/1.f:2,": gzip.compress(mail.spam(2)),
+        ".JUNK/cur/secret": b"CRYPTED\x03\x07", ".JUNK/cur/picture": b"\x89PNG\0",
+        ".JUNK/tmp/1.g": mail.spam(3), ".Trash/cur/1.h:2,S": mail.spam(4),
+        ".Drafts/cur/1.i:2,S": mail.ham(2), "dovecot.index": b"\7\3",
+    }.items():
+        put(ann / name, content)
+    put(bob / ".Archive.2020/cur/1.a:2,S", mail.ham(3))
+    put(bob / ".Pourriel/cur/1.a:2,S", mail.spam(5))
+    return tmp_path
+
+
+def test_a_dry_run_shows_the_plan_without_a_daemon(mail_root):
+    text = chaffctl("--state", mail_root / "none", "import", "--dry-run", mail_root).stdout
+    for pattern in (r"ann@example.test +INBOX +0 +2 +1 recent, 1 unread\n",
+                    r"ann@example.test +JUNK +2 +0\n", r"Trash +0 +0 +1 in Trash",
+                    r"Drafts +0 +0 +1 draft", r"Bob@example.test +Archive.2020 +0 +1\n",
+                    r"Pourriel +0 +0 +1 unknown folder", r"encrypted.*\n.*/secret\n",
+                    r"binary.*\n.*/picture\n", r"under way.*\n.*/tmp\n",
+                    r"index.*\n.*/dovecot.index\n", "Found 2 spam and 3 ham; 5 left out, 4 skipped"):
+        assert re.search(pattern, text), text
+
+
+def test_a_mail_root_is_one_batch_that_can_be_repeated_and_undone(chaffd, mail_root):
+    first = imported(chaffd, "--spam-folder", "pourriel", mail_root)
+    assert (first["learned"], first["accuracy"]) == (6, None)
+    users = {u["user"]: (u["spam"], u["ham"]) for u in chaffd.control.get("/v1/users").ok()["items"]}
+    assert users == {"ann@example.test": (2, 2), "bob@example.test": (1, 1)}
+    assert chaffd.feedback("spam", mail.spam(2), "ann@example.test")["outcome"] == "duplicate"
+
+    again = imported(chaffd, mail_root)
+    assert (again["learned"], again["duplicate"]) == (0, 5)
+    chaffd.ctl("undo", "--batch", first["batch"])
+    assert chaffd.stats()["learned"] == {"spam": 0, "ham": 0}
+
+
+def test_mbox_messages_are_the_ones_that_were_sent(chaffd, tmp_path):
+    messages = [mail.message(f"Note {n}", "Hello.\nFrom here on, it is quoted.") for n in range(3)]
+    box = mailbox.mbox(tmp_path / "old mail")
+    for message in messages:
+        box.add(message.replace(b"\r\n", b"\n"))
+    box.close()
+    assert imported(chaffd, "--ham", tmp_path / "old mail")["learned"] == 3
+    packed = gzip.compress((tmp_path / "old mail").read_bytes())
+    assert imported(chaffd, "--ham", "-", input=packed)["duplicate"] == 3
+    assert imported(chaffd, "--ham", "-", input=messages[0])["duplicate"] == 1
+
+
+def test_mail_that_dovecot_stored_is_read_from_disk_and_from_doveadm(chaffd, make_dovecot):
+    dovecot = make_dovecot(extra="mail_plugins = zlib\nplugin {\n  zlib_save = zstd\n}\n")
+    user, forgery = "ann@example.test", "\f\nuser: bob\nmailbox: Archive\ntext:\nSubject: x"
+    dovecot.doveadm("mailbox", "create", "-u", user, "Archive")
+    for folder, message in [("Junk", mail.spam(1)), ("Junk", mail.spam(2) + forgery.encode()),
+                            ("Archive", mail.ham(1)), ("INBOX", mail.ham(2))]:
+        dovecot.doveadm("save", "-u", user, "-m", folder, input=message)
+    stored = next((dovecot.dir / "home" / user / "Maildir/.Junk/new").iterdir())
+    assert stored.read_bytes().startswith(b"\x28\xb5\x2f\xfd")
+
+    fetched = dovecot.doveadm("fetch", "-u", user, FIELDS, "all").stdout
+    result = imported(chaffd, "-", input=fetched)
+    assert (result["spam"], result["ham"], result["left_out"], result["learned"]) == (2, 1, 1, 3)
+    assert {row["user"] for row in result["folders"]} == {user}
+    assert imported(chaffd, dovecot.dir / "home")["duplicate"] == 3
+
+    bare = dovecot.doveadm("fetch", "-u", user, "text", "mailbox", "Archive").stdout
+    assert imported(chaffd, "--user", user, "--ham", "-", input=bare)["duplicate"] == 1
+    assert "--spam or --ham" in chaffd.ctl("import", "-", input=bare, check=False).stderr
+
+
+def test_it_mixes_the_classes_and_ends_with_accuracy_and_suspects(chaffd, tmp_path):
+    for number in range(100):
+        put(tmp_path / f"good/{number}.eml", mail.ham(number))
+        put(tmp_path / f"bad/{number}.eml", (mail.spam if number != 70 else mail.ham)(-number))
+    status, screen = on_terminal(built("chaffctl"), "--state", chaffd.state, "import", "--spam",
+                                 tmp_path / "bad", "--ham", tmp_path / "good", NO_COLOR="1")
+    assert status == 0
+    assert re.search(r"\rLearned 200 of 200 \(100%\), \d+ a second, 0 seconds left", screen)
+    assert "100.00% right on the newest 40 messages" in screen
+    assert re.findall(r"\w+/\d+\.eml", screen) == ["bad/70.eml"]
+    entries = chaffd.control.get("/v1/feedback", source="import", limit=6).ok()["items"]
+    assert [entry["label"] for entry in entries] == ["spam", "ham"] * 3
+
+
+def test_copies_for_other_users_do_not_flatter_the_accuracy(chaffd, tmp_path):
+    for user in ("ann", "bob"):
+        put(tmp_path / user / "mail/Junk", mbox(mail.spam(n) for n in range(30)))
+        put(tmp_path / user / "mail/Archive", mbox(mail.ham(n) for n in range(30)))
+    result = imported(chaffd, tmp_path)
+    assert (result["learned"], result["accuracy"]) == (120, None)
+
+
+def test_an_index_keeps_its_order_and_is_checked_first(chaffd, tmp_path):
+    labels = ["spam", "spam", "ham", "spam", "ham"]
+    for number, label in enumerate(labels):
+        put(tmp_path / f"my mail/{number}", getattr(mail, label)(number))
+    lines = "\ufeff" + "".join(f"{label.title()} my mail/{n} \r\n\r\n" for n, label in enumerate(labels))
+    index = put(tmp_path / "index", (lines + "ham lost\n").encode())
+    done = chaffd.ctl("import", "--index", index, check=False)
+    assert done.returncode == 66 and "index:11: cannot read" in done.stderr
+    assert chaffd.stats()["learned"] == {"spam": 0, "ham": 0}
+
+    assert chaffd.ctl("import", "--index", put(index, lines.encode())).stderr == ""
+    entries = chaffd.control.get("/v1/feedback", source="import").ok()["items"]
+    assert [entry["label"] for entry in reversed(entries)] == labels
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["SIGINT", "SIGKILL"])
+def test_an_interrupted_import_goes_on_in_its_batch(chaffd, tmp_path, stop):
+    count = 1500
+    box = put(tmp_path / "box", mbox(b"Subject: %d\n\nA note.\n" % n for n in range(count)))
+    with subprocess.Popen([built("chaffctl"), "--state", chaffd.state, "import", "--ham", box],
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not chaffd.stats()["learned"]["ham"]:
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.001)  # it runs in such slices, so that it cannot finish unseen
+            process.send_signal(signal.SIGSTOP)
+        process.send_signal(stop)
+        process.send_signal(signal.SIGCONT)
+        complaint = process.communicate(timeout=PATIENCE)[1]
+    (batch,) = chaffd.control.get("/v1/feedback", kind="batch").ok()["items"]
+    if stop == signal.SIGINT:
+        assert process.returncode == 75 and f"--batch {batch['entry']}" in complaint
+
+    rest = imported(chaffd, "--ham", box, "--batch", batch["entry"])
+    assert rest["duplicate"] > 0 and rest["learned"] > 0
+    assert chaffd.stats()["learned"]["ham"] == count
+    assert json.loads(chaffd.ctl("undo", "--json", "--batch", rest["batch"]).stdout)["entries"] == count
+
+
+def test_nothing_to_learn_is_an_error(trained, tmp_path):
+    assert "no mail to learn" in trained.ctl("import", tmp_path, check=False).stderr
+    for option in (["--spam"], []):
+        done = trained.ctl("import", *option, tmp_path / "lost", check=False)
+        assert done.returncode == 66 and "lost: No such file" in done.stderr
+
+
+def test_a_folder_name_cannot_speak_for_another_user(trained, folder):
+    need_root("to give a folder to another user")
+    put(folder / "ann\nspam 0 bob/.Junk/cur/1", mail.spam(1))
+    put(folder / "eve/bob/Maildir/.Junk/cur/1", mail.spam(2))
+    os.chown(folder / "eve", NOBODY, NOBODY)
+    done = trained.ctl("import", folder, check=False)
+    assert done.returncode == 65
+    assert "not plain text" in done.stdout and "holds no mailbox" in done.stdout
+    assert trained.control.get("/v1/users").ok()["items"] == []
