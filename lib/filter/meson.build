@@ -28,6 +28,4 @@ lib_sources += files(
   'workspace.c',
   'writer.c',
   'knowledge/lone.c',
-  '../model/personal.c',
-  '../model/sketch.c',
 )

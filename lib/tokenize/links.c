@@ -3,8 +3,8 @@
 #include "tokenize/host.h"
 #include "tokenize/parts.h"
 
-#define LINK_FEATURES 200
-#define MAX_LINKS 64
+#define TARGET_FEATURES 100
+#define PATH_FEATURES 80
 #define PATH_WORDS 8
 #define PART_FEATURES 100
 #define FILE_NAME_WORDS 8
@@ -77,33 +77,56 @@ static bool names_another_host(const struct tokenizer *tokenizer, struct span te
     return false;
 }
 
-void collect_links(struct tokenizer *tokenizer)
+struct link {
+    struct url url;
+    struct span text;
+    bool anchor, image;
+};
+
+static struct link next_link(struct span *rest)
+{
+    struct span text = span_cut(rest, '\n'), kind = span_cut(&text, '\t');
+    struct url url = parse_url(span_cut(&text, '\t'), span_is(kind, "text"));
+    return (struct link){ url, text, span_is(kind, "a"), span_is(kind, "img") };
+}
+
+static void collect_targets(struct tokenizer *tokenizer, struct span rest)
 {
     struct family links = family_of(tokenizer, VIEW_BODY, span_of("link"));
     struct family images = family_of(tokenizer, VIEW_BODY, span_of("image"));
-    struct family paths = family_of(tokenizer, VIEW_BODY, span_of("path"));
     struct family tricks = family_of(tokenizer, VIEW_BODY, span_of("trick"));
-    struct span rest = tokenizer->sample->field[SAMPLE_LINKS], last = { 0 };
+    struct span last = span_of("");
     struct host host = { .len = 0 };
-    collect_allow(tokenizer, LINK_FEATURES);
-    for (size_t i = 0; i < MAX_LINKS && rest.len > 0; i++) {
-        struct span text = span_cut(&rest, '\n'), kind = span_cut(&text, '\t');
-        struct url url = parse_url(span_cut(&text, '\t'), span_is(kind, "text"));
-        const struct family *family = span_is(kind, "img") ? &images : &links;
-        if (i == 0 || url.host.len != last.len || memcmp(url.host.data, last.data, last.len) != 0)
-            host_parse(tokenizer, url.host, &host);
-        last = url.host;
-        collect_value(tokenizer, family, url.scheme);
-        collect_host(tokenizer, family, &host);
+    while (rest.len > 0 && !collect_is_full(tokenizer)) {
+        struct link link = next_link(&rest);
+        if (link.url.host.len != last.len || memcmp(link.url.host.data, last.data, last.len) != 0)
+            host_parse(tokenizer, link.url.host, &host);
+        last = link.url.host;
+        collect_value(tokenizer, link.image ? &images : &links, link.url.scheme);
+        collect_host(tokenizer, link.image ? &images : &links, &host);
         if (host.numeric)
             collect_value(tokenizer, &tricks, span_of("link to an address"));
-        if (url.has_user)
+        if (link.url.has_user)
             collect_value(tokenizer, &tricks, span_of("link with a user name"));
-        if (span_is(kind, "a") && names_another_host(tokenizer, text, &host))
+        if (link.anchor && names_another_host(tokenizer, link.text, &host))
             collect_value(tokenizer, &tricks, span_of("link text names another host"));
-        collect_words(tokenizer, &paths, url.path, PATH_WORDS);
-        if (family == &images)
-            collect_words(tokenizer, &images, text, PATH_WORDS);
+    }
+}
+
+void collect_links(struct tokenizer *tokenizer)
+{
+    struct span rest = tokenizer->sample->field[SAMPLE_LINKS];
+    collect_allow(tokenizer, TARGET_FEATURES);
+    collect_targets(tokenizer, rest);
+
+    struct family paths = family_of(tokenizer, VIEW_BODY, span_of("path"));
+    struct family images = family_of(tokenizer, VIEW_BODY, span_of("image"));
+    collect_allow(tokenizer, PATH_FEATURES);
+    while (rest.len > 0 && !collect_is_full(tokenizer)) {
+        struct link link = next_link(&rest);
+        collect_words(tokenizer, &paths, link.url.path, PATH_WORDS);
+        if (link.image)
+            collect_words(tokenizer, &images, link.text, PATH_WORDS);
     }
 }
 

@@ -102,7 +102,7 @@ bool lookalike_is_styled(UChar32 code)
 
 bool lookalike_is_alphabet(UChar32 code)
 {
-    return alphabet_of(code) < OTHER || lookalike_is_styled(code);
+    return alphabet_of(code) < OTHER || (code >= '0' && code <= '9') || lookalike_is_styled(code);
 }
 
 /* How the character would be written in that alphabet, or 0. */

@@ -14,7 +14,7 @@ void lookalikes_free(struct lookalikes *lookalikes);
 /* Whether this is a full-width, mathematical or enclosed form of a letter or digit. */
 bool lookalike_is_styled(UChar32 code);
 
-/* Whether it is a Latin, Greek or Cyrillic letter, or a styled one. */
+/* Whether it is a Latin, Greek or Cyrillic letter or an ASCII digit, plain or styled. */
 bool lookalike_is_alphabet(UChar32 code);
 
 /* Rewrites a word that mixes scripts in the one that it pretends to be in. True if it did, or if

@@ -32,6 +32,12 @@ static struct hop parse_hop(struct span received)
     hop.address = span_cut(&rest, ']');
     if (hop.address.len == 0)
         hop.name.len = 0;
+    /* Exim writes "from NAME ([ADDRESS] helo=HELO)". */
+    if (before(rest, "helo=").len < rest.len) {
+        span_cut(&rest, '=');
+        hop.name = hop.helo;
+        hop.helo = span_cut(&rest, ')');
+    }
     return hop;
 }
 
@@ -68,6 +74,8 @@ static void collect_return_path(struct tokenizer *tokenizer, struct span address
         span_cut(&address, '<');
         address = span_cut(&address, '>');
     }
+    if (span_is(address, "<>"))
+        collect_value(tokenizer, &family, address);
     struct host host;
     host_of_address(tokenizer, address, &host);
     collect_host(tokenizer, &family, &host);

@@ -1,0 +1,1 @@
+unit_tests += {'name': 'eval-measure', 'sources': files('measure.c')}

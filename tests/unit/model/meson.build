@@ -1,0 +1,1 @@
+unit_tests += {'name': 'model', 'sources': files('model.c')}
