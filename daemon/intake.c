@@ -246,8 +246,12 @@ void intake_abandon(struct intake *intake)
 
 void intakes_flush(struct intakes *intakes)
 {
-    while (intakes != NULL && !TAILQ_EMPTY(&intakes->failed))
-        complete(TAILQ_FIRST(&intakes->failed));
+    struct intake *next = intakes != NULL ? TAILQ_FIRST(&intakes->failed) : NULL;
+    while (next != NULL) {
+        struct intake *intake = next;
+        next = TAILQ_NEXT(intake, link);
+        complete(intake);
+    }
 }
 
 static void on_failures(evutil_socket_t fd, short what, void *context)

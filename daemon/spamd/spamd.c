@@ -127,9 +127,11 @@ static void read_head(struct client *client, struct span bytes)
     connection_set_state(client->connection, CONNECTION_RECEIVING);
     if (!spamd_request_read(request, &bytes, &err)) {
         refuse(client, &err);
-    } else if (!request->complete) {
         return;
-    } else if (request->verb == SPAMD_PING || request->verb == SPAMD_SKIP) {
+    }
+    if (!request->complete)
+        return;
+    if (request->verb == SPAMD_PING || request->verb == SPAMD_SKIP) {
         struct buf text = { 0 };
         if (request->verb == SPAMD_PING)
             spamd_reply_pong(&text);
