@@ -16,7 +16,8 @@ A size is in bytes, or has K, M, G or T for powers of 1024. The items of a list
 are parted by commas or spaces. A value has at most 1023 bytes.
 
 Each key is shown with its default. A reload applies all but those marked
-"(restart)". Changes in [learning] reach the model with *chaffctl retrain*.
+"(restart)". Changes to *max\_features* and *max\_age* wait for *chaffctl retrain*,
+as does all of [learning] with PostgreSQL.
 
 # SETTINGS
 
