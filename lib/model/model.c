@@ -30,8 +30,9 @@
 #define MEASURING_EXPERIENCE 20
 #define MEASURING_RUN 50
 
-#define REHEARSAL_RUN 10 /* lessons of one class in a row */
-#define MEMORY_SIZE 4096 /* of each class; divides the range of a serial number */
+#define REHEARSAL_MARGIN 1.4 /* a learned message looks surer than new mail of its kind */
+#define REHEARSAL_RUN 10     /* lessons of one class in a row */
+#define MEMORY_SIZE 4096     /* of each class; divides the range of a serial number */
 
 #define EVICTED_PART 6 /* a full table drops one in so many */
 #define MAX_FEATURES ((size_t)1 << 30)
@@ -186,7 +187,7 @@ static bool rehearse(struct model *model, bool spam, const struct recall *recall
         return true;
     struct change own = { .spam = spam, .units = memory->units };
     struct reading reading = ensemble_read(&model->ensemble, features, &own);
-    double step = step_to(1, reading.score, spam) * memory->strength / UINT8_MAX;
+    double step = step_to(REHEARSAL_MARGIN, reading.score, spam) * memory->strength / UINT8_MAX;
     struct change change = { .spam = spam, .step = (float)(sign_of(spam) * step) };
     memory->step += change.step;
     return step == 0 || ensemble_add(&model->ensemble, &reading, change);
