@@ -69,10 +69,11 @@ bool handle_user_rename(struct request *request, struct error *err)
 bool handle_user_erase(struct request *request, struct error *err)
 {
     char user[USER_SIZE];
-    return request_user(request, user, err) && spool_erase(request->server->spool, user, err) &&
-           filter_erase_user(request->filter, request_text(request, PARAM_USER), err) &&
-           reply_json(&request->reply,
-                      json_pack("{s:s, s:s}", "erased", user, "note",
-                                "backups made before now still hold this user's data"),
-                      err);
+    if (!filter_stored_user(request->filter, request_text(request, PARAM_USER), user, err) ||
+        !spool_erase(request->server->spool, user, err) ||
+        !filter_erase_user(request->filter, user, err))
+        return false;
+    json_t *answer = json_pack("{s:s, s:s}", "erased", user, "note",
+                               "backups made before now still hold this user's data");
+    return reply_json(&request->reply, answer, err);
 }

@@ -251,6 +251,16 @@ def test_an_erased_user_leaves_no_trace(site):
     assert not [trace for trace in traces if trace in state_bytes(site)]
 
 
+def test_erasing_one_who_left_spares_whoever_gets_their_mail(site, folder):
+    for user in ("leaver", BOB):
+        site.feedback("spam", mail.spam(user), user)
+    (folder / "aliases").write_text(f"leaver@example.test {BOB}\n")
+    site.reload()
+    assert site.control.delete("/v1/users/Leaver").ok()["erased"] == "leaver@example.test"
+    assert site.control.delete("/v1/users/Leaver").status == 404
+    assert users(site) == [BOB]
+
+
 def test_only_an_mta_s_scans_teach_by_silence(site):
     site.reload({"silence.grace": "1s", "rspamd.anonymous_scan": True})
     site.feedback("spam", mail.spam(), ANN)

@@ -108,6 +108,33 @@ START_TEST(nothing_else_is_described)
 }
 END_TEST
 
+static const struct word_case {
+    const char *schema;
+    const char *const *names;
+    size_t count;
+} word_cases[] = {
+    { "Verdict", verdict_names, VERDICT_COUNT },
+    { "Source", source_names, SOURCE_COUNT },
+    { "Role", role_names, ROLE_COUNT },
+    { "Outcome", outcome_names, OUTCOME_COUNT },
+    { "Judgement/properties/rule", rule_names, RULE_COUNT },
+    { "Judgement/properties/action", action_names, ACTION_COUNT },
+};
+
+START_TEST(every_word_that_a_reply_may_hold_is_described)
+{
+    const struct word_case *c = &word_cases[_i];
+    json_t *document = load_description();
+    json_t *words = at(at(at(document, "components/schemas"), c->schema), "enum");
+    ck_assert_msg(json_array_size(words) == c->count, "%s has other words", c->schema);
+    for (size_t i = 0; i < c->count; i++) {
+        struct span word = span_of(json_string_value(json_array_get(words, i)));
+        ck_assert_msg(text_choice(word, c->names, c->count) >= 0, "%s: word %zu", c->schema, i);
+    }
+    json_decref(document);
+}
+END_TEST
+
 START_TEST(the_hook_opens_only_what_users_and_the_mail_store_may_use)
 {
     const unsigned peers = ROLE_BIT(ROLE_USER) | ROLE_BIT(ROLE_MAILSTORE);
@@ -137,6 +164,7 @@ void unit_register(TCase *tests)
 {
     tcase_add_loop_test(tests, a_route_is_described_as_it_is, 0, (int)route_count);
     tcase_add_test(tests, nothing_else_is_described);
+    unit_add_table(tests, every_word_that_a_reply_may_hold_is_described, word_cases);
     tcase_add_test(tests, the_hook_opens_only_what_users_and_the_mail_store_may_use);
     tcase_add_test(tests, an_escaped_slash_stays_within_its_segment);
 }
