@@ -3,6 +3,7 @@ import contextlib
 import http.server
 import json
 import os
+import re
 import shutil
 import socketserver
 import struct
@@ -249,7 +250,8 @@ def test_a_milter_that_marks_nothing(own_site):
 
 
 @pytest.mark.parametrize("settings, warnings", [
-    ({"policy.reject": 0.99}, []), ({"policy.hold": 0.99}, []), ({"policy.shadow": True}, ["daemon"])])
+    ({"policy.reject": 0.99}, []), ({"policy.hold": 0.99}, []),
+    ({"policy.shadow": True}, ["daemon"])])
 def test_the_test_scan_allows_for_the_policy(own_site, settings, warnings):
     assert list(own_site(settings).troubles()) == warnings
 
@@ -313,7 +315,7 @@ def test_setup_merges_the_glue_with_the_sieve_settings_of_the_host(site, make_do
     copy.parent.mkdir()
     _, step = site.follow_setup("Dovecot")
     assert any(line.startswith("cp ") and line.endswith(str(copy)) for line in step["commands"])
-    copy.write_text(glue.replace("@datadir@", str(dovecot.dir)).replace("@libexecdir@", str(dovecot.dir)))
+    copy.write_text(re.sub("@(data|libexec)dir@", str(dovecot.dir), glue))
     run("sh", "-c", *[line for line in step["commands"] if line.startswith("sed ")])
 
     assert site.troubles() == {}

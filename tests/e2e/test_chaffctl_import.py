@@ -56,14 +56,16 @@ def test_a_dry_run_shows_the_plan_without_a_daemon(mail_root):
                     r"Drafts +0 +0 +1 draft", r"Bob@example.test +Archive.2020 +0 +1\n",
                     r"Pourriel +0 +0 +1 unknown folder", r"encrypted.*\n.*/secret\n",
                     r"binary.*\n.*/picture\n", r"under way.*\n.*/tmp\n",
-                    r"index.*\n.*/dovecot.index\n", "Found 2 spam and 3 ham; 5 left out, 4 skipped"):
+                    r"index.*\n.*/dovecot.index\n",
+                    "Found 2 spam and 3 ham; 5 left out, 4 skipped"):
         assert re.search(pattern, text), text
 
 
 def test_a_mail_root_is_one_batch_that_can_be_repeated_and_undone(chaffd, mail_root):
     first = imported(chaffd, "--spam-folder", "pourriel", mail_root)
     assert (first["learned"], first["accuracy"]) == (6, None)
-    users = {u["user"]: (u["spam"], u["ham"]) for u in chaffd.control.get("/v1/users").ok()["items"]}
+    accounts = chaffd.control.get("/v1/users").ok()["items"]
+    users = {account["user"]: (account["spam"], account["ham"]) for account in accounts}
     assert users == {"ann@example.test": (2, 2), "bob@example.test": (1, 1)}
     assert chaffd.feedback("spam", mail.spam(2), "ann@example.test")["outcome"] == "duplicate"
 
@@ -132,7 +134,8 @@ def test_an_index_keeps_its_order_and_is_checked_first(chaffd, tmp_path):
     labels = ["spam", "spam", "ham", "spam", "ham"]
     for number, label in enumerate(labels):
         put(tmp_path / f"my mail/{number}", getattr(mail, label)(number))
-    lines = "\ufeff" + "".join(f"{label.title()} my mail/{n} \r\n\r\n" for n, label in enumerate(labels))
+    lines = "\ufeff" + "".join(f"{label.title()} my mail/{n} \r\n\r\n"
+                               for n, label in enumerate(labels))
     index = put(tmp_path / "index", (lines + "ham lost\n").encode())
     done = chaffd.ctl("import", "--index", index, check=False)
     assert done.returncode == 66 and "index:11: cannot read" in done.stderr
@@ -163,7 +166,7 @@ def test_an_interrupted_import_goes_on_in_its_batch(chaffd, tmp_path, stop):
     rest = imported(chaffd, "--ham", box, "--batch", batch["entry"])
     assert rest["duplicate"] > 0 and rest["learned"] > 0
     assert chaffd.stats()["learned"]["ham"] == count
-    assert json.loads(chaffd.ctl("undo", "--json", "--batch", rest["batch"]).stdout)["entries"] == count
+    assert f"Undid {count} entries" in chaffd.ctl("undo", "--batch", rest["batch"]).stdout
 
 
 def test_nothing_to_learn_is_an_error(trained, tmp_path):

@@ -40,7 +40,8 @@ def test_each_command_has_an_example_of_itself(helps):
 
 def test_the_manual_page_has_every_command_and_option(helps):
     page = (ROOT / "docs/man/chaffctl.1.scd").read_text()
-    sections = dict(re.findall(r"^## ([a-z]+(?: [a-z]{3,}\b(?!\|))?)(.*?)(?=^#)", page, re.M | re.S))
+    section = r"^## ([a-z]+(?: [a-z]+\b(?!\|))?)(.*?)(?=^#)"
+    sections = dict(re.findall(section, page, re.M | re.S))
     assert set(sections) == set(helps)
     common = options_in(chaffctl("--help").stdout)
     assert common <= set(re.findall(r"\*(--[a-z-]+)\*", page))

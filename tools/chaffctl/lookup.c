@@ -1,6 +1,5 @@
 #include "tools/chaffctl/lookup.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,9 +7,10 @@
 #include "tools/chaffctl/client.h"
 #include "tools/chaffctl/fields.h"
 
+/* A Message-ID may hold a slash too, but does not start as a path does. */
 static bool is_file(const char *name)
 {
-    return strcmp(name, "-") == 0 || access(name, F_OK) == 0 || errno == EACCES ||
+    return strcmp(name, "-") == 0 || access(name, F_OK) == 0 || name[0] == '/' || name[0] == '.' ||
            (strchr(name, '/') != NULL && strpbrk(name, "<@") == NULL);
 }
 
