@@ -122,7 +122,7 @@ void collect_value(struct tokenizer *tokenizer, const struct family *family, str
 /* The next word that is no sign. */
 static bool next_plain_word(struct tokenizer *tokenizer, struct span *text, struct word *word)
 {
-    while (words_next(tokenizer->lookalikes, text, word))
+    while (word_take(tokenizer->lookalikes, text, word))
         if (word->kind != WORD_SIGN)
             return true;
     return false;
@@ -172,7 +172,7 @@ void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t 
     collect_allow(tokenizer, 3 * max_words);
     for (size_t turn = 0, spent = 0; spent < max_words; turn ^= 1) {
         struct word *word = &words[turn];
-        if (!words_next(tokenizer->lookalikes, &text, word))
+        if (!word_take(tokenizer->lookalikes, &text, word))
             break;
         tokenizer->disguised |= word->disguised;
         uint64_t hash = hash_word(&prose, word);

@@ -239,7 +239,7 @@ static const char *skip_blanks(const char *at, const char *end)
     return at;
 }
 
-bool words_next(const struct lookalikes *lookalikes, struct span *rest, struct word *word)
+bool word_take(const struct lookalikes *lookalikes, struct span *rest, struct word *word)
 {
     if (rest->len == 0)
         return false;

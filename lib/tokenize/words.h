@@ -22,5 +22,5 @@ struct word {
 };
 
 /* Takes the next word off *rest. False if there is none. */
-bool words_next(const struct lookalikes *lookalikes, struct span *rest, struct word *word);
+bool word_take(const struct lookalikes *lookalikes, struct span *rest, struct word *word);
 #endif

@@ -56,7 +56,7 @@ static const struct word_case {
 static void list_words(struct buf *out, struct span text)
 {
     struct lookalikes *lookalikes = lookalikes_new();
-    for (struct word word; words_next(lookalikes, &text, &word);)
+    for (struct word word; word_take(lookalikes, &text, &word);)
         buf_printf(out, "%s%.*s%s", out->len > 0 ? " " : "", (int)word.len, word.text,
                    word.disguised ? "*" : "");
     lookalikes_free(lookalikes);
