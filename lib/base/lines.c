@@ -28,6 +28,9 @@ static bool hand_over(struct buf *line, unsigned number, lines_fn *each, void *c
     const char *text = buf_text(line);
     if (strlen(text) != line->len)
         return error_set(err, ERROR_INVALID, "line holds a NUL byte; save the file as UTF-8");
+    if (strchr(text, '\r') != NULL)
+        return error_set(err, ERROR_INVALID,
+                         "line holds a carriage return; save the file with LF or CRLF line ends");
     if (number == 1 && strncmp(text, "\xef\xbb\xbf", 3) == 0)
         text += 3;
     return each(context, span_of(text), number, err);

@@ -94,6 +94,8 @@ START_TEST(a_bad_file_is_named_with_its_line)
     ck_assert_ptr_nonnull(strstr(err.text, "/file:2: no good"));
     ck_assert(!lines_read(unit_write("file", (struct span){ "a\0b\0", 4 }), join, &lines, &err));
     ck_assert_ptr_nonnull(strstr(err.text, "UTF-8"));
+    ck_assert(!lines_read(unit_write("file", span_of("# a\rb\r")), join, &lines, &err));
+    ck_assert_ptr_nonnull(strstr(err.text, "carriage return"));
     ck_assert(!lines_read("/dev/zero", join, &lines, &err));
     ck_assert_ptr_nonnull(strstr(err.text, "longer than"));
     ck_assert(!lines_read(unit_scratch(), join, &lines, &err));
