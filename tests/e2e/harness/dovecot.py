@@ -7,8 +7,8 @@ import smtplib
 import socket
 import subprocess
 
-from .system import NOBODY, PATIENCE, ROOT, built, end, free_port, listens, need_program, \
-    need_root, run, wait_for
+from .system import NOBODY, PATIENCE, ROOT, assert_no_sanitizer_report, built, end, free_port, \
+    listens, need_program, need_root, run, wait_for
 
 BASE = """\
 base_dir = {dir}/run
@@ -19,6 +19,8 @@ listen = 127.0.0.1
 ssl = no
 mail_location = maildir:~/Maildir
 mail_fsync = never
+# A hook with sanitizers reserves terabytes of addresses.
+default_vsz_limit = 0
 passdb {{
   driver = static
   args = password=secret
@@ -98,6 +100,7 @@ class Dovecot:
         if self.process is not None:
             end(self.process)
             self.process = None
+        assert_no_sanitizer_report(self.log)
 
     @property
     def log(self):
