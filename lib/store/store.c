@@ -96,10 +96,6 @@ struct store *store_open(const struct store_options *options, struct error *err)
     bool shared = options->postgres != NULL && options->postgres[0] != '\0';
     bool ok = shared ? shared_join(store, options->postgres, options->node, err)
                      : check_stands_alone(store, err);
-    /* A crash may have come between an erasure and its scrub. A full disk must not stop a start. */
-    struct error ignored;
-    if (ok)
-        store_scrub(store, &ignored);
     return keep_if(ok, store);
 }
 

@@ -278,9 +278,7 @@ START_TEST(erasure_leaves_no_trace)
     rename_user(store, "maiden-name", "married-name");
     erase_user(store, "married-name");
     ck_assert(on_disk("maiden-name") && on_disk("married-name") && on_disk("private"));
-    if (_i == 0) {
-        MUST(store_scrub(store, &err));
-    } else {
+    if (_i == 1) {
         struct store *reader = store_open_reader(store, &err);
         ck_assert_int_eq(count_scans(reader, (struct history_query){ 0 }), 75);
         store_close(store); /* with a reader open the log stays, as after a crash */
@@ -288,6 +286,7 @@ START_TEST(erasure_leaves_no_trace)
         ck_assert(on_disk("private"));
         store = open_alone("a");
     }
+    MUST(store_scrub(store, &err));
     ck_assert(!on_disk("maiden-name") && !on_disk("married-name") && !on_disk("private"));
     ck_assert_int_eq(count_scans(store, (struct history_query){ .user = "bob" }), 75);
     store_close(store);
