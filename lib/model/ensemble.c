@@ -14,7 +14,9 @@
 #define UNSEEN_BAYES_SCALE 0.002F
 #define UNSEEN_INPUT_SCALE 0.015F
 
-#define PREFETCH_DISTANCE 16
+/* Features are looked up a block at a time, while the next block is fetched from memory. The
+ * arithmetic then has no branches, and is vectorized. */
+#define BLOCK 16
 
 /* The natural logarithm to five digits: quicker than logf(), and the same on every machine. */
 static inline float plain_log(float x)
@@ -36,6 +38,9 @@ struct walk {
     float per_unit[2], smoothing;
     int own[2];
     unsigned rank[VIEW_COUNT];
+    /* The block in hand. */
+    struct table_entry *entry[BLOCK];
+    float emphasis[BLOCK], ratio[BLOCK], input[BLOCK];
 };
 
 /* One feature, before its view is scaled. */
@@ -56,32 +61,55 @@ static struct walk walk_start(const struct ensemble *ensemble, const struct read
     walk.per_unit[1] = 1 / spam;
     walk.smoothing = SMOOTHING * COUNT_UNIT / (ham + spam);
     walk.own[reading->own.spam] = reading->own.units;
-    for (size_t i = 0; i < PREFETCH_DISTANCE && i < walk.features->count; i++)
+    for (size_t i = 0; i < BLOCK && i < walk.features->count; i++)
         feature_table_prefetch(walk.table, walk.features->items[i].hash);
     return walk;
 }
 
-static inline float frequency(const struct walk *walk, const struct table_entry *entry, bool spam)
+static inline int others_count(const struct walk *walk, const struct table_entry *entry, bool spam)
 {
     int count = entry->count[spam] - walk->own[spam];
-    return (float)(count > 0 ? count : 0) * walk->per_unit[spam] + walk->smoothing;
+    return count > 0 ? count : 0;
 }
 
-static inline __attribute__((always_inline)) struct term walk_next(struct walk *walk, size_t index)
+static inline float frequency(const struct walk *walk, int count, bool spam)
+{
+    return (float)count * walk->per_unit[spam] + walk->smoothing;
+}
+
+static void walk_block(struct walk *walk, size_t first)
+{
+    const struct feature *items = walk->features->items + first;
+    size_t left = walk->features->count - first;
+    int ham[BLOCK] = { 0 }, spam[BLOCK] = { 0 }, rank[BLOCK] = { 0 }, pair[BLOCK] = { 0 };
+    for (size_t i = 0; i < BLOCK && i < left; i++) {
+        if (i + BLOCK < left)
+            feature_table_prefetch(walk->table, items[i + BLOCK].hash);
+        walk->entry[i] = feature_table_find(walk->table, items[i].hash);
+        ham[i] = others_count(walk, walk->entry[i], false);
+        spam[i] = others_count(walk, walk->entry[i], true);
+        pair[i] = (items[i].flags & FEATURE_PAIR) != 0;
+        if (!(items[i].flags & FEATURE_UNSEEN))
+            rank[i] = (int)walk->rank[items[i].view]++;
+    }
+    for (size_t i = 0; i < BLOCK; i++) {
+        float early = 1 / (1 + RANK_DECAY * (float)rank[i]);
+        float ratio = plain_log(frequency(walk, spam[i], true) / frequency(walk, ham[i], false));
+        walk->ratio[i] = ratio;
+        walk->emphasis[i] = early * (1 + (PAIR_BAYES - 1) * (float)pair[i]);
+        walk->input[i] =
+            early * (1 + (PAIR_INPUT - 1) * (float)pair[i]) * (1 + CONTRAST * fabsf(ratio));
+    }
+}
+
+static inline struct term walk_next(struct walk *walk, size_t index)
 {
     const struct feature *feature = &walk->features->items[index];
-    if (index + PREFETCH_DISTANCE < walk->features->count)
-        feature_table_prefetch(walk->table, feature[PREFETCH_DISTANCE].hash);
-    struct term term = { .entry = feature_table_find(walk->table, feature->hash),
-                         .view = feature->view,
-                         .unseen = feature->flags & FEATURE_UNSEEN };
-    static const float bayes_factor[] = { 1, PAIR_BAYES }, input_factor[] = { 1, PAIR_INPUT };
-    bool pair = feature->flags & FEATURE_PAIR;
-    float early = term.unseen ? 1 : 1 / (1 + RANK_DECAY * (float)walk->rank[term.view]++);
-    term.ratio = plain_log(frequency(walk, term.entry, true) / frequency(walk, term.entry, false));
-    term.emphasis = early * bayes_factor[pair];
-    term.input = early * input_factor[pair] * (1 + CONTRAST * fabsf(term.ratio));
-    return term;
+    size_t i = index % BLOCK;
+    if (i == 0)
+        walk_block(walk, index);
+    return (struct term){ walk->entry[i], walk->emphasis[i], walk->ratio[i],
+                          walk->input[i], feature->view,     feature->flags & FEATURE_UNSEEN };
 }
 
 static float input_of(const struct reading *reading, const struct term *term)
@@ -102,7 +130,7 @@ static struct model_score part_of(const struct reading *reading, const struct te
 }
 
 struct view_sums {
-    double emphasis, ratio, square, product;
+    float emphasis, ratio, square, product;
 };
 
 /* Each view gets a share of the score by the root of its size, whatever that size is. */

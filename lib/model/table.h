@@ -9,6 +9,9 @@
 /* Counts are in eighths of a message, so that a lesson can count in part. */
 #define COUNT_UNIT 8
 
+/* Most probes end within so many slots, which may lie in the next cache line. */
+#define TABLE_LOOKAHEAD 3
+
 /* A tag is the hash's upper 55 bits, a bit that marks the slot as taken, and the age. */
 #define TAG_TAKEN 0x100U
 #define TAG_AGE 0xFFU /* evictions since the feature was last in a lesson */
@@ -29,9 +32,13 @@ struct feature_table {
 bool feature_table_reserve(struct feature_table *table, size_t more);
 void feature_table_free(struct feature_table *table);
 
-static inline void feature_table_prefetch(const struct feature_table *table, uint64_t hash)
+/* GCC finds no effect in this function, and drops the calls unless they are inlined first. */
+static inline __attribute__((always_inline)) void
+feature_table_prefetch(const struct feature_table *table, uint64_t hash)
 {
-    __builtin_prefetch(&table->slots[hash >> table->shift]);
+    size_t at = hash >> table->shift;
+    __builtin_prefetch(&table->slots[at]);
+    __builtin_prefetch(&table->slots[(at + TABLE_LOOKAHEAD) & (table->capacity - 1)]);
 }
 
 /* The feature's entry, or the free slot, all zeros, that it would take. */

@@ -1,7 +1,8 @@
 #include "tokenize/collect.h"
 
-#define XXH_INLINE_ALL
+#include <string.h>
 #include <unicode/utf8.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "base/text.h"
@@ -23,15 +24,24 @@ static uint64_t combine(uint64_t first, uint64_t second)
     return hash != 0 ? hash : 1;
 }
 
-static uint64_t hash_word(const struct family *family, const struct word *word)
+static __attribute__((noinline)) uint64_t hash_text(struct span text, uint64_t salt)
 {
-    uint64_t hash = XXH3_64bits_withSeed(word->text, word->len, family->salt);
+    return XXH3_64bits_withSeed(text.data, text.len, salt);
+}
+
+/* At one fixed length, the hash function has no branch to mispredict. */
+static inline __attribute__((flatten)) uint64_t hash_word(const struct family *family,
+                                                          const struct word *word)
+{
+    uint64_t hash = word->len <= WORD_PADDED
+                        ? XXH3_64bits_withSeed(word->text, WORD_PADDED, family->salt)
+                        : hash_text((struct span){ word->text, word->len }, family->salt);
     return hash != 0 ? hash : 1;
 }
 
 struct family family_of(const struct tokenizer *tokenizer, enum view view, struct span name)
 {
-    uint64_t salt = XXH3_64bits_withSeed(name.data, name.len, tokenizer->key);
+    uint64_t salt = hash_text(name, tokenizer->key);
     return (struct family){ .name = name, .salt = combine(salt, view), .view = (uint8_t)view };
 }
 
@@ -114,6 +124,7 @@ void collect_value(struct tokenizer *tokenizer, const struct family *family, str
     struct word word;
     word.len = text.len < WORD_SIZE ? text.len : WORD_SIZE;
     word.source = text;
+    memset(word.text, 0, WORD_PADDED);
     for (size_t i = 0; i < word.len; i++)
         word.text[i] = ascii_lower(text.data[i]);
     add(tokenizer, family, hash_word(family, &word), family->flags, (struct naming){ NULL, &word });

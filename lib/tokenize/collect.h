@@ -6,7 +6,7 @@
 #include "tokenize/tokenize.h"
 #include "tokenize/words.h"
 
-#define COLLECT_SLOTS (2 * TOKENIZE_MAX_FEATURES)
+#define COLLECT_SLOTS (4 * TOKENIZE_MAX_FEATURES)
 
 struct tokenizer {
     uint64_t key;

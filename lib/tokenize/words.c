@@ -1,5 +1,7 @@
 #include "tokenize/words.h"
 
+#include <endian.h>
+#include <limits.h>
 #include <string.h>
 #include <unicode/uchar.h>
 #include <unicode/unorm2.h>
@@ -8,6 +10,7 @@
 #include <unicode/utf8.h>
 
 #define SIGN_MAX_CHARS 3
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
 enum char_class {
     CHAR_SPACE,
@@ -34,7 +37,7 @@ struct letters {
 
 static bool is_ascii_letter(char c)
 {
-    return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10;
+    return ((unsigned)((c | 0x20) - 'a') < 26) | ((unsigned)(c - '0') < 10);
 }
 
 static bool is_ascii_sign(char c)
@@ -104,6 +107,7 @@ static void fold(const struct letters *letters, struct word *word)
     u_strToUTF8(word->text, WORD_SIZE, &len, folded, folded_len, &status);
     if (U_FAILURE(status)) {
         len = 0;
+        memset(word->text, 0, WORD_PADDED);
         U8_APPEND_UNSAFE(word->text, len, 0xFFFD);
     }
     word->len = (size_t)len;
@@ -189,15 +193,56 @@ static const char *read_ascii_signs(const char *at, const char *end, struct word
     return at;
 }
 
-/* NULL if the word may go on beyond ASCII. */
-static const char *read_ascii_word(const char *at, const char *end, struct word *word)
+/* The top bit of each byte, below 0x80, that lies within [low, high]. */
+static uint64_t bytes_within(uint64_t bytes, unsigned low, unsigned high)
 {
-    size_t len = 0;
-    for (; at < end && is_ascii_letter(*at); at++)
-        if (len < WORD_MAX_CHARS)
-            word->text[len++] = (char)(*at | 0x20);
+    return (bytes + EACH_BYTE(0x80 - low)) & ~(bytes + EACH_BYTE(0x7F - high));
+}
+
+/* How many of eight bytes are ASCII letters or digits before the first that is not. */
+static size_t leading_letters(uint64_t bytes)
+{
+    uint64_t low = bytes & EACH_BYTE(0x7F);
+    uint64_t letters = bytes_within(low | EACH_BYTE(0x20), 'a', 'z') | bytes_within(low, '0', '9');
+    uint64_t others = (~letters | bytes) & EACH_BYTE(0x80);
+    return others == 0 ? sizeof bytes : (size_t)__builtin_ctzll(others) / CHAR_BIT;
+}
+
+/* Eight bytes at a time, which spares a mispredicted branch for each word. NULL if the word may go
+ * on beyond ASCII. */
+static inline const char *read_ascii_word(const char *at, const char *end, struct word *word)
+{
+    size_t len = 0, taken;
+    do {
+        uint64_t bytes = 0;
+        if ((size_t)(end - at) >= sizeof bytes)
+            memcpy(&bytes, at, sizeof bytes);
+        else
+            memcpy(&bytes, at, (size_t)(end - at));
+        bytes = le64toh(bytes);
+        taken = leading_letters(bytes);
+        uint64_t kept = taken < sizeof bytes ? (UINT64_C(1) << CHAR_BIT * taken) - 1 : UINT64_MAX;
+        bytes = htole64((bytes | EACH_BYTE(0x20)) & kept);
+        memcpy(word->text + len, &bytes, sizeof bytes);
+        len = len + taken < WORD_MAX_CHARS ? len + taken : WORD_MAX_CHARS;
+        at += taken;
+    } while (taken == sizeof(uint64_t));
     word->len = len;
     return at < end && !is_ascii(*at) ? NULL : at;
+}
+
+/* Kept out of line, so that the path for ASCII stays small. */
+static __attribute__((noinline)) const char *read_unicode(const struct lookalikes *lookalikes,
+                                                          const char *at, const char *end,
+                                                          struct word *word)
+{
+    struct glyph first = glyph_at(at, end);
+    memset(word->text, 0, WORD_PADDED);
+    if (first.class == CHAR_LETTER)
+        return read_spaced(lookalikes, at, end, word);
+    word->kind = first.class == CHAR_UNSPACED ? WORD_UNSPACED : WORD_SIGN;
+    return first.class == CHAR_UNSPACED ? read_unspaced(first, end, word)
+                                        : read_symbol(first, end, word);
 }
 
 /* The end of the word that starts at `at`, which is not blank. */
@@ -206,20 +251,13 @@ static const char *read_word(const struct lookalikes *lookalikes, const char *at
 {
     word->disguised = false;
     word->kind = WORD_SPACED;
-    if (is_ascii_letter(*at)) {
-        const char *stop = read_ascii_word(at, end, word);
-        return stop != NULL ? stop : read_spaced(lookalikes, at, end, word);
-    }
-    if (is_ascii(*at)) {
+    memset(word->text, 0, WORD_PADDED);
+    if (is_ascii_sign(*at)) {
         word->kind = WORD_SIGN;
         return read_ascii_signs(at, end, word);
     }
-    struct glyph first = glyph_at(at, end);
-    if (first.class == CHAR_LETTER)
-        return read_spaced(lookalikes, at, end, word);
-    word->kind = first.class == CHAR_UNSPACED ? WORD_UNSPACED : WORD_SIGN;
-    return first.class == CHAR_UNSPACED ? read_unspaced(first, end, word)
-                                        : read_symbol(first, end, word);
+    const char *stop = read_ascii_word(at, end, word);
+    return stop != NULL ? stop : read_unicode(lookalikes, at, end, word);
 }
 
 static const char *skip_blanks(const char *at, const char *end)
