@@ -6,6 +6,12 @@ from harness import mail
 ANN, BOB = "ann@example.test", "bob@example.test"
 
 
+@pytest.fixture(scope="module")
+def trained(module_chaffd):
+    """Reports stay personal, so that one test's wrong labels cannot sway another's verdicts."""
+    return module_chaffd({"learning.daily_cap": 0}).train()
+
+
 @pytest.fixture
 def user(request):
     """A mailbox of this test's own."""
@@ -48,6 +54,17 @@ def test_stats_count_traffic_and_the_errors_that_stand(chaffd):
                              "reports": 3, "false_positives": 1, "misses": 1}
     assert own["learned"] == {"spam": 2, "ham": 1} and sum(own["distribution"]) == 5
     assert "warnings" not in own and "feedback_by_user" not in own
+
+
+def test_a_user_against_everyone_is_named_until_they_are_personal_only(chaffd):
+    chaffd.train()
+    for seed in range(20):
+        chaffd.feedback("ham", mail.spam(f"training {seed}"), BOB)
+        chaffd.feedback("spam", mail.ham(f"training {seed}"), BOB)
+    assert [(each["code"], each["user"]) for each in chaffd.stats()["warnings"]] == \
+        [("contrarian", BOB)]
+    chaffd.admin.patch(f"/v1/users/{BOB}", json={"personal_only": True}).ok()
+    assert chaffd.stats()["warnings"] == []
 
 
 def test_history_pages_without_gaps_while_mail_arrives(trained, user):

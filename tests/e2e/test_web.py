@@ -35,6 +35,12 @@ def page(browser):
     assert browser.complaints() == []
 
 
+@pytest.fixture(scope="module")
+def trained(module_chaffd):
+    """Reports stay personal, so that one test's wrong labels cannot sway another's verdicts."""
+    return module_chaffd({"learning.daily_cap": 0}).train()
+
+
 @pytest.fixture
 def user(request):
     """A mailbox of this test's own."""
