@@ -118,7 +118,7 @@ static bool check_pages(struct db *file, const char *path, const char *sql, stru
     return ok;
 }
 
-/* Walks to both ends of the large tables. A file that was cut short fails before this. */
+/* Walks to both ends of the large tables. */
 static bool check_ends(struct db *file, struct error *err)
 {
 #define ENDS(table, key) "SELECT min(" key ") FROM " table "; SELECT max(" key ") FROM " table ";"
@@ -131,12 +131,15 @@ static bool check_ends(struct db *file, struct error *err)
 
 bool schema_check(struct db *file, const char *path, bool thorough, struct error *err)
 {
-    if (thorough)
-        return check_pages(file, path, "PRAGMA integrity_check(1)", err);
     int64_t bytes;
     if (!db_number(file, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
                    DB_NO_ARGS, &bytes, err))
         return false;
+    /* SQLite reads the missing end of a last page as zeroes. Pages in the log may lie past it. */
+    if (files_size(path, "") < bytes && files_size(path, "-wal") <= 0)
+        return error_set(err, ERROR_DAMAGED, "%s is damaged: its end is cut off", path);
+    if (thorough)
+        return check_pages(file, path, "PRAGMA integrity_check(1)", err);
     return bytes <= FULL_CHECK_BYTES ? check_pages(file, path, "PRAGMA quick_check(1)", err)
                                      : check_ends(file, err);
 }

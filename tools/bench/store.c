@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "base/when.h"
@@ -25,6 +26,8 @@
 #define MAX_GROUP 1000
 #define SAMPLE_BYTES 2000 /* about the mean of packed samples */
 #define USERS 5000
+#define PATIENCE_SECONDS 60
+#define RETRY_MICROSECONDS 100000
 #define HISTORY_BYTES (128 << 20)
 
 struct node {
@@ -40,11 +43,24 @@ struct node {
     struct error err;
 };
 
+static _Atomic int refusals;
+
 static void check(const struct node *node, bool ok)
 {
     if (!ok) {
         fprintf(stderr, "bench-store: %s\n", node->err.text);
         exit(EXIT_FAILURE);
+    }
+}
+
+/* A node that waited too long for the ledger's lock tries again, as its clients would. */
+static void begin(struct node *node)
+{
+    double end = when_monotonic() + PATIENCE_SECONDS;
+    while (!ledger_begin(node->store, &node->err)) {
+        check(node, when_monotonic() < end);
+        refusals++;
+        usleep(RETRY_MICROSECONDS);
     }
 }
 
@@ -81,7 +97,7 @@ static void *send_feedback(void *context)
 {
     struct node *node = context;
     for (size_t i = 0; i < node->groups; i++) {
-        check(node, ledger_begin(node->store, &node->err));
+        begin(node);
         for (size_t j = 0; j < node->group; j++) {
             make_scan(node, node->scans);
             const struct history_record *scan = &node->scans->record;
@@ -100,7 +116,7 @@ static void *send_feedback(void *context)
 static void *catch_up(void *context)
 {
     struct node *node = context;
-    check(node, ledger_begin(node->store, &node->err));
+    begin(node);
     ledger_rollback(node->store);
     return NULL;
 }
@@ -118,8 +134,10 @@ static void *send_scans(void *context)
         for (bool more = true; more;)
             check(node, history_trim(node->store, 0, HISTORY_BYTES, &more, &node->err));
     }
-    while (node->store->shared != NULL && node->store->shared->unsent)
-        check(node, ledger_follow(node->store, &node->err));
+    while (node->store->shared != NULL && node->store->shared->unsent) {
+        catch_up(node);
+        shared_send_history(node->store);
+    }
     return NULL;
 }
 
@@ -184,6 +202,7 @@ int main(int argc, char **argv)
         randombytes_buf(node->sample, sizeof node->sample);
     }
     measure(nodes, (size_t)count);
+    printf("refusals: %d\n", refusals);
     for (int64_t i = 0; i < count; i++)
         store_close(nodes[i].store);
     return EXIT_SUCCESS;

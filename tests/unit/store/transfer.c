@@ -79,8 +79,25 @@ START_TEST(a_bad_backup_changes_nothing)
 }
 END_TEST
 
+static const off_t cuts[] = { 1, 5000, 8191, 8192, 8193 };
+
+START_TEST(a_file_without_its_end_is_refused)
+{
+    store_close(back_up());
+    const char *const paths[] = { BACKUP, path_of("a/chaffd.db") };
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct stat status;
+        ck_assert(stat(paths[i], &status) == 0 &&
+                  truncate(paths[i], status.st_size - cuts[_i]) == 0);
+    }
+    REFUSED(store_verify(BACKUP, &summary, &err), ERROR_DAMAGED, "damaged");
+    REFUSED(try_open("a", NULL), ERROR_DAMAGED, "damaged");
+}
+END_TEST
+
 void register_transfer(TCase *tests)
 {
+    unit_add_table(tests, a_file_without_its_end_is_refused, cuts);
     tcase_add_test(tests, a_backup_is_private_and_restores_elsewhere);
     tcase_add_test(tests, nothing_is_overwritten);
     tcase_add_test(tests, a_bad_backup_changes_nothing);
