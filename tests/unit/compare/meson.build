@@ -1,0 +1,3 @@
+if compare_dep.found()
+  unit_tests += {'name': 'compare', 'sources': files('learners.c'), 'dependencies': [compare_dep]}
+endif

@@ -1,0 +1,34 @@
+/* Documents as sparse rows. A term's id is its column. */
+#ifndef COMPARE_MATRIX_H
+#define COMPARE_MATRIX_H
+#include "analysis/neighbours.h"
+
+struct row {
+    struct term *terms; /* by rising column */
+    size_t count;
+};
+
+struct matrix {
+    struct row *rows;
+    size_t count, columns;
+};
+
+/* All rows are empty. */
+struct matrix matrix_new(size_t count, size_t columns);
+void matrix_free(struct matrix *matrix);
+
+/* A row for each column, whose ids are the rows that have it. */
+struct matrix matrix_transpose(const struct matrix *matrix);
+
+/* Gives every row that is not empty length 1. */
+void matrix_normalise(struct matrix *matrix);
+
+double row_dot(const struct row *row, const double *dense);
+double row_square(const struct row *row);
+
+/* Adds factor times the row to the dense vector. */
+void row_add_to(const struct row *row, double factor, double *dense);
+
+bool row_has(const struct row *row, size_t column);
+void row_sort(struct row *row);
+#endif

@@ -1,0 +1,25 @@
+/* From counts to the vectors that a learner gets. Only the training part has a say in how. */
+#ifndef COMPARE_REPRESENT_H
+#define COMPARE_REPRESENT_H
+#include "analysis/ranking.h"
+#include "tools/compare/corpus.h"
+
+enum weights {
+    WEIGHTS_BINARY,
+    WEIGHTS_TF,
+    WEIGHTS_TF_IDF,
+    WEIGHTS_COUNT
+};
+
+struct representation {
+    enum weights weights;
+    bool normalise;
+    size_t keep; /* the best features, each by its best topic; 0 for all */
+    enum ranking by;
+    size_t lsa; /* dimensions; 0 for none */
+};
+
+/* Without LSA, the columns stay those of the corpus. */
+void represent(const struct corpus *corpus, const struct representation *how,
+               struct matrix vectors[PARTS]);
+#endif

@@ -1,0 +1,24 @@
+/* Numbers the features that the classic learners see, and keeps their names. */
+#ifndef COMPARE_VOCABULARY_H
+#define COMPARE_VOCABULARY_H
+#include "base/map.h"
+#include "tools/compare/corpus.h"
+
+struct vocabulary {
+    struct tokenizer *tokenizer;
+    enum feature_set set;
+    struct map stopped, columns;
+    struct buf names; /* of char *, by column */
+};
+
+struct vocabulary vocabulary_new(enum feature_set set);
+
+/* Frees all but the names, which it hands over. */
+char **vocabulary_finish(struct vocabulary *vocabulary);
+
+bool vocabulary_read_stop_list(struct vocabulary *vocabulary, const char *path, struct error *err);
+
+/* A message's counts, and all its features. Only training documents add columns. */
+struct row vocabulary_count(struct vocabulary *vocabulary, struct span message, enum part part,
+                            struct features *features);
+#endif
