@@ -52,7 +52,7 @@ def test_topics_are_tasks_and_rules_name_words_that_are_not_stopped(tmp_path):
                ("-", b"\nweather")] * 3
     train = write_index(tmp_path, "train", stories + [("only-here", b"\nrare")])
     test = write_index(tmp_path, "test", stories)
-    table = run(PROGRAM, train, test, "--learner", "rules").stdout.decode()
+    table = run(PROGRAM, train, test, "--learner", "rules").stdout
     assert "2 topics" in table and 'grain if "barley" (6 right, 0 wrong)' in table
 
     (tmp_path / "stop").write_bytes(b"\xef\xbb\xbfBarley \r\n\r\nHARVEST")
@@ -71,13 +71,13 @@ def test_topics_are_tasks_and_rules_name_words_that_are_not_stopped(tmp_path):
 ])
 def test_bad_options_are_named(mailbox, options, status, says):
     result = run(PROGRAM, *mailbox, *options, check=False)
-    assert result.returncode == status and says in result.stderr.decode()
+    assert result.returncode == status and says in result.stderr
 
 
 def test_an_index_of_one_class_is_refused(mailbox, tmp_path):
     train = write_index(tmp_path, "spam-only", [("spam", mail.spam(1))])
     result = run(PROGRAM, train, mailbox[1], check=False)
-    assert result.returncode == 65 and b"both spam and ham" in result.stderr
+    assert result.returncode == 65 and "both spam and ham" in result.stderr
 
 
 @pytest.mark.corpus
