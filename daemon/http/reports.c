@@ -132,7 +132,7 @@ bool handle_stats(struct request *request, struct error *err)
 
 bool handle_top(struct request *request, struct error *err)
 {
-    json_t *top = report_top(request->filter, (enum ranking)request_number(request, PARAM_BY),
+    json_t *top = report_top(request->filter, (enum criterion)request_number(request, PARAM_BY),
                              (size_t)request_number(request, PARAM_LIMIT), err);
     return reply_report(&request->reply, top, err);
 }

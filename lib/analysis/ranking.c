@@ -53,7 +53,7 @@ static double mutual_information(struct table t)
     return log2(in_class / overall);
 }
 
-double ranking_value(enum ranking by, struct class_counts with, struct class_counts all)
+double ranking_value(enum criterion by, struct class_counts with, struct class_counts all)
 {
     struct table table = { with.positive, with.negative, (double)all.positive - with.positive,
                            (double)all.negative - with.negative };

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum ranking {
+enum criterion {
     RANKING_CHI2,      /* Pearson's chi-square of the two-by-two table */
     RANKING_GAIN,      /* information gain, in bits */
     RANKING_MI,        /* pointwise mutual information with the class it leans to, in bits */
@@ -24,7 +24,7 @@ struct class_counts {
 
 /* Higher tells more. `with` counts the documents that have the feature, out of `all`. Mutual
  * information adds half a document to each cell, or every feature of one class would tie. */
-double ranking_value(enum ranking by, struct class_counts with, struct class_counts all);
+double ranking_value(enum criterion by, struct class_counts with, struct class_counts all);
 
 /* Whether a larger share of the class has the feature than of the rest. */
 bool ranking_leans_positive(struct class_counts with, struct class_counts all);

@@ -72,7 +72,7 @@ static int best_first(const void *left, const void *right)
     return (a->feature > b->feature) - (a->feature < b->feature);
 }
 
-static struct ranked *rank(const struct census *census, enum ranking by)
+static struct ranked *rank(const struct census *census, enum criterion by)
 {
     struct ranked *ranked = calloc(census->features.count + 1, sizeof *ranked);
 
@@ -125,7 +125,7 @@ static bool list_feature(void *context, const struct labelled *message)
     return report_append(&naming->items, item) && named;
 }
 
-static json_t *best_json(const struct census *census, enum ranking by, size_t limit,
+static json_t *best_json(const struct census *census, enum criterion by, size_t limit,
                          struct error *err)
 {
     struct ranked *ranked = rank(census, by);
@@ -147,7 +147,7 @@ static json_t *best_json(const struct census *census, enum ranking by, size_t li
                          err);
 }
 
-json_t *report_top(struct filter *filter, enum ranking by, size_t limit, struct error *err)
+json_t *report_top(struct filter *filter, enum criterion by, size_t limit, struct error *err)
 {
     struct census census = { .features = MAP_OF(struct counted, hash) };
     json_t *report = NULL;

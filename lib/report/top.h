@@ -12,5 +12,5 @@
  *
  * {"by": its name in ranking_names, "messages": {"spam", "ham"},
  *  "items": [{"name", "value", "spam", "ham": messages that have it, "leans": LABEL}]} */
-json_t *report_top(struct filter *filter, enum ranking by, size_t limit, struct error *err);
+json_t *report_top(struct filter *filter, enum criterion by, size_t limit, struct error *err);
 #endif

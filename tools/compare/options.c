@@ -91,7 +91,7 @@ static bool take_option(struct options *options, int letter, const char *name, s
         break;
     case 'b':
         options->by =
-            (enum ranking)(choice = choose(name, value, ranking_names, RANKING_COUNT, err));
+            (enum criterion)(choice = choose(name, value, ranking_names, RANKING_COUNT, err));
         break;
     case 'w':
         options->weights = choice = choose(name, value, weights, COUNT_OF(weights), err);

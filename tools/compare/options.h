@@ -15,7 +15,7 @@ struct options {
     int weights, normalise;
     int64_t lsa;
     int64_t keep;
-    enum ranking by;
+    enum criterion by;
 };
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err);

@@ -18,7 +18,7 @@ static int best_first(const void *a, const void *b)
     return first->column < second->column ? -1 : 1;
 }
 
-static void rank_for_topic(const struct matrix *holders, const bool *has, enum ranking by,
+static void rank_for_topic(const struct matrix *holders, const bool *has, enum criterion by,
                            struct ranked *ranked)
 {
     struct class_counts all = { 0 };

@@ -15,7 +15,7 @@ struct representation {
     enum weights weights;
     bool normalise;
     size_t keep; /* the best features, each by its best topic; 0 for all */
-    enum ranking by;
+    enum criterion by;
     size_t lsa; /* dimensions; 0 for none */
 };
 

@@ -4,7 +4,7 @@
 
 static const struct ranking_case {
     const char *label;
-    enum ranking by;
+    enum criterion by;
     struct class_counts with, all;
     double want;
 } cases[] = {

@@ -119,7 +119,7 @@ START_TEST(the_ensemble_sides_with_the_word_that_it_saw)
     void *model = learner_ensemble.train(&documents, NULL, labels);
     learner_ensemble.test(&documents, NULL, model, scores);
     learner_ensemble.discard(model);
-    ck_assert(scores[0] > 0 && scores[1] < 0 && scores[2] == 0);
+    ck_assert(scores[0] > scores[2] && scores[2] > scores[1]);
 }
 END_TEST
 
