@@ -10,6 +10,7 @@ from .system import free_port, need_program, wait_for
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
+         "--force-prefers-reduced-motion", "--disable-smooth-scrolling", "--disable-extensions",
          "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 DESKTOP = (1280, 900)
 PHONE = (375, 740)
