@@ -279,7 +279,7 @@ def test_setup_puts_chaffd_after_the_verifiers(site):
     aliases = site.postfix.etc / "virtual"
     aliases.touch()
     site.postfix.configure({"smtpd_milters": f"inet:{site.daemon.milter} {verifiers}",
-                            "non_smtpd_milters": "$smtpd_milters", "recipient_delimiter": "-",
+                            "recipient_delimiter": "-",
                             "virtual_alias_maps": f"static:x, texthash:{aliases}"})
     text = " ".join(site.ctl("setup").stdout.split())
     assert "forged X-Spam-Flag" in text and "[users] delimiters = -" in text
@@ -287,9 +287,8 @@ def test_setup_puts_chaffd_after_the_verifiers(site):
     settings, _ = site.follow_setup("Postfix", "postconf")
     assert settings == {"users.delimiters": "-", "users.aliases": str(aliases),
                         "policy.authserv_id": "mx.example.test"}
-    lists = site.postfix.command("postconf", "-h", "smtpd_milters", "non_smtpd_milters").stdout
-    assert sorted(lists.splitlines()) == [
-        verifiers, f"{verifiers}, {{ inet:{site.daemon.milter}, default_action=accept }}"]
+    assert site.postfix.command("postconf", "-h", "smtpd_milters").stdout == \
+        f"{verifiers}, {{ inet:{site.daemon.milter}, default_action=accept }}\n"
 
 
 def test_setup_moves_the_socket_into_the_chroot(own_site):

@@ -78,12 +78,6 @@ static void list_milter(struct advice *advice, const struct host *host)
             buf_printf(&list, "%s%.*s", list.len > 0 ? ", " : "", (int)postfix->milters[i].text.len,
                        postfix->milters[i].text.data);
 
-    if (list.len > 0 && strcmp(postfix_setting(postfix, "non_smtpd_milters"),
-                               postfix_setting(postfix, "smtpd_milters")) == 0) {
-        advise_note(advice,
-                    "Mail from this host's own programs keeps its milters, without chaffd.");
-        advise_assignment(advice, postfix, "non_smtpd_milters", buf_text(&list));
-    }
     buf_printf(&list, "%s{ %s, default_action=%s }", list.len > 0 ? ", " : "", buf_text(&name),
                host->config.server.defer_on_failure ? "tempfail" : "accept");
     advise_note(advice,
