@@ -106,9 +106,9 @@ END_TEST
 /* Each test document has the one word of a training document, and a third is new. */
 START_TEST(the_ensemble_sides_with_the_word_that_it_saw)
 {
-    struct feature words[] = { { 11, VIEW_BODY, FEATURE_WORD, 1 },
-                               { 22, VIEW_BODY, FEATURE_WORD, 1 },
-                               { 33, VIEW_BODY, FEATURE_WORD, 1 } };
+    struct feature words[] = { { 0x1111111111111111, VIEW_BODY, FEATURE_WORD, 1 },
+                               { 0x5555555555555555, VIEW_BODY, FEATURE_WORD, 1 },
+                               { 0x9999999999999999, VIEW_BODY, FEATURE_WORD, 1 } };
     struct features sets[COUNT_OF(words)], *const parts[PARTS] = { sets, sets };
     for (size_t i = 0; i < COUNT_OF(words); i++)
         sets[i] = (struct features){ &words[i], 1, 1, .view_count[VIEW_BODY] = 1 };
@@ -119,7 +119,7 @@ START_TEST(the_ensemble_sides_with_the_word_that_it_saw)
     void *model = learner_ensemble.train(&documents, NULL, labels);
     learner_ensemble.test(&documents, NULL, model, scores);
     learner_ensemble.discard(model);
-    ck_assert(scores[0] > scores[2] && scores[2] > scores[1]);
+    ck_assert(scores[0] > 0 && scores[1] < 0 && fabs(scores[2]) < 1e-6);
 }
 END_TEST
 
