@@ -102,21 +102,27 @@ END_TEST
 #define AS_SENT "Received: from pc by out.example.com; 1 Jan\nFrom: a@example.com\n"
 
 /* What stands before AS_SENT in a mailbox. */
-static const char *const deliveries[] = {
-    "Return-Path: <a@example.com>\nX-Original-To: ann@example.org\nDelivered-To: ann@example.org\n"
-    "Received: from mx.example.org by store with LMTP id 1 for <ann@example.org>; 2 Jan\n"
-    "Received: from helo.example.com (out.example.com [192.0.2.7])\n\t(using TLSv1.3)\n"
-    "\tby mx.example.org (Postfix) with ESMTPS id 4F; 2 Jan\n",
-    "From a@example.com Tue Jan  2 10:00:00 2024\nReturn-Path: a@example.com\nStatus: RO\n"
-    "X-Status: A\nX-Keywords: Junk\nX-UID: 7\nContent-Length: 9\nX-Mozilla-Status: 0001\n"
-    "Received: by mx.example.org (Postfix, from userid 8) id 5A; 2 Jan\n"
-    "Received: from helo.example.com (out.example.com [192.0.2.7]) by mx.example.org; 2 Jan\n"
-    "X-Spam-Flag: YES\nX-Chaffd-Id: 0123\nX-Bogosity: Spam\nX-Rspamd-Score: 9\n",
-    "Return-path: <a@example.com>\nEnvelope-to: ann@example.org\nDelivery-date: 2 Jan\n"
-    "Received: from out.example.com ([192.0.2.7] helo=helo.example.com)\n"
-    "\tby mx.example.org with esmtp (Exim 4.96) id 1r; 2 Jan\n",
-    "Return-Path: <a@example.com>\n"
-    "Received: from out.example.com ([192.0.2.7]:4711 helo=helo.example.com) by mx; 2 Jan\n",
+static const struct delivery {
+    const char *label, *fields;
+} deliveries[] = {
+    { "Postfix and LMTP",
+      "Return-Path: <a@example.com>\nX-Original-To: ann@example.org\nDelivered-To: "
+      "ann@example.org\n"
+      "Received: from mx.example.org by store with LMTP id 1 for <ann@example.org>; 2 Jan\n"
+      "Received: from helo.example.com (out.example.com [192.0.2.7])\n\t(using TLSv1.3)\n"
+      "\tby mx.example.org (Postfix) with ESMTPS id 4F; 2 Jan\n" },
+    { "mbox, with marks and verdicts",
+      "From a@example.com Tue Jan  2 10:00:00 2024\nReturn-Path: a@example.com\nStatus: RO\n"
+      "X-Status: A\nX-Keywords: Junk\nX-UID: 7\nContent-Length: 9\nX-Mozilla-Status: 0001\n"
+      "Received: by mx.example.org (Postfix, from userid 8) id 5A; 2 Jan\n"
+      "Received: from helo.example.com (out.example.com [192.0.2.7]) by mx.example.org; 2 Jan\n"
+      "X-Spam-Flag: YES\nX-Chaffd-Id: 0123\nX-Bogosity: Spam\nX-Rspamd-Score: 9\n" },
+    { "Exim", "Return-path: <a@example.com>\nEnvelope-to: ann@example.org\nDelivery-date: 2 Jan\n"
+              "Received: from out.example.com ([192.0.2.7] helo=helo.example.com)\n"
+              "\tby mx.example.org with esmtp (Exim 4.96) id 1r; 2 Jan\n" },
+    { "Exim with a port",
+      "Return-Path: <a@example.com>\n"
+      "Received: from out.example.com ([192.0.2.7]:4711 helo=helo.example.com) by mx; 2 Jan\n" },
 };
 
 START_TEST(a_mailbox_copy_has_the_features_of_the_scanned_message)
@@ -126,9 +132,10 @@ START_TEST(a_mailbox_copy_has_the_features_of_the_scanned_message)
     struct buf scanned = { 0 }, stored = { 0 }, copy = { 0 };
     name_features(&scanned, AS_SENT "Date: 1 Jan\nSubject: Hello\n\nText\n", &envelope);
     buf_printf(&copy, "%s" AS_SENT "Date: 9 May\nSubject: [SPAM] Hello\r\n\r\nText\r\n",
-               deliveries[_i]);
+               deliveries[_i].fields);
     name_features(&stored, buf_text(&copy), NULL);
-    ck_assert_str_eq(buf_text(&stored), buf_text(&scanned));
+    ck_assert_msg(strcmp(buf_text(&stored), buf_text(&scanned)) == 0, "%s: %s",
+                  deliveries[_i].label, buf_text(&stored));
     buf_free(&scanned);
     buf_free(&stored);
     buf_free(&copy);
