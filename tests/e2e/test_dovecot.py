@@ -5,7 +5,7 @@ import pytest
 
 from harness import mail
 from harness.dovecot import hook_settings
-from harness.system import NOBODY, run, wait_for
+from harness.system import NOBODY, open_folder, run, wait_for
 
 SPECIAL_FOLDERS = """
 namespace inbox {
@@ -21,8 +21,15 @@ SCANNED = {"X-Chaffd-Id": "0" * 32}
 
 
 @pytest.fixture(scope="module")
-def daemon(module_chaffd):
-    return module_chaffd(hook_settings()).train()
+def spool():
+    """In memory, where thousands of syncs cost nothing. test_hook.py spools to disk."""
+    with open_folder("/dev/shm") as path:
+        yield path / "spool"
+
+
+@pytest.fixture(scope="module")
+def daemon(spool, module_chaffd):
+    return module_chaffd({**hook_settings(), "hook.spool": spool}).train()
 
 
 @pytest.fixture(scope="module")
@@ -141,7 +148,7 @@ def test_the_header_decides_while_chaffd_is_down(dovecot, down, user):
     assert filed(dovecot, user, 2) == (1, 1)
 
 
-def test_no_report_is_lost_while_chaffd_is_down(dovecot, down, user):
+def test_no_report_is_lost_while_chaffd_is_down(dovecot, down, spool, user):
     count = int(os.environ.get("CHAFFD_TEST_MOVES", 2000))
     dovecot.deliver(mail.spam(0), user)
     inbox = dovecot.dir / "home" / user / "Maildir/new"
@@ -150,10 +157,10 @@ def test_no_report_is_lost_while_chaffd_is_down(dovecot, down, user):
     run("chown", "-R", str(NOBODY), inbox)
     with dovecot.login(user) as box:
         box.move_all("INBOX", "Junk")
-    assert len(list((down.dir / "spool").iterdir())) == count
+    assert len(list(spool.iterdir())) == count
 
-    down.spawn()
-    wait_for(lambda: len(list((down.dir / "spool").iterdir())) < count, "the first commit")
+    down.spawn()  # and a crash while it catches up
+    wait_for(lambda: len(list(spool.iterdir())) < count, "the first commit")
     down.kill()
     down.start()
     wait_for(lambda: down.stats()["spool"]["waiting"] == 0, "an empty spool")

@@ -116,9 +116,9 @@ def listens(address):
 
 
 @contextlib.contextmanager
-def open_folder():
+def open_folder(parent="/tmp"):
     """A temporary folder that other users can enter, with a path short enough for sockets."""
-    path = Path(tempfile.mkdtemp(prefix="chaffd-", dir="/tmp"))
+    path = Path(tempfile.mkdtemp(prefix="chaffd-", dir=parent))
     path.chmod(0o755)
     try:
         yield path
