@@ -31,8 +31,9 @@
 #define MEASURING_RUN 50
 
 #define REHEARSAL_MARGIN 1.4 /* a learned message looks surer than new mail of its kind */
-#define REHEARSAL_RUN 10     /* lessons of one class in a row */
-#define MEMORY_SIZE 4096     /* of each class; divides the range of a serial number */
+#define MAX_RUN 1000000
+#define REHEARSAL_RUN 10 /* lessons of one class in a row */
+#define MEMORY_SIZE 4096 /* of each class; divides the range of a serial number */
 
 #define EVICTED_PART 6 /* a full table drops one in so many */
 #define MAX_FEATURES ((size_t)1 << 30)
@@ -153,9 +154,16 @@ static void measure(struct schooling *schooling, bool spam, double score, double
 static int32_t extend_run(struct schooling *schooling, bool spam)
 {
     int32_t length = (schooling->run > 0) == spam ? abs(schooling->run) : 0;
-    length += length <= MEASURING_RUN;
+    length += length < MAX_RUN;
     schooling->run = spam ? length : -length;
     return length;
+}
+
+/* Whether a run is mail that is taught one class at a time, which leaves the model in no position
+ * to doubt. Runs of spam reports are everyday, so one must make up most of its class. */
+static bool is_sorted(const struct model *model, const struct lesson *lesson, int32_t run)
+{
+    return lesson->unbiased || (uint32_t)run * COUNT_UNIT > model->ensemble.total[lesson->spam] / 2;
 }
 
 /* Gives the receipt's flags for it. */
@@ -223,9 +231,9 @@ bool model_learn(struct model *model, const struct features *features, const str
     struct schooling *schooling = &model->schooling;
     struct reading reading = ensemble_read(&model->ensemble, features, NULL);
     int32_t run = extend_run(schooling, lesson->spam);
-    bool in_run = run > REHEARSAL_RUN, sorted = lesson->unbiased && in_run;
-    /* A model that is fed one class at a time is in no position to doubt. */
-    double belief = sorted ? 1 : belief_in(model, lesson, reading.score.score);
+    bool in_run = run > REHEARSAL_RUN;
+    double belief =
+        in_run && is_sorted(model, lesson, run) ? 1 : belief_in(model, lesson, reading.score.score);
     double strength =
         lesson->weight * fmax(belief, lesson->unbiased ? MIN_BELIEF_IMPORT : MIN_BELIEF_REPORT);
     struct change change = change_for(model, lesson, reading.score, strength, in_run);
@@ -282,9 +290,8 @@ static bool is_possible(const struct model *model)
 {
     const struct schooling *schooling = &model->schooling;
     return schooling->max_features <= MAX_FEATURES && schooling->noise > 0 &&
-           schooling->noise < 1 && schooling->run >= -MEASURING_RUN - 1 &&
-           schooling->run <= MEASURING_RUN + 1 && model->ensemble.total[0] <= UINT16_MAX &&
-           model->ensemble.total[1] <= UINT16_MAX &&
+           schooling->noise < 1 && schooling->run >= -MAX_RUN && schooling->run <= MAX_RUN &&
+           model->ensemble.total[0] <= UINT16_MAX && model->ensemble.total[1] <= UINT16_MAX &&
            calibration_is_possible(&schooling->calibration);
 }
 

@@ -184,8 +184,10 @@ END_TEST
 START_TEST(one_class_after_the_other_ends_like_a_mixture)
 {
     struct model *model = model_new(ROOMY);
-    teach(model, _i, 2000, 2);
-    teach(model, 1 - _i, 2000, 2);
+    bool spam_first = _i & 1, imported = _i & 2;
+    for (int pass = 0; pass < 2; pass++)
+        for (int64_t i = pass != spam_first; i < 2000; i += 2)
+            teach_as(model, (struct lesson){ is_spam(i), 1, .unbiased = imported, .ref = i });
     size_t right = 0;
     for (int64_t i = 0; i < TEST_COUNT; i++)
         right += (score_of(model, TEST_FIRST + i) > 0) == is_spam(i);
@@ -304,7 +306,7 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, unseen_features_count_only_towards_spam);
     tcase_add_test(tests, a_lesson_moves_the_score_by_its_weight_and_can_be_taken_back);
     tcase_add_test(tests, wrong_labels_do_little_harm);
-    tcase_add_loop_test(tests, one_class_after_the_other_ends_like_a_mixture, 0, 2);
+    tcase_add_loop_test(tests, one_class_after_the_other_ends_like_a_mixture, 0, 4);
     tcase_add_test(tests, the_cap_holds_and_keeps_what_is_useful);
     tcase_add_test(tests, counts_never_overflow);
     tcase_add_test(tests, scores_do_not_depend_on_the_hash_key);
