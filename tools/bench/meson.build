@@ -1,2 +1,8 @@
 programs += {'name': 'bench-hostile', 'sources': files('hostile.c'), 'dependencies': []}
 programs += {'name': 'bench-store', 'sources': files('store.c'), 'dependencies': []}
+programs += {'name': 'bench-scan', 'sources': files('scan.c', 'corpus.c'), 'dependencies': []}
+programs += {
+  'name': 'bench-load',
+  'sources': files('corpus.c', 'load/http.c', 'load/link.c', 'load/main.c', 'load/milter.c'),
+  'dependencies': [],
+}

@@ -1,0 +1,69 @@
+/* Opens, parses, tokenizes and judges each message of an index in one process, as `bogofilter -b`
+ * does, and prints the CPU seconds that this took. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "filter/filter.h"
+#include "mailbox/index.h"
+#include "tools/bench/corpus.h"
+
+struct run {
+    struct filter *filter;
+    struct buf message;
+    size_t count, agreed;
+};
+
+static bool judge_message(void *context, const struct index_entry *entry, struct error *err)
+{
+    struct run *run = context;
+    buf_clear(&run->message);
+    if (!corpus_read_message(entry->path, &run->message, err))
+        return false;
+    struct mail_reader *reader = filter_reader(run->filter, false);
+    if (reader == NULL)
+        return error_no_memory(err);
+    mail_reader_feed(reader, buf_span(&run->message));
+    struct sample *sample = mail_reader_finish(reader, NULL);
+    if (sample == NULL)
+        return error_no_memory(err);
+
+    const struct check_request request = { .sample = sample, .unrecorded = true };
+    struct check_result result;
+    bool ok = filter_check(run->filter, &request, &result, err);
+    run->count++;
+    run->agreed += ok && (result.judgement.score > 0) == (entry->label == LABEL_SPAM);
+    sample_free(sample);
+    return ok;
+}
+
+static bool time_index(struct filter *filter, const char *index, struct error *err)
+{
+    struct run run = { .filter = filter };
+    clock_t start = clock();
+    bool ok = index_read(index, judge_message, &run, err);
+    if (ok)
+        printf("{\"count\": %zu, \"agreed\": %zu, \"cpu\": %f}\n", run.count, run.agreed,
+               (double)(clock() - start) / CLOCKS_PER_SEC);
+    buf_free(&run.message);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("usage: bench-scan STATE-FOLDER INDEX\n", stderr);
+        return EXIT_FAILURE;
+    }
+    struct config config;
+    struct error err;
+    config_defaults(&config);
+    snprintf(config.server.state, sizeof config.server.state, "%s", argv[1]);
+    struct filter *filter = filter_open(&config, NULL, &err);
+    bool ok = filter != NULL && time_index(filter, argv[2], &err);
+    if (filter != NULL)
+        filter_close(filter);
+    if (!ok)
+        fprintf(stderr, "bench-scan: %s\n", err.text);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
