@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/log.h"
+#include "base/when.h"
 #include "filter/internal.h"
 #include "filter/knowledge/replay.h"
 #include "store/snapshot.h"
@@ -165,6 +167,16 @@ static bool save_knowledge(void *context, FILE *stream)
     return knowledge_save(context, stream);
 }
 
+static bool save_snapshot(struct filter *filter, struct error *err)
+{
+    double start = when_monotonic();
+    bool ok = snapshot_save(filter->writer.store, save_knowledge, filter->knowledge, err);
+    if (ok && filter->knowledge->opinions.count > 0)
+        log_event(LOG_LEVEL_INFO, "snapshot", "entry=%lld seconds=%.2f",
+                  (long long)filter->knowledge->tally.position, when_monotonic() - start);
+    return ok;
+}
+
 bool writer_snapshot(struct filter *filter, struct error *err)
 {
     /* Knowledge that is inexact or outdated would only be rebuilt at the next start. */
@@ -173,8 +185,7 @@ bool writer_snapshot(struct filter *filter, struct error *err)
     struct writer *writer = &filter->writer;
     int64_t position = filter->knowledge->tally.position;
     /* An erasure is complete only once the snapshot that knew the user is gone. */
-    bool ok = (writer->snapshot_at == position ||
-               snapshot_save(writer->store, save_knowledge, filter->knowledge, err)) &&
+    bool ok = (writer->snapshot_at == position || save_snapshot(filter, err)) &&
               store_scrub(writer->store, err);
     if (ok)
         writer->snapshot_at = position;

@@ -23,6 +23,7 @@ class Peer(ABC):
     def __init__(self, folder: Path, cleanup: ExitStack) -> None:
         self.folder = folder
         self.cleanup = cleanup
+        self.servers: list[subprocess.Popen[bytes]] = []
         self.start()
 
     @abstractmethod
@@ -43,6 +44,7 @@ class Peer(ABC):
         with log.open("wb") as output:
             server = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output,
                                       stderr=output, cwd=self.folder)
+        self.servers.append(server)
         self.cleanup.callback(server.wait)
         self.cleanup.callback(server.terminate)
         deadline = time.monotonic() + START_SECONDS
@@ -118,13 +120,16 @@ class Rspamd(Peer):
     programs = ("rspamd", "redis-server")
     packages = "rspamd redis-server"
 
+    def settings(self) -> list[str]:
+        return [f"--config={Path(__file__).resolve().with_name('rspamd.conf')}"]
+
     def start(self) -> None:
         # It wants a resolver. This one never answers, and no module is loaded that would ask.
         resolver = self.cleanup.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         resolver.bind(("127.0.0.1", 0))
         self.serve(["redis-server", "--port", "0", "--unixsocket", "redis", "--save", ""], "redis")
         here = Path(__file__).resolve().parent
-        self.serve(["rspamd", "--no-fork", "--insecure", f"--config={here}/rspamd.conf",
+        self.serve(["rspamd", "--no-fork", "--insecure", *self.settings(),
                     f"--var=SCRIPTS={here}", f"--var=DBDIR={self.folder}",
                     f"--var=RESOLVER=127.0.0.1:{resolver.getsockname()[1]}"], "controller")
 

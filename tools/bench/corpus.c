@@ -16,7 +16,8 @@ bool corpus_read_message(const char *path, struct buf *message, struct error *er
     ssize_t got;
     while ((got = read(fd, chunk, sizeof chunk)) > 0)
         buf_add(message, chunk, (size_t)got);
-    bool ok = got == 0 || error_set(err, ERROR_INVALID, "cannot read %s: %s", path, strerror(errno));
+    bool ok =
+        got == 0 || error_set(err, ERROR_INVALID, "cannot read %s: %s", path, strerror(errno));
     close(fd);
     return ok && (!message->failed || error_no_memory(err));
 }

@@ -1,6 +1,5 @@
 """A scan's cost and the memory, beside Rspamd's Bayes classifier and bogofilter."""
 import json
-import os
 import resource
 import shutil
 import statistics
@@ -24,8 +23,7 @@ class ServingRspamd(peers.Rspamd):
     def settings(self) -> list[str]:
         self.http_port, self.milter_port = free_ports(2)
         return [f"--config={Path(__file__).resolve().with_name('rspamd.conf')}",
-                f"--var=HTTP_PORT={self.http_port}", f"--var=MILTER_PORT={self.milter_port}",
-                f"--var=CORES={os.cpu_count()}"]
+                f"--var=HTTP_PORT={self.http_port}", f"--var=MILTER_PORT={self.milter_port}"]
 
 
 def installed(peer: type[peers.Peer]) -> bool:

@@ -35,9 +35,10 @@ LOCAL_DOMAIN(`example.test')
 
 
 class Sendmail:
-    """`filter_lines` go into its sendmail.mc."""
+    """`filter_lines` go into its sendmail.mc. With `loopback`, it can reach a milter over TCP."""
 
-    def __init__(self, folder, filter_lines):
+    def __init__(self, folder, filter_lines, loopback=False):
+        self.namespaces = ["--uts"] if loopback else ["--uts", "--net"]
         self.root = unpack("sendmail-bin", "sendmail-base", "sendmail-cf", "libwrap0", "m4")
         self.dir, self.queue, self.out = folder, folder / "q", folder / "out"
         self.sessions = []
@@ -70,7 +71,7 @@ class Sendmail:
         ours, theirs = socket.socketpair()
         with theirs, (self.dir / "log").open("ab") as log:
             self.sessions.append(subprocess.Popen(
-                ["unshare", "--uts", "--net", "sh", "-c", 'hostname mx.example.test && exec "$@"',
+                ["unshare", *self.namespaces, "sh", "-c", 'hostname mx.example.test && exec "$@"',
                  "-", self.root / "usr/libexec/sendmail/sendmail", "-C", self.dir / "sendmail.cf",
                  "-bs"], stdin=theirs, stdout=theirs, stderr=log, env=environment(self.root)))
         ours.settimeout(PATIENCE)

@@ -144,7 +144,8 @@ static bool run_clients(struct load *load, struct error *err)
     puts("started");
     fflush(stdout);
     load->start = when_monotonic();
-    while (running < load->clients && pthread_create(&threads[running], NULL, run_client, load) == 0)
+    while (running < load->clients &&
+           pthread_create(&threads[running], NULL, run_client, load) == 0)
         running++;
     for (int64_t i = 0; i < running; i++)
         pthread_join(threads[i], NULL);
@@ -154,8 +155,8 @@ static bool run_clients(struct load *load, struct error *err)
     if (failed || running < load->clients || count == 0)
         return error_set(err, ERROR_UNAVAILABLE, "the run did not finish");
     qsort(load->latencies, count, sizeof(float), compare_floats);
-    printf("{\"count\": %zu, \"seconds\": %f, \"median\": %f, \"p99\": %f, \"longest\": %f}\n", count,
-           seconds, load->latencies[count / 2], load->latencies[count * 99 / 100],
+    printf("{\"count\": %zu, \"seconds\": %f, \"median\": %f, \"p99\": %f, \"longest\": %f}\n",
+           count, seconds, load->latencies[count / 2], load->latencies[count * 99 / 100],
            load->latencies[count - 1]);
     return true;
 }
@@ -163,26 +164,55 @@ static bool run_clients(struct load *load, struct error *err)
 static bool read_options(struct load *load, int argc, char **argv)
 {
     const struct option options[] = {
-        { "port", 1, NULL, 'p' },      { "clients", 1, NULL, 'c' }, { "users", 1, NULL, 'u' },
-        { "first", 1, NULL, 'f' },     { "count", 1, NULL, 'n' },   { "rate", 1, NULL, 'r' },
-        { "target", 1, NULL, 't' },    { "token", 1, NULL, 'k' },   { "vary", 0, NULL, 'v' },
-        { "reconnect", 0, NULL, 'e' }, { 0 },
+        { "port", 1, NULL, 'p' },
+        { "clients", 1, NULL, 'c' },
+        { "users", 1, NULL, 'u' },
+        { "first", 1, NULL, 'f' },
+        { "count", 1, NULL, 'n' },
+        { "rate", 1, NULL, 'r' },
+        { "target", 1, NULL, 't' },
+        { "token", 1, NULL, 'k' },
+        { "vary", 0, NULL, 'v' },
+        { "reconnect", 0, NULL, 'e' },
+        { 0 },
     };
     bool ok = true;
     for (int option; ok && (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         struct span value = span_of(optarg);
         switch (option) {
-        case 'p': ok = text_to_int(value, 1, UINT16_MAX, &load->port); break;
-        case 'c': ok = text_to_int(value, 1, MAX_CLIENTS, &load->clients); break;
-        case 'u': ok = text_to_int(value, 1, MAX_COUNT, &load->users); break;
-        case 'f': ok = text_to_int(value, 0, MAX_COUNT, &load->first); break;
-        case 'n': ok = text_to_int(value, 1, MAX_COUNT, &load->count); break;
-        case 'r': ok = text_to_int(value, 1, MAX_COUNT, &load->rate); break;
-        case 't': load->target = optarg; ok = value.len > 0; break;
-        case 'k': load->token = optarg; break;
-        case 'v': load->vary = true; break;
-        case 'e': load->reconnect = true; break;
-        default: ok = false;
+        case 'p':
+            ok = text_to_int(value, 1, UINT16_MAX, &load->port);
+            break;
+        case 'c':
+            ok = text_to_int(value, 1, MAX_CLIENTS, &load->clients);
+            break;
+        case 'u':
+            ok = text_to_int(value, 1, MAX_COUNT, &load->users);
+            break;
+        case 'f':
+            ok = text_to_int(value, 0, MAX_COUNT, &load->first);
+            break;
+        case 'n':
+            ok = text_to_int(value, 1, MAX_COUNT, &load->count);
+            break;
+        case 'r':
+            ok = text_to_int(value, 1, MAX_COUNT, &load->rate);
+            break;
+        case 't':
+            load->target = optarg;
+            ok = value.len > 0;
+            break;
+        case 'k':
+            load->token = optarg;
+            break;
+        case 'v':
+            load->vary = true;
+            break;
+        case 'e':
+            load->reconnect = true;
+            break;
+        default:
+            ok = false;
         }
     }
     return ok && load->port != 0 && optind == argc - 1;

@@ -81,7 +81,10 @@ static bool send_envelope(struct session *session, const char *user)
 {
     buf_printf(&session->payload, "<%s>%c", user, '\0');
     add_packet(session->link, 'D', BYTES("Cj\0mx.example.org"));
-    bool ok = take_step(session, &connect_step, BYTES("client.example\0" "4\x30\x39" "192.0.2.1")) &&
+    bool ok = take_step(session, &connect_step,
+                        BYTES("client.example\0"
+                              "4\x30\x39"
+                              "192.0.2.1")) &&
               take_step(session, &helo_step, BYTES("client.example")) &&
               take_step(session, &mail_step, BYTES("<sender@example.net>")) &&
               take_step(session, &rcpt_step, buf_span(&session->payload));
