@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <sysexits.h>
 
-void need_memory(bool succeeded)
+_Noreturn void out_of_memory(void)
 {
-    if (succeeded)
-        return;
     fputs("chaff-compare: out of memory\n", stderr);
     exit(EX_OSERR);
 }

@@ -62,6 +62,7 @@ bool recipe_newest(struct store *store, struct recipe *recipe, int64_t *seq, str
                                         .limit = 1 };
     struct newest newest = { recipe, seq };
     *recipe = (struct recipe){ 0 };
+    *seq = 0;
     if (!ledger_read(store, &query, take_recipe, &newest, err))
         return false;
     return recipe->max_features > 0 ||

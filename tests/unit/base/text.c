@@ -73,8 +73,7 @@ static bool join(void *context, struct span line, unsigned number, struct error 
 }
 
 static const char *const saved_forms[] = { "a b\n\n c\n", "a b\r\n\r\n c\r\n",
-                                           "\xef\xbb\xbf"
-                                           "a b \t\n \n c" };
+                                           "\357\273\277a b \t\n \n c" };
 
 START_TEST(a_file_reads_the_same_however_it_was_saved)
 {
