@@ -10,10 +10,6 @@
 #define PAIR_BAYES 1.3F
 #define PAIR_INPUT 0.6F
 
-/* Unseen features stand outside the views, so that they dilute nothing. */
-#define UNSEEN_BAYES_SCALE 0.002F
-#define UNSEEN_INPUT_SCALE 0.015F
-
 /* Features are looked up a block at a time, while the next block is fetched from memory. The
  * arithmetic then has no branches, and is vectorized. */
 #define BLOCK 16
@@ -37,7 +33,7 @@ struct walk {
     const struct features *features;
     float per_unit[2], smoothing;
     int own[2];
-    unsigned rank[VIEW_COUNT];
+    unsigned rank[SCORED_VIEWS];
     /* The block in hand. */
     struct table_entry *entry[BLOCK];
     float emphasis[BLOCK], ratio[BLOCK], input[BLOCK];
@@ -49,7 +45,6 @@ struct term {
     float emphasis, ratio; /* naive Bayes takes the mean of the log ratios, so weighted */
     float input;
     unsigned view;
-    bool unseen;
 };
 
 static struct walk walk_start(const struct ensemble *ensemble, const struct reading *reading)
@@ -77,6 +72,11 @@ static inline float frequency(const struct walk *walk, int count, bool spam)
     return (float)count * walk->per_unit[spam] + walk->smoothing;
 }
 
+static inline unsigned view_of(const struct feature *feature)
+{
+    return feature->flags & FEATURE_UNSEEN ? VIEW_UNSEEN : feature->view;
+}
+
 static void walk_block(struct walk *walk, size_t first)
 {
     const struct feature *items = walk->features->items + first;
@@ -89,8 +89,7 @@ static void walk_block(struct walk *walk, size_t first)
         ham[i] = others_count(walk, walk->entry[i], false);
         spam[i] = others_count(walk, walk->entry[i], true);
         pair[i] = (items[i].flags & FEATURE_PAIR) != 0;
-        if (!(items[i].flags & FEATURE_UNSEEN))
-            rank[i] = (int)walk->rank[items[i].view]++;
+        rank[i] = (int)walk->rank[view_of(&items[i])]++;
     }
     for (size_t i = 0; i < BLOCK; i++) {
         float early = 1 / (1 + RANK_DECAY * (float)rank[i]);
@@ -108,46 +107,47 @@ static inline struct term walk_next(struct walk *walk, size_t index)
     size_t i = index % BLOCK;
     if (i == 0)
         walk_block(walk, index);
-    return (struct term){ walk->entry[i], walk->emphasis[i], walk->ratio[i],
-                          walk->input[i], feature->view,     feature->flags & FEATURE_UNSEEN };
+    return (struct term){ walk->entry[i], walk->emphasis[i], walk->ratio[i], walk->input[i],
+                          view_of(feature) };
 }
 
 static float input_of(const struct reading *reading, const struct term *term)
 {
-    return term->input * (term->unseen ? UNSEEN_INPUT_SCALE : reading->input_scale[term->view]);
-}
-
-static struct model_score part_of(const struct reading *reading, const struct term *term)
-{
-    double bayes = term->emphasis * term->ratio;
-    double perceptron = input_of(reading, term) * term->entry->weight;
-    bayes *= term->unseen ? UNSEEN_BAYES_SCALE : reading->bayes_scale[term->view];
-    if (term->unseen) {
-        bayes = fmax(bayes, 0);
-        perceptron = fmax(perceptron, 0);
-    }
-    return (struct model_score){ bayes + perceptron, bayes, perceptron };
+    return term->input * reading->input_scale[term->view];
 }
 
 struct view_sums {
     float emphasis, ratio, square, product;
 };
 
-/* Each view gets a share of the score by the root of its size, whatever that size is. */
+static void join_view(struct reading *reading, int view, const struct view_sums *sums,
+                      double bayes_share, double input_share)
+{
+    float bayes_scale = (float)(bayes_share / sums[view].emphasis);
+    float input_scale = (float)sqrt(input_share / sums[view].square);
+    float bayes = bayes_scale * sums[view].ratio, perceptron = input_scale * sums[view].product;
+    if (view == VIEW_UNSEEN && bayes + perceptron <= 0)
+        return;
+    reading->bayes_scale[view] = bayes_scale;
+    reading->input_scale[view] = input_scale;
+    reading->score.bayes += bayes;
+    reading->score.perceptron += perceptron;
+    reading->score.score = reading->score.bayes + reading->score.perceptron;
+}
+
+/* Each view gets a share of the score by the root of its size. The unseen one comes on top. */
 static void join_views(struct reading *reading, const struct view_sums *sums, const unsigned *sizes)
 {
-    double shares[VIEW_COUNT] = { [VIEW_HEADER] = HEADER_EMPHASIS * sqrt(sizes[VIEW_HEADER]),
-                                  [VIEW_BODY] = sqrt(sizes[VIEW_BODY]) };
-    for (int view = 0; view < VIEW_COUNT; view++) {
-        if (sizes[view] == 0)
-            continue;
-        double share = shares[view] / (shares[VIEW_HEADER] + shares[VIEW_BODY]);
-        reading->bayes_scale[view] = (float)(share / sums[view].emphasis);
-        reading->input_scale[view] = (float)sqrt(share / sums[view].square);
-        reading->score.bayes += reading->bayes_scale[view] * sums[view].ratio;
-        reading->score.perceptron += reading->input_scale[view] * sums[view].product;
+    double roots[VIEW_COUNT] = { [VIEW_HEADER] = HEADER_EMPHASIS * sqrt(sizes[VIEW_HEADER]),
+                                 [VIEW_BODY] = sqrt(sizes[VIEW_BODY]) };
+    double seen = roots[VIEW_HEADER] + roots[VIEW_BODY], unseen = sqrt(sizes[VIEW_UNSEEN]);
+    for (int view = 0; view < VIEW_COUNT; view++)
+        if (sizes[view] > 0)
+            join_view(reading, view, sums, roots[view] / seen, roots[view] / seen);
+    if (sizes[VIEW_UNSEEN] > 0) {
+        double share = unseen / (seen + unseen);
+        join_view(reading, VIEW_UNSEEN, sums, share, share * share);
     }
-    reading->score.score = reading->score.bayes + reading->score.perceptron;
 }
 
 struct reading ensemble_read(const struct ensemble *ensemble, const struct features *features,
@@ -156,16 +156,10 @@ struct reading ensemble_read(const struct ensemble *ensemble, const struct featu
     struct reading reading = { .features = features };
     if (own != NULL)
         reading.own = *own;
-    struct view_sums sums[VIEW_COUNT] = { 0 };
+    struct view_sums sums[SCORED_VIEWS] = { 0 };
     struct walk walk = walk_start(ensemble, &reading);
     for (size_t i = 0; i < features->count; i++) {
         struct term term = walk_next(&walk, i);
-        if (term.unseen) {
-            struct model_score part = part_of(&reading, &term);
-            reading.score.bayes += part.bayes;
-            reading.score.perceptron += part.perceptron;
-            continue;
-        }
         struct view_sums *sum = &sums[term.view];
         sum->emphasis += term.emphasis;
         sum->ratio += term.emphasis * term.ratio;
@@ -182,7 +176,8 @@ void ensemble_explain(const struct ensemble *ensemble, const struct reading *rea
     struct walk walk = walk_start(ensemble, reading);
     for (size_t i = 0; i < reading->features->count; i++) {
         struct term term = walk_next(&walk, i);
-        shares[i] = part_of(reading, &term).score;
+        shares[i] = term.emphasis * term.ratio * reading->bayes_scale[term.view] +
+                    input_of(reading, &term) * term.entry->weight;
     }
 }
 
@@ -202,7 +197,7 @@ bool ensemble_add(struct ensemble *ensemble, const struct reading *reading, stru
     for (size_t i = 0; i < reading->features->count; i++) {
         struct term term = walk_next(&walk, i);
         /* A message that teaches nothing still shows which features are in use. */
-        if (teaches || term.entry->tag != 0)
+        if (term.view != VIEW_UNSEEN && (teaches || term.entry->tag != 0))
             change_entry(feature_table_put(&ensemble->table, reading->features->items[i].hash),
                          change.step * input_of(reading, &term), change.spam, change.units);
     }
@@ -221,7 +216,7 @@ void ensemble_subtract(struct ensemble *ensemble, const struct reading *reading,
     struct walk walk = walk_start(ensemble, reading);
     for (size_t i = 0; i < reading->features->count; i++) {
         struct term term = walk_next(&walk, i);
-        if (term.entry->tag != 0)
+        if (term.view != VIEW_UNSEEN && term.entry->tag != 0)
             change_entry(term.entry, -change.step * input_of(reading, &term), change.spam,
                          -change.units);
     }

@@ -16,12 +16,19 @@ struct change {
     float step; /* to the perceptron's score of it */
 };
 
+/* Unseen features are scored as a view of their own, which dilutes no other and is never learned.
+ */
+enum {
+    VIEW_UNSEEN = VIEW_COUNT,
+    SCORED_VIEWS
+};
+
 /* A message as the ensemble sees it. */
 struct reading {
     struct model_score score;
     const struct features *features;
     struct change own; /* counts that are left out, as if it had not been learned */
-    float bayes_scale[VIEW_COUNT], input_scale[VIEW_COUNT];
+    float bayes_scale[SCORED_VIEWS], input_scale[SCORED_VIEWS];
 };
 
 /* `own` may be NULL. */

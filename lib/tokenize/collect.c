@@ -127,7 +127,7 @@ void collect_value(struct tokenizer *tokenizer, const struct family *family, str
     memset(word.text, 0, WORD_PADDED);
     for (size_t i = 0; i < word.len; i++)
         word.text[i] = ascii_lower(text.data[i]);
-    add(tokenizer, family, hash_word(family, &word), family->flags, (struct naming){ NULL, &word });
+    add(tokenizer, family, hash_word(family, &word), 0, (struct naming){ NULL, &word });
 }
 
 /* The next word that is no sign. */
@@ -207,8 +207,9 @@ void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct
     struct family prose = family_of(tokenizer, VIEW_BODY, span_of(""));
     struct family family = family_of(tokenizer, VIEW_BODY, span_of(family_name));
     struct word word;
-    while (!collect_is_full(tokenizer) && next_plain_word(tokenizer, &text, &word))
-        if (*find_slot(tokenizer, hash_word(&prose, &word)) == 0)
-            add(tokenizer, &family, hash_word(&family, &word), FEATURE_UNSEEN,
-                (struct naming){ NULL, &word });
+    while (!collect_is_full(tokenizer) && next_plain_word(tokenizer, &text, &word)) {
+        uint64_t hash = hash_word(&prose, &word);
+        if (*find_slot(tokenizer, hash) == 0)
+            add(tokenizer, &family, hash, FEATURE_UNSEEN, (struct naming){ NULL, &word });
+    }
 }

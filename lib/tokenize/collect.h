@@ -27,7 +27,7 @@ struct tokenizer {
 struct family {
     struct span name; /* stands before a colon in its features' names; empty for plain words */
     uint64_t salt;
-    uint8_t view, flags;
+    uint8_t view;
 };
 
 struct family family_of(const struct tokenizer *tokenizer, enum view view, struct span name);
@@ -47,6 +47,7 @@ void collect_words(struct tokenizer *tokenizer, const struct family *family, str
 /* The same for SAMPLE_SUBJECT or SAMPLE_TEXT, with punctuation and stems, in its own budget. */
 void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words);
 
-/* The words of the text that the prose lacks, as FEATURE_UNSEEN. */
+/* The words of the text that the prose lacks, as FEATURE_UNSEEN. They hash as prose does, so a
+ * pitch that is wrongly taken for hidden is still known. */
 void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct span text);
 #endif

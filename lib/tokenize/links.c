@@ -1,3 +1,4 @@
+#include <sodium.h>
 #include <string.h>
 
 #include "tokenize/host.h"
@@ -60,6 +61,25 @@ static struct url parse_url(struct span text, bool bare)
     return url;
 }
 
+/* Browsers undo percent escapes in a host. */
+static void parse_escaped_host(const struct tokenizer *tokenizer, struct span text,
+                               struct host *host)
+{
+    char plain[3 * HOST_SIZE];
+    size_t len = 0;
+    take(&text, text.len > sizeof plain ? text.len - sizeof plain : 0);
+    for (; text.len > 0; len++) {
+        bool escaped = text.len >= 3 && text.data[0] == '%' &&
+                       sodium_hex2bin((unsigned char *)&plain[len], 1, text.data + 1, 2, NULL, NULL,
+                                      NULL) == 0 &&
+                       plain[len] != '\0';
+        if (!escaped)
+            plain[len] = text.data[0];
+        take(&text, escaped ? 3 : 1);
+    }
+    host_parse(tokenizer, (struct span){ plain, len }, host);
+}
+
 static bool names_another_host(const struct tokenizer *tokenizer, struct span text,
                                const struct host *target)
 {
@@ -100,7 +120,7 @@ static void collect_targets(struct tokenizer *tokenizer, struct span rest)
     while (rest.len > 0 && !collect_is_full(tokenizer)) {
         struct link link = next_link(&rest);
         if (link.url.host.len != last.len || memcmp(link.url.host.data, last.data, last.len) != 0)
-            host_parse(tokenizer, link.url.host, &host);
+            parse_escaped_host(tokenizer, link.url.host, &host);
         last = link.url.host;
         collect_value(tokenizer, link.image ? &images : &links, link.url.scheme);
         collect_host(tokenizer, link.image ? &images : &links, &host);

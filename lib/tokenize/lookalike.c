@@ -4,7 +4,10 @@
 #include <unicode/uchar.h>
 #include <unicode/uscript.h>
 #include <unicode/uspoof.h>
+#include <unicode/ustring.h>
 #include <unicode/utf16.h>
+
+#include "base/span.h"
 
 #define ASCII_COUNT 128
 #define SKELETON_SIZE 32
@@ -92,6 +95,19 @@ void lookalikes_free(struct lookalikes *lookalikes)
     free(lookalikes);
 }
 
+/* Decorative alphabets that neither folding nor skeletons make plain. Else the code itself. */
+static UChar32 undecorated(UChar32 code)
+{
+    static const UChar small_capitals[] =
+        u"ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡxʏᴢ";
+    static const UChar32 white_on_black[] = { U'🅐', U'🅰' };
+    for (size_t i = 0; i < COUNT_OF(white_on_black); i++)
+        if (code >= white_on_black[i] && code <= white_on_black[i] + ('z' - 'a'))
+            return 'a' + code - white_on_black[i];
+    const UChar *found = code >= u'ɢ' ? u_strchr32(small_capitals, code) : NULL;
+    return found != NULL ? 'a' + (UChar32)(found - small_capitals) : code;
+}
+
 bool lookalike_is_styled(UChar32 code)
 {
     int type = u_getIntPropertyValue(code, UCHAR_DECOMPOSITION_TYPE);
@@ -130,8 +146,11 @@ bool lookalike_unmask(const struct lookalikes *lookalikes, UChar32 *codes, size_
     size_t letters[NO_LETTER + 1] = { 0 };
     bool styled = false;
     for (size_t i = 0; i < count; i++) {
+        UChar32 given = codes[i];
+        codes[i] = undecorated(given);
         letters[alphabet_of(codes[i])]++;
-        styled = styled || (lookalike_is_styled(codes[i]) && !u_isdigit(codes[i]));
+        styled =
+            styled || codes[i] != given || (lookalike_is_styled(codes[i]) && !u_isdigit(codes[i]));
     }
     /* The commonest alphabet in which the whole word can be written wins. */
     size_t total = count - letters[NO_LETTER];

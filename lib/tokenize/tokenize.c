@@ -8,8 +8,8 @@
 #define SUBJECT_WORDS 40
 #define TEXT_WORDS 700
 #define MARKUP_WORDS 40
-#define UNSEEN_WORDS 50
-#define TRICK_FEATURES 2
+#define HIDDEN_WORDS 100
+#define ALTERNATIVE_WORDS 50
 
 void features_free(struct features *features)
 {
@@ -52,15 +52,12 @@ static void collect_tricks(struct tokenizer *tokenizer)
 {
     const struct span *field = tokenizer->sample->field;
     struct family tricks = family_of(tokenizer, VIEW_BODY, span_of("trick"));
-    collect_allow(tokenizer, TRICK_FEATURES);
+    collect_allow(tokenizer, 1);
     if (tokenizer->disguised)
         collect_value(tokenizer, &tricks, span_of("obfuscation"));
-    tricks.flags = FEATURE_UNSEEN;
-    if (field[SAMPLE_HIDDEN].len > 0)
-        collect_value(tokenizer, &tricks, span_of("hidden text"));
-    collect_allow(tokenizer, UNSEEN_WORDS);
+    collect_allow(tokenizer, HIDDEN_WORDS);
     collect_unseen(tokenizer, "hidden", field[SAMPLE_HIDDEN]);
-    collect_allow(tokenizer, UNSEEN_WORDS);
+    collect_allow(tokenizer, ALTERNATIVE_WORDS);
     collect_unseen(tokenizer, "alternative", field[SAMPLE_ALTERNATIVE]);
 }
 

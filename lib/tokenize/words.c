@@ -10,6 +10,7 @@
 #include <unicode/utf8.h>
 
 #define SIGN_MAX_CHARS 3
+#define COMBINING_OVERLAY 1
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
 enum char_class {
@@ -64,8 +65,9 @@ static enum char_class classify(UChar32 code)
     uint32_t category = U_GET_GC_MASK(code);
     if (category & (U_GC_Z_MASK | U_GC_CC_MASK))
         return CHAR_SPACE;
+    /* A stroke through letters belongs to no language's spelling. */
     if (category & U_GC_M_MASK)
-        return CHAR_MARK;
+        return u_getCombiningClass(code) == COMBINING_OVERLAY ? CHAR_INVISIBLE : CHAR_MARK;
     if (!(category & U_GC_ND_MASK) && !u_isUAlphabetic(code))
         return CHAR_SIGN;
     if (lookalike_is_styled(code))
@@ -125,7 +127,8 @@ static const char *read_spaced(const struct lookalikes *lookalikes, const char *
     struct letters letters = { .count = 0 };
     const char *stop = at;
     UChar32 last = 0;
-    for (struct glyph glyph;; at = glyph.next) {
+    struct glyph glyph;
+    for (;; at = glyph.next) {
         glyph = glyph_at(at, end);
         if (glyph.class == CHAR_INVISIBLE)
             continue;
@@ -137,7 +140,8 @@ static const char *read_spaced(const struct lookalikes *lookalikes, const char *
         last = glyph.code;
         stop = glyph.next;
     }
-    if (lookalike_unmask(lookalikes, letters.codes, letters.count))
+    /* Amid Japanese or Chinese, full-width letters are ordinary. */
+    if (lookalike_unmask(lookalikes, letters.codes, letters.count) && glyph.class != CHAR_UNSPACED)
         word->disguised = true;
     fold(&letters, word);
     return stop;

@@ -177,6 +177,13 @@ def test_hidden_words_do_not_rescue_a_pitch(trained):
     assert pitch(office)["score"] >= pitch("")["score"] > 0
 
 
+def test_a_pitch_that_is_taken_for_hidden_still_counts(trained):
+    def score(hidden):
+        body = f"<p style='display:none'>{hidden}</p>"
+        return trained.check(mail.message("", body, headers={"Content-Type": "text/html"}))["score"]
+    assert score(mail.parse(mail.spam("new")).get_payload()) > score("") + 0.5
+
+
 def test_the_scripts_print_their_tables(corpus, tmp_path):
     need_program("bogofilter", "bogofilter-bdb")
     index = write_index(tmp_path / "index", rows_of(corpus)[:40])

@@ -132,6 +132,18 @@ START_TEST(shares_add_up_to_the_score)
 }
 END_TEST
 
+START_TEST(unseen_features_are_not_learned)
+{
+    struct model *model = model_new(ROOMY);
+    struct features *features = message(1);
+    struct receipt receipt;
+    features->items[WORDS - 1].flags = FEATURE_UNSEEN;
+    ck_assert(model_learn(model, features, &(struct lesson){ true, 1, .ref = 1 }, NULL, &receipt));
+    ck_assert_uint_eq(model_size(model).features, WORDS - 1);
+    model_free(model);
+}
+END_TEST
+
 START_TEST(unseen_features_count_only_towards_spam)
 {
     struct model *model = taught(ROOMY, 200);
@@ -303,6 +315,7 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, an_empty_model_or_message_is_undecided);
     tcase_add_test(tests, it_learns_and_its_probabilities_are_honest);
     tcase_add_test(tests, shares_add_up_to_the_score);
+    tcase_add_test(tests, unseen_features_are_not_learned);
     tcase_add_test(tests, unseen_features_count_only_towards_spam);
     tcase_add_test(tests, a_lesson_moves_the_score_by_its_weight_and_can_be_taken_back);
     tcase_add_test(tests, wrong_labels_do_little_harm);
