@@ -18,12 +18,12 @@ enum {
 
 /* Bytes of each field in the sample. */
 enum {
-    LIMIT_TEXT = 16 * 1024,
-    LIMIT_HIDDEN = 4 * 1024,
+    LIMIT_TEXT = 128 * 1024,
+    LIMIT_HIDDEN = 16 * 1024,
     LIMIT_ALTERNATIVE = 4 * 1024,
     LIMIT_MARKUP = 2 * 1024,
     LIMIT_HEADERS = 16 * 1024,
-    LIMIT_LINKS = 16 * 1024,
+    LIMIT_LINKS = 64 * 1024,
     LIMIT_PARTS = 4 * 1024,
     LIMIT_AUTH = 2 * 1024,
     LIMIT_VALUE = 1024, /* one column of a list, or a field that holds one value */

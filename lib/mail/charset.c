@@ -8,8 +8,8 @@ enum {
 };
 
 /* Labels mean what the WHATWG Encoding Standard says, as in mail clients, which also know UTF-7,
- * HZ, the other ISO 2022 sets and two DOS pages. ICU's own aliases would not do: they give the
- * narrow sets, and they include EBCDIC, which a client shows as ASCII. */
+ * UTF-32, HZ, the other ISO 2022 sets and three DOS pages. ICU's own aliases would not do: they
+ * give the narrow sets, and they include EBCDIC, which a client shows as ASCII. */
 static const struct encoding {
     const char *converter;
     bool extends_ascii; /* text that is all ASCII needs no conversion */
@@ -48,6 +48,7 @@ static const struct encoding {
     { "KOI8-U", true, " koi8u koi8ru " },
     { "IBM866", true, " ibm866 866 cp866 csibm866 " },
     { "IBM850", true, " ibm850 cp850 " },
+    { "IBM852", true, " ibm852 cp852 " },
     { "IBM437", true, " ibm437 cp437 " },
     { "macintosh", true, " macintosh csmacintosh mac xmacroman " },
     { "x-mac-cyrillic", true, " xmaccyrillic xmacukrainian " },
@@ -68,6 +69,7 @@ static const struct encoding {
     { "UTF-16BE", false, " utf16be unicodefffe " },
     { "UTF-16LE", false, " utf16le " },
     { "UTF-16", false, " utf16 csunicode iso10646ucs2 ucs2 unicode unicodefeff " },
+    { "UTF-32", false, " utf32 " },
 };
 
 static const struct encoding *find_encoding(struct span label)

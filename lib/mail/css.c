@@ -48,7 +48,8 @@ static void add_rule(struct sheet *sheet, uint64_t key, struct style style)
     size_t at = locate(rules, count, key);
     if (at == count || rules[at].key != key) {
         /* Half of the room is kept for rules that hide. */
-        if (count >= (style.hiding != 0 ? LIMIT_STYLE_RULES : LIMIT_STYLE_RULES / 2)) {
+        if (count >= (style_apply(style, blank_page).hiding != 0 ? LIMIT_STYLE_RULES
+                                                                 : LIMIT_STYLE_RULES / 2)) {
             sheet->truncated = true;
             return;
         }
@@ -106,6 +107,7 @@ struct style sheet_style(const struct sheet *sheet, struct span tag, struct span
     if (sheet->rules.len == 0)
         return style;
     uint64_t tag_hash = hash_more(hash_start, tag);
+    merge_rules(&style, sheet, hash_start, LITERAL("*"));
     merge_rules(&style, sheet, hash_start, tag);
     merge_rules(&style, sheet, hash_more(hash_start, LITERAL(".")), classes);
     merge_rules(&style, sheet, hash_more(tag_hash, LITERAL(".")), classes);
@@ -152,8 +154,10 @@ static void add_selector(struct sheet *sheet, struct span selector)
     span_take(&selector, selector.len > 1 && selector.data[0] == '*');
     /* Selectors with a combinator, attribute or pseudo-class could never match. */
     for (size_t i = 0; i < selector.len; i++)
-        if (strchr(" >+~[:", selector.data[i]) != NULL)
+        if (strchr(" >+~[:", selector.data[i]) != NULL) {
+            sheet->skipped_selector |= span_find(selector, ':') == selector.len;
             return;
+        }
     uint64_t key = hash_more(hash_start, selector);
     if (sheet->selectors.len < LIMIT_STYLE_RULES * sizeof key)
         buf_add(&sheet->selectors, &key, sizeof key);
@@ -170,17 +174,26 @@ static void end_rule(struct css *css)
         memcpy(&key, sheet->selectors.data + at, sizeof key);
         add_rule(sheet, key, css->style);
     }
+    sheet->skipped_colors |=
+        sheet->skipped_selector && (css->style.stated & (STYLE_NO_COLOR | STYLE_BACKGROUND)) != 0;
+    sheet->skipped_selector = false;
     sheet->selectors.len = 0;
     css->style = (struct style){ 0 };
     css->in_rule = false;
+}
+
+bool css_is_for_screens(struct span query)
+{
+    return span_is_fold(query, "screen") || span_is_fold(query, "all") ||
+           span_is_fold(query, "only screen");
 }
 
 /* The rules inside an at-rule count only if it holds for every screen. */
 static void open_block(struct css *css)
 {
     struct span prelude = take_item(css);
-    if (span_is(prelude, "@media screen") || span_is(prelude, "@media all") ||
-        span_is(prelude, "@media only screen"))
+    struct span query = prelude;
+    if (span_is(span_cut(&query, ' '), "@media") && css_is_for_screens(query))
         return;
     if (css->in_rule || span_starts_fold(prelude, "@")) {
         css->skipped_blocks = 1;

@@ -11,6 +11,8 @@ struct sheet {
     struct buf selectors; /* the keys of the rule being read */
     size_t rules_read;
     bool truncated;
+    bool skipped_selector; /* in the rule being read */
+    bool skipped_colors;   /* a rule that is not kept may paint any element */
 };
 
 /* Start from { 0 } for an attribute, whose result is `style`, or from { .sheet }. */
@@ -26,6 +28,9 @@ struct css {
 
 void css_feed(struct css *css, struct span text);
 void css_finish(struct css *css);
+
+/* Whether a media query holds for every screen. */
+bool css_is_for_screens(struct span query);
 
 /* What the sheet says of an element. The tag is in lower case; classes are parted by spaces. */
 struct style sheet_style(const struct sheet *sheet, struct span tag, struct span classes,

@@ -26,9 +26,9 @@ struct html {
 };
 
 static state_fn in_text, in_entity, after_less_than, after_end_slash, in_tag_name, before_attribute,
-    in_attribute_name, after_attribute_name, before_value, in_quoted_value, in_bare_value,
-    after_bang, at_comment_start, in_comment, after_comment_bang, in_bogus_comment, in_raw_text,
-    in_raw_end;
+    after_tag_slash, in_attribute_name, after_attribute_name, before_value, in_quoted_value,
+    in_bare_value, after_bang, at_comment_start, in_comment, after_comment_bang, in_bogus_comment,
+    in_raw_text, in_raw_end;
 
 struct html *html_new(struct draft *draft, struct passage *out)
 {
@@ -176,7 +176,7 @@ static void in_tag_name(struct html *html, struct span *rest)
     html->state = before_attribute;
 }
 
-static void end_tag(struct html *html)
+static void end_tag(struct html *html, bool after_slash)
 {
     html->state = in_text;
     if (html->is_end_tag) {
@@ -185,7 +185,9 @@ static void end_tag(struct html *html)
     }
     unsigned traits = page_open(&html->page);
     html->raw_has_entities = (traits & TAG_ESCAPABLE) != 0;
-    if ((traits & (TAG_RAW | TAG_ESCAPABLE)) != 0)
+    if (after_slash && page_is_foreign(&html->page))
+        page_close(&html->page, &html->tag);
+    else if ((traits & (TAG_RAW | TAG_ESCAPABLE)) != 0)
         html->state = in_raw_text;
 }
 
@@ -193,12 +195,21 @@ static void before_attribute(struct html *html, struct span *rest)
 {
     skip_spaces(rest);
     if (take_if(rest, '>')) {
-        end_tag(html);
-    } else if (rest->len > 0 && !take_if(rest, '/')) {
+        end_tag(html, false);
+    } else if (take_if(rest, '/')) {
+        html->state = after_tag_slash;
+    } else if (rest->len > 0) {
         begin_name(html, in_attribute_name);
         if (take_if(rest, '='))
             html->name.text[html->name_len++] = '=';
     }
+}
+
+static void after_tag_slash(struct html *html, struct span *rest)
+{
+    html->state = before_attribute;
+    if (take_if(rest, '>'))
+        end_tag(html, true);
 }
 
 static void in_attribute_name(struct html *html, struct span *rest)

@@ -18,7 +18,7 @@ void nesting_init(struct nesting *nesting)
 {
     nesting->depth = 0;
     nesting->truncated = false;
-    nesting->open[0] = (struct element){ 0 };
+    nesting->open[0] = (struct element){ .look = blank_page, .text_look = blank_page };
     memset(nesting->innermost, 0, sizeof nesting->innermost);
 }
 
@@ -28,15 +28,15 @@ bool nesting_admits(const struct nesting *nesting, unsigned traits)
            nesting->depth >= LIMIT_HTML_DEPTH;
 }
 
-static unsigned hiding_of(struct nesting *nesting, unsigned traits, struct style style)
+static struct look look_of(struct nesting *nesting, unsigned traits, struct style style)
 {
     const struct element *parent = top(nesting);
-    return style_hiding(style, (traits & TAG_IN_TABLE) != 0 ? parent->hiding : parent->text_hiding);
+    return style_apply(style, (traits & TAG_IN_TABLE) != 0 ? parent->look : parent->text_look);
 }
 
-static void push(struct nesting *nesting, union name name, unsigned traits, struct style style)
+static void push(struct nesting *nesting, union name name, unsigned traits, struct style style,
+                 struct look look)
 {
-    uint16_t hiding = (uint16_t)hiding_of(nesting, traits, style);
     const struct element *parent = top(nesting);
     uint16_t place = (uint16_t)++nesting->depth, *innermost = bucket(nesting, &name);
     struct element *element = top(nesting);
@@ -44,8 +44,8 @@ static void push(struct nesting *nesting, union name name, unsigned traits, stru
         .name = name,
         .style = style,
         .traits = (uint16_t)traits,
-        .hiding = hiding,
-        .text_hiding = hiding,
+        .look = look,
+        .text_look = look,
         .same_hash = *innermost,
         .table = (traits & TAG_TABLE) != 0 ? place : parent->table,
         .table_part = (traits & (TAG_TABLE | TAG_IN_TABLE)) != 0 ? place : parent->table_part,
@@ -55,7 +55,7 @@ static void push(struct nesting *nesting, union name name, unsigned traits, stru
     *innermost = place;
     /* What stands in a table but in no cell is shown before the table. */
     if (element->table_part == place && (traits & TAG_CELL) == 0 && element->table > 0)
-        element->text_hiding = nesting->open[element->table - 1].text_hiding;
+        element->text_look = nesting->open[element->table - 1].text_look;
 }
 
 static void pop_to(struct nesting *nesting, size_t depth)
@@ -71,6 +71,11 @@ static size_t find(struct nesting *nesting, const union name *name, size_t scope
     while (place > 0 && !name_equal(&nesting->open[place].name, name))
         place = nesting->open[place].same_hash;
     return place >= scope ? place : 0;
+}
+
+bool nesting_is_open(struct nesting *nesting, const union name *name)
+{
+    return find(nesting, name, 0) > 0;
 }
 
 static void close_at(struct nesting *nesting, size_t place)
@@ -104,7 +109,7 @@ static bool make_place(struct nesting *nesting, const union name *name, unsigned
     if (nesting->depth < LIMIT_HTML_DEPTH)
         return true;
     nesting->truncated = true;
-    if (hiding == top(nesting)->text_hiding) {
+    if (hiding == top(nesting)->text_look.hiding) {
         top(nesting)->repeats += name_equal(&top(nesting)->name, name);
         return false;
     }
@@ -116,10 +121,11 @@ unsigned nesting_open(struct nesting *nesting, const union name *name, unsigned 
                       struct style style)
 {
     close_implied(nesting, name, traits);
-    unsigned hiding = hiding_of(nesting, traits, style);
-    if ((traits & TAG_VOID) == 0 && !NAME_IS(name, "head") && make_place(nesting, name, hiding))
-        push(nesting, *name, traits, style);
-    return hiding;
+    struct look look = look_of(nesting, traits, style);
+    if ((traits & TAG_VOID) == 0 && !NAME_IS(name, "head") &&
+        make_place(nesting, name, look.hiding))
+        push(nesting, *name, traits, style, look);
+    return look.hiding;
 }
 
 /* Takes out an inline element, and leaves open those that were opened inside it. */
@@ -129,7 +135,8 @@ static void remove_at(struct nesting *nesting, size_t place)
     pop_to(nesting, place - 1);
     while (++place <= depth) {
         const struct element *element = &nesting->open[place];
-        push(nesting, element->name, element->traits, element->style);
+        push(nesting, element->name, element->traits, element->style,
+             look_of(nesting, element->traits, element->style));
     }
 }
 

@@ -14,8 +14,8 @@ enum {
 struct element {
     union name name;
     struct style style;
+    struct look look, text_look; /* they differ for text between the cells of a table */
     uint16_t traits;
-    uint16_t hiding, text_hiding;            /* they differ for text between the cells of a table */
     uint16_t same_hash;                      /* the next place outward in this bucket */
     uint16_t table, table_part, list, block; /* the innermost of each, at or around this place */
     uint32_t repeats;                        /* of this tag inside it, past LIMIT_HTML_DEPTH */
@@ -30,11 +30,13 @@ struct nesting {
 
 void nesting_init(struct nesting *nesting);
 
-/* How text at this point is hidden, as style_hiding() says. */
+/* How text at this point is hidden, as style_apply() says. */
 static inline unsigned nesting_hiding(const struct nesting *nesting)
 {
-    return nesting->open[nesting->depth].text_hiding;
+    return nesting->open[nesting->depth].text_look.hiding;
 }
+
+bool nesting_is_open(struct nesting *nesting, const union name *name);
 
 /* Browsers ignore rows and cells outside a table. */
 bool nesting_admits(const struct nesting *nesting, unsigned traits);

@@ -21,8 +21,12 @@ void page_add_text(struct page *page, struct span text)
         css_feed(&page->css, text);
     if (page->text != PAGE_TEXT)
         return;
-    if (nesting_hiding(page->nesting) != 0) {
+    unsigned hiding = nesting_hiding(page->nesting);
+    if (hiding != 0) {
+        const unsigned leave_a_gap = STYLE_NO_COLOR | STYLE_INVISIBLE | STYLE_NO_OPACITY;
         passage_add(&page->draft->field[SAMPLE_HIDDEN], text);
+        if ((hiding & ~leave_a_gap) == 0)
+            passage_break(page->out, ' ');
         return;
     }
     passage_add(page->out, text);
@@ -66,25 +70,29 @@ void page_begin_tag(struct page *page, const union name *tag)
     add_markup_word(page, tag);
 }
 
-static enum attribute attribute_of(const union name *name)
+struct known_attribute {
+    union name name;
+    enum attribute attribute;
+    bool is_telling; /* so it goes into SAMPLE_MARKUP */
+};
+
+static struct known_attribute attribute_of(const union name *name)
 {
-    static const struct {
-        union name name;
-        enum attribute attribute;
-    } known[] = {
-        { { "style" }, ATTRIBUTE_STYLE },   { { "class" }, ATTRIBUTE_CLASS },
-        { { "href" }, ATTRIBUTE_URL },      { { "src" }, ATTRIBUTE_URL },
-        { { "action" }, ATTRIBUTE_URL },    { { "background" }, ATTRIBUTE_URL },
-        { { "alt" }, ATTRIBUTE_ALT },       { { "id" }, ATTRIBUTE_ID },
-        { { "color" }, ATTRIBUTE_MARKUP },  { { "size" }, ATTRIBUTE_MARKUP },
-        { { "face" }, ATTRIBUTE_MARKUP },   { { "bgcolor" }, ATTRIBUTE_MARKUP },
-        { { "type" }, ATTRIBUTE_MARKUP },   { { "method" }, ATTRIBUTE_MARKUP },
-        { { "hidden" }, ATTRIBUTE_MARKUP }, { { "http-equiv" }, ATTRIBUTE_MARKUP },
+    static const struct known_attribute known[] = {
+        { { "style" }, ATTRIBUTE_STYLE, false },    { { "class" }, ATTRIBUTE_CLASS, false },
+        { { "href" }, ATTRIBUTE_URL, false },       { { "src" }, ATTRIBUTE_URL, false },
+        { { "action" }, ATTRIBUTE_URL, false },     { { "background" }, ATTRIBUTE_URL, false },
+        { { "alt" }, ATTRIBUTE_ALT, false },        { { "id" }, ATTRIBUTE_ID, false },
+        { { "color" }, ATTRIBUTE_COLOR, true },     { { "text" }, ATTRIBUTE_COLOR, false },
+        { { "bgcolor" }, ATTRIBUTE_BGCOLOR, true }, { { "media" }, ATTRIBUTE_MEDIA, false },
+        { { "size" }, ATTRIBUTE_IGNORED, true },    { { "face" }, ATTRIBUTE_IGNORED, true },
+        { { "type" }, ATTRIBUTE_IGNORED, true },    { { "method" }, ATTRIBUTE_IGNORED, true },
+        { { "hidden" }, ATTRIBUTE_IGNORED, true },  { { "http-equiv" }, ATTRIBUTE_IGNORED, true },
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (name_equal(name, &known[i].name))
-            return known[i].attribute;
-    return ATTRIBUTE_IGNORED;
+            return known[i];
+    return (struct known_attribute){ .attribute = ATTRIBUTE_IGNORED };
 }
 
 /* Whether this attribute holds what the element shows or leads to. */
@@ -97,22 +105,33 @@ static bool names_target(const union name *tag, const union name *attribute)
     return NAME_IS(attribute, "src") || NAME_IS(attribute, "background");
 }
 
+static bool applies(const union name *tag, const union name *name, enum attribute attribute)
+{
+    if (attribute == ATTRIBUTE_COLOR)
+        return NAME_IS(name, "text") ? NAME_IS(tag, "body") : NAME_IS(tag, "font");
+    return attribute != ATTRIBUTE_URL || names_target(tag, name);
+}
+
 void page_begin_attribute(struct page *page, const union name *name)
 {
-    enum attribute attribute = attribute_of(name);
-    if (attribute == ATTRIBUTE_MARKUP) {
-        if (NAME_IS(name, "hidden"))
-            style_declare(&page->presentation, LITERAL("display:none"));
-        else if (NAME_IS(name, "size") && NAME_IS(&page->tag, "font"))
-            style_merge(&page->presentation, (struct style){ .stated = STYLE_NO_FONT_SIZE });
+    struct known_attribute known = attribute_of(name);
+    page->markup_room = 0;
+    if (known.is_telling) {
         add_markup_word(page, name);
         page->markup_room = page->draft->field[SAMPLE_MARKUP].full ? 0 : MARKUP_VALUE_SIZE + 1;
-    } else if ((page->seen & 1U << attribute) != 0 ||
-               (attribute == ATTRIBUTE_URL && !names_target(&page->tag, name))) {
-        attribute = ATTRIBUTE_IGNORED;
-    } else if (attribute == ATTRIBUTE_STYLE) {
-        page->css = (struct css){ 0 };
     }
+    if (NAME_IS(name, "hidden"))
+        style_declare(&page->presentation, LITERAL("display:none"));
+    else if (NAME_IS(name, "size") && NAME_IS(&page->tag, "font"))
+        style_merge(&page->presentation, (struct style){ .stated = STYLE_NO_FONT_SIZE });
+    else if (NAME_IS(name, "background"))
+        style_set_background(&page->presentation, COLOR_UNKNOWN);
+
+    enum attribute attribute = known.attribute;
+    if ((page->seen & 1U << attribute) != 0 || !applies(&page->tag, name, attribute))
+        attribute = ATTRIBUTE_IGNORED;
+    else if (attribute == ATTRIBUTE_STYLE)
+        page->css = (struct css){ 0 };
     page->seen |= 1U << attribute;
     page->attribute = attribute;
 }
@@ -134,6 +153,8 @@ static void add_url(struct buf *url, struct span text)
 
 void page_add_value(struct page *page, struct span text)
 {
+    if (page->markup_room > 0)
+        add_markup_value(page, text);
     if (page->attribute == ATTRIBUTE_URL) {
         add_url(&page->value[ATTRIBUTE_URL], text);
     } else if (page->attribute < ATTRIBUTE_KEPT_COUNT) {
@@ -142,8 +163,6 @@ void page_add_value(struct page *page, struct span text)
         buf_add(value, text.data, text.len);
     } else if (page->attribute == ATTRIBUTE_STYLE) {
         css_feed(&page->css, text);
-    } else if (page->attribute == ATTRIBUTE_MARKUP) {
-        add_markup_value(page, text);
     }
 }
 
@@ -201,9 +220,26 @@ static void part_words(struct page *page, const union name *tag, unsigned traits
     passage_break(&page->link_text, ' ');
 }
 
-static struct style element_style(struct page *page, unsigned traits)
+/* The style that an element has by its name and by attributes other than style. */
+static struct style presented_style(const struct page *page, unsigned traits)
 {
     struct style style = page->presentation;
+    struct span color = span_trim(buf_span(&page->value[ATTRIBUTE_COLOR]));
+    struct span background = span_trim(buf_span(&page->value[ATTRIBUTE_BGCOLOR]));
+    if (color.len > 0)
+        style_set_color(&style, value_color(color));
+    else if (NAME_IS(&page->tag, "a") && page->value[ATTRIBUTE_URL].len > 0)
+        style_set_color(&style, COLOR_UNKNOWN);
+    if (background.len > 0 && (traits & (TAG_FRAME | TAG_TABLE | TAG_IN_TABLE)) != 0)
+        style_set_background(&style, value_color(background));
+    if ((traits & (TAG_BLOCK | TAG_TABLE | TAG_IN_TABLE)) == TAG_BLOCK)
+        style.hiding |= STYLE_BOX;
+    return style;
+}
+
+static struct style element_style(struct page *page, unsigned traits)
+{
+    struct style style = presented_style(page, traits);
     style_merge(&style, sheet_style(&page->sheet, name_span(&page->tag),
                                     buf_span(&page->value[ATTRIBUTE_CLASS]),
                                     buf_span(&page->value[ATTRIBUTE_ID])));
@@ -211,9 +247,21 @@ static struct style element_style(struct page *page, unsigned traits)
         css_finish(&page->css);
         style_merge(&style, page->css.style);
     }
+    if (page->sheet.skipped_colors)
+        style_merge(&style, (struct style){ .stated = STYLE_BACKGROUND,
+                                            .important = STYLE_BACKGROUND,
+                                            .background = COLOR_UNKNOWN });
     if ((traits & TAG_UNSHOWN) != 0)
         style.hiding |= STYLE_NO_DISPLAY;
     return style;
+}
+
+static bool is_for_screens(struct span media)
+{
+    bool found = span_trim(media).len == 0;
+    while (!found && media.len > 0)
+        found = css_is_for_screens(span_trim(span_cut(&media, ',')));
+    return found;
 }
 
 unsigned page_open(struct page *page)
@@ -225,15 +273,21 @@ unsigned page_open(struct page *page)
     unsigned hiding = nesting_open(page->nesting, tag, traits, element_style(page, traits));
     part_words(page, tag, traits, hiding);
     add_target(page, hiding);
-    if (NAME_IS(tag, "style")) {
+    if (NAME_IS(tag, "style") && is_for_screens(buf_span(&page->value[ATTRIBUTE_MEDIA]))) {
         page->text = PAGE_STYLE_SHEET;
         page->css = (struct css){ .sheet = &page->sheet };
-    } else if (NAME_IS(tag, "script")) {
-        page->text = PAGE_SCRIPT;
+    } else if (NAME_IS(tag, "style") || NAME_IS(tag, "script")) {
+        page->text = PAGE_SKIPPED;
     } else if (NAME_IS(tag, "title")) {
         page->title_at = page->draft->field[SAMPLE_HIDDEN].buf.len;
     }
     return traits;
+}
+
+bool page_is_foreign(struct page *page)
+{
+    return nesting_is_open(page->nesting, &(const union name){ "svg" }) ||
+           nesting_is_open(page->nesting, &(const union name){ "math" });
 }
 
 void page_close(struct page *page, const union name *tag)

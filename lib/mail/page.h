@@ -11,16 +11,18 @@ enum attribute {
     ATTRIBUTE_ALT,
     ATTRIBUTE_CLASS,
     ATTRIBUTE_ID,
+    ATTRIBUTE_COLOR,
+    ATTRIBUTE_BGCOLOR,
+    ATTRIBUTE_MEDIA,
     ATTRIBUTE_KEPT_COUNT,
     ATTRIBUTE_STYLE = ATTRIBUTE_KEPT_COUNT,
-    ATTRIBUTE_MARKUP,
     ATTRIBUTE_IGNORED
 };
 
 enum page_text {
     PAGE_TEXT,
     PAGE_STYLE_SHEET,
-    PAGE_SCRIPT
+    PAGE_SKIPPED /* a script, or a style sheet that is not for screens */
 };
 
 struct page {
@@ -33,7 +35,7 @@ struct page {
     union name tag;
     unsigned seen; /* a bit for each attribute; of two with one name the first counts */
     enum attribute attribute;
-    size_t markup_room;
+    size_t markup_room;        /* for its value */
     struct style presentation; /* by attributes other than style */
     struct buf value[ATTRIBUTE_KEPT_COUNT];
 
@@ -53,6 +55,9 @@ void page_begin_tag(struct page *page, const union name *tag);
 void page_begin_attribute(struct page *page, const union name *name);
 void page_add_value(struct page *page, struct span text);
 unsigned page_open(struct page *page);
+
+/* Whether "/>" ends the element just opened, as it does only in SVG and MathML. */
+bool page_is_foreign(struct page *page);
 
 void page_close(struct page *page, const union name *tag);
 void page_finish(struct page *page);

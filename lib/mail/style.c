@@ -8,7 +8,7 @@ enum effect {
     EFFECT_HIDES
 };
 
-static const double smallest_legible_pixels = 2, least_opacity = 0.05, far_off_pixels = -500;
+static const double smallest_legible_pixels = 2, far_off_pixels = -500;
 
 static enum effect hides_if(bool hidden)
 {
@@ -21,28 +21,6 @@ static bool is_one_of(struct span value, const char *words)
         if (span_equal(value, span_cut(&rest, ' ')))
             return true;
     return false;
-}
-
-/* Takes a decimal number off the front, and leaves its unit. */
-static bool take_number(struct span *rest, double *number)
-{
-    double sign = rest->len > 0 && rest->data[0] == '-' ? -1 : 1, scale = 1;
-    bool has_digits = false, has_point = false;
-    span_take(rest, rest->len > 0 && (rest->data[0] == '-' || rest->data[0] == '+'));
-    for (*number = 0; rest->len > 0; span_take(rest, 1)) {
-        char c = rest->data[0];
-        if (c == '.' && !has_point) {
-            has_point = true;
-        } else if (ascii_is_digit(c)) {
-            has_digits = true;
-            *number = *number * 10 + (c - '0');
-            scale *= has_point ? 10 : 1;
-        } else {
-            break;
-        }
-    }
-    *number *= sign / scale;
-    return has_digits;
 }
 
 struct length {
@@ -64,7 +42,7 @@ static bool parse_length(struct span value, struct length *length)
         { "vmax", { 10, false } },
     };
     double number;
-    if (!take_number(&value, &number))
+    if (!value_take_number(&value, &number))
         return false;
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         if (span_is(value, units[i].name)) {
@@ -85,6 +63,18 @@ static enum effect read_display(struct span value)
                : EFFECT_NONE;
 }
 
+static enum effect read_box(struct span value)
+{
+    if (is_one_of(value, "block inline-block list-item flex inline-flex grid"))
+        return EFFECT_HIDES;
+    return read_display(value) == EFFECT_SHOWS ? EFFECT_SHOWS : EFFECT_NONE;
+}
+
+static enum effect read_position(struct span value)
+{
+    return hides_if(is_one_of(value, "absolute fixed relative"));
+}
+
 static enum effect read_visibility(struct span value)
 {
     if (is_one_of(value, "hidden collapse"))
@@ -94,15 +84,38 @@ static enum effect read_visibility(struct span value)
 
 static enum effect read_opacity(struct span value)
 {
-    double number;
-    if (!take_number(&value, &number) || (value.len > 0 && !span_is(value, "%")))
+    double share;
+    if (!value_take_share(&value, 1, &share) || value.len > 0)
         return EFFECT_NONE;
-    return hides_if((value.len > 0 ? number / 100 : number) <= least_opacity);
+    return hides_if(share < 0 || value_is_slight(share));
+}
+
+/* As in "scale(0)", "rect(1px, 1px, 1px, 1px)" or "inset(50%)". Several properties share this bit,
+ * so none of them can undo it. */
+static enum effect read_shape(struct span value)
+{
+    struct span name = span_cut(&value, '(');
+    bool is_rect = span_is(name, "rect");
+    double share;
+    if (is_rect) { /* its second length is the right edge */
+        span_cut(&value, span_find(value, ',') < value.len ? ',' : ' ');
+        value = span_trim(value);
+    }
+    if (!value_take_share(&value, 1, &share))
+        return EFFECT_NONE;
+    bool hides =
+        is_rect ? share <= 1
+        : span_is(name, "inset")
+            ? share >= 0.5 && span_is(value, ")")
+            : value_is_slight(share) && is_one_of(name, "scale scalex scaley circle opacity");
+    return hides ? EFFECT_HIDES : EFFECT_NONE;
 }
 
 static enum effect read_font_size(struct span value)
 {
     struct length size;
+    if (span_find(value, '(') < value.len) /* calc() and its like, which are not worked out */
+        return EFFECT_SHOWS;
     if (!parse_length(value, &size))
         return is_one_of(value, "xx-small x-small small medium large x-large xx-large initial")
                    ? EFFECT_SHOWS
@@ -125,17 +138,10 @@ static enum effect read_font(struct span value)
     return EFFECT_NONE;
 }
 
-static enum effect read_color(struct span value)
+/* A background may be a picture, or several layers. */
+static uint32_t background_color(struct span value)
 {
-    if (value.len == 0 || is_one_of(value, "inherit currentcolor unset"))
-        return EFFECT_NONE;
-    if (span_starts_fold(value, "rgba(") || span_starts_fold(value, "hsla(")) {
-        for (int channel = 0; channel < 3; channel++)
-            span_cut(&value, ',');
-        return hides_if(read_opacity(span_trim(span_cut(&value, ')'))) == EFFECT_HIDES);
-    }
-    bool clear_hex = value.len == 9 && value.data[0] == '#' && memcmp(value.data + 7, "00", 2) == 0;
-    return hides_if(clear_hex || span_is(value, "transparent"));
+    return is_one_of(value, "none initial inherit unset") ? COLOR_CLEAR : value_color(value);
 }
 
 static enum effect read_extent(struct span value)
@@ -151,7 +157,7 @@ static enum effect read_overflow(struct span value)
     return hides_if(is_one_of(value, "hidden clip auto scroll"));
 }
 
-/* Several properties share this bit, so none of them can undo it. */
+/* As with shapes, none of these properties can undo another. */
 static enum effect read_offset(struct span value)
 {
     struct length offset;
@@ -168,19 +174,27 @@ static const struct property {
     uint16_t bit;
     enum effect (*read)(struct span value);
 } properties[] = {
-    PROPERTY("color", STYLE_NO_COLOR, read_color),
+    PROPERTY("clip", STYLE_NO_SHAPE, read_shape),
+    PROPERTY("clip-path", STYLE_NO_SHAPE, read_shape),
+    PROPERTY("display", STYLE_BOX, read_box),
     PROPERTY("display", STYLE_NO_DISPLAY, read_display),
+    PROPERTY("filter", STYLE_NO_SHAPE, read_shape),
     PROPERTY("font", STYLE_NO_FONT_SIZE, read_font),
     PROPERTY("font-size", STYLE_NO_FONT_SIZE, read_font_size),
     PROPERTY("height", STYLE_NO_HEIGHT, read_extent),
-    PROPERTY("left", STYLE_OFF_SCREEN, read_offset),
+    PROPERTY("left", STYLE_SHIFTED, read_offset),
     PROPERTY("margin-left", STYLE_OFF_SCREEN, read_offset),
+    PROPERTY("margin-top", STYLE_OFF_SCREEN, read_offset),
     PROPERTY("max-height", STYLE_NO_MAX_HEIGHT, read_extent),
     PROPERTY("max-width", STYLE_NO_MAX_WIDTH, read_extent),
     PROPERTY("opacity", STYLE_NO_OPACITY, read_opacity),
     PROPERTY("overflow", STYLE_CLIPPED, read_overflow),
+    PROPERTY("overflow-x", STYLE_CLIPPED, read_overflow),
+    PROPERTY("overflow-y", STYLE_CLIPPED, read_overflow),
+    PROPERTY("position", STYLE_POSITIONED, read_position),
     PROPERTY("text-indent", STYLE_OFF_SCREEN, read_offset),
-    PROPERTY("top", STYLE_OFF_SCREEN, read_offset),
+    PROPERTY("top", STYLE_SHIFTED, read_offset),
+    PROPERTY("transform", STYLE_NO_SHAPE, read_shape),
     PROPERTY("visibility", STYLE_INVISIBLE, read_visibility),
     PROPERTY("width", STYLE_NO_WIDTH, read_extent),
 };
@@ -191,30 +205,81 @@ void style_merge(struct style *style, struct style later)
     style->stated |= wins;
     style->hiding = (style->hiding & ~wins) | (later.hiding & wins);
     style->important |= later.important;
+    if ((wins & STYLE_NO_COLOR) != 0)
+        style->color = later.color;
+    /* A colour lies under a picture, so it does not replace one. */
+    if ((wins & STYLE_BACKGROUND) != 0 && style->background != COLOR_UNKNOWN)
+        style->background = later.background;
+}
+
+void style_set_color(struct style *style, uint32_t color)
+{
+    style_merge(style, (struct style){ .stated = STYLE_NO_COLOR, .color = color });
+}
+
+void style_set_background(struct style *style, uint32_t color)
+{
+    style_merge(style, (struct style){ .stated = STYLE_BACKGROUND, .background = color });
+}
+
+static struct style read_declaration(struct span name, struct span value)
+{
+    struct style style = { 0 };
+    if (span_equal(name, LITERAL("color"))) {
+        if (value.len > 0 && !is_one_of(value, "inherit currentcolor unset"))
+            style_set_color(&style, value_color(value));
+    } else if (span_starts_fold(name, "background")) {
+        if (is_one_of(name, "background background-color") ||
+            (span_is(name, "background-image") && !span_is(value, "none")))
+            style_set_background(&style, background_color(value));
+    } else {
+        for (size_t i = 0; i < COUNT_OF(properties); i++) {
+            const struct property *property = &properties[i];
+            enum effect effect =
+                span_equal(name, property->name) ? property->read(value) : EFFECT_NONE;
+            style.stated |= effect != EFFECT_NONE ? property->bit : 0;
+            style.hiding |= effect == EFFECT_HIDES ? property->bit : 0;
+        }
+    }
+    return style;
 }
 
 void style_declare(struct style *style, struct span declaration)
 {
     struct span name = span_trim(span_cut(&declaration, ':'));
-    for (size_t i = 0; i < COUNT_OF(properties); i++) {
-        if (!span_equal(name, properties[i].name))
-            continue;
-        enum effect effect = properties[i].read(span_trim(span_cut(&declaration, '!')));
-        uint16_t bit = effect == EFFECT_NONE ? 0 : properties[i].bit;
-        bool important = span_is(span_trim(declaration), "important");
-        style_merge(style,
-                    (struct style){ bit, effect == EFFECT_HIDES ? bit : 0, important ? bit : 0 });
-        return;
-    }
+    struct style declared = read_declaration(name, span_trim(span_cut(&declaration, '!')));
+    if (span_is(span_trim(declaration), "important"))
+        declared.important = declared.stated;
+    style_merge(style, declared);
 }
 
-unsigned style_hiding(struct style style, unsigned parent)
+static unsigned own_hiding(unsigned bits)
 {
-    const unsigned undoable = STYLE_INVISIBLE | STYLE_NO_FONT_SIZE | STYLE_NO_COLOR;
+    const unsigned alone = STYLE_NO_DISPLAY | STYLE_NO_OPACITY | STYLE_OFF_SCREEN | STYLE_NO_SHAPE |
+                           STYLE_INVISIBLE | STYLE_NO_FONT_SIZE;
     const unsigned no_room =
         STYLE_NO_HEIGHT | STYLE_NO_WIDTH | STYLE_NO_MAX_HEIGHT | STYLE_NO_MAX_WIDTH;
-    unsigned own = style.hiding & ~no_room;
-    if ((style.hiding & no_room) == 0)
-        own &= ~(unsigned)STYLE_CLIPPED;
-    return own | (parent & ~(style.stated & undoable));
+    unsigned hiding = bits & alone;
+    if ((bits & no_room) != 0 && (bits & (STYLE_BOX | STYLE_POSITIONED)) != 0)
+        hiding |= bits & STYLE_CLIPPED;
+    if ((bits & STYLE_SHIFTED) != 0 && (bits & STYLE_POSITIONED) != 0)
+        hiding |= STYLE_OFF_SCREEN;
+    return hiding;
+}
+
+struct look style_apply(struct style style, struct look parent)
+{
+    const unsigned undoable = STYLE_INVISIBLE | STYLE_NO_FONT_SIZE;
+    struct look look = parent;
+    look.hiding = own_hiding(style.hiding) | (parent.hiding & ~(style.stated & undoable));
+    if ((style.hiding & STYLE_POSITIONED) != 0) /* it may lie over anything */
+        look.background = COLOR_UNKNOWN;
+    if ((style.stated & STYLE_BACKGROUND) != 0 && style.background != COLOR_CLEAR)
+        look.background = style.background;
+    if ((style.stated & STYLE_NO_COLOR) != 0)
+        look.color = style.color;
+    look.hiding &= ~(unsigned)STYLE_NO_COLOR;
+    if (look.color == COLOR_CLEAR || value_colors_blend(look.color, look.background))
+        look.hiding |= STYLE_NO_COLOR;
+    return look;
 }

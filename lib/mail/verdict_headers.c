@@ -9,8 +9,8 @@ enum {
 /* What follows "X-". */
 static const char *const filter_prefixes[] = {
     "amavis",
-    "antivirus",
     "assp",
+    "av-",
     "barracuda",
     "bayes",
     "bogosity",
@@ -22,13 +22,17 @@ static const char *const filter_prefixes[] = {
     "crm114",
     "ctch",
     "dcc",
+    "eset",
+    "feas-",
     "forefront",
     "getmail-filter",
     "gmx-anti",
     "greylist",
     "ironport",
     "junk",
+    "klms-",
     "kse-",
+    "me-vs",
     "mimecast",
     "ms-exchange-organization-",
     "osbf",
@@ -36,9 +40,12 @@ static const char *const filter_prefixes[] = {
     "pmx",
     "policyd",
     "proofpoint",
+    "pstn-",
+    "purgate",
     "pyzor",
     "razor",
     "rbl",
+    "sa-exim",
     "scanned-by",
     "sophos",
     "text-classification",
@@ -46,13 +53,13 @@ static const char *const filter_prefixes[] = {
     "ui-filter",
     "ui-junk",
     "vade",
-    "virus",
     "vr-s",
     "yahoofilteredbulk",
 };
 
 /* Anywhere in the name. */
-static const char *const telling_words[] = { "spam", "mailscanner", "authentication-results" };
+static const char *const telling_words[] = { "spam", "virus", "mailscanner",
+                                             "authentication-results" };
 
 bool header_is_own_verdict(struct span name, const char *prefix)
 {

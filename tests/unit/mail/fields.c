@@ -18,6 +18,7 @@ static const struct reading {
       "to\ta, b\nx-a\té\nx-b\t\n" },
     { "verdicts",
       "X-Spam-Status: Yes\nx-filter-flag: YES\nX-Chaffd-Id: 1\nX-Rspamd-Score: 9\nX-Bogosity: S\n"
+      "X-purgate: clean\nX-SA-Exim-Scanned: Yes\nX-SES-Virus-Verdict: PASS\nX-ESET-AS: R=SPAM\n"
       "Received-SPF: pass\n" RESULTS "spf=pass\nSubject: [SPAM] a\nX-Filter-Other: b\n",
       SAMPLE_HEADERS, "subject\ta\nx-filter-other\tb\n" },
     { "headers of a part", "Content-Type: message/rfc822\n\nSubject: a\n", SAMPLE_SUBJECT, "" },

@@ -119,6 +119,7 @@ static const struct twin charsets[] = {
     { "windows-1257", BYTES("\x61\xe8\x69\xfb"), "ačiū" },
     { "windows-1258", BYTES("\xf0\xf5\x6e"), "đơn" },
     { "koi8-r", BYTES("\xd0\xd2\xc9\xd7\xc5\xd4"), "привет" },
+    { "ibm852", BYTES("\xa7lu\x9c"), "žluť" },
     { "koi8-u", BYTES("\xa7\xd6\xc1\xcb"), "їжак" },
     { "cp866", BYTES("\xac\xa8\xe0"), "мир" },
     { "ibm850", BYTES("\x63\x61\x66\x82"), "café" },
