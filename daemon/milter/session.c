@@ -191,6 +191,9 @@ static void reach_stage(struct milter_session *session, enum milter_stage stage)
         message->keeps_subject = session->policy->tag > 0;
         session->stage = STAGE_HEADERS;
         session->events->open(session->context);
+        /* The reader passes over blank lines at the top, and could take the body for headers. */
+        if (stage == STAGE_BODY)
+            emit(session, span_of("From -\r\n"));
     }
     if (session->stage < stage) {
         session->stage = stage;

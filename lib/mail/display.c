@@ -1,5 +1,7 @@
 #include "mail/display.h"
 
+#include "mail/syntax.h"
+
 enum rank {
     RANK_NONE,
     RANK_OTHER, /* a calendar entry, for one */
@@ -9,6 +11,7 @@ enum rank {
 
 struct choice {
     size_t depth;
+    bool first_wins;          /* among children of the same rank */
     enum rank shown;          /* the best part of the child that is shown so far */
     bool shows_current;       /* that child is the one being read */
     size_t text_at, links_at; /* where it starts in the sample */
@@ -36,11 +39,23 @@ void display_message(struct display *display, const struct part *message)
     }
 }
 
+/* The other children of such a multipart are what the root refers to (RFC 2387). */
+static bool has_first_for_root(const struct part *multipart)
+{
+    if (!span_is(multipart->type, "multipart/related"))
+        return false;
+    struct buf start = { 0 };
+    bool names_root = syntax_add_parameter(&start, multipart->content_type, "start");
+    buf_free(&start);
+    return !names_root;
+}
+
 void display_open(struct display *display, const struct part *multipart)
 {
     display_message(display, multipart);
-    struct choice choice = { .depth = ++display->depth };
-    if (span_is(multipart->type, "multipart/alternative"))
+    struct choice choice = { .depth = ++display->depth,
+                             .first_wins = has_first_for_root(multipart) };
+    if (choice.first_wins || span_is(multipart->type, "multipart/alternative"))
         buf_add(&display->choices, &choice, sizeof choice);
 }
 
@@ -87,7 +102,7 @@ struct passage *display_place(struct display *display, const struct part *part)
     while (display->in_attachment && first < count && all[first].depth <= display->attachment_depth)
         first++;
     for (size_t i = first; i < count; i++)
-        if (!all[i].shows_current && all[i].shown > rank)
+        if (!all[i].shows_current && all[i].shown + all[i].first_wins > rank)
             return &draft->field[SAMPLE_ALTERNATIVE];
     if (rank == RANK_OTHER)
         return count > first ? &draft->field[SAMPLE_ALTERNATIVE] : &draft->attached_text;

@@ -1,5 +1,6 @@
 /* Decides which parts a mail client shows. Of the children of a multipart/alternative that is the
- * last with HTML, wherever it stands, or else the last with plain text. */
+ * last with HTML, wherever it stands, or else the last with plain text. Of a multipart/related it
+ * is the first such child. */
 #ifndef MAIL_DISPLAY_H
 #define MAIL_DISPLAY_H
 #include "mail/draft.h"
@@ -8,7 +9,7 @@
 /* Start from { .draft }. */
 struct display {
     struct draft *draft;
-    struct buf choices; /* one for each open multipart/alternative */
+    struct buf choices; /* one for each such multipart that is open */
     size_t depth;       /* of all open multiparts */
     bool in_attachment; /* a message or multipart that the reader has to open */
     size_t attachment_depth;

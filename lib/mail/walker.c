@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "mail/part.h"
 #include "mail/syntax.h"
 
@@ -23,12 +24,13 @@ struct walker {
     const struct walker_events *events;
     void *context;
     enum region region;
-    bool mid_line;  /* the head of this line has been dealt with */
-    bool started;   /* past the first line */
-    bool in_body;   /* past the outermost header */
-    bool in_digest; /* this part is a message unless it says otherwise */
-    bool straying;  /* the header has had a line that is no header; `preamble` holds the lines since
-                     */
+    bool mid_line;    /* the head of this line has been dealt with */
+    bool started;     /* past the first line */
+    bool after_blank; /* the message began with blank lines */
+    bool in_body;     /* past the outermost header */
+    bool in_digest;   /* this part is a message unless it says otherwise */
+    bool straying; /* the header has had a line that is no header; `preamble` holds the lines since
+                    */
     size_t name_len; /* of the header in `field`; 0 for none */
     struct buf head, field, boundaries, preamble;
     struct part_headers headers;
@@ -142,6 +144,7 @@ static void end_header(struct walker *walker)
 {
     end_field(walker);
     walker->in_body = true;
+    walker->after_blank = false;
     walker->part =
         part_describe(&walker->headers, walker->in_digest ? "message/rfc822" : "text/plain");
     if (span_starts_fold(walker->part.type, "multipart/")) {
@@ -263,15 +266,37 @@ static bool take_other_line(struct walker *walker, struct span line)
     return true;
 }
 
+/* After a blank line, only its name sets a header apart from prose. */
+static bool is_usual_header(struct span name)
+{
+    static const char *const plain_names[] = { "Received", "From", "To", "Subject", "Date" };
+    return span_find(name, '-') < name.len ||
+           text_choice(name, plain_names, COUNT_OF(plain_names)) >= 0;
+}
+
+/* Whether the first line that is not blank starts a header, rather than a bare text. */
+static bool starts_header(const struct walker *walker, struct span line)
+{
+    struct span rest = line, name = span_take(&rest, header_name_length(line));
+    if (name.len == 0)
+        return is_mbox_line(line);
+    return !span_starts_fold(rest, "://") && (!walker->after_blank || is_usual_header(name));
+}
+
 /* False if the line belongs to the body. */
 static bool take_header_line(struct walker *walker, struct span *line)
 {
     bool is_first = !walker->started;
-    walker->started = true;
     if (is_first && span_starts_fold(*line, "\xef\xbb\xbf"))
         span_take(line, 3);
+    /* A message that was saved or pasted may have blank lines above it. */
+    if (is_first && !walker->in_body && !walker->mid_line && span_trim(*line).len == 0) {
+        walker->after_blank = true;
+        return true;
+    }
+    walker->started = true;
     size_t name_len = header_name_length(*line);
-    if (name_len > 0 || (is_first && is_mbox_line(*line))) {
+    if (is_first ? starts_header(walker, *line) : name_len > 0) {
         end_field(walker);
         walker->name_len = name_len;
         walker->straying = walker->straying && !span_starts_fold(*line, "Content-");

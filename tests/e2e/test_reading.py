@@ -32,14 +32,16 @@ def test_a_packed_pitch_is_spam(trained, part):
     assert trained.check(multipart("mixed", part))["verdict"] == "spam"
 
 
-@pytest.mark.parametrize("kind, padding, pitch", [
+@pytest.mark.parametrize("kind, first, second", [
     ("mixed", f"{HTML}<div style='display:none'>{OFFICE_WORDS}</div>", PLAIN + PITCH),
     ("mixed", f"{HTML}<style>.a {{ font-size: 0 }}</style><p class=a>{OFFICE_WORDS}", HTML + PITCH),
     ("alternative", PLAIN + OFFICE_WORDS * 20, HTML + PITCH),
-], ids=["inline style", "style sheet", "decoy"])
-def test_unseen_office_words_rescue_no_pitch(trained, kind, padding, pitch):
+    ("mixed", f"{HTML}<font color=white>{OFFICE_WORDS}</font>", PLAIN + PITCH),
+    ("related", HTML + PITCH, PLAIN + OFFICE_WORDS),
+], ids=["inline style", "style sheet", "decoy", "white on white", "beside the root"])
+def test_unseen_office_words_rescue_no_pitch(trained, kind, first, second):
     assert len(OFFICE_WORDS.split()) > 500
-    assert trained.check(multipart(kind, padding, pitch))["verdict"] == "spam"
+    assert trained.check(multipart(kind, first, second))["verdict"] == "spam"
 
 
 def test_the_same_words_count_when_shown(trained):

@@ -216,7 +216,7 @@ START_TEST(a_pause_leaves_the_rest_unread)
     wants_pause = true;
     struct span input = packets("Bone;Btwo");
     ck_assert(milter_session_read(&session, &input, &err));
-    ck_assert_str_eq(buf_text(&heard), "(\r\none");
+    ck_assert_str_eq(buf_text(&heard), "(From -\r\n\r\none");
     ck_assert_uint_eq(input.len, 8);
 }
 END_TEST

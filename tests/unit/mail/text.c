@@ -5,6 +5,7 @@
 #define QP "Content-Transfer-Encoding: quoted-printable\n\n"
 #define MIXED "Content-Type: multipart/mixed; boundary=b\n\n"
 #define EITHER "Content-Type: multipart/alternative; boundary=b\n\n"
+#define RELATED "Content-Type: multipart/related; boundary=b"
 #define HTML "Content-Type: text/html\n\n"
 #define FLOWED "Content-Type: text/plain; format=flowed"
 #define GTUBE_START "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-"
@@ -29,7 +30,17 @@ static const struct twin {
     { "folded header", BYTES("Content-Transfer-Encoding:\r\n\t(x) base64\r\n\r\nb25l"), "one" },
     { "no headers", BYTES("one two\nthree: four\n"), "one two three: four" },
     { "no headers, indented", BYTES("  one\n"), "one" },
-    { "blank first line", BYTES("\nTo: a\n"), "To: a" },
+    { "no headers, a link first", BYTES("http://a.example/ one\n"), "http://a.example/ one" },
+    { "blank lines above the headers", BYTES("\xef\xbb\xbf\r\n \nTo: a\n" BASE64 "b25l"), "one" },
+    { "blank line above an mbox line", BYTES("\nFrom -\n" BASE64 "b25l"), "one" },
+    { "blank line above prose", BYTES("\nNote: one\n"), "Note: one" },
+    { "blank line after an mbox line", BYTES("From -\n\nTo: a\n"), "To: a" },
+    { "attached message without headers", BYTES("Content-Type: message/rfc822\n\n\nTo: a\n"),
+      "To: a" },
+    { "decoys beside the root",
+      BYTES(RELATED "\n\n--b\n" HTML "one\n--b\n\ntwo\n--b\n" HTML "three"), "one" },
+    { "root that is named", BYTES(RELATED "; start=x\n\n--b\n" HTML "one\n--b\n" HTML "two"),
+      "one two" },
     { "no blank line", BYTES("To: a\none two\n"), "one two" },
     { "no body", BYTES("To: a"), "" },
     { "invalid type", BYTES("Content-Type: text\n\none"), "one" },
