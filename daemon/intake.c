@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#define READER_BYTES (512 << 10) /* what a mail reader is charged */
+#define READER_BYTES (256 << 10) /* what a mail reader is charged */
 #define ALWAYS_TAKEN (32 << 10)  /* a message this small gets in even past the budget */
 
 struct intake {

@@ -14,7 +14,6 @@
 #include "base/when.h"
 #include "daemon/connection.h"
 #include "daemon/identity.h"
-#include "daemon/sockets.h"
 
 #define MAX_LISTENERS 32
 #define STORE_DESCRIPTORS 160 /* kept from clients, for database connections and files */
@@ -283,6 +282,14 @@ bool listeners_start(struct listeners *listeners, struct server *server, accept_
             return error_no_memory(err);
     }
     return true;
+}
+
+void listeners_name_public(const struct listeners *listeners, enum listener_kind kind,
+                           char name[SOCKET_NAME_SIZE])
+{
+    for (size_t i = 0; i < listeners->count; i++)
+        if (listeners->items[i].kind == kind && socket_is_public(listeners->items[i].fd, name))
+            return;
 }
 
 void listeners_close(struct listeners *listeners)

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "daemon/server.h"
+#include "daemon/sockets.h"
 
 enum listener_kind {
     LISTENER_MILTER,
@@ -40,6 +41,11 @@ struct listeners *listeners_open(const struct config *config, const struct ident
 /* Adds control.sock, so the state must be locked by now, and starts accepting. */
 bool listeners_start(struct listeners *listeners, struct server *server, accept_fn *each,
                      void *context, struct error *err);
+
+/* Names a socket of this kind that other hosts can reach. If there is none, `name` is left alone.
+ */
+void listeners_name_public(const struct listeners *listeners, enum listener_kind kind,
+                           char name[SOCKET_NAME_SIZE]);
 
 /* Removes the socket files that it made. NULL is allowed. */
 void listeners_close(struct listeners *listeners);

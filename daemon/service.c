@@ -180,7 +180,7 @@ static bool start(struct service *service, const struct identity *identity, stru
            listeners_start(service->listeners, server, on_accept, service, err) &&
            (server->spool = spool_open(server->filter, config, err)) != NULL &&
            (server->workers = workers_new(server->base, scan_threads(config), err)) != NULL &&
-           (service->http = http_start(server, err)) != NULL;
+           (service->http = http_start(server, service->listeners, err)) != NULL;
 }
 
 /* Copes with a start that failed at any step. */

@@ -11,6 +11,8 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+#include "base/span.h"
+
 #define STREAM (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
 
 static int fail(int fd, const char *why, struct error *err)
@@ -101,5 +103,23 @@ bool socket_adopt(int fd, struct error *err)
     if (evutil_make_socket_nonblocking(fd) != 0 || evutil_make_socket_closeonexec(fd) != 0)
         return error_set(err, ERROR_UNAVAILABLE, "%s", strerror(errno));
     send_at_once(fd);
+    return true;
+}
+
+bool socket_is_public(int fd, char name[SOCKET_NAME_SIZE])
+{
+    struct sockaddr_storage address = { 0 };
+    socklen_t len = sizeof address;
+    char host[NI_MAXHOST], port[sizeof "65535"];
+    if (getsockname(fd, (struct sockaddr *)&address, &len) != 0 || address.ss_family == AF_UNIX ||
+        getnameinfo((struct sockaddr *)&address, len, host, sizeof host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+        return false;
+    struct span text = span_of(host);
+    if (span_starts_fold(text, "127.") || span_starts_fold(text, "::ffff:127.") ||
+        span_is(text, "::1"))
+        return false;
+    snprintf(name, SOCKET_NAME_SIZE, address.ss_family == AF_INET6 ? "[%.55s]:%s" : "%.55s:%s",
+             host, port);
     return true;
 }

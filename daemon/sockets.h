@@ -20,4 +20,9 @@ int socket_listen_unix(const char *path, const struct socket_access *access, str
 
 /* Gives an inherited socket the flags that the two above set. */
 bool socket_adopt(int fd, struct error *err);
+
+#define SOCKET_NAME_SIZE 64
+
+/* Whether the socket is bound to an IP address other than loopback. If so it gives HOST:PORT. */
+bool socket_is_public(int fd, char name[SOCKET_NAME_SIZE]);
 #endif

@@ -1,10 +1,8 @@
 #include "daemon/http/http.h"
 
-#include <arpa/inet.h>
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "config/address.h"
 #include "daemon/http/endpoint.h"
 #include "daemon/http/handlers.h"
 
@@ -18,34 +16,20 @@ struct http {
         struct retired *next;
     } * retired;
     bool tls;
+    char public_address[SOCKET_NAME_SIZE]; /* empty if only this host can connect */
 };
-
-static bool is_loopback(const char *host)
-{
-    struct in_addr v4;
-    struct in6_addr v6;
-    if (inet_pton(AF_INET, host, &v4) == 1)
-        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    if (inet_pton(AF_INET6, host, &v6) == 1)
-        return IN6_IS_ADDR_LOOPBACK(&v6);
-    return span_is_fold(span_of(host), "localhost");
-}
 
 static void note_transport(struct http *http)
 {
-    const struct config *config = &http->front.server->config;
-    http->tls = config->http.tls_certificate[0] != '\0';
-    struct listen_address address;
-    struct error ignored;
-    if (!http->tls && listen_address_parse(config->server.http, &address, &ignored) &&
-        address.kind == ADDRESS_TCP && !is_loopback(address.name))
+    http->tls = http->front.server->config.http.tls_certificate[0] != '\0';
+    if (!http->tls && http->public_address[0] != '\0')
         log_event(LOG_LEVEL_WARNING, "http_without_tls", "address=%s advice=%s",
-                  config->server.http,
+                  http->public_address,
                   "tokens and mail cross the network in the clear; set http.tls_certificate and "
                   "http.tls_key, or listen on loopback behind a proxy");
 }
 
-struct http *http_start(struct server *server, struct error *err)
+struct http *http_start(struct server *server, const struct listeners *listeners, struct error *err)
 {
     struct http *http = calloc(1, sizeof *http);
     if (http == NULL) {
@@ -61,6 +45,7 @@ struct http *http_start(struct server *server, struct error *err)
             return NULL;
         }
     }
+    listeners_name_public(listeners, LISTENER_HTTP, http->public_address);
     note_transport(http);
     downloads_sweep(server->config.server.state);
     return http;

@@ -3,7 +3,8 @@
 #define DAEMON_HTTP_HTTP_H
 #include "daemon/listeners.h"
 
-struct http *http_start(struct server *server, struct error *err);
+struct http *http_start(struct server *server, const struct listeners *listeners,
+                        struct error *err);
 
 /* Takes over a connection from the HTTP, control or hook listener, and closes it in any case. */
 void http_accept(struct http *http, const struct accepted *accepted);

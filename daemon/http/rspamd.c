@@ -156,8 +156,9 @@ bool handle_rspamd_check(struct request *request, struct error *err)
 void rspamd_add_fallback(const struct request *request, bool busy, json_t *answer)
 {
     const struct config *config = &request->server->config;
-    bool passes = busy && !config->server.defer_on_failure && request->headers != NULL &&
-                  !request->headers->incomplete;
+    bool may_pass = !config->server.defer_on_failure && request->headers != NULL &&
+                    !request->headers->incomplete;
+    bool passes = busy && (may_pass || config->policy.shadow);
     json_object_update_new(answer, passes ? describe_skip(request, &config->policy)
                                           : json_pack("{s:s}", "action", "soft reject"));
 }

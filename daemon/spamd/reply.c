@@ -37,6 +37,10 @@ static void add_rspamc_reply(struct buf *out, const struct told *told, enum acti
 static void add_report(struct buf *out, const struct told *told, const struct check_result *result)
 {
     const struct judgement *judgement = &result->judgement;
+    if (result->id[0] == '\0') {
+        buf_add_text(out, "chaffd: not judged\n");
+        return;
+    }
     buf_printf(out,
                "chaffd: verdict=%s probability=%.4f rule=%s action=%s\n"
                "id=%s\n"

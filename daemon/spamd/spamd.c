@@ -49,16 +49,34 @@ static void refuse(struct client *client, const struct error *err)
     reply_error(client, err);
 }
 
+/* Exim defers mail on an error, which shadow mode must not cause. spamc needs no such care where it
+ * wants the message back, as on an error it prints its own copy. */
+static void reply_unjudged(struct client *client, const struct error *err)
+{
+    const struct spamd_request *request = &client->request;
+    const struct config_policy *policy = &client->server->config.policy;
+    bool passes = policy->shadow && !spamd_reply_needs_message(request);
+    submission_note_unjudged(client->server, CHANNEL_SPAMD, &request->facts,
+                             passes ? "accept" : "error", err->text);
+    struct buf text = { 0 };
+    if (passes)
+        spamd_reply_verdict(&text, request, &(struct check_result){ .shadow = true }, policy,
+                            span_of(NULL));
+    else
+        spamd_reply_error(&text, request, err);
+    reply(client, &text, span_of(NULL));
+}
+
 static void on_done(void *context, const struct submission_result *result, const struct error *err)
 {
     struct client *client = context;
     const struct spamd_request *request = &client->request;
+    if (result == NULL && request->verb != SPAMD_TELL) {
+        reply_unjudged(client, err);
+        return;
+    }
     if (result == NULL) {
-        if (request->verb == SPAMD_TELL)
-            log_event(LOG_LEVEL_WARNING, "tell", "result=refused error=%s", err->text);
-        else
-            submission_note_unjudged(client->server, CHANNEL_SPAMD, &request->facts, "error",
-                                     err->text);
+        log_event(LOG_LEVEL_WARNING, "tell", "result=refused error=%s", err->text);
         reply_error(client, err);
         return;
     }

@@ -2,6 +2,7 @@
 import contextlib
 import http.client
 import json
+import os
 import re
 import resource
 import signal
@@ -12,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import mail
-from harness.system import ROOT, connect, need_program, run, wait_for
+from harness.system import ROOT, connect, listens, need_program, run, wait_for
 
 ANN = "ann@example.test"
 
@@ -254,7 +255,7 @@ def test_tls_serves_and_a_reload_takes_a_renewed_certificate(make_chaffd, folder
     assert chaffd.wait() != 0 and "are not a PEM certificate" in chaffd.log.splitlines()[-1]
 
 
-def test_listening_beyond_loopback_without_tls_is_warned_of(make_chaffd, trained):
+def test_listening_beyond_loopback_without_tls_is_warned_of(make_chaffd, trained, folder):
     assert "http_without_tls" not in trained.log
     # In a network of its own, so that the test opens no port to the world.
     unshare = [need_program("unshare", "util-linux"), "--net"]
@@ -262,6 +263,15 @@ def test_listening_beyond_loopback_without_tls_is_warned_of(make_chaffd, trained
         pytest.skip("needs a network namespace")
     chaffd = make_chaffd({"server.http": "0.0.0.0:11343", "server.milter": "off"}, wrapper=unshare)
     assert "0.0.0.0:11343" in chaffd.wait_log("http_without_tls")
+
+    bell = folder / "milter.sock"
+    inheriting = make_chaffd(start=False, wrapper=[
+        *unshare, need_program("systemd-socket-activate", "systemd"),
+        "-l", "0.0.0.0:8025", "-l", bell, "--fdname=http:milter",
+        *(f"--setenv={name}" for name in os.environ if name.endswith("SAN_OPTIONS"))])
+    inheriting.spawn()
+    wait_for(lambda: listens(f"unix:{bell}"))
+    assert "0.0.0.0:8025" in inheriting.wait_log("http_without_tls")
 
 
 def test_stalled_clients_make_room_for_others(make_chaffd):
@@ -316,7 +326,8 @@ def test_a_failing_disk_refuses_feedback_and_recovers(chaffd):
     wait_for(lambda: metrics(chaffd)["chaffd_store_failing"] == 0)
 
 
-def test_overload_is_answered_counted_and_passes_no_forged_verdict(chaffd):
+def test_overload_is_answered_counted_and_passes_no_forged_verdict(make_chaffd):
+    chaffd = make_chaffd(spamd=True)
     start = mail.spam(headers={"x-spam-flag": "NO"}).ljust(250_000)
 
     def stall():
@@ -329,9 +340,16 @@ def test_overload_is_answered_counted_and_passes_no_forged_verdict(chaffd):
         status, body = read_reply(stream)
         return status, json.loads(body)
 
+    def finish_spamd(stream):
+        stream.shutdown(socket.SHUT_WR)
+        return stream.makefile("rb").read()
+
     with contextlib.ExitStack() as stack:
-        first, second = stall(), stall()
-        wait_for(lambda: metrics(chaffd)["chaffd_intake_bytes"] >= 2 * len(start))
+        first, second, third = stall(), stall(), stall()
+        exims = [stack.enter_context(connect(chaffd.spamd)) for _ in range(2)]
+        for exim in exims:
+            exim.sendall(b"REPORT SPAMC/1.2\r\n\r\n" + start)
+        wait_for(lambda: metrics(chaffd)["chaffd_intake_bytes"] >= 5 * len(start))
         for _ in range(300):
             stall()
         wait_for(lambda: metrics(chaffd)["chaffd_intake_bytes"] > 63 << 20)
@@ -343,7 +361,14 @@ def test_overload_is_answered_counted_and_passes_no_forged_verdict(chaffd):
         assert answer["milter"] == {"remove_headers": {"x-spam-flag": 0}}
         chaffd.reload({"server.defer_on_failure": True})
         assert finish(second)[1]["action"] == "soft reject"
-    assert metrics(chaffd)['chaffd_unjudged_total{protocol="rspamd"}'] == 2
+        assert finish_spamd(exims[0]).startswith(b"SPAMD/1.0 75 overloaded")
+
+        chaffd.reload({"policy.shadow": True})
+        assert finish(third)[1]["action"] == "no action"
+        assert finish_spamd(exims[1]) == (b"SPAMD/1.1 0 EX_OK\r\nSpam: False ; 0.0 / 5.0\r\n\r\n"
+                                          b"chaffd: not judged\n")
+    assert metrics(chaffd)['chaffd_unjudged_total{protocol="rspamd"}'] == 3
+    assert metrics(chaffd)['chaffd_unjudged_total{protocol="spamd"}'] == 2
 
 
 def test_compressed_uploads_take_turns(chaffd, folder):
