@@ -1,5 +1,6 @@
 #include "tools/chaffctl/teaching.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 
@@ -15,6 +16,7 @@
 struct load {
     struct buf body, message;
     size_t count;
+    size_t end; /* the place in the plan after its last message */
     struct {
         size_t place;
         enum label label;
@@ -81,29 +83,56 @@ static bool take_answers(struct teaching *teaching, const struct load *load, con
     return true;
 }
 
-static bool send_load(struct teaching *teaching, const struct load *load, struct error *err)
+static bool fill(struct teaching *teaching, struct load *load, size_t place, struct error *err)
 {
-    struct request request = request_to("POST", "/v1/batches");
-    buf_printf(&request.target, "/%lld/messages", (long long)teaching->batch);
-    request.body = buf_span(&load->body);
-    json_t *answer = client_send(teaching->call, &request, err);
-    bool ok = answer != NULL && take_answers(teaching, load, field(answer, "items"), err);
-    json_decref(answer);
-    return ok;
-}
-
-static bool teach_some(struct teaching *teaching, struct load *load, struct error *err)
-{
-    size_t place = teaching->done, total = plan_count(teaching->plan, LABEL_NONE);
+    size_t total = plan_count(teaching->plan, LABEL_NONE);
     buf_clear(&load->body);
     load->count = 0;
     while (place < total && load->count < LOAD_MESSAGES && load->body.len < LOAD_BYTES)
         if (!load_message(teaching, load, place++, err))
             return false;
-    if (load->count > 0 && !send_load(teaching, load, err))
-        return false;
-    teaching->done = place;
+    load->end = place;
     return true;
+}
+
+struct sending {
+    struct call *call;
+    struct request request;
+    json_t *answer;
+    struct error err;
+};
+
+static void *send_request(void *context)
+{
+    struct sending *sending = context;
+    sending->answer = client_send(sending->call, &sending->request, &sending->err);
+    return NULL;
+}
+
+/* Reads the next load from disk while the daemon learns this one. Only one request is ever under
+ * way, since the model depends on the order. */
+static bool teach_load(struct teaching *teaching, const struct load *load, struct load *next,
+                       struct error *err)
+{
+    struct sending sending = { teaching->call, .request = request_to("POST", "/v1/batches") };
+    buf_printf(&sending.request.target, "/%lld/messages", (long long)teaching->batch);
+    sending.request.body = buf_span(&load->body);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, send_request, &sending) != 0) {
+        request_free(&sending.request);
+        return error_set(err, ERROR_UNAVAILABLE, "cannot start a thread");
+    }
+    bool filled = fill(teaching, next, load->end, err);
+    pthread_join(thread, NULL);
+    if (sending.answer == NULL) {
+        *err = sending.err;
+        return false;
+    }
+    bool taken = take_answers(teaching, load, field(sending.answer, "items"), err);
+    json_decref(sending.answer);
+    if (taken)
+        teaching->done = load->end;
+    return taken && filled;
 }
 
 bool teach_plan(struct teaching *teaching, struct error *err)
@@ -115,15 +144,17 @@ bool teach_plan(struct teaching *teaching, struct error *err)
     sigaction(SIGTERM, &action, NULL);
 
     struct progress progress = progress_start("Learned", plan_count(teaching->plan, LABEL_NONE));
-    struct load load = { 0 };
-    bool ok = true;
-    while (ok && teaching->done < progress.total) {
+    struct load loads[2] = { 0 };
+    bool ok = fill(teaching, &loads[0], 0, err);
+    for (size_t turn = 0; ok && loads[turn].count > 0; turn = 1 - turn) {
         ok = interrupted ? error_set(err, ERROR_CONFLICT, "interrupted")
-                         : teach_some(teaching, &load, err);
+                         : teach_load(teaching, &loads[turn], &loads[1 - turn], err);
         progress_update(&progress, teaching->done);
     }
     progress_end(&progress);
-    buf_free(&load.body);
-    buf_free(&load.message);
+    for (size_t i = 0; i < COUNT_OF(loads); i++) {
+        buf_free(&loads[i].body);
+        buf_free(&loads[i].message);
+    }
     return ok;
 }
