@@ -32,8 +32,9 @@
 
 #define REHEARSAL_MARGIN 1.4 /* a learned message looks surer than new mail of its kind */
 #define MAX_RUN 1000000
-#define REHEARSAL_RUN 10 /* lessons of one class in a row */
-#define MEMORY_SIZE 4096 /* of each class; divides the range of a serial number */
+#define REHEARSAL_COPIES 2 /* its counts are left out twice over, as mail comes in near-copies */
+#define REHEARSAL_RUN 10   /* lessons of one class in a row */
+#define MEMORY_SIZE 4096   /* of each class; divides the range of a serial number */
 
 #define EVICTED_PART 6 /* a full table drops one in so many */
 #define MAX_FEATURES ((size_t)1 << 30)
@@ -193,7 +194,7 @@ static bool rehearse(struct model *model, bool spam, const struct recall *recall
         memory->strength > 0 ? recall->features(recall->context, memory->ref) : NULL;
     if (features == NULL)
         return true;
-    struct change own = { .spam = spam, .units = memory->units };
+    struct change own = { .spam = spam, .units = REHEARSAL_COPIES * memory->units };
     struct reading reading = ensemble_read(&model->ensemble, features, &own);
     double step = step_to(REHEARSAL_MARGIN, reading.score, spam) * memory->strength / UINT8_MAX;
     struct change change = { .spam = spam, .step = (float)(sign_of(spam) * step) };
