@@ -75,7 +75,7 @@ function system({ learned, model, database, latency, nodes, spool, ...stats }) {
       card('Server', null, facts([
         ['Version', stats.version],
         ['Shadow mode', stats.shadow && 'on: mail is judged, and left as it is'],
-        ['Database', bytes(database.bytes + database.wal_bytes)],
+        ['Database', bytes(database.bytes)],
         ['History', bytes(database.history_bytes)],
         ['Free disk', bytes(database.free_disk_bytes)],
         ['Scan time', latency.count > 0 && latency.p99 !== null

@@ -165,9 +165,13 @@ bool store_usage(struct store *store, struct store_usage *usage, struct error *e
         return error_set(err, ERROR_UNAVAILABLE, "%s: %s", store->path, strerror(errno));
     int64_t wal_bytes = files_size(store->path, "-wal");
     *usage = (struct store_usage){
-        .database_bytes = files_size(store->path, ""),
         .wal_bytes = wal_bytes > 0 ? wal_bytes : 0,
         .free_disk_bytes = (int64_t)(disk.f_bavail * disk.f_frsize),
     };
+    int64_t pages, page_bytes;
+    if (!db_number(store->local, "PRAGMA page_count", DB_NO_ARGS, &pages, err) ||
+        !db_number(store->local, "PRAGMA page_size", DB_NO_ARGS, &page_bytes, err))
+        return false;
+    usage->database_bytes = pages * page_bytes;
     return fact_get(store->local, FACT_HISTORY_BYTES, &usage->history_bytes, err);
 }

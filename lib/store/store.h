@@ -40,7 +40,8 @@ bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t 
                      bool *claimed, struct error *err);
 
 struct store_usage {
-    int64_t database_bytes, wal_bytes, history_bytes, free_disk_bytes;
+    int64_t database_bytes; /* with the pages that are so far only in the log */
+    int64_t wal_bytes, history_bytes, free_disk_bytes;
 };
 
 bool store_usage(struct store *store, struct store_usage *usage, struct error *err);

@@ -319,6 +319,19 @@ START_TEST(a_slow_reader_does_not_let_the_log_grow)
 }
 END_TEST
 
+START_TEST(the_size_counts_what_is_still_in_the_log)
+{
+    static const char large[1 << 20];
+    struct store *store = open_alone("a");
+    commit_one(store, (struct entry){ .data = { large, sizeof large } });
+    ck_assert_int_lt(files_size(DATABASE, ""), sizeof large);
+    struct store_usage usage;
+    MUST(store_usage(store, &usage, &err));
+    ck_assert_int_gt(usage.database_bytes, sizeof large);
+    store_close(store);
+}
+END_TEST
+
 void register_file(TCase *tests)
 {
     tcase_add_test(tests, files_are_private_and_the_folder_is_locked);
@@ -329,4 +342,5 @@ void register_file(TCase *tests)
     tcase_add_test(tests, only_the_ledger_is_synced_at_each_commit);
     tcase_add_loop_test(tests, erasure_leaves_no_trace, 0, 2);
     tcase_add_test(tests, a_slow_reader_does_not_let_the_log_grow);
+    tcase_add_test(tests, the_size_counts_what_is_still_in_the_log);
 }
