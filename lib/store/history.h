@@ -39,7 +39,7 @@ bool history_trim(struct store *store, int64_t before, int64_t max_bytes, bool *
 struct history_query {
     const struct digest *id, *fingerprint;
     const char *user, *queue_id, *message_id;
-    const char *sender;             /* a part of the sender, in any ASCII case */
+    const char *sender;             /* a part of the sender, in any letter case */
     const char *text;               /* a part of the sender or the subject, likewise */
     unsigned verdicts;              /* bits: 1 << verdict; the user's own if one is named */
     int64_t since, until;           /* since <= time < until */

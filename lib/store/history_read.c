@@ -6,13 +6,12 @@
 #include <string.h>
 
 #include "store/handle.h"
+#include "store/pattern.h"
 #include "store/scan.h"
 #include "store/shared.h"
 
 struct search {
     const struct history_query *query;
-    struct buf sql, sender, text;
-    int64_t key;
     size_t found;
     bool stopped;
     history_fn *each;
@@ -21,30 +20,20 @@ struct search {
 
 struct walk {
     struct db *db; /* NULL once there is no more to fetch */
-    int64_t after, before;
+    struct buf sql, sender, text;
+    int64_t key, after, before;
     struct db_rows rows;
     size_t next, slice;
 };
 
-/* A LIKE pattern that finds `part` anywhere in lower-case text. */
-static const char *make_pattern(struct buf *pattern, const char *part)
-{
-    buf_add_char(pattern, '%');
-    for (; part != NULL && *part != '\0'; part++) {
-        if (strchr("%_!", *part) != NULL)
-            buf_add_char(pattern, '!');
-        buf_add_char(pattern, ascii_lower(*part));
-    }
-    buf_add_char(pattern, '%');
-    return buf_text(pattern);
-}
-
 /* The parameters are those of fetch(). */
-static bool prepare_search(struct search *search, struct error *err)
+static bool prepare_walk(struct walk *walk, const struct history_query *query, struct error *err)
 {
-    const struct history_query *query = search->query;
-    struct buf *sql = &search->sql;
-    bool keyed = scan_query_key(query, &search->key);
+    if (walk->db == NULL)
+        return true;
+    struct buf *sql = &walk->sql;
+    const char *holds = pattern_operator(walk->db);
+    bool keyed = scan_query_key(query, &walk->key);
     const char *place = keyed ? "k.place" : "h.place";
     buf_printf(sql, "SELECT " SCAN_COLUMNS "%s FROM %s %s > ?1 AND %s < ?2",
                query->without_samples ? SCAN_NO_SAMPLE : SCAN_SAMPLE,
@@ -55,15 +44,21 @@ static bool prepare_search(struct search *search, struct error *err)
     if (query->verdicts != 0 && query->user == NULL)
         buf_add_text(sql, " AND (?5 >> CAST(verdict AS integer)) & 1 = 1");
     if (query->sender != NULL)
-        buf_add_text(sql, " AND lower(sender) LIKE ?6 ESCAPE '!'");
+        buf_printf(sql, " AND sender %s ?6", holds);
     if (query->text != NULL)
-        buf_add_text(
-            sql, " AND (lower(sender) LIKE ?7 ESCAPE '!' OR lower(subject) LIKE ?7 ESCAPE '!')");
+        buf_printf(sql, " AND (sender %s ?7 OR subject %s ?7)", holds, holds);
     buf_printf(sql, " ORDER BY %s %s LIMIT ?3", place, query->oldest_first ? "ASC" : "DESC");
-    buf_text(sql);
-    make_pattern(&search->sender, query->sender);
-    make_pattern(&search->text, query->text);
-    return !(sql->failed || search->sender.failed || search->text.failed) || error_no_memory(err);
+    pattern_add(&walk->sender, walk->db, query->sender);
+    pattern_add(&walk->text, walk->db, query->text);
+    return !(sql->failed || walk->sender.failed || walk->text.failed) || error_no_memory(err);
+}
+
+static void end_walk(struct walk *walk)
+{
+    buf_free(&walk->sql);
+    buf_free(&walk->sender);
+    buf_free(&walk->text);
+    db_rows_free(&walk->rows);
 }
 
 static struct walk start_walk(struct db *db, const struct history_query *query)
@@ -90,10 +85,10 @@ static bool fetch(const struct search *search, struct walk *walk, struct error *
     if (walk->db == NULL || walk->next < walk->rows.count)
         return true;
     walk->next = 0;
-    if (!db_select(walk->db, search->sql.data,
+    if (!db_select(walk->db, buf_text(&walk->sql),
                    DB_ARGS(db_int(walk->after), db_int(walk->before), db_int((int64_t)walk->slice),
-                           db_int(search->key), db_int(search->query->verdicts),
-                           db_text(search->sender.data), db_text(search->text.data)),
+                           db_int(walk->key), db_int(search->query->verdicts),
+                           db_text(buf_text(&walk->sender)), db_text(buf_text(&walk->text))),
                    &walk->rows, err))
         return false;
     if (walk->rows.count < walk->slice)
@@ -156,7 +151,7 @@ static bool run_search(struct search *search, struct db *local_db, struct db *sh
     const struct history_query *query = search->query;
     struct walk local = start_walk(local_db, query), shared = start_walk(shared_db, query);
     struct scan scan = { 0 };
-    bool ok = true;
+    bool ok = prepare_walk(&local, query, err) && prepare_walk(&shared, query, err);
     while (ok && !search->stopped) {
         ok = fetch(search, &local, err) && fetch(search, &shared, err);
         const struct db_value *row = ok ? take(&local, &shared, query->oldest_first) : NULL;
@@ -170,8 +165,8 @@ static bool run_search(struct search *search, struct db *local_db, struct db *sh
         }
     }
     scan_free(&scan);
-    db_rows_free(&local.rows);
-    db_rows_free(&shared.rows);
+    end_walk(&local);
+    end_walk(&shared);
     return ok;
 }
 
@@ -200,11 +195,6 @@ bool history_read(struct store *store, const struct history_query *query, histor
                   void *context, struct error *err)
 {
     struct search search = { .query = query, .each = each, .context = context };
-    bool ok = prepare_search(&search, err) &&
-              (store->shared == NULL || query->local ? run_search(&search, store->local, NULL, err)
-                                                     : search_all_nodes(store, &search, err));
-    buf_free(&search.sql);
-    buf_free(&search.sender);
-    buf_free(&search.text);
-    return ok;
+    return store->shared == NULL || query->local ? run_search(&search, store->local, NULL, err)
+                                                 : search_all_nodes(store, &search, err);
 }

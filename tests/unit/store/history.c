@@ -79,7 +79,7 @@ START_TEST(queries_select_what_they_name)
     struct history_record copy = scan_of(4, NOW + 20);
     copy.fingerprint = digest_of(-2);
     copy.sender = "Bank_1@Example.com";
-    copy.subject = "100% FREE! É";
+    copy.subject = "100% FREE! É Привет 日本 \\^$.|?*+()[]{}";
     copy.judgement.verdict = VERDICT_UNSURE;
     write_scan(store, &copy);
 
@@ -106,7 +106,15 @@ START_TEST(queries_select_what_they_name)
         { { .sender = "s_op" }, "" },
         { { .sender = "free" }, "" },
         { { .text = "% free! É" }, "4" },
+        { { .text = "é пРИВЕТ 日" }, "4" },
+        { { .text = "приват" }, "" },
         { { .text = "%" }, "4" },
+        { { .text = "\\^$.|?*+()[]{}" }, "4" },
+        { { .text = "*" }, "4" },
+        { { .text = "1?0" }, "" },
+        { { .text = "1.0" }, "" },
+        { { .text = "[0-9]" }, "" },
+        { { .text = "\xff" }, "" },
         { { .text = "example.COM" }, "4" },
     };
     for (size_t i = 0; i < COUNT_OF(rows) * 2; i++) {
