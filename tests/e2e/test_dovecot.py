@@ -141,6 +141,19 @@ def test_what_a_move_teaches(daemon, dovecot, user, source, target, expected):
     assert labels(daemon, user) == expected
 
 
+def test_a_refused_report_does_not_stop_the_move(daemon, dovecot, user):
+    daemon.reload({"hook.mailstore": None})
+    try:
+        with dovecot.login(user) as box:
+            box.append("INBOX", mail.spam(6))
+            box.move_all("INBOX", "Junk")
+    finally:
+        daemon.reload({"hook.mailstore": NOBODY})
+    assert filed(dovecot, user, 1) == (0, 1)
+    assert labels(daemon, user) == []
+    wait_for(lambda: "add it to hook.mailstore" in dovecot.log, "the advice in Dovecot's log")
+
+
 def test_the_header_decides_while_chaffd_is_down(dovecot, down, user):
     dovecot.deliver(mail.ham(5, headers={**SCANNED, "X-Spam-Flag": "YES"}), user)
     assert filed(dovecot, user, 1) == (0, 1)
