@@ -16,6 +16,9 @@ enum {
 #define SURE_SCORE 0.6
 #define SURE_AFTER 10
 
+/* From here on, the site's model gets near-copies of a message right by itself. */
+#define SETTLED_SCORE 1.2
+
 /* The personal perceptron steps until the total score is this far on the right side. */
 #define PERSONAL_MARGIN 1.0
 
@@ -257,8 +260,10 @@ static void add_opinion(struct step *step, struct opinion *opinion, const struct
         note_spam_voice(step, agreement);
     if (!is_site(step))
         opinion->step = teach_mailbox(step);
-    /* The model takes only a small step on a surprising label. The admin's must stick. */
-    else if (entry->source == SOURCE_REPORT && site_was_sure && agreement < SURE_SCORE)
+    /* The model takes only a small step on a surprising label. The admin's must stick. Where the
+     * lesson was enough, a correction would only drag along mail that shares a footer with it. */
+    else if (entry->source == SOURCE_REPORT && site_was_sure && agreement < SURE_SCORE &&
+             site_agreement(step) < SETTLED_SCORE)
         remember(step);
 }
 
