@@ -146,6 +146,9 @@ static bool take_contents(struct gathering *gathering, struct window *window,
         return error_set(err, ERROR_INVALID, "binary, or otherwise not mail");
     if (format == FORMAT_MBOX && !place->in_maildir)
         return take_mbox(gathering, window, err);
+    /* Among users, only an mbox is one. */
+    if (place->is_folder && place->depth > 0)
+        return error_set(err, ERROR_INVALID, "in no mailbox; give its folder to --spam or --ham");
     /* Records name users, so a file in someone's mailbox is never read as such. */
     if (format == FORMAT_DOVEADM && place->depth == 0)
         return split_doveadm(window, take_fetched_mail, gathering, err);

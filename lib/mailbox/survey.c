@@ -88,6 +88,19 @@ static int is_real_entry(const struct dirent *entry)
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
+static bool is_empty(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (folder == NULL)
+        return false;
+    const struct dirent *entry = readdir(folder);
+    while (entry != NULL && !is_real_entry(entry))
+        entry = readdir(folder);
+    bool empty = entry == NULL;
+    closedir(folder);
+    return empty;
+}
+
 /* Visits a folder's files and subfolders by name, one level deeper than `place`. */
 static bool visit_all(struct place place, const char *path, visit_fn *visit, void *context,
                       struct error *err)
@@ -182,7 +195,7 @@ static bool visit_in_folder(const struct place *place, const struct entry_seen *
                    ? gather_skip(place, entry->path, CONTRARY_NAME)
                    : gather_file(place, entry->path, err);
     if (in_maildir && strcmp(entry->name, "tmp") == 0)
-        return gather_skip(place, entry->path, "deliveries under way");
+        return is_empty(entry->path) || gather_skip(place, entry->path, "deliveries under way");
     if (in_maildir && (strcmp(entry->name, "cur") == 0 || strcmp(entry->name, "new") == 0))
         return walk_messages(*place, entry->path, err);
     return enter_subfolder(*place, entry, in_maildir, err);

@@ -160,7 +160,8 @@ def test_undo_its_preview_and_its_reversal(chaffd):
     assert score() == before != after
     assert re.search(r"bob@example.test +undone +spam", chaffd.ctl("feedback", "list").stdout)
     assert "nothing changes" in chaffd.ctl("undo", *user).stdout
-    chaffd.ctl(*reversal.split())
+    assert str(chaffd.state) in reversal
+    chaffctl(*shlex.split(reversal))
     assert score() == after
     assert len(ask(chaffd, "feedback", "list", "--kind", "undo")) == 2
     assert "The new model serves" in chaffd.ctl("retrain").stdout

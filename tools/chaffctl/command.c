@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/when.h"
+#include "tools/chaffctl/output.h"
 
 #define DEFAULT_STATE "/var/lib/chaffd"
 
@@ -91,4 +92,25 @@ bool call_config(const struct call *call, struct config *config, struct error *e
     bool installed = !call_has(call, "url") && strcmp(call_state(call), DEFAULT_STATE) == 0;
     return !installed || access(DEFAULT_CONFIG, F_OK) != 0 ||
            config_read(config, DEFAULT_CONFIG, err);
+}
+
+void call_add_program(const struct call *call, struct buf *line)
+{
+    static const char *const names[] = { "state", "url", "token-file" };
+    buf_add_text(line, "chaffctl");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!call_has(call, names[i]))
+            continue;
+        buf_printf(line, " --%s ", names[i]);
+        add_shell_word(line, call_option(call, names[i]));
+    }
+}
+
+void call_offer_undo(const struct call *call, long long batch)
+{
+    struct buf program = { 0 };
+    call_add_program(call, &program);
+    say("This is batch %lld; `%s undo --batch %lld` takes it back.", batch, buf_text(&program),
+        batch);
+    buf_free(&program);
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <sysexits.h>
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/span.h"
 #include "config/config.h"
@@ -92,6 +93,12 @@ bool call_config(const struct call *call, struct config *config, struct error *e
 
 /* The daemon's folder: --state, else $CHAFFD_STATE, else /var/lib/chaffd. */
 const char *call_state(const struct call *call);
+
+/* Appends the start of a command line that reaches the same daemon as this call. */
+void call_add_program(const struct call *call, struct buf *line);
+
+/* Prints the command that undoes a batch. */
+void call_offer_undo(const struct call *call, long long batch);
 
 /* Makes the error that is about to be returned one of usage. Yields false. */
 static inline bool call_misused(struct call *call)

@@ -142,8 +142,7 @@ static void show_result(const struct import *import, const json_t *result)
         field_int(result, "learned"), field_int(result, "relabelled"),
         field_int(result, "duplicate"), field_number(result, "seconds"));
     if (field_int(result, "learned") + field_int(result, "relabelled") > 0)
-        say("This is batch %lld; `chaffctl undo --batch %lld` takes it back.",
-            field_int(result, "batch"), field_int(result, "batch"));
+        call_offer_undo(import->call, field_int(result, "batch"));
     inventory_show_skipped(&import->inventory, BRIEFLY_NAMED);
     if (field_flag(result, "complete") && field_int(result, "learned") > 0)
         review_show(field(result, "accuracy"), field(result, "suspects"));

@@ -119,13 +119,15 @@ static void show_undo(const struct call *call, const json_t *undo)
         say("No feedback that still counts matches, so nothing changes.");
     } else if (!call_has(call, "dry-run")) {
         say("Undid %lld %s, and the new model serves.", entries, noun);
-        say("`chaffctl undo --batch %lld` reverses this.", field_int(undo, "batch"));
+        call_offer_undo(call, field_int(undo, "batch"));
     } else {
         long long count = field_int(undo, "changed");
         say("Would undo %lld %s. In %lld recent scan%s, %lld verdict%s would change.", entries,
             noun, rechecked, plural(rechecked), count, plural(count));
         if (count > 0)
             show_changes(changes);
+        if (count > (long long)json_array_size(changes))
+            say("and %lld more", count - (long long)json_array_size(changes));
     }
 }
 

@@ -143,24 +143,11 @@ static void show_similar(const json_t *similar)
     table_print(&table);
 }
 
-/* The start of a command that reaches the same daemon as this one. */
-static void add_program(struct buf *line, const struct call *call)
-{
-    static const char *const names[] = { "state", "url", "token-file" };
-    buf_add_text(line, "chaffctl");
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (!call_has(call, names[i]))
-            continue;
-        buf_printf(line, " --%s ", names[i]);
-        add_shell_word(line, call_option(call, names[i]));
-    }
-}
-
 static void offer(const struct call *call, const char *command, const char *option,
                   const char *owner, const char *operand)
 {
     struct buf line = { 0 };
-    add_program(&line, call);
+    call_add_program(call, &line);
     buf_printf(&line, " %s ", command);
     if (owner[0] != '\0') {
         buf_printf(&line, "--%s ", option);
