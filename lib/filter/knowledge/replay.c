@@ -1,10 +1,17 @@
 #include "filter/knowledge/replay.h"
 
+/* The label that stands at the rebuild entry, for one person and message. */
+struct last_word {
+    struct opinion_key key;
+    struct standing standing;
+    bool aged; /* out of the model, so that saying it again is no repeat */
+};
+
 struct pass {
     const struct replay *replay;
     struct knowledge *knowledge;
     struct tutor *tutor;
-    struct map standing; /* of struct opinion: the labels that stand at the rebuild entry */
+    struct map last_words;
     size_t applied;
 };
 
@@ -75,11 +82,12 @@ static bool find_standing(void *context, const struct entry *entry)
     if (is_undone(pass, entry))
         return true;
     struct opinion_key key = opinion_key_of(entry->user, &entry->fingerprint);
-    struct opinion *opinion = map_put(&pass->standing, &key);
-    if (opinion == NULL)
+    struct last_word *word = map_put(&pass->last_words, &key);
+    bool aged = entry->time < pass->replay->recipe.cutoff;
+    if (word == NULL)
         tutor_out_of_memory(pass->tutor);
-    else if (outcome_changes(outcome_of(opinion->standing, entry)))
-        opinion->standing = (struct standing){ entry->label, entry->source, entry->seq };
+    else if ((word->aged && !aged) || outcome_changes(outcome_of(word->standing, entry)))
+        *word = (struct last_word){ key, { entry->label, entry->source, entry->seq }, aged };
     return !pass->tutor->failed;
 }
 
@@ -89,14 +97,14 @@ static bool learn_standing(void *context, const struct entry *entry)
     const struct replay *replay = pass->replay;
     struct tutor *tutor = pass->tutor;
     struct opinion_key key = opinion_key_of(entry->user, &entry->fingerprint);
-    const struct opinion *opinion = map_get(&pass->standing, &key);
-    if (opinion == NULL || opinion->standing.entry != entry->seq || entry->label == LABEL_NONE)
+    const struct last_word *word = map_get(&pass->last_words, &key);
+    if (word == NULL || word->standing.entry != entry->seq || entry->label == LABEL_NONE)
         return true;
 
     struct sample *sample = tutor_unpack(tutor, entry, &tutor->current);
     if (sample != NULL && replay->watch != NULL)
         replay->watch(replay->context, pass->knowledge, entry, &tutor->current);
-    if (sample != NULL && entry->time >= replay->recipe.cutoff)
+    if (sample != NULL && !word->aged)
         knowledge_learn(pass->knowledge, tutor, entry, sample, &tutor->current);
     sample_free(sample);
     if (atomic_load(replay->cancel))
@@ -117,8 +125,8 @@ static bool run_pass(struct pass *pass, const struct ledger_query *query, ledger
 struct knowledge *replay_rebuild(struct tutor *tutor, const struct replay *replay,
                                  struct error *err)
 {
-    struct pass pass = { replay, knowledge_new(&replay->recipe), tutor, MAP_OF(struct opinion, key),
-                         0 };
+    struct pass pass = { replay, knowledge_new(&replay->recipe), tutor,
+                         MAP_OF(struct last_word, key), 0 };
     if (pass.knowledge == NULL) {
         error_no_memory(err);
         return NULL;
@@ -138,7 +146,7 @@ struct knowledge *replay_rebuild(struct tutor *tutor, const struct replay *repla
               run_pass(&pass, &accounts, read_account, err) &&
               run_pass(&pass, &labels, find_standing, err) &&
               run_pass(&pass, &samples, learn_standing, err);
-    map_free(&pass.standing);
+    map_free(&pass.last_words);
     if (!ok) {
         knowledge_free(pass.knowledge);
         return NULL;

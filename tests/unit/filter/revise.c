@@ -141,6 +141,22 @@ START_TEST(old_feedback_ages_out)
 }
 END_TEST
 
+START_TEST(what_is_reported_again_after_ageing_out_survives_a_rebuild)
+{
+    const enum label again = _i == 0 ? LABEL_SPAM : LABEL_HAM;
+    struct retrain_result result;
+    site_open("learning.max_age=30d");
+    site_report(ANN, LABEL_SPAM, newsletter(1));
+    site_time += 40 * WHEN_DAY;
+    ck_assert_ok(expiry_run(site, &site_error));
+    ck_assert_int_eq(site_report(ANN, again, newsletter(1)).outcome, OUTCOME_LEARNED);
+    double live = site_probe(ANN);
+    ck_assert_ok(filter_retrain(site, true, &result, &site_error));
+    ck_assert_int_eq(site_status().learned[again], 1);
+    ck_assert(site_probe(ANN) == live);
+}
+END_TEST
+
 static void add_token(const char *user, int64_t expires, char secret[TOKEN_SECRET_SIZE],
                       int64_t *id)
 {
@@ -257,6 +273,7 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, retraining_leaves_no_trace_of_what_was_forgotten);
     tcase_add_test(tests, a_worse_model_is_promoted_only_by_force);
     tcase_add_test(tests, old_feedback_ages_out);
+    tcase_add_loop_test(tests, what_is_reported_again_after_ageing_out_survives_a_rebuild, 0, 2);
     tcase_add_test(tests, tokens_end_by_revocation_and_by_time);
     tcase_add_test(tests, renaming_moves_everything_and_erasing_takes_it);
     unit_add_table(tests, erasing_and_renaming_follow_no_alias, alias_maps);
