@@ -70,11 +70,11 @@ static const char *clear_path(const struct sockaddr_un *address)
     return unlink(address->sun_path) == 0 ? NULL : strerror(errno);
 }
 
-int socket_listen_unix(const char *path, const struct socket_access *access, struct error *err)
+static int listen_at(const struct short_path *name, const struct socket_access *access,
+                     struct error *err)
 {
+    const char *path = name->text;
     struct sockaddr_un address = { .sun_family = AF_UNIX };
-    if (strlen(path) > ADDRESS_MAX_PATH)
-        return fail(-1, "the path is too long for a socket", err);
     memcpy(address.sun_path, path, strlen(path));
     const char *obstacle = clear_path(&address);
     if (obstacle != NULL)
@@ -94,6 +94,15 @@ int socket_listen_unix(const char *path, const struct socket_access *access, str
         return fail(fd, "chaffd's user must belong to server.socket_group", err);
     }
     return listen(fd, SOMAXCONN) == 0 ? fd : fail(fd, strerror(errno), err);
+}
+
+int socket_listen_unix(const char *path, const struct socket_access *access, struct error *err)
+{
+    struct short_path name;
+    int fd = short_path_open(&name, path) ? listen_at(&name, access, err)
+                                          : fail(-1, strerror(errno), err);
+    short_path_close(&name);
+    return fd;
 }
 
 bool socket_adopt(int fd, struct error *err)

@@ -78,7 +78,7 @@ admin.token
 
 control.sock
 	The HTTP API with the admin's rights, for *chaffctl*(1). Only chaffd's user
-	and root can open it. Its path may have at most 107 bytes.
+	and root can open it.
 
 # EXIT STATUS
 

@@ -1,6 +1,11 @@
 #include "config/address.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -38,4 +43,28 @@ bool listen_address_parse(const char *text, struct listen_address *address, stru
     address->port = (unsigned)port;
     memcpy(address->name, host.data, host.len);
     return true;
+}
+
+bool short_path_open(struct short_path *name, const char *path)
+{
+    name->folder = -1;
+    int len = snprintf(name->text, sizeof name->text, "%s", path);
+    const char *slash = strrchr(path, '/');
+    if (len > ADDRESS_MAX_PATH && len < PATH_MAX && slash != NULL) {
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%.*s/", (int)(slash - path), path);
+        if ((name->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+            return false;
+        len = snprintf(name->text, sizeof name->text, "/proc/self/fd/%d%s", name->folder, slash);
+    }
+    if (len > ADDRESS_MAX_PATH)
+        errno = ENAMETOOLONG;
+    return len <= ADDRESS_MAX_PATH;
+}
+
+void short_path_close(struct short_path *name)
+{
+    if (name->folder >= 0)
+        close(name->folder);
+    name->folder = -1;
 }

@@ -17,4 +17,14 @@ struct listen_address {
 
 /* Checks the form only; it looks nothing up. Empty text is ADDRESS_OFF. */
 bool listen_address_parse(const char *text, struct listen_address *address, struct error *err);
+
+/* A name for a socket's path that fits sockaddr_un, however deep its folder lies. */
+struct short_path {
+    char text[ADDRESS_MAX_PATH + 1];
+    int folder; /* a descriptor that `text` leads through, or -1 */
+};
+
+/* Sets errno on failure. Close it either way. */
+bool short_path_open(struct short_path *name, const char *path);
+void short_path_close(struct short_path *name);
 #endif

@@ -129,6 +129,24 @@ def test_an_unwritable_state_folder_is_named(make_chaffd, folder):
     assert str(folder / "state") in line and "Permission denied" in line
 
 
+def test_the_state_folder_may_be_deeper_than_a_socket_address_holds(make_chaffd, folder):
+    state = folder / ("deep" * 30) / "state"
+    state.parent.mkdir()
+    daemon = make_chaffd({"server.state": state}, start=False)
+    assert "chaffd is not running" in daemon.ctl("stats", check=False).stderr
+    if os.geteuid() == 0:
+        daemon.configure({"server.user": "nobody"})
+    for end in (daemon.kill, daemon.stop):
+        start = len(daemon.log)
+        daemon.spawn()
+        wait_for(lambda: "event=ready" in daemon.log[start:] or daemon.process.poll() is not None)
+        assert '"scanned"' in daemon.ctl("--json", "stats").stdout
+        assert stat.S_IMODE((state / "control.sock").stat().st_mode) == 0o600
+        end()
+    assert not (state / "control.sock").exists()
+    assert f"nothing listens at {state}/control.sock" in daemon.ctl("stats", check=False).stderr
+
+
 def test_socket_activation(make_chaffd, folder):
     port, path = free_port(), folder / "http.sock"
     passed = [f"--setenv={name}" for name in os.environ if name.endswith("SAN_OPTIONS")]

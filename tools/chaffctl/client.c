@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/lines.h"
+#include "config/address.h"
 #include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/output.h"
 
@@ -22,6 +23,7 @@ struct client {
     struct buf answer;  /* the body, unless it goes to: */
     FILE *download;     /* which gets only that of a success */
     int download_errno; /* why writing there failed */
+    struct short_path socket_name;
     char problem[CURL_ERROR_SIZE];
 };
 
@@ -81,8 +83,35 @@ static bool aim_at_url(struct client *client, const char *token_file, struct err
     return ok;
 }
 
+static bool explain_no_socket(const char *place, long cause, struct error *err)
+{
+    if (cause == EACCES)
+        return error_set(err, ERROR_DENIED,
+                         "no permission to use %s. Run chaffctl as root or as chaffd's user, or "
+                         "give --url and --token-file",
+                         place);
+    return error_set(err, ERROR_UNAVAILABLE,
+                     "chaffd is not running: nothing listens at %s. Start it with `systemctl "
+                     "start chaffd`, or name its folder with --state",
+                     place);
+}
+
+static bool aim_at_socket(struct client *client, const char *state, struct error *err)
+{
+    buf_printf(&client->socket, "%s/control.sock", state);
+    const char *path = buf_text(&client->socket);
+    if (client->socket.failed)
+        return error_no_memory(err);
+    if (!short_path_open(&client->socket_name, path))
+        return explain_no_socket(path, errno, err);
+    curl_easy_setopt(client->curl, CURLOPT_UNIX_SOCKET_PATH, client->socket_name.text);
+    curl_easy_setopt(client->curl, CURLOPT_PROXY, "");
+    return true;
+}
+
 static bool aim(struct client *client, const struct call *call, struct error *err)
 {
+    client->socket_name.folder = -1;
     client->curl = curl_easy_init();
     if (client->curl == NULL)
         return error_no_memory(err);
@@ -99,10 +128,7 @@ static bool aim(struct client *client, const struct call *call, struct error *er
     client->url = call_option(call, "url");
     if (client->url != NULL)
         return aim_at_url(client, call_option(call, "token-file"), err);
-    buf_printf(&client->socket, "%s/control.sock", call_state(call));
-    curl_easy_setopt(client->curl, CURLOPT_UNIX_SOCKET_PATH, buf_text(&client->socket));
-    curl_easy_setopt(client->curl, CURLOPT_PROXY, "");
-    return !client->socket.failed || error_no_memory(err);
+    return aim_at_socket(client, call_state(call), err);
 }
 
 static struct client *client_of(struct call *call, struct error *err)
@@ -125,6 +151,7 @@ void client_free(struct client *client)
         return;
     curl_easy_cleanup(client->curl);
     buf_free(&client->socket);
+    short_path_close(&client->socket_name);
     buf_free(&client->token);
     buf_free(&client->answer);
     free(client);
@@ -149,15 +176,7 @@ static bool explain_failure(struct client *client, CURLcode code, struct error *
 
     long cause = 0;
     curl_easy_getinfo(client->curl, CURLINFO_OS_ERRNO, &cause);
-    if (cause == EACCES)
-        return error_set(err, ERROR_DENIED,
-                         "no permission to use %s. Run chaffctl as root or as chaffd's user, or "
-                         "give --url and --token-file",
-                         place);
-    return error_set(err, ERROR_UNAVAILABLE,
-                     "chaffd is not running: nothing listens at %s. Start it with `systemctl "
-                     "start chaffd`, or name its folder with --state",
-                     place);
+    return explain_no_socket(place, cause, err);
 }
 
 static enum error_kind kind_of(long status)
