@@ -172,12 +172,17 @@ bool filter_reconfigure(struct filter *filter, const struct config *config, stru
     if (names == NULL)
         return false;
     pthread_rwlock_wrlock(&filter->rules);
+    const struct recipe before = recipe_from_config(&filter->config, 0),
+                        after = recipe_from_config(config, 0);
     struct names *old = filter->names;
     filter->names = names;
     filter->config = *config;
     pthread_rwlock_unlock(&filter->rules);
     names_free(old);
 
+    /* The writer's turn can be long in coming, and the caller may have mail waiting. */
+    if (recipe_equal(&before, &after) || store_is_shared(filter->writer.store))
+        return true;
     struct error later; /* the keeper tries again, and reports it */
     writer_enter(&filter->writer);
     adopt_recipe(filter);

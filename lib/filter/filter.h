@@ -31,7 +31,8 @@ struct filter *filter_open(const struct config *config, const struct filter_simu
 /* Whether the files that the config names, such as the alias map, can be used. */
 bool filter_check_config(const struct config *config, struct error *err);
 
-/* Takes new settings and rereads the alias map, or keeps the old ones. */
+/* Takes new settings and rereads the alias map, or keeps the old ones. It waits for a write only
+ * if the learner's settings change, and never for the network. */
 bool filter_reconfigure(struct filter *filter, const struct config *config, struct error *err);
 
 /* Makes calls that wait for a rebuild give up, so that a shutdown need not wait for it. */

@@ -3,7 +3,14 @@
 bool revision_begin(struct filter *filter, struct error *err)
 {
     pthread_mutex_lock(&filter->revising);
-    return rebuilder_wait(filter, err);
+    return rebuilder_wait(filter, err) ||
+           error_set(err, err->kind, "nothing was changed: %s", err->text);
+}
+
+bool revision_wait(struct filter *filter, struct error *err)
+{
+    return rebuilder_wait(filter, err) ||
+           error_set(err, err->kind, "the change is recorded, but %s", err->text);
 }
 
 void revision_end(struct filter *filter)
@@ -28,7 +35,7 @@ bool revision_commit(struct filter *filter, writer_change_fn *append, void *cont
                      const struct recipe *recipe, struct error *err)
 {
     struct revision revision = { append, context, recipe };
-    return writer_change(filter, append_revision, &revision, err) && rebuilder_wait(filter, err);
+    return writer_change(filter, append_revision, &revision, err) && revision_wait(filter, err);
 }
 
 struct recipe revision_recipe(struct filter *filter)

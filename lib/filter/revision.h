@@ -7,6 +7,9 @@
 bool revision_begin(struct filter *filter, struct error *err);
 void revision_end(struct filter *filter);
 
+/* Waits for the rebuild that a committed change has asked for. A failure says that it stands. */
+bool revision_wait(struct filter *filter, struct error *err);
+
 /* Appends what `append` (which may be NULL) writes and a rebuild entry, as one transaction, and
  * waits until the new model serves. A NULL recipe keeps the one in force. */
 bool revision_commit(struct filter *filter, writer_change_fn *append, void *context,

@@ -1,5 +1,6 @@
 """Fixtures. Each make_X has a twin module_X, whose servers last for a whole test file."""
 import contextlib
+import resource
 
 import pytest
 
@@ -11,7 +12,7 @@ from harness.opensmtpd import OpenSMTPD  # noqa: E402
 from harness.postfix import Postfix  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.sendmail import Sendmail  # noqa: E402
-from harness.system import open_folder  # noqa: E402
+from harness.system import connect, open_folder  # noqa: E402
 
 
 def factory(server_class, scope):
@@ -53,3 +54,13 @@ def folder():
     """Like tmp_path, but open to other users and short enough for sockets."""
     with open_folder() as path:
         yield path
+
+
+@pytest.fixture
+def sockets():
+    """Opens connections that are closed after the test."""
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limits[1], limits[1]))
+    with contextlib.ExitStack() as stack:
+        yield lambda address, count: [stack.enter_context(connect(address)) for _ in range(count)]
+    resource.setrlimit(resource.RLIMIT_NOFILE, limits)

@@ -30,11 +30,6 @@ def read_reply(stream):
     return reply.status, reply.read()
 
 
-def metrics(chaffd):
-    lines = chaffd.control.get("/metrics").text.splitlines()
-    return {line.split()[0]: float(line.split()[1]) for line in lines if line[0] != "#"}
-
-
 def zstd(folder, data, *options):
     (folder / "plain").write_bytes(data)
     run(need_program("zstd", "zstd"), "-qf", *options, folder / "plain")
@@ -212,7 +207,7 @@ def test_failed_sign_ins_are_limited_without_locking_anyone_out(chaffd):
     limited = [reply for reply in replies if reply.status == 429]
     assert limited and limited[0].headers["Retry-After"]
     assert mta.post("/v1/check", mail.ham()).status == 200
-    assert metrics(chaffd)["chaffd_failed_sign_ins_total"] == 40
+    assert chaffd.metrics()["chaffd_failed_sign_ins_total"] == 40
 
 
 def make_certificate(folder, name):
@@ -282,7 +277,7 @@ def test_stalled_clients_make_room_for_others(make_chaffd):
             stream.sendall(head(chaffd, "/v1/check", "Content-Length: 1000") + b"Subject: s")
         assert chaffd.admin.post("/v1/check", mail.ham()).status == 200
         assert stalled[0].recv(1) == b""
-        wait_for(lambda: metrics(chaffd)['chaffd_connections{protocol="http"}'] <= 21)
+        wait_for(lambda: chaffd.metrics()['chaffd_connections{protocol="http"}'] <= 21)
 
 
 def test_clients_that_vanish_leave_nothing_behind(chaffd):
@@ -304,8 +299,8 @@ def test_clients_that_vanish_leave_nothing_behind(chaffd):
     chaffd.process.send_signal(signal.SIGSTOP)
     vanish(range(1000))
     chaffd.process.send_signal(signal.SIGCONT)
-    wait_for(lambda: metrics(chaffd)['chaffd_connections{protocol="http"}'] == 1, timeout=40)
-    assert metrics(chaffd)["chaffd_intake_bytes"] == 0
+    wait_for(lambda: chaffd.metrics()['chaffd_connections{protocol="http"}'] == 1, timeout=40)
+    assert chaffd.metrics()["chaffd_intake_bytes"] == 0
     assert "left before its end" in chaffd.log and chaffd.check(mail.ham())["verdict"]
 
 
@@ -319,11 +314,11 @@ def test_a_failing_disk_refuses_feedback_and_recovers(chaffd):
         assert reply.status == 503 and reply.headers["Retry-After"] and reply.json["error"]
     assert chaffd.check(mail.gtube())["verdict"] == "spam"
     assert chaffd.client().get("/healthz").status == 200
-    assert metrics(chaffd)["chaffd_store_failing"] == 1 and "status=503" in chaffd.log
+    assert chaffd.metrics()["chaffd_store_failing"] == 1 and "status=503" in chaffd.log
 
     resource.prlimit(chaffd.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     assert chaffd.feedback("spam", mail.spam("refused"))["outcome"] == "learned"
-    wait_for(lambda: metrics(chaffd)["chaffd_store_failing"] == 0)
+    wait_for(lambda: chaffd.metrics()["chaffd_store_failing"] == 0)
 
 
 def test_overload_is_answered_counted_and_passes_no_forged_verdict(make_chaffd):
@@ -349,12 +344,12 @@ def test_overload_is_answered_counted_and_passes_no_forged_verdict(make_chaffd):
         exims = [stack.enter_context(connect(chaffd.spamd)) for _ in range(2)]
         for exim in exims:
             exim.sendall(b"REPORT SPAMC/1.2\r\n\r\n" + start)
-        wait_for(lambda: metrics(chaffd)["chaffd_intake_bytes"] >= 5 * len(start))
+        wait_for(lambda: chaffd.metrics()["chaffd_intake_bytes"] >= 5 * len(start))
         for _ in range(300):
             stall()
-        wait_for(lambda: metrics(chaffd)["chaffd_intake_bytes"] > 63 << 20)
+        wait_for(lambda: chaffd.metrics()["chaffd_intake_bytes"] > 63 << 20)
         assert chaffd.admin.post("/v1/check", big_message(1)).status == 200
-        assert metrics(chaffd)["chaffd_intake_bytes"] <= 64 << 20
+        assert chaffd.metrics()["chaffd_intake_bytes"] <= 64 << 20
 
         status, answer = finish(first)
         assert (status, answer["action"]) == (503, "no action") and "overloaded" in answer["error"]
@@ -367,8 +362,8 @@ def test_overload_is_answered_counted_and_passes_no_forged_verdict(make_chaffd):
         assert finish(third)[1]["action"] == "no action"
         assert finish_spamd(exims[1]) == (b"SPAMD/1.1 0 EX_OK\r\nSpam: False ; 0.0 / 5.0\r\n\r\n"
                                           b"chaffd: not judged\n")
-    assert metrics(chaffd)['chaffd_unjudged_total{protocol="rspamd"}'] == 3
-    assert metrics(chaffd)['chaffd_unjudged_total{protocol="spamd"}'] == 2
+    assert chaffd.metrics()['chaffd_unjudged_total{protocol="rspamd"}'] == 3
+    assert chaffd.metrics()['chaffd_unjudged_total{protocol="spamd"}'] == 2
 
 
 def test_compressed_uploads_take_turns(chaffd, folder):
@@ -431,7 +426,7 @@ def test_metrics_count_what_happened_and_satisfy_promtool(chaffd):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(30)))
     chaffd.admin.post("/checkv2", mail.gtube()).ok()
-    now = metrics(chaffd)
+    now = chaffd.metrics()
     assert now['chaffd_scans_total{protocol="http",verdict="spam"}'] == 30
     assert now['chaffd_scans_total{protocol="rspamd",verdict="spam"}'] == 1
     assert now["chaffd_scan_duration_seconds_count"] == chaffd.stats()["latency"]["count"] == 31

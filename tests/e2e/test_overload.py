@@ -22,16 +22,6 @@ def daemon(module_chaffd):
     return module_chaffd(spamd=True)
 
 
-@pytest.fixture
-def sockets():
-    """Opens connections that are closed after the test."""
-    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (limits[1], limits[1]))
-    with contextlib.ExitStack() as stack:
-        yield lambda address, count: [stack.enter_context(connect(address)) for _ in range(count)]
-    resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-
-
 def serves(daemon):
     try:
         return scan(daemon.milter, mail.gtube()).added["X-Spam-Flag"] == "YES"
@@ -46,12 +36,6 @@ def descriptors(daemon):
         with contextlib.suppress(FileNotFoundError):
             count += os.readlink(path).startswith("socket:")
     return count
-
-
-def metric(daemon, *words):
-    lines = daemon.control.get("/metrics").text.splitlines()
-    (line,) = [line for line in lines if line[0] != "#" and all(word in line for word in words)]
-    return float(line.split()[-1])
 
 
 @pytest.mark.parametrize("data, complaint", [
@@ -186,4 +170,4 @@ def test_mail_that_cannot_be_judged_is_cleaned_and_counted(make_chaffd, sockets)
         assert second.answer().text.startswith("451 4.7.1 ")
         assert second.scan(mail.gtube()).added["X-Spam-Flag"] == "YES"
     assert [line["action"] for line in daemon.events("unjudged")] == ["accept", "defer"]
-    assert metric(daemon, "unjudged", "milter") == 2
+    assert daemon.metrics()['chaffd_unjudged_total{protocol="milter"}'] == 2

@@ -156,6 +156,11 @@ class Chaffd:
     def stats(self):
         return self.control.get("/v1/stats").ok()
 
+    def metrics(self):
+        """Each value, under its name with its labels."""
+        lines = self.control.get("/metrics").text.splitlines()
+        return {line.split()[0]: float(line.split()[1]) for line in lines if line[0] != "#"}
+
     def train(self, count=20):
         """Teaches the site `count` messages of each class, from seeds that tests do not use."""
         for seed in range(count):

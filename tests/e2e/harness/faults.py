@@ -1,0 +1,74 @@
+"""Ways to make trouble for a daemon under test."""
+import contextlib
+import ctypes
+import os
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from .system import need_program, need_root, run, wait_for
+
+PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
+WAIT_FOR_THREADS = 0x40000000  # __WALL
+
+
+@contextlib.contextmanager
+def writes_held_up(daemon):
+    """Holds the database's write lock. Each of chaffd's writes waits five seconds, then fails."""
+    with contextlib.closing(sqlite3.connect(daemon.state / "chaffd.db", timeout=60)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@contextlib.contextmanager
+def thread_frozen(daemon, name):
+    """Stops the one thread of this name, once it is idle, as a debugger would."""
+    (task,) = [task for task in Path(f"/proc/{daemon.pid}/task").iterdir()
+               if (task / "comm").read_text() == f"{name}\n"]
+    wait_for(lambda: "State:\tS" in (task / "status").read_text(), "the thread to rest")
+    libc, thread = ctypes.CDLL(None, use_errno=True), int(task.name)
+    if libc.ptrace(PTRACE_SEIZE, thread, None, None) != 0:
+        pytest.skip(f"needs ptrace: {os.strerror(ctypes.get_errno())}")
+    assert libc.ptrace(PTRACE_INTERRUPT, thread, None, None) == 0
+    os.waitpid(thread, WAIT_FOR_THREADS)
+    try:
+        yield
+    finally:
+        assert libc.ptrace(PTRACE_DETACH, thread, None, None) == 0
+
+
+class SmallDisk:
+    """A tmpfs in a mount namespace of its own, which ends with the test.
+
+    A program started under `wrapper` finds `state` on it. Others get there by a symbolic link,
+    which the mount hides.
+    """
+
+    def __init__(self, folder, megabytes):
+        need_root("to mount a file system")
+        mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", str(folder)]
+        unshare = [need_program("unshare", "util-linux"), "--mount"]
+        if (trial := run(*unshare, *mount, check=False)).returncode != 0:
+            pytest.skip(f"needs a mount namespace: {trial.stderr}")
+        self.holder = subprocess.Popen([*unshare, "sh", "-c", '"$@" && echo && read -r _', "sh",
+                                        *mount], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self.holder.stdout.readline() == b"\n"
+        inside = Path(f"/proc/{self.holder.pid}/root{folder}")
+        self.wrapper = ["nsenter", "--mount", "--target", self.holder.pid]
+        self.ballast = inside / "ballast"
+        self.state = folder / "state"
+        self.state.symlink_to(inside / "state")
+
+    def fill(self):
+        with self.ballast.open("ab", buffering=0) as ballast, \
+                pytest.raises(OSError, match="No space left"):
+            while True:
+                ballast.write(bytes(1 << 20))
+
+    def free(self):
+        self.ballast.unlink()
+
+    def close(self):
+        self.holder.communicate()

@@ -1,0 +1,188 @@
+"""Killed or stopped at any moment, chaffd keeps all that it acknowledged, and its scores.
+
+For a soak run:  CHAFFD_KILLS=200 pytest -s tests/e2e/test_crashes.py
+"""
+import contextlib
+import http.client
+import itertools
+import os
+import random
+import shutil
+import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import mail
+from harness.system import wait_for
+
+KILLS = int(os.environ.get("CHAFFD_KILLS", 4))
+KILLS_PER_SITE = 10  # the ledger grows, and with it the time that a round takes
+USERS = [f"user{number}@example.test" for number in range(4)]
+VANDAL = "vandal@example.test"
+PROBES = [mail.spam("probe"), mail.ham("probe"), mail.newsletter(), mail.spam(0), mail.ham(0)]
+LABELS = ["forget", "ham", "spam"]  # as the ledger numbers them
+
+
+def scores(daemon):
+    return ([daemon.check(probe, user, record=0)["score"]
+             for probe in PROBES for user in (None, VANDAL, *USERS)], daemon.stats()["learned"])
+
+
+def import_mail(daemon, labelled, user=""):
+    batch = daemon.control.post("/v1/batches", json={}).ok()["batch"]
+    body = b"".join(f"{label} {len(message)} {user}".strip().encode() + b"\n" + message
+                    for label, message in labelled)
+    return daemon.control.post(f"/v1/batches/{batch}/messages", body).ok()["items"]
+
+
+def both_kinds(seeds):
+    return [(label, make(seed)) for seed in seeds
+            for label, make in (("spam", mail.spam), ("ham", mail.ham))]
+
+
+@pytest.fixture
+def replay(make_chaffd):
+    """Gives the scores of a copy of a stopped daemon's files, from the ledger alone."""
+    twin = make_chaffd(start=False)
+
+    def replay(daemon, acknowledged=()):
+        shutil.rmtree(twin.state, ignore_errors=True)
+        twin.state.mkdir(mode=0o700)
+        for path in daemon.state.glob("chaffd.db*"):
+            shutil.copy(path, twin.state)
+        with contextlib.closing(sqlite3.connect(twin.state / "chaffd.db")) as db, db:
+            assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            stored = {(seq, user, LABELS[label]) for seq, user, label in
+                      db.execute("SELECT seq, mailbox, label FROM ledger WHERE kind = 0")}
+            assert set(acknowledged) - stored == set()
+            db.execute("DELETE FROM snapshot")
+        result = scores(twin.start())
+        twin.stop()
+        return result
+    return replay
+
+
+class Load:
+    """Clients that report, import, undo and retrain, and remember what was acknowledged."""
+
+    def __init__(self, daemon, chance):
+        self.daemon, self.chance = daemon, chance
+        self.serial = itertools.count()
+        self.entries = []
+        self.fresh = []  # reports that nothing has replaced, since they were last checked
+        self.revisions = 0
+
+    def send(self, label, message, user):
+        if entry := self.daemon.feedback(label, message, user)["entry"]:
+            self.entries.append((entry, user, label))
+
+    def report(self, user):
+        label = self.chance.choice(["spam", "ham"])
+        message = getattr(mail, label)(f"report {next(self.serial)}")
+        self.send(label, message, user)
+        self.fresh.append((label, message, user))
+        # Everyone argues about the same few messages.
+        self.send(self.chance.choice(LABELS), self.chance.choice(PROBES[2:]), user)
+
+    def teach(self):
+        labelled = both_kinds(f"import {next(self.serial)}" for _ in range(20))
+        import_mail(self.daemon, labelled)
+        self.fresh += [(label, message, None) for label, message in labelled[::7]]
+        time.sleep(0.05)
+
+    def revise(self):
+        control = self.daemon.control
+        self.send("spam", mail.ham(f"vandal {next(self.serial)}"), VANDAL)
+        undo = control.post("/v1/undo", user=VANDAL).ok()["batch"]
+        self.revisions += 1
+        if self.chance.random() < 0.5:
+            control.post("/v1/undo", batch=undo).ok()
+        else:
+            control.post("/v1/retrain", force=1).ok()
+        self.revisions += 1
+
+    @contextlib.contextmanager
+    def running(self):
+        """Gives an event, which must be set before the daemon is killed."""
+        over = threading.Event()
+
+        def repeat(step, *arguments):
+            try:
+                while not over.is_set():
+                    step(*arguments)
+            except (OSError, http.client.HTTPException):
+                if not over.is_set():
+                    raise
+
+        steps = [(self.teach,), (self.revise,), *((self.report, user) for user in USERS)]
+        with ThreadPoolExecutor(len(steps)) as pool:
+            clients = [pool.submit(repeat, *step) for step in steps]
+            try:
+                before = len(self.entries)
+                wait_for(lambda: len(self.entries) > before, "the first acknowledgement")
+                yield over
+            finally:
+                over.set()
+            for client in clients:
+                client.result()
+
+    def assert_all_known(self):
+        while self.fresh:
+            assert self.daemon.feedback(*self.fresh.pop())["outcome"] == "duplicate"
+
+
+@pytest.mark.parametrize("first", range(0, KILLS, KILLS_PER_SITE))
+def test_kill_9_loses_nothing(chaffd, replay, first):
+    chance = random.Random()
+    load = Load(chaffd, chance)
+    for _ in range(first, min(first + KILLS_PER_SITE, KILLS)):
+        with load.running() as over:
+            time.sleep(chance.uniform(0, 0.7))
+            over.set()
+            chaffd.kill()
+        if chance.random() < 0.3:  # and again, in the middle of its recovery
+            chaffd.spawn()
+            time.sleep(chance.uniform(0, 0.2))
+            chaffd.kill()
+        expected = replay(chaffd, load.entries)
+        assert scores(chaffd.start()) == expected
+        load.assert_all_known()
+    assert not chaffd.events("snapshot_unusable") and "level=error" not in chaffd.log
+    print(f"\n{len(load.entries)} reports and {load.revisions} rebuilds were acknowledged")
+
+
+def test_what_was_learned_live_under_rebuilds_equals_a_replay(chaffd, replay):
+    load = Load(chaffd, random.Random())
+    with load.running():
+        wait_for(lambda: load.revisions >= 6 and len(load.entries) >= 200, "enough work")
+    load.report(USERS[0])
+    live = scores(chaffd)
+    chaffd.stop()
+    assert replay(chaffd, load.entries) == live
+    assert scores(chaffd.start()) == live
+
+
+def test_sigterm_during_a_rebuild_keeps_the_undo(chaffd):
+    for first in range(0, 1000, 500):
+        import_mail(chaffd, both_kinds(range(first, first + 500)))
+    clean = scores(chaffd)
+
+    def interrupt_an_undo():
+        """The reply, unless the rebuild was over before the signal came."""
+        import_mail(chaffd, [("spam", probe) for probe in PROBES], VANDAL)
+        assert scores(chaffd) != clean
+        with ThreadPoolExecutor() as pool:
+            undo = pool.submit(chaffd.control.post, "/v1/undo", user=VANDAL)
+            wait_for(lambda: undo.done() or chaffd.metrics()["chaffd_model_rebuilding"])
+            chaffd.stop()
+        if undo.result().status != 200:
+            return undo.result()
+        chaffd.start()
+
+    reply = wait_for(interrupt_an_undo, "a signal to come during the rebuild")
+    assert reply.status == 503
+    assert "is recorded" in reply.json["error"] and "stopping" in reply.json["error"]
+    assert scores(chaffd.start()) == clean
