@@ -10,6 +10,7 @@
 
 #include "daemon/http/handlers.h"
 #include "filter/inspect.h"
+#include "filter/revise.h"
 #include "report/export.h"
 #include "store/transfer.h"
 
@@ -54,12 +55,20 @@ bool handle_backup(struct request *request, struct error *err)
     return copied && open_and_unlink(path, &request->reply, err);
 }
 
+/* The admin exports what an erasure would take, and not the mailbox behind an alias. */
+static bool exported_user(const struct request *request, char user[USER_SIZE], struct error *err)
+{
+    return request_is_admin(request)
+               ? filter_stored_user(request->filter, request_text(request, PARAM_USER), user, err)
+               : request_user(request, user, err);
+}
+
 bool handle_user_export(struct request *request, struct error *err)
 {
     struct reply *reply = &request->reply;
     char user[USER_SIZE], path[PATH_MAX];
     choose_path(request->filter, path);
-    if (!request_user(request, user, err) || !open_and_unlink(path, reply, err) ||
+    if (!exported_user(request, user, err) || !open_and_unlink(path, reply, err) ||
         !report_export(request->filter, user, reply->file, err))
         return false;
     reply->content_type = "application/json";

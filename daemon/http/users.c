@@ -45,16 +45,14 @@ bool handle_user_change(struct request *request, struct error *err)
     char user[USER_SIZE];
     if (!request_user(request, user, err))
         return false;
-    struct account account;
-    filter_account(request->filter, user, &account);
-    if (params_has(params, PARAM_THRESHOLD))
-        account.settings.threshold = params->of[PARAM_THRESHOLD].fraction;
-    if (params_has(params, PARAM_PERSONAL_ONLY)) {
-        if (!request_is_admin(request))
-            return error_set(err, ERROR_DENIED, "only the admin sets personal_only");
-        account.settings.personal_only = request_number(request, PARAM_PERSONAL_ONLY);
-    }
-    return filter_account_set(request->filter, user, &account.settings, err) &&
+    const bool personal_only = request_number(request, PARAM_PERSONAL_ONLY);
+    const struct account_change change = {
+        params_has(params, PARAM_THRESHOLD) ? &params->of[PARAM_THRESHOLD].fraction : NULL,
+        params_has(params, PARAM_PERSONAL_ONLY) ? &personal_only : NULL,
+    };
+    if (change.personal_only != NULL && !request_is_admin(request))
+        return error_set(err, ERROR_DENIED, "only the admin sets personal_only");
+    return filter_account_set(request->filter, user, &change, err) &&
            reply_account(request, user, err);
 }
 

@@ -25,7 +25,8 @@ struct caller {
     int64_t expires;      /* of the token; 0 for never */
 };
 
-/* False for an unknown, revoked or expired token. */
+/* False for an unknown, revoked or expired token, and for that of a user whose address has become
+ * an alias for others. */
 bool filter_authenticate(struct filter *filter, const char *secret, struct caller *caller);
 
 /* The mailbox that a request is about. A user who names none means their own, and gets
@@ -71,8 +72,15 @@ struct account {
 /* Fills in defaults for a user who has no account, and says whether there is one. The user must
  * be resolved. */
 bool filter_account(struct filter *filter, const char *user, struct account *account);
+
+/* NULL leaves a setting as it is, whoever else is changing it. */
+struct account_change {
+    const double *threshold;
+    const bool *personal_only;
+};
+
 bool filter_account_set(struct filter *filter, const char *user,
-                        const struct account_settings *settings, struct error *err);
+                        const struct account_change *change, struct error *err);
 
 typedef void account_fn(void *context, const struct account *account);
 

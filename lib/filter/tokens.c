@@ -10,6 +10,15 @@ static bool is_in_force(const struct token *token, int64_t now)
     return token->caller.expires == 0 || now < token->caller.expires;
 }
 
+/* One who has left is often made an alias of someone who has not. Needs the rules held. */
+static bool has_own_mailbox(const struct filter *filter, const char *user)
+{
+    char plain[USER_SIZE], resolved[USER_SIZE];
+    struct error err;
+    return names_plain(filter->names, user, plain, &err) &&
+           names_resolve(filter->names, user, resolved, &err) && strcmp(plain, resolved) == 0;
+}
+
 /* Hashes are compared, so the time taken tells nothing of a secret. */
 bool filter_authenticate(struct filter *filter, const char *secret, struct caller *caller)
 {
@@ -20,7 +29,9 @@ bool filter_authenticate(struct filter *filter, const char *secret, struct calle
     }
     pthread_rwlock_rdlock(&filter->rules);
     const struct known_token *known = map_get(&filter->directory->tokens, &hash);
-    bool ok = known != NULL && is_in_force(&known->token, filter_now(filter));
+    bool ok = known != NULL && is_in_force(&known->token, filter_now(filter)) &&
+              (known->token.caller.role != ROLE_USER ||
+               has_own_mailbox(filter, known->token.caller.user));
     if (ok)
         *caller = known->token.caller;
     pthread_rwlock_unlock(&filter->rules);

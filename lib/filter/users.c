@@ -107,30 +107,37 @@ bool filter_accounts(struct filter *filter, account_fn *each, void *context, str
 
 struct setting {
     char user[USER_SIZE];
-    const struct account_settings *settings;
+    const struct account_change *change;
     bool rebuilds;
 };
 
 static bool append_settings(struct filter *filter, void *context, struct error *err)
 {
     struct setting *setting = context;
+    const struct account_change *change = setting->change;
     const struct owner *owner = directory_owner(filter->directory, setting->user);
+    struct account_settings settings =
+        owner != NULL ? owner->settings : (struct account_settings){ 0 };
+    if (change->threshold != NULL)
+        settings.threshold = *change->threshold;
+    if (change->personal_only != NULL) {
+        setting->rebuilds = settings.personal_only != *change->personal_only;
+        settings.personal_only = *change->personal_only;
+    }
     struct entry entry = { .kind = ENTRY_ACCOUNT, .user = setting->user };
-    setting->rebuilds =
-        setting->settings->personal_only != (owner != NULL && owner->settings.personal_only);
-    return writer_append_json(filter, &entry, directory_account_data(setting->settings), err) &&
+    return writer_append_json(filter, &entry, directory_account_data(&settings), err) &&
            (!setting->rebuilds || rebuild_append(filter, NULL, err));
 }
 
 bool filter_account_set(struct filter *filter, const char *user,
-                        const struct account_settings *settings, struct error *err)
+                        const struct account_change *change, struct error *err)
 {
-    struct setting setting = { .settings = settings };
-    if (!(settings->threshold >= 0 && settings->threshold <= 1))
+    struct setting setting = { .change = change };
+    if (change->threshold != NULL && !(*change->threshold >= 0 && *change->threshold <= 1))
         return error_set(err, ERROR_INVALID, "a threshold is a probability, between 0 and 1");
     return resolve_mailbox(filter, user, setting.user, err) &&
            writer_change(filter, append_settings, &setting, err) &&
-           (!setting.rebuilds || rebuilder_wait(filter, err));
+           (!setting.rebuilds || revision_wait(filter, err));
 }
 
 struct edit {
@@ -215,9 +222,10 @@ bool filter_erase_user(struct filter *filter, const char *user, struct error *er
     struct edit edit = { 0 };
     if (!edit_user(filter, user, &edit, err))
         return false;
-    /* The rebuild does this too, but tells nobody if it fails. */
+    /* The rebuild does this too, but tells nobody if it fails, and puts it off if another is due.
+     */
     writer_enter(&filter->writer);
-    bool ok = writer_snapshot(filter, err);
+    bool ok = store_scrub(filter->writer.store, err);
     writer_leave(&filter->writer);
     if (!ok)
         return error_set(err, err->kind,

@@ -1,12 +1,14 @@
 """Personal and reversible learning, through the API."""
 import json
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 
 from harness import mail
+from harness.faults import writes_held_up
 from harness.system import wait_for
 
 ANN, BOB = "ann@example.test", "bob@example.test"
@@ -329,3 +331,31 @@ def test_a_backup_is_a_sound_database_and_leaves_no_file(trained, folder):
     with closing(sqlite3.connect(folder / "backup")) as backup:
         assert backup.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert backup.execute("SELECT count(*) FROM ledger").fetchone()[0] >= 40
+
+
+def test_one_who_has_left_gets_nothing_of_the_mailbox_that_their_mail_goes_to(make_chaffd):
+    left, heir = "left@example.test", "heir@example.test"
+    daemon = make_chaffd()
+    token = daemon.token(user=left)
+    daemon.feedback("ham", mail.message("Before leaving"), left)
+    daemon.check(mail.message("For the heir alone"), heir)
+    (daemon.dir / "virtual").write_text(f"{left} {heir}\n")
+    daemon.reload({"users.aliases": "{dir}/virtual"})
+
+    export = daemon.admin.get(f"/v1/users/{left}/export").text
+    assert "Before leaving" in export and "heir" not in export
+    assert daemon.client(token).get("/v1/history").status == 401
+    daemon.reload({"users.aliases": None})
+    assert daemon.client(token).get("/v1/history").status == 200
+
+
+def test_settings_changed_at_the_same_time_are_both_kept(chaffd):
+    path = "/v1/users/ann@example.test"
+    ann = chaffd.client(chaffd.token(user="ann@example.test"))
+    with ThreadPoolExecutor() as pool, writes_held_up(chaffd):
+        changes = [pool.submit(chaffd.admin.patch, path, json={"personal_only": True}),
+                   pool.submit(ann.patch, path, json={"threshold": 0.75})]
+        wait_for(lambda: chaffd.metrics()['chaffd_jobs_running{lane="admin"}'] == 2)
+    assert [change.result().status for change in changes] == [200, 200]
+    account = ann.get(path).ok()
+    assert (account["personal_only"], account["threshold"]) == (True, 0.75)

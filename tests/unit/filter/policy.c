@@ -90,7 +90,7 @@ END_TEST
 
 START_TEST(a_mailbox_on_its_own_learns_to_generalise)
 {
-    const struct account_settings alone = { .personal_only = true };
+    const struct account_change alone = { .personal_only = &(bool){ true } };
     site_open("");
     ck_assert_ok(filter_account_set(site, ANN, &alone, &site_error));
     for (unsigned i = 0; i < 60; i++) {
@@ -154,7 +154,7 @@ START_TEST(a_user_threshold_moves_only_their_verdicts)
     site_open("");
     site_train(0, 20);
     struct judgement before = site_check(ham(100), ANN).judgement;
-    const struct account_settings strict = { .threshold = before.probability };
+    const struct account_change strict = { .threshold = &before.probability };
     ck_assert_ok(filter_account_set(site, ANN, &strict, &site_error));
     struct judgement after = site_check(ham(100), ANN).judgement;
     ck_assert_int_eq(after.verdict, VERDICT_SPAM);
