@@ -8,8 +8,8 @@ chaffd.conf - settings of the chaffd spam filter
 
 An INI file of [_section_] lines and _key_ = _value_ lines, read by *chaffd*(8).
 Names ignore letter case. A comment starts with # or ; at the start of a line or
-after a space. Double quotes around a value are dropped. An unknown key or a bad
-value is an error that names file, line and key.
+after a space, but not inside double quotes around a value, which are dropped.
+An unknown key or a bad value is an error that names file, line and key.
 
 A switch is *yes* or *no*. A duration is a whole number with s, m, h, d, w or y.
 A size is in bytes, or has K, M, G or T for powers of 1024. The items of a list

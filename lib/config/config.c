@@ -87,6 +87,16 @@ static char *next_line(char *out, int size, void *context)
     return out;
 }
 
+/* inih would also cut a quoted value at a comment sign. */
+static struct span without_comment(const char *value)
+{
+    const char *end = value[0] == '"' ? strchrnul(value + 1, '"') : value;
+    for (; *end != '\0'; end++)
+        if ((*end == '#' || *end == ';') && (end == value || ascii_is_space(end[-1])))
+            break;
+    return span_trim((struct span){ value, (size_t)(end - value) });
+}
+
 static int take_pair(void *context, const char *section, const char *name, const char *value)
 {
     struct parse *parse = context;
@@ -94,7 +104,7 @@ static int take_pair(void *context, const char *section, const char *name, const
     char key[128];
     snprintf(key, sizeof key, "%.*s%s%s", (int)trimmed.len, trimmed.data,
              trimmed.len > 0 ? "." : "", name);
-    if (set_key(parse->config, span_of(key), span_of(value), parse->err))
+    if (set_key(parse->config, span_of(key), without_comment(value), parse->err))
         return 1;
     parse->refused_line = parse->line;
     return 0;
@@ -102,8 +112,7 @@ static int take_pair(void *context, const char *section, const char *name, const
 
 static bool parse_text(struct config *config, const char *path, struct span text, struct error *err)
 {
-    static char comment_starts[] = "#;";
-    ini_inline_comment_prefixes = comment_starts;
+    ini_allow_inline_comments = false;
     ini_max_line = LINES_MAX_LENGTH + 3;
     ini_stop_on_first_error = true;
 

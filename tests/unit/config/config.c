@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "base/buf.h"
@@ -37,6 +38,23 @@ START_TEST(a_file_reads_the_same_however_it_was_saved)
     ck_assert_msg(read_text(same_files[_i]), "%s", err.text);
     ck_assert_double_eq(config.policy.spam, 0.9);
     ck_assert_str_eq(config.policy.subject_tag, "** junk **");
+}
+END_TEST
+
+static const struct {
+    const char *written, *read;
+} commented[] = {
+    { "\"No ; see #4\" # why", "No ; see #4" },
+    { "No;see#4 ;why", "No;see#4" },
+    { "\"Spam\" is refused # why", "\"Spam\" is refused" },
+};
+
+START_TEST(a_comment_starts_after_a_space_outside_quotes)
+{
+    char text[100];
+    snprintf(text, sizeof text, "[policy]\nreject_text = %s\n", commented[_i].written);
+    ck_assert_msg(read_text(text), "%s", err.text);
+    ck_assert_str_eq(config.policy.reject_text, commented[_i].read);
 }
 END_TEST
 
@@ -198,6 +216,7 @@ END_TEST
 
 void unit_register(TCase *tests)
 {
+    unit_add_table(tests, a_comment_starts_after_a_space_outside_quotes, commented);
     unit_add_table(tests, a_file_reads_the_same_however_it_was_saved, same_files);
     unit_add_table(tests, an_error_names_file_line_and_key, bad_files);
     tcase_add_test(tests, a_long_value_is_read_whole_or_refused);
