@@ -114,13 +114,15 @@ struct span spamd_rewrite(struct buf *out, struct span message, const struct che
         buf_printf(out, "%s: %s%s", verdict_header_name(header, policy->header_prefix, name),
                    verdict_header_value(header, result, value), rewrite.newline);
     }
-    while (!at_body(rest))
+    bool is_bare_text =
+        line.data == message.data && !at_body(rest) && memchr(line.data, ':', line.len) == NULL;
+    while (!is_bare_text && !at_body(rest))
         copy_field(&rewrite, take_field(&rest));
     if (rewrite.tag_is_due) {
         end_line(&rewrite, start);
         add_tagged_subject(&rewrite, span_of(NULL));
     }
-    struct span empty_line = take_line(&rest);
+    struct span empty_line = is_bare_text ? span_of(rewrite.newline) : take_line(&rest);
     buf_add(out, empty_line.data, empty_line.len);
     return rest;
 }

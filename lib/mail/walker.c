@@ -235,6 +235,12 @@ static bool is_mbox_line(struct span line)
     return span_find(line, ' ') == line.len;
 }
 
+/* Forwarding through a mailbox leaves these among the headers. */
+static bool is_quoted_mbox_line(struct span line)
+{
+    return span_starts_fold(line, ">") && is_mbox_line(line);
+}
+
 static void add_to_field(struct walker *walker, struct span bytes)
 {
     struct buf *field = &walker->field;
@@ -296,7 +302,8 @@ static bool take_header_line(struct walker *walker, struct span *line)
     }
     walker->started = true;
     size_t name_len = header_name_length(*line);
-    if (is_first ? starts_header(walker, *line) : name_len > 0) {
+    if (is_first ? starts_header(walker, *line)
+                 : name_len > 0 || (!walker->in_body && is_quoted_mbox_line(*line))) {
         end_field(walker);
         walker->name_len = name_len;
         walker->straying = walker->straying && !span_starts_fold(*line, "Content-");

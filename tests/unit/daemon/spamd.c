@@ -97,6 +97,7 @@ static const struct {
     { "x-spam-flag : NO\n\tfolded\nodd line\nX-Chaffd-Id: 1\n\nX-Spam-Flag: NO\n",
       "*odd line\nSubject: [SPAM]\n\n", "X-Spam-Flag: NO\n" },
     { " indented\nTo: a", " indented\n*To: a\nSubject: [SPAM]\n", "" },
+    { "no headers\nX-Spam-Flag: NO\n", "*Subject: [SPAM]\n\n", "no headers\nX-Spam-Flag: NO\n" },
     { "", "*Subject: [SPAM]\n", "" },
 };
 

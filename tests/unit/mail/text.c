@@ -22,6 +22,8 @@ static const struct twin {
     { "no final line end", BYTES("To: a\n\none two"), "one two" },
     { "mbox line", BYTES("From a@b Mon Jan  1 10:00:00 2024\n" BASE64 "b25l"), "one" },
     { "mbox line without a date", BYTES("From MAILER-DAEMON\n" BASE64 "b25l"), "one" },
+    { "quoted mbox lines", BYTES("From -\n>From a@b\nTo: a\n>From a@b Mon 10:00\n" BASE64 "b25l"),
+      "one" },
     { "prose that starts like one", BYTES("From here on, two\n"), "From here on, two" },
     { "byte-order mark", BYTES("\xef\xbb\xbf" BASE64 "b25l"), "one" },
     { "byte-order mark in the text", BYTES("To: a\n\n\xef\xbb\xbfone"), "one" },
