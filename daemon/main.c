@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/when.h"
+#include "daemon/http/http.h"
 #include "daemon/identity.h"
 #include "daemon/service.h"
 #include "filter/filter.h"
@@ -76,7 +77,7 @@ static bool carry_out(const struct options *options, struct error *err)
     if (!options_load(options, &config, err) || !identity_choose(&config, &identity, err))
         return false;
     if (options->task == OPTIONS_CHECK) {
-        if (!filter_check_config(&config, err))
+        if (!filter_check_config(&config, err) || !http_check_config(&config, err))
             return false;
         puts("The settings are valid.");
         return true;

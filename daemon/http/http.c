@@ -51,6 +51,19 @@ struct http *http_start(struct server *server, const struct listeners *listeners
     return http;
 }
 
+bool http_check_config(const struct config *config, struct error *err)
+{
+    struct server server = { .config = *config, .base = event_base_new() };
+    if (server.base == NULL)
+        return error_no_memory(err);
+    struct front front = { .server = &server };
+    struct endpoint *trial = endpoint_new(&front, LISTENER_HTTP, err);
+    bool ok = trial != NULL;
+    endpoint_free(trial);
+    event_base_free(server.base);
+    return ok;
+}
+
 void http_accept(struct http *http, const struct accepted *accepted)
 {
     endpoint_accept(http->endpoints[accepted->kind], accepted);

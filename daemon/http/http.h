@@ -6,6 +6,9 @@
 struct http *http_start(struct server *server, const struct listeners *listeners,
                         struct error *err);
 
+/* Whether the certificate and key, if any, would be accepted at the start. */
+bool http_check_config(const struct config *config, struct error *err);
+
 /* Takes over a connection from the HTTP, control or hook listener, and closes it in any case. */
 void http_accept(struct http *http, const struct accepted *accepted);
 

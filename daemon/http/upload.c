@@ -52,8 +52,12 @@ static bool begin_payload(struct exchange *exchange, const struct intake_calls *
                           struct error *err)
 {
     struct request *request = &exchange->request;
-    if (exchange->route->payload == PAYLOAD_MESSAGE)
+    if (exchange->route->payload == PAYLOAD_MESSAGE) {
+        struct span type = span_of(exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE));
+        if (span_starts_fold(type, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA))
+            return error_set(err, ERROR_INVALID, "send the raw message as the body, not a form");
         return begin_message(exchange, calls) || error_no_memory(err);
+    }
     if (exchange->route->payload != PAYLOAD_BULK)
         return true;
     request->bulk = bulk_new(request->filter);

@@ -43,7 +43,8 @@ override the config file.
 	Override one setting. It may be repeated.
 
 *--check-config*
-	Check the settings and exit, without touching the state.
+	Check the settings, the aliases and the TLS certificate, and exit without
+	touching the state.
 
 *--help*, *--version*
 	Print a summary of the options, or the version.

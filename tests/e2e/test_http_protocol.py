@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import mail
-from harness.system import ROOT, connect, listens, need_program, run, wait_for
+from harness.system import ROOT, built, connect, listens, need_program, run, wait_for
 
 ANN = "ann@example.test"
 
@@ -230,6 +230,11 @@ def test_tls_serves_and_a_reload_takes_a_renewed_certificate(make_chaffd, folder
     def open_with(trust):
         return contextlib.closing(http.client.HTTPSConnection(chaffd.http, context=trust))
 
+    def check_config():
+        return run(built("chaffd"), "--check-config", f"--set=http.tls_key={folder}/key.pem",
+                   f"--set=http.tls_certificate={folder}/cert.pem", check=False)
+
+    assert check_config().returncode == 0
     with open_with(old_trust) as before:
         assert check(before)
         new_trust = make_certificate(folder, "new")
@@ -237,6 +242,7 @@ def test_tls_serves_and_a_reload_takes_a_renewed_certificate(make_chaffd, folder
         with open_with(new_trust) as after:
             assert check(after) and check(before)
     (folder / "key.pem").write_text("not a key\n")
+    assert "are not a PEM certificate" in check_config().stderr
     chaffd.reload()
     assert "key.pem" in chaffd.wait_log("tls_unchanged")
     with open_with(new_trust) as after:
@@ -440,3 +446,12 @@ def test_metrics_count_what_happened_and_satisfy_promtool(chaffd):
     run(promtool, "check", "rules", ROOT / "conf/alerts.yml")
     used = set(re.findall(r"chaffd_\w+", (ROOT / "conf/alerts.yml").read_text()))
     assert used - {name.partition("{")[0] for name in now} == {"chaffd_node_lag_entries"}
+
+
+def test_a_message_wrapped_in_a_form_is_refused(chaffd):
+    form = b'--x\r\nContent-Disposition: form-data; name="m"\r\n\r\n%s\r\n--x--' % mail.spam()
+    for route in ("/v1/check", "/v1/feedback/spam", "/learnspam"):
+        reply = chaffd.admin.post(route, form,
+                                  headers={"Content-Type": "Multipart/Form-Data; boundary=x"})
+        assert reply.status == 400
+    assert "not a form" in chaffd.wait_log("http_error")
