@@ -60,6 +60,8 @@ def test_why_finds_a_scan_by_each_of_its_names(trained):
         done = trained.ctl("why", name, check=False)
         assert done.returncode == 66 and complaint in done.stderr
 
+    assert "history of bob" in trained.ctl("why", "--user", "bob", "4F2A81C0D3", check=False).stderr
+
     text = trained.ctl("why", scan["id"]).stdout
     for pattern in (r"Bayes +Perceptron +Personal", r"Then +spam", r"Now +spam", "threshold",
                     r"For spam +Weight +For ham", r"0\.\d\d +spam +site \(report\) +\d{4}-"):
@@ -165,6 +167,35 @@ def test_undo_its_preview_and_its_reversal(chaffd):
     assert score() == after
     assert len(ask(chaffd, "feedback", "list", "--kind", "undo")) == 2
     assert "The new model serves" in chaffd.ctl("retrain").stdout
+
+
+def test_a_user_is_offered_only_what_they_may_run(make_chaffd, tmp_path):
+    daemon, user = make_chaffd({"policy.hold": 0.95}).train(), "ann@example.test"
+    token = tmp_path / "her token"
+    token.write_text(daemon.ctl("token", "add", "--user", user).stdout)
+
+    def as_user(*arguments):
+        return chaffctl("--url", daemon.url, "--token-file", token, *arguments).stdout
+
+    daemon.ctl("list", "block", "listed.example")
+    scan = daemon.check(mail.spam(1, sender="x@listed.example"), user, queue_id="4F2A81C0D3")
+    assert "list remove" in daemon.ctl("why", scan["id"]).stdout
+    text = as_user("why", scan["id"])
+    assert "postmaster can release" in text and not re.search("list remove|postsuper", text)
+    run_offer(text, "learn ham")
+    entry = re.search(r"Now +ham.*report is entry (\d+)", as_user("why", scan["id"]), re.S)[1]
+    assert "chaffctl" not in as_user("undo", "--batch", entry)
+    assert re.search(r"Now +spam", as_user("why", scan["id"]))
+
+
+def test_a_list_entry_that_will_not_do_what_was_meant_gets_a_warning(chaffd, make_chaffd):
+    def warning(daemon, *arguments):
+        return daemon.ctl("list", *arguments, "bank.example").stderr
+
+    assert "--owner @example.test" in warning(chaffd, "block", "--owner", "example.test")
+    assert "policy.authserv_id" in warning(chaffd, "allow")
+    assert warning(chaffd, "allow", "--unauthenticated", "--owner", "@example.test") == ""
+    assert warning(make_chaffd({"policy.authserv_id": "mx.example.test"}), "allow") == ""
 
 
 def test_a_user_from_first_report_to_erasure(trained):

@@ -252,9 +252,8 @@ static bool exchange(struct client *client, struct request *request, struct erro
     return code == CURLE_OK ? check_status(client, err) : explain_failure(client, code, err);
 }
 
-json_t *client_send(struct call *call, struct request *request, struct error *err)
+static json_t *send_by(struct client *client, struct request *request, struct error *err)
 {
-    struct client *client = client_of(call, err);
     json_t *answer = NULL;
     if (client != NULL && exchange(client, request, err)) {
         answer = status_of(client) == 204 ? json_object() : parse_answer(client);
@@ -263,6 +262,26 @@ json_t *client_send(struct call *call, struct request *request, struct error *er
     }
     request_free(request);
     return answer;
+}
+
+json_t *client_send(struct call *call, struct request *request, struct error *err)
+{
+    return send_by(client_of(call, err), request, err);
+}
+
+json_t *client_aside(const struct call *call, const char *path)
+{
+    struct request request = request_to("GET", path);
+    struct error ignored;
+    return send_by(call->client, &request, &ignored);
+}
+
+bool client_is_admin(const struct call *call)
+{
+    json_t *me = client_aside(call, "/v1/me");
+    bool admin = strcmp(field_text(me, "role"), "admin") == 0;
+    json_decref(me);
+    return admin;
 }
 
 bool client_download(struct call *call, struct request *request, FILE *out, struct error *err)

@@ -50,6 +50,10 @@ bool client_show(struct call *call, struct request *request, show_fn *show, stru
 bool client_show_list(struct call *call, struct request *request, int64_t limit, show_fn *show,
                       struct error *err);
 
+/* For a show_fn whose advice depends on more than its answer. A failure gives NULL, or false. */
+json_t *client_aside(const struct call *call, const char *path);
+bool client_is_admin(const struct call *call);
+
 /* NULL is allowed. */
 void client_free(struct client *client);
 #endif

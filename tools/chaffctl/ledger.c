@@ -119,7 +119,10 @@ static void show_undo(const struct call *call, const json_t *undo)
         say("No feedback that still counts matches, so nothing changes.");
     } else if (!call_has(call, "dry-run")) {
         say("Undid %lld %s, and the new model serves.", entries, noun);
-        call_offer_undo(call, field_int(undo, "batch"));
+        if (client_is_admin(call))
+            call_offer_undo(call, field_int(undo, "batch"));
+        else
+            say("This is batch %lld; your postmaster can take it back.", field_int(undo, "batch"));
     } else {
         long long count = field_int(undo, "changed");
         say("Would undo %lld %s. In %lld recent scan%s, %lld verdict%s would change.", entries,

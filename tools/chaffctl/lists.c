@@ -15,10 +15,14 @@
     "SENDER is an address, or a domain with its subdomains. Without --owner, the entry\n"          \
     "is the site's. The narrowest owner with a match decides."
 
+static bool needs_authentication(const json_t *entry)
+{
+    return strcmp(field_text(entry, "kind"), "allow") == 0 && !field_flag(entry, "unauthenticated");
+}
+
 static const char *condition_of(const json_t *entry)
 {
-    bool allows = strcmp(field_text(entry, "kind"), "allow") == 0;
-    return allows && !field_flag(entry, "unauthenticated") ? "if authenticated" : "always";
+    return needs_authentication(entry) ? "if authenticated" : "always";
 }
 
 static void show_entries(const struct call *call, const json_t *entries)
@@ -56,11 +60,25 @@ const struct command list_show_command = {
     .run = run_show,
 };
 
+static bool trusts_no_checker(const struct call *call)
+{
+    json_t *config = client_is_admin(call) ? client_aside(call, "/v1/config") : NULL;
+    bool none =
+        config != NULL && json_string_length(json_object_get(config, "policy.authserv_id")) == 0;
+    json_decref(config);
+    return none;
+}
+
 static void show_added(const struct call *call, const json_t *entry)
 {
-    (void)call;
+    const char *owner = call_option(call, "owner");
     say("%s: %s %s, %s.", show_user(field_text(entry, "owner")), field_text(entry, "kind"),
         field_text(entry, "sender"), condition_of(entry));
+    if (owner != NULL && strchr(owner, '@') == NULL && strchr(owner, '.') != NULL)
+        complain("%s was read as a mailbox; for a domain, write --owner @%s", owner, owner);
+    if (needs_authentication(entry) && trusts_no_checker(call))
+        complain("no mail counts as authenticated until policy.authserv_id is set; set it, or add "
+                 "the entry with --unauthenticated");
 }
 
 static bool run_add(struct call *call, struct error *err)

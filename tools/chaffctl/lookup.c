@@ -48,8 +48,10 @@ bool lookup_message(struct call *call, const char *name, struct named_message *m
         return false;
     if (message->id[0] == '\0' && !search(call, "message_id", name, message, err))
         return false;
+    const char *user = call_option(call, "user");
     return message->id[0] != '\0' ||
            error_set(err, ERROR_MISSING,
-                     "%s is no file, and no scan in the history has it as queue id or Message-ID",
-                     name);
+                     "%s is no file, and no scan in the history%s%s has it as queue id or "
+                     "Message-ID",
+                     name, user != NULL ? " of " : "", user != NULL ? user : "");
 }

@@ -69,6 +69,8 @@ static void show_verdicts(const json_t *why)
     table_print(&table);
     putchar('\n');
     say("%s", field_text(why, "reason"));
+    if (field(why, "correction") != NULL)
+        say("That report is entry %lld of the ledger.", field_int(why, "correction"));
     if (field(why, "now") == NULL)
         say("The history keeps no text of this message. Name its file to see the rest.");
 }
@@ -172,29 +174,41 @@ static void offer_release(const struct call *call, const json_t *why)
     say("With Sendmail, release it with `sendmail -qQ -qI%s -Q`.", queue_id);
 }
 
-static void offer_fix(const struct call *call, const json_t *why)
+static void offer_labels(const struct call *call, const json_t *why)
 {
     const json_t *judgement = field(why, "now") != NULL ? field(why, "now") : field(why, "then");
     const char *verdict = field_text(judgement, "verdict"), *user = field_text(why, "user");
     const char *name =
         field(why, "now") == NULL ? "FILE" : field_text_or(why, "scan.id", call->operands[0]);
-    if (field_flag(why, "held") && field_text(why, "scan.queue_id")[0] != '\0') {
-        offer_release(call, why);
-    } else if (strcmp(field_text(judgement, "rule"), "gtube") != 0 && field(why, "list") == NULL) {
-        if (strcmp(verdict, "ham") != 0) {
-            say_heading("If it is ham");
-            offer(call, "learn ham", "user", user, name);
-        }
-        if (strcmp(verdict, "spam") != 0) {
-            say_heading("If it is spam");
-            offer(call, "learn spam", "user", user, name);
-        }
+    if (strcmp(field_text(judgement, "rule"), "gtube") == 0)
+        return;
+    if (strcmp(verdict, "ham") != 0) {
+        say_heading("If it is ham");
+        offer(call, "learn ham", "user", user, name);
     }
-    if (field(why, "list") != NULL) {
+    if (strcmp(verdict, "spam") != 0) {
+        say_heading("If it is spam");
+        offer(call, "learn spam", "user", user, name);
+    }
+}
+
+static void offer_fix(const struct call *call, const json_t *why)
+{
+    bool admin = client_is_admin(call), held = field_flag(why, "held");
+    bool listed = field(why, "list") != NULL;
+    /* A report outweighs the lists of domain and site, but not the reporter's own. */
+    bool own_list = listed && strcmp(field_text(why, "list.owner"), field_text(why, "user")) == 0;
+    if (held && admin && field_text(why, "scan.queue_id")[0] != '\0')
+        offer_release(call, why);
+    else if (!own_list)
+        offer_labels(call, why);
+    if (own_list || (listed && admin)) {
         say_heading("If the list entry is wrong");
         offer(call, "list remove", "owner", field_text(why, "list.owner"),
               field_text(why, "list.sender"));
     }
+    if (held && !admin)
+        say_heading("It was held. Your postmaster can release it.");
 }
 
 static void show_why(const struct call *call, const json_t *why)
