@@ -76,16 +76,19 @@ def test_a_full_disk_stops_feedback_but_not_mail(disk, make_chaffd):
     assert scores(daemon.start()) == after != before
 
 
-@pytest.mark.parametrize("end", ["stop", "kill"])
-def test_it_starts_again_on_a_full_disk(disk, make_chaffd, end):
+def test_starting_on_a_full_disk(disk, make_chaffd):
     daemon = make_chaffd({"server.state": disk.state}, wrapper=disk.wrapper).train()
     before = scores(daemon)
-    disk.fill()
-    getattr(daemon, end)()
+    daemon.kill()
     disk.fill()
     assert scores(daemon.start()) == before
     disk.free()
-    assert daemon.feedback("spam", mail.newsletter(), ANN)["outcome"] == "learned"
+    daemon.stop()
+    # A clean stop removes the index of SQLite's log, and even reading needs one.
+    disk.fill()
+    assert "No space left" in refusal(daemon)
+    disk.free()
+    assert scores(daemon.start()) == before
 
 
 @pytest.fixture(scope="module")
