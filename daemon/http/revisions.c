@@ -42,8 +42,9 @@ bool handle_undo(struct request *request, struct error *err)
         .until = request_number(request, PARAM_UNTIL),
         .batch = request_number(request, PARAM_BATCH),
         .dry_run = request_number(request, PARAM_DRY_RUN),
+        .viewer = admin ? NULL : user,
     };
-    struct preview preview = { .only = admin ? NULL : user, .changes = json_array() };
+    struct preview preview = { .only = undo.viewer, .changes = json_array() };
     struct undo_result result;
     bool ok =
         filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&

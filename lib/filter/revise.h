@@ -13,6 +13,7 @@ struct undo_request {
     int64_t since, until;
     int64_t batch; /* a batch, a single entry, or an earlier undo, which is thereby undone */
     bool dry_run;
+    const char *viewer; /* resolved; a dry run then looks only at the scans that they received */
 };
 
 struct undo_result {
@@ -21,8 +22,8 @@ struct undo_result {
     size_t rechecked; /* for a dry run: how many recent scans were judged again */
 };
 
-/* Hears, in a dry run, of each recent verdict that would change, in anyone's mail. It must not
- * call the filter. */
+/* Hears, in a dry run, of each recent verdict that would change, for any of its recipients. It
+ * must not call the filter. */
 typedef void undo_change_fn(void *context, const struct history_record *scan, const char *user,
                             const struct judgement *now, const struct judgement *then);
 

@@ -87,11 +87,12 @@ static bool recheck(void *context, const struct history_record *scan)
     return true;
 }
 
-static bool run_preview(struct preview *preview, const struct selection *selection,
-                        struct error *err)
+static bool run_preview(struct preview *preview, const struct undo *undo, struct error *err)
 {
+    const struct selection *selection = &undo->selection;
     struct filter *filter = preview->filter;
-    const struct history_query recent = { .limit = UNDO_PREVIEW_SCANS };
+    const struct history_query recent = { .user = undo->request->viewer,
+                                          .limit = UNDO_PREVIEW_SCANS };
     const struct replay replay = { revision_recipe(filter), INT64_MAX, selection_items(selection),
                                    selection_count(selection), .cancel = &filter->stopping };
     filter_flush(filter);
@@ -111,7 +112,7 @@ bool filter_undo(struct filter *filter, const struct undo_request *request, undo
     bool ok = revision_begin(filter, err) && select_entries(&undo, err);
     size_t entries = selection_count(&undo.selection);
     if (ok && entries > 0)
-        ok = request->dry_run ? run_preview(&preview, &undo.selection, err)
+        ok = request->dry_run ? run_preview(&preview, &undo, err)
                               : revision_commit(filter, append_undo, &undo, NULL, err);
     revision_end(filter);
     buf_free(&undo.selection.bytes);

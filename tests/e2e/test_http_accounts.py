@@ -1,4 +1,5 @@
 """Personal and reversible learning, through the API."""
+import itertools
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -359,3 +360,32 @@ def test_settings_changed_at_the_same_time_are_both_kept(chaffd):
     assert [change.result().status for change in changes] == [200, 200]
     account = ann.get(path).ok()
     assert (account["personal_only"], account["threshold"]) == (True, 0.75)
+
+
+def test_an_erasure_is_complete_on_return_while_other_rebuilds_come(chaffd):
+    def rebuild_until(done):
+        for turn in itertools.takewhile(lambda _: not done(), itertools.count()):
+            chaffd.control.patch(f"/v1/users/{BOB}", json={"personal_only": turn % 2 == 0}).ok()
+
+    def erase_some():
+        for name in (f"erased{number}@example.test" for number in range(5)):
+            chaffd.feedback("spam", mail.spam(name), name)
+            chaffd.control.delete(f"/v1/users/{name}").ok()
+            for path in chaffd.state.glob("chaffd.db*"):
+                assert name.encode() not in path.read_bytes()
+
+    chaffd.train()
+    with ThreadPoolExecutor() as pool:
+        erasing = pool.submit(erase_some)
+        others = [pool.submit(rebuild_until, erasing.done) for _ in range(2)]
+    for client in (erasing, *others):
+        client.result()
+
+
+def test_a_users_dry_run_judges_their_own_mail_again(chaffd):
+    chaffd.feedback("spam", mail.newsletter(1), ANN)
+    for user in (ANN, BOB, BOB):
+        chaffd.check(mail.newsletter(2), user)
+    own = chaffd.client(chaffd.token(user=ANN)).post("/v1/undo", since="1d", dry_run=1).ok()
+    assert (own["rechecked"], own["changed"]) == (1, 1)
+    assert chaffd.admin.post("/v1/undo", user=ANN, dry_run=1).ok()["rechecked"] == 3
