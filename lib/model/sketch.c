@@ -4,14 +4,14 @@
 #include <xxhash.h>
 
 /* With fewer words and pairs than this, a message is known by all its features. */
-#define MIN_TEXT_FEATURES 16
+#define MIN_TEXT_FEATURES 10
 
 /* Enough for the next edition of a newsletter, but never enough alone: senders can be forged. */
-#define SAME_SENDER 0.2
+#define SAME_SENDER 0.3
 
 static bool is_text(const struct feature *feature)
 {
-    return (feature->flags & (FEATURE_WORD | FEATURE_PAIR)) != 0;
+    return (feature->flags & (FEATURE_WORD | FEATURE_PAIR)) && !(feature->flags & FEATURE_DIGITS);
 }
 
 static uint32_t hash_name(struct span name)

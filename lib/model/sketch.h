@@ -7,8 +7,8 @@
 
 /* Similarities. Unrelated mail shares up to about 0.2 through common words, and more through a
  * mailing list's footer. */
-#define SKETCH_UNRELATED 0.35
-#define SKETCH_NEAR_COPY 0.5
+#define SKETCH_UNRELATED 0.47
+#define SKETCH_NEAR_COPY 0.6
 
 struct sketch {
     uint8_t bins[SKETCH_BINS]; /* one-permutation MinHash; 0 is an empty bin */
@@ -19,6 +19,7 @@ void sketch_make(struct sketch *sketch, const struct features *features, struct 
 
 bool sketch_same_sender(const struct sketch *a, const struct sketch *b);
 
-/* The estimated share of words and pairs that both have, and something more for the same sender. */
+/* The estimated share of words and pairs without digits that both have, and something more for the
+ * same sender. */
 double sketch_similarity(const struct sketch *a, const struct sketch *b);
 #endif

@@ -172,6 +172,14 @@ static void collect_stem(struct tokenizer *tokenizer, const struct family *stems
         collect_value(tokenizer, stems, (struct span){ word->text, len });
 }
 
+static uint8_t digits_flag(const struct word *word)
+{
+    bool found = false;
+    for (size_t i = 0; i < word->len; i++)
+        found |= word->text[i] >= '0' && word->text[i] <= '9';
+    return found ? FEATURE_DIGITS : 0;
+}
+
 void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words)
 {
     struct family prose = family_of(tokenizer, VIEW_BODY, span_of(""));
@@ -180,6 +188,7 @@ void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t 
     struct word words[2];
     const struct word *before = NULL;
     uint64_t before_hash = 0;
+    uint8_t before_digits = 0;
     collect_allow(tokenizer, 3 * max_words);
     for (size_t turn = 0, spent = 0; spent < max_words; turn ^= 1) {
         struct word *word = &words[turn];
@@ -188,16 +197,19 @@ void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t 
         tokenizer->disguised |= word->disguised;
         uint64_t hash = hash_word(&prose, word);
         bool sign = word->kind == WORD_SIGN;
-        bool is_new =
-            add(tokenizer, &prose, hash, sign ? 0 : FEATURE_WORD, (struct naming){ NULL, word });
+        uint8_t digits = digits_flag(word);
+        bool is_new = add(tokenizer, &prose, hash, sign ? 0 : FEATURE_WORD | digits,
+                          (struct naming){ NULL, word });
         if (is_new && word->kind == WORD_SPACED && word->len > STEM_CHARS)
             collect_stem(tokenizer, &stems, word);
         if (before != NULL)
-            is_new |= add(tokenizer, &prose, combine(before_hash, hash),
-                          sign || before->kind == WORD_SIGN ? 0 : FEATURE_PAIR,
-                          (struct naming){ before, word });
+            is_new |=
+                add(tokenizer, &prose, combine(before_hash, hash),
+                    sign || before->kind == WORD_SIGN ? 0 : FEATURE_PAIR | before_digits | digits,
+                    (struct naming){ before, word });
         before = word;
         before_hash = hash;
+        before_digits = digits;
         spent += is_new;
     }
 }

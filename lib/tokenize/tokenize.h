@@ -18,6 +18,7 @@ enum feature_flag {
     FEATURE_WORD = 1 << 0,   /* a single word of the Subject or the visible text */
     FEATURE_PAIR = 1 << 1,   /* two adjacent such words */
     FEATURE_UNSEEN = 1 << 2, /* from text that the reader is not shown: it earns no ham credit */
+    FEATURE_DIGITS = 1 << 3, /* a word or pair that holds a digit, as dates and tracking ids do */
 };
 
 struct feature {

@@ -58,7 +58,7 @@ def test_topics_are_tasks_and_rules_name_words_that_are_not_stopped(tmp_path):
     (tmp_path / "stop").write_bytes(b"\xef\xbb\xbfBarley \r\n\r\nHARVEST")
     row = compare(train, test, "--learner", "rules", "--features", "pairs",
                   "--stop-list", tmp_path / "stop")["rules"]
-    assert row["rules"] == [f'{topic} if "wheat" (3 right, 0 wrong)' for topic in ("grain", "wheat")]
+    assert row["rules"] == [f'{name} if "wheat" (3 right, 0 wrong)' for name in ("grain", "wheat")]
     assert (row["precision"], round(row["recall"])) == (100, 67)
 
 

@@ -44,6 +44,53 @@ START_TEST(a_correction_sticks_for_its_mailbox_alone)
 }
 END_TEST
 
+#define PINGS "From: no-reply@pings.example"
+#define FOOTER                                                                                     \
+    "\n-- \nGarden club mailing list. To leave it or change your settings, write to the "          \
+    "secretary."
+
+static const struct likeness_case {
+    const char *label, *reported[3], *later[3];
+    bool sticks;
+} likeness_cases[] = {
+    { "mostly date, count and id",
+      { PINGS, "Bob, you have 19 notifications",
+        "Hello Bob! Tuesday 5 January 2027 https://pings.example/n/49504d30ea2f" },
+      { PINGS, "Bob, you have 32 notifications",
+        "Dear Bob! Friday 12 February 2027 https://pings.example/n/ffe77a7423ee" },
+      true },
+    { "a campaign from another sender",
+      { "From: a@one.example", "Your prize",
+        "Dear Bob, you have won a luxury watch in our draw. Claim it today with code 88213 before "
+        "it goes to someone else." },
+      { "From: b@two.example", "Your prize",
+        "Hi Robert, you have won a luxury watch in our draw. Claim it today with code 1907x before "
+        "it goes to someone else." },
+      true },
+    { "only the footer",
+      { "From: a@one.example", "Watches",
+        "Cheap luxury watches, order now while stocks last." FOOTER },
+      { "From: pat@example.net", "Tulips", "When should I plant them in heavy clay?" FOOTER },
+      false },
+    { "only the sender",
+      { "From: pat@example.net", "Fwd: good luck",
+        "Send this to ten friends today or bad luck will follow you all year." },
+      { "From: pat@example.net", "Minutes",
+        "Here are the notes from this morning. Could you check the budget figures?" },
+      false },
+};
+
+START_TEST(short_mail_is_corrected_only_if_it_is_a_near_copy)
+{
+    const struct likeness_case *c = &likeness_cases[_i];
+    site_open("");
+    site_report(BOB, LABEL_SPAM, message(c->reported[0], c->reported[1], c->reported[2]));
+    struct judgement later =
+        site_check(message(c->later[0], c->later[1], c->later[2]), BOB).judgement;
+    ck_assert_msg(c->sticks ? later.verdict == VERDICT_SPAM : later.personal == 0, "%s", c->label);
+}
+END_TEST
+
 START_TEST(a_correction_outlasts_what_the_site_learns_later)
 {
     site_open("");
@@ -252,6 +299,7 @@ void unit_register(TCase *tests)
     tcase_add_checked_fixture(tests, NULL, site_close);
     tcase_add_test(tests, an_untrained_site_calls_only_gtube_spam);
     tcase_add_loop_test(tests, a_correction_sticks_for_its_mailbox_alone, 0, 2);
+    unit_add_table(tests, short_mail_is_corrected_only_if_it_is_a_near_copy, likeness_cases);
     tcase_add_test(tests, a_correction_outlasts_what_the_site_learns_later);
     tcase_add_test(tests, one_users_word_junks_nothing_for_others_until_a_second_agrees);
     tcase_add_test(tests, the_admins_report_changes_the_next_verdict);
