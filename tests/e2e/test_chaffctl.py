@@ -51,6 +51,13 @@ def test_learn_goes_on_past_a_bad_file(trained, tmp_path):
         ["empty", "chaffctl import", "lost"], done.stderr.splitlines(), strict=True)] == [True] * 3
 
 
+@pytest.mark.parametrize("command", ["check", "why", "learn ham"])
+def test_an_mbox_is_not_taken_for_one_message(trained, command):
+    box = 2 * b"From a Thu Dec 24 18:30:05 2026\nSubject: a\n\nb\n\n"
+    done = trained.ctl(*command.split(), "-", input=box, check=False)
+    assert done.returncode == 65 and "several messages" in done.stderr
+
+
 def test_why_finds_a_scan_by_each_of_its_names(trained):
     message = mail.spam("why", headers={"Message-ID": "<a/b+c@why.example>"})
     scan = trained.check(message, "why@example.test", queue_id="4F2A81C0D3")

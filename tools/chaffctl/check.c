@@ -1,7 +1,7 @@
-#include "mailbox/input.h"
 #include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
 #include "tools/chaffctl/fields.h"
+#include "tools/chaffctl/lookup.h"
 #include "tools/chaffctl/output.h"
 
 static void show_verdict(const struct call *call, const json_t *result)
@@ -17,7 +17,7 @@ static void show_verdict(const struct call *call, const json_t *result)
 static bool run_check(struct call *call, struct error *err)
 {
     struct buf message = { 0 };
-    bool ok = mailbox_read_message(call->operands[0], &message, err);
+    bool ok = lookup_file(call->operands[0], &message, err);
     if (ok) {
         struct request request = request_to("POST", "/v1/check");
         request_option(&request, call, "user");

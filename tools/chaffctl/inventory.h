@@ -5,8 +5,8 @@
 
 #include "mailbox/survey.h"
 
-#define INVENTORY_MAX_NAMED 1000 /* skipped files that are named for each reason; all are counted  \
-                                  */
+/* Skipped files that are named for each reason. All are counted. */
+#define INVENTORY_MAX_NAMED 1000
 
 struct inventory {
     json_t *folders; /* [{"user", "folder", "spam", "ham", "left_out": {REASON: count}}] */

@@ -1,5 +1,4 @@
 #include "base/text.h"
-#include "mailbox/split.h"
 #include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
 #include "tools/chaffctl/fields.h"
@@ -32,9 +31,6 @@ static bool teach(struct call *call, const char *name, struct named_message *mes
                          "several scans have the Message-ID %s; pick an id from `chaffctl history "
                          "--message-id`",
                          name);
-    if (mbox_holds_several(buf_span(&message->bytes)))
-        return error_set(err, ERROR_INVALID,
-                         "%s is an mbox of several messages; use `chaffctl import`", name);
 
     struct request request = request_to("POST", "/v1/feedback");
     request_step(&request, call->operands[0]);

@@ -4,8 +4,18 @@
 #include <unistd.h>
 
 #include "mailbox/input.h"
+#include "mailbox/split.h"
 #include "tools/chaffctl/client.h"
 #include "tools/chaffctl/fields.h"
+
+bool lookup_file(const char *path, struct buf *message, struct error *err)
+{
+    return mailbox_read_message(path, message, err) &&
+           (!mbox_holds_several(buf_span(message)) ||
+            error_set(err, ERROR_INVALID,
+                      "%s is an mbox of several messages, which only `chaffctl import` reads",
+                      path));
+}
 
 /* A Message-ID may hold a slash too, but does not start as a path does. */
 static bool is_file(const char *name)
@@ -36,7 +46,7 @@ bool lookup_message(struct call *call, const char *name, struct named_message *m
     message->id[0] = '\0';
     message->ambiguous = false;
     if (is_file(name))
-        return mailbox_read_message(name, &message->bytes, err);
+        return lookup_file(name, &message->bytes, err);
     buf_clear(&message->bytes);
 
     struct digest digest;

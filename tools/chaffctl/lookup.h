@@ -11,6 +11,9 @@ struct named_message {
     bool ambiguous;            /* older scans have this Message-ID too */
 };
 
+/* Reads a file, or "-", that must hold one message. */
+bool lookup_file(const char *path, struct buf *message, struct error *err);
+
 /* Takes a file or "-", else a scan id, else the newest scan with that queue id or Message-ID, among
  * those of --user. */
 bool lookup_message(struct call *call, const char *name, struct named_message *message,
