@@ -1,6 +1,6 @@
 """Killed or stopped at any moment, chaffd keeps all that it acknowledged, and its scores.
 
-For a soak run:  CHAFFD_KILLS=200 pytest -s tests/e2e/test_crashes.py
+For a soak run:  CHAFFD_KILLS=200 pytest tests/e2e/test_crashes.py
 """
 import contextlib
 import http.client
@@ -105,7 +105,7 @@ class Load:
         self.revisions += 1
 
     @contextlib.contextmanager
-    def running(self):
+    def running(self, revising=True):
         """Gives an event, which must be set before the daemon is killed."""
         over = threading.Event()
 
@@ -117,7 +117,9 @@ class Load:
                 if not over.is_set():
                     raise
 
-        steps = [(self.teach,), (self.revise,), *((self.report, user) for user in USERS)]
+        steps = [(self.teach,), *((self.report, user) for user in USERS)]
+        if revising:
+            steps.append((self.revise,))
         with ThreadPoolExecutor(len(steps)) as pool:
             clients = [pool.submit(repeat, *step) for step in steps]
             try:
@@ -138,9 +140,14 @@ class Load:
 def test_kill_9_loses_nothing(chaffd, replay, first):
     chance = random.Random()
     load = Load(chaffd, chance)
-    for _ in range(first, min(first + KILLS_PER_SITE, KILLS)):
-        with load.running() as over:
-            time.sleep(chance.uniform(0, 0.7))
+    turns, from_snapshot = range(first, min(first + KILLS_PER_SITE, KILLS)), 0
+    for turn in turns:
+        # A kill among rebuilds mostly leaves no usable snapshot, so every other turn ends calmly.
+        calm = turn % 2 == 1
+        with load.running(revising=not calm) as over:
+            if calm:
+                load.revise()
+            time.sleep(chance.uniform(0, 0.5))
             over.set()
             chaffd.kill()
         if chance.random() < 0.3:  # and again, in the middle of its recovery
@@ -148,10 +155,14 @@ def test_kill_9_loses_nothing(chaffd, replay, first):
             time.sleep(chance.uniform(0, 0.2))
             chaffd.kill()
         expected = replay(chaffd, load.entries)
+        start = len(chaffd.log)
         assert scores(chaffd.start()) == expected
+        from_snapshot += "event=rebuilt" not in chaffd.log[start:]
         load.assert_all_known()
     assert not chaffd.events("snapshot_unusable") and "level=error" not in chaffd.log
-    print(f"\n{len(load.entries)} reports and {load.revisions} rebuilds were acknowledged")
+    assert from_snapshot >= len(turns) // 2
+    print(f"\nacknowledged: {len(load.entries)} reports, {load.revisions} rebuilds; "
+          f"{from_snapshot} of {len(turns)} starts used a snapshot")
 
 
 def test_what_was_learned_live_under_rebuilds_equals_a_replay(chaffd, replay):
