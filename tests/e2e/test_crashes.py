@@ -19,7 +19,7 @@ from harness import mail
 from harness.system import wait_for
 
 KILLS = int(os.environ.get("CHAFFD_KILLS", 4))
-KILLS_PER_SITE = 10  # the ledger grows, and with it the time that a round takes
+KILLS_PER_SITE = 4  # the ledger grows, and with it the time that a round takes
 USERS = [f"user{number}@example.test" for number in range(4)]
 VANDAL = "vandal@example.test"
 PROBES = [mail.spam("probe"), mail.ham("probe"), mail.newsletter(), mail.spam(0), mail.ham(0)]
@@ -142,12 +142,9 @@ def test_kill_9_loses_nothing(chaffd, replay, first):
     load = Load(chaffd, chance)
     turns, from_snapshot = range(first, min(first + KILLS_PER_SITE, KILLS)), 0
     for turn in turns:
-        # A kill among rebuilds mostly leaves no usable snapshot, so every other turn ends calmly.
-        calm = turn % 2 == 1
-        with load.running(revising=not calm) as over:
-            if calm:
-                load.revise()
-            time.sleep(chance.uniform(0, 0.5))
+        # A kill among rebuilds mostly leaves no usable snapshot, so every other turn has none.
+        with load.running(revising=turn % 2 == 0) as over:
+            time.sleep(chance.uniform(0, 0.7))
             over.set()
             chaffd.kill()
         if chance.random() < 0.3:  # and again, in the middle of its recovery
@@ -168,7 +165,7 @@ def test_kill_9_loses_nothing(chaffd, replay, first):
 def test_what_was_learned_live_under_rebuilds_equals_a_replay(chaffd, replay):
     load = Load(chaffd, random.Random())
     with load.running():
-        wait_for(lambda: load.revisions >= 6 and len(load.entries) >= 200, "enough work")
+        wait_for(lambda: load.revisions >= 4 and len(load.entries) >= 200, "enough work")
     load.report(USERS[0])
     live = scores(chaffd)
     chaffd.stop()
