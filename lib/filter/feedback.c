@@ -66,12 +66,13 @@ static bool find_by_content(struct filter *filter, struct workspace *workspace,
     return true;
 }
 
-static struct judgement judge_item(struct filter *filter, const struct item *item)
+static struct judgement judge_item(struct filter *filter, const struct item *item,
+                                   struct reading *reading)
 {
     if (item->sample == NULL)
         return (struct judgement){ .verdict = item->scan.verdict };
     struct court court = court_open(filter);
-    struct hearing hearing = hearing_open(&court, item->sample, &item->features);
+    struct hearing hearing = hearing_reopen(&court, item->sample, reading);
     struct judgement judgement = judge(&hearing, item->user, NULL);
     court_close(filter);
     return judgement;
@@ -90,12 +91,15 @@ static bool prepare(struct filter *filter, struct workspace *workspace,
         !(request->sample != NULL ? find_by_content(filter, workspace, request->sample, item, err)
                                   : find_by_id(filter, workspace, request->id, item, err)))
         return false;
-    if (item->sample != NULL && !tokenize(workspace->tokenizer, item->sample, &item->features))
+    if (item->sample != NULL &&
+        !(tokenize(workspace->tokenizer, item->sample, &workspace->features) &&
+          features_copy(&item->features, &workspace->features)))
         return error_no_memory(err);
     if (item->scan.found)
         item->entry.was = item->scan.verdict;
     else if (request->source == SOURCE_REPORT)
-        item->entry.was = judge_item(filter, item).verdict;
+        item->entry.was =
+            judge_item(filter, item, &(struct reading){ .features = &item->features }).verdict;
     if (request->label != LABEL_NONE &&
         !sample_pack(workspace->codec, item->sample, &item->packed, err))
         return false;
@@ -184,7 +188,8 @@ static void apply_item(struct filter *filter, const struct item *item)
 {
     const struct entry *entry = &item->entry;
     struct feedback_result *result = item->result;
-    result->after = result->before = judge_item(filter, item);
+    struct reading reading = { .features = &item->features };
+    result->after = result->before = judge_item(filter, item, &reading);
     result->entry = entry->seq;
     if (entry->seq == 0)
         return;
@@ -192,10 +197,10 @@ static void apply_item(struct filter *filter, const struct item *item)
     bool labelled = entry->label != LABEL_NONE, was_contrarian = is_contrarian(filter, entry);
     pthread_rwlock_wrlock(&filter->model);
     knowledge_learn(filter->knowledge, &filter->writer.tutor, entry, labelled ? item->sample : NULL,
-                    labelled ? &item->features : NULL);
+                    labelled ? &reading : NULL);
     filter->knowledge->tally.position = filter->writer.position = entry->seq;
     pthread_rwlock_unlock(&filter->model);
-    result->after = judge_item(filter, item);
+    result->after = judge_item(filter, item, &reading);
     if (!was_contrarian && is_contrarian(filter, entry))
         log_event(LOG_LEVEL_WARNING, "contrarian", "user=%s warning=%s", entry->user,
                   "many of this user's reports go against everyone else's labels; see chaffctl "

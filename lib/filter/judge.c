@@ -12,8 +12,14 @@
 struct hearing hearing_open(const struct court *court, const struct sample *sample,
                             const struct features *features)
 {
-    return (struct hearing){ court, sample, features,
-                             model_score(court->knowledge->model, features), .sketched = false };
+    return hearing_reopen(court, sample, &(struct reading){ .features = features });
+}
+
+struct hearing hearing_reopen(const struct court *court, const struct sample *sample,
+                              struct reading *reading)
+{
+    return (struct hearing){ court, sample, reading->features,
+                             model_read(court->knowledge->model, reading), .sketched = false };
 }
 
 bool judge_is_trained(const struct config_policy *policy, const int64_t counts[LABEL_COUNT])

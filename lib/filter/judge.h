@@ -24,6 +24,10 @@ struct hearing {
 struct hearing hearing_open(const struct court *court, const struct sample *sample,
                             const struct features *features);
 
+/* The same for a message that is heard more than once before one court. */
+struct hearing hearing_reopen(const struct court *court, const struct sample *sample,
+                              struct reading *reading);
+
 /* What stands behind a judgement; valid while the court is still. */
 struct grounds {
     const struct listed *listed;

@@ -153,7 +153,7 @@ static void join_views(struct reading *reading, const struct view_sums *sums, co
 struct reading ensemble_read(const struct ensemble *ensemble, const struct features *features,
                              const struct change *own)
 {
-    struct reading reading = { .features = features };
+    struct reading reading = { .features = features, .made = true, .edition = ensemble->edition };
     if (own != NULL)
         reading.own = *own;
     struct view_sums sums[SCORED_VIEWS] = { 0 };
@@ -188,16 +188,27 @@ static void change_entry(struct table_entry *entry, float weight, bool spam, int
     entry->count[spam] = (uint16_t)(count < 0 ? 0 : count > UINT16_MAX ? UINT16_MAX : count);
 }
 
+/* A message that teaches nothing still shows which features are in use. */
+static void refresh(struct feature_table *table, const struct features *features)
+{
+    for (size_t i = 0; i < features->count; i++)
+        if (view_of(&features->items[i]) != VIEW_UNSEEN)
+            feature_table_find(table, features->items[i].hash)->tag &= ~(uint64_t)TAG_AGE;
+}
+
 bool ensemble_add(struct ensemble *ensemble, const struct reading *reading, struct change change)
 {
-    bool teaches = change.units != 0 || change.step != 0;
-    if (teaches && !feature_table_reserve(&ensemble->table, reading->features->count))
+    if (change.units == 0 && change.step == 0) {
+        refresh(&ensemble->table, reading->features);
+        return true;
+    }
+    if (!feature_table_reserve(&ensemble->table, reading->features->count))
         return false;
+    ensemble->edition++;
     struct walk walk = walk_start(ensemble, reading);
     for (size_t i = 0; i < reading->features->count; i++) {
         struct term term = walk_next(&walk, i);
-        /* A message that teaches nothing still shows which features are in use. */
-        if (term.view != VIEW_UNSEEN && (teaches || term.entry->tag != 0))
+        if (term.view != VIEW_UNSEEN)
             change_entry(feature_table_put(&ensemble->table, reading->features->items[i].hash),
                          change.step * input_of(reading, &term), change.spam, change.units);
     }
@@ -213,6 +224,7 @@ bool ensemble_add(struct ensemble *ensemble, const struct reading *reading, stru
 void ensemble_subtract(struct ensemble *ensemble, const struct reading *reading,
                        struct change change)
 {
+    ensemble->edition++;
     struct walk walk = walk_start(ensemble, reading);
     for (size_t i = 0; i < reading->features->count; i++) {
         struct term term = walk_next(&walk, i);

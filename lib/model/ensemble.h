@@ -1,34 +1,13 @@
 /* Naive Bayes and the perceptron over one table. docs/learning.md gives the formulas. */
 #ifndef MODEL_ENSEMBLE_H
 #define MODEL_ENSEMBLE_H
-#include "model/model.h"
+#include "model/reading.h"
 #include "model/table.h"
 
 struct ensemble {
     struct feature_table table;
     uint32_t total[2]; /* of ham and spam, in counting units */
-};
-
-/* What one message adds to the ensemble. */
-struct change {
-    bool spam;
-    int units;  /* to the counts of its class */
-    float step; /* to the perceptron's score of it */
-};
-
-/* Unseen features are scored as a view of their own, which dilutes no other and is never learned.
- */
-enum {
-    VIEW_UNSEEN = VIEW_COUNT,
-    SCORED_VIEWS
-};
-
-/* A message as the ensemble sees it. */
-struct reading {
-    struct model_score score;
-    const struct features *features;
-    struct change own; /* counts that are left out, as if it had not been learned */
-    float bayes_scale[SCORED_VIEWS], input_scale[SCORED_VIEWS];
+    uint64_t edition;  /* rises whenever a score may have changed */
 };
 
 /* `own` may be NULL. */

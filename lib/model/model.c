@@ -96,6 +96,13 @@ struct model_score model_score(const struct model *model, const struct features 
     return ensemble_read(&model->ensemble, features, NULL).score;
 }
 
+struct model_score model_read(const struct model *model, struct reading *reading)
+{
+    if (!reading->made || reading->edition != model->ensemble.edition)
+        *reading = ensemble_read(&model->ensemble, reading->features, NULL);
+    return reading->score;
+}
+
 void model_explain(const struct model *model, const struct features *features, double *shares)
 {
     struct reading reading = ensemble_read(&model->ensemble, features, NULL);
@@ -226,23 +233,23 @@ static struct change change_for(const struct model *model, const struct lesson *
                             .step = (float)(sign * step * strength) };
 }
 
-bool model_learn(struct model *model, const struct features *features, const struct lesson *lesson,
+bool model_learn(struct model *model, struct reading *reading, const struct lesson *lesson,
                  const struct recall *recall, struct receipt *receipt)
 {
     struct schooling *schooling = &model->schooling;
-    struct reading reading = ensemble_read(&model->ensemble, features, NULL);
+    struct model_score score = model_read(model, reading);
     int32_t run = extend_run(schooling, lesson->spam);
     bool in_run = run > REHEARSAL_RUN;
     double belief =
-        in_run && is_sorted(model, lesson, run) ? 1 : belief_in(model, lesson, reading.score.score);
+        in_run && is_sorted(model, lesson, run) ? 1 : belief_in(model, lesson, score.score);
     double strength =
         lesson->weight * fmax(belief, lesson->unbiased ? MIN_BELIEF_IMPORT : MIN_BELIEF_REPORT);
-    struct change change = change_for(model, lesson, reading.score, strength, in_run);
+    struct change change = change_for(model, lesson, score, strength, in_run);
     if (lesson->unbiased && run <= MEASURING_RUN && experience(model) >= MEASURING_EXPERIENCE)
-        measure(schooling, lesson->spam, reading.score.score, belief);
+        measure(schooling, lesson->spam, score.score, belief);
 
     *receipt = (struct receipt){ 0 };
-    if (!ensemble_add(&model->ensemble, &reading, change))
+    if (!ensemble_add(&model->ensemble, reading, change))
         return false;
     receipt->step = change.step;
     receipt->flags = (uint32_t)change.units | (lesson->spam ? RECEIPT_SPAM : 0);
@@ -252,8 +259,10 @@ bool model_learn(struct model *model, const struct features *features, const str
 
     bool ok = !in_run || counterweigh(model, lesson->spam, recall);
     size_t cap = schooling->max_features;
-    if (model->ensemble.table.count > cap)
+    if (model->ensemble.table.count > cap) {
         feature_table_evict(&model->ensemble.table, cap - cap / EVICTED_PART);
+        model->ensemble.edition++;
+    }
     return ok;
 }
 

@@ -5,18 +5,12 @@
 #define MODEL_MODEL_H
 #include <stdio.h>
 
-#include "tokenize/tokenize.h"
+#include "model/reading.h"
 
 /* Raise this when the same lessons give another model, or model_save() writes another layout. */
 #define MODEL_VERSION 1
 
 struct model;
-
-/* Positive is spam and 0 is undecided; the perceptron's margin is 1. */
-struct model_score {
-    double score; /* the sum of the two */
-    double bayes, perceptron;
-};
 
 struct lesson {
     bool spam;
@@ -45,6 +39,9 @@ void model_free(struct model *model);
 
 struct model_score model_score(const struct model *model, const struct features *features);
 
+/* The same, but it costs nothing while the reading is up to date. */
+struct model_score model_read(const struct model *model, struct reading *reading);
+
 /* Each feature's part of the score, into shares[features->count]. */
 void model_explain(const struct model *model, const struct features *features, double *shares);
 
@@ -53,7 +50,7 @@ double model_probability(const struct model *model, double score);
 double model_score_at(const struct model *model, double probability);
 
 /* False only without memory. The model then still scores, but is no longer exact. */
-bool model_learn(struct model *model, const struct features *features, const struct lesson *lesson,
+bool model_learn(struct model *model, struct reading *reading, const struct lesson *lesson,
                  const struct recall *recall, struct receipt *receipt);
 
 /* Takes a lesson back, approximately: later lessons built on it. */

@@ -11,6 +11,17 @@
 #define HIDDEN_WORDS 100
 #define ALTERNATIVE_WORDS 50
 
+bool features_copy(struct features *copy, const struct features *features)
+{
+    struct feature *items = malloc((features->count + 1) * sizeof *items);
+    if (items == NULL)
+        return false;
+    *copy = *features;
+    copy->items = memcpy(items, features->items, features->count * sizeof *items);
+    copy->capacity = features->count;
+    return true;
+}
+
 void features_free(struct features *features)
 {
     free(features->items);

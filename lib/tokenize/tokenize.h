@@ -36,6 +36,8 @@ struct features {
     size_t view_count[VIEW_COUNT];
 };
 
+/* Makes *copy, which must be empty, with no room to spare. False without memory. */
+bool features_copy(struct features *copy, const struct features *features);
 void features_free(struct features *features);
 
 /* Holds working memory, so each thread needs its own. */

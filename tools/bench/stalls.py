@@ -42,7 +42,7 @@ def through_mtas(corpus: Corpus) -> None:
         for name, make, milter in (
                 ("Postfix", postfix.Postfix, f"127.0.0.1:{port}"),
                 ("Sendmail", lambda folder, line: sendmail.Sendmail(folder, line, loopback=True),
-                 f"INPUT_MAIL_FILTER(`chaffd', `S=inet:{port}@[127.0.0.1], F=T')")):
+                 f"INPUT_MAIL_FILTER(`chaffd', `S=inet:{port}@127.0.0.1, F=T')")):
             scanned = daemon.stats()["scanned"]
             with system.open_folder() as first, system.open_folder() as second:
                 bare = transaction_ms(make(first, ""), messages)

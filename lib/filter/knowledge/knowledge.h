@@ -93,10 +93,10 @@ size_t knowledge_bytes(const struct knowledge *knowledge);
 enum outcome outcome_of(struct standing standing, const struct entry *entry);
 bool outcome_changes(enum outcome outcome);
 
-/* Applies one feedback entry. Sample and features are NULL for LABEL_NONE. Trouble is noted in
+/* Applies one feedback entry. Sample and reading are NULL for LABEL_NONE. Trouble is noted in
  * the tutor. */
 void knowledge_learn(struct knowledge *knowledge, struct tutor *tutor, const struct entry *entry,
-                     const struct sample *sample, const struct features *features);
+                     const struct sample *sample, struct reading *reading);
 
 /* In the layout of this build; knowledge_load() gives NULL for any other. */
 bool knowledge_save(const struct knowledge *knowledge, FILE *out);

@@ -30,7 +30,7 @@ struct step {
     struct person *person;
     struct topic *topic;
     /* The message, and the entry that holds it. For a forget, those of the label that goes. */
-    const struct features *features;
+    struct reading *reading;
     int64_t features_entry;
     struct sketch sketch;
     float weight; /* of its lesson to the site */
@@ -72,7 +72,7 @@ static bool site_can_be_sure(const struct tally *tally)
 /* The site's score, positive where it agrees with the entry. */
 static double site_agreement(const struct step *step)
 {
-    return sign_of(step->entry->label) * model_score(step->knowledge->model, step->features).score;
+    return sign_of(step->entry->label) * model_read(step->knowledge->model, step->reading).score;
 }
 
 /* Adds an opinion to the counts (change 1) or takes it out (change -1). */
@@ -103,8 +103,8 @@ static void withdraw_opinion(struct step *step, const struct opinion *opinion)
         return;
     if (opinion->step != 0)
         personal_step_back(&step->person->layer, features, opinion->step);
-    if (step->features == NULL) {
-        step->features = features;
+    if (step->reading->features == NULL) {
+        step->reading->features = features;
         step->features_entry = opinion->standing.entry;
     }
 }
@@ -174,7 +174,7 @@ static void teach_site(struct step *step)
         return;
     if (topic->taught != LABEL_NONE)
         unteach_site(step);
-    if (wanted == LABEL_NONE || step->features == NULL)
+    if (wanted == LABEL_NONE || step->reading->features == NULL)
         return;
 
     bool weak = topic->opinions[wanted] == 0;
@@ -190,7 +190,7 @@ static void teach_site(struct step *step)
     topic->taught_weight = weight;
     step->knowledge->tally.site[wanted]++;
     const struct recall recall = { recall_lesson, step };
-    if (!model_learn(step->knowledge->model, step->features, &lesson, &recall, &topic->receipt))
+    if (!model_learn(step->knowledge->model, step->reading, &lesson, &recall, &topic->receipt))
         tutor_out_of_memory(step->tutor);
 }
 
@@ -221,10 +221,11 @@ static float teach_mailbox(const struct step *step)
     if (step->entry->source == SOURCE_REPORT || agreement <= 0)
         remember(step);
 
-    float loss = (float)(PERSONAL_MARGIN - agreement - sign * personal_lean(layer, step->features));
+    float loss =
+        (float)(PERSONAL_MARGIN - agreement - sign * personal_lean(layer, step->reading->features));
     if (loss <= 0)
         return 0;
-    if (personal_step(layer, step->features, sign * loss))
+    if (personal_step(layer, step->reading->features, sign * loss))
         return sign * loss;
     tutor_out_of_memory(step->tutor);
     return 0;
@@ -255,7 +256,7 @@ static void add_opinion(struct step *step, struct opinion *opinion, const struct
 
     if (entry->source == SOURCE_SILENCE)
         return;
-    sketch_make(&step->sketch, step->features, sample->field[SAMPLE_FROM]);
+    sketch_make(&step->sketch, step->reading->features, sample->field[SAMPLE_FROM]);
     if (entry->label == LABEL_SPAM && step->weight > 0 && site_was_sure)
         note_spam_voice(step, agreement);
     if (!is_site(step))
@@ -268,20 +269,21 @@ static void add_opinion(struct step *step, struct opinion *opinion, const struct
 }
 
 void knowledge_learn(struct knowledge *knowledge, struct tutor *tutor, const struct entry *entry,
-                     const struct sample *sample, const struct features *features)
+                     const struct sample *sample, struct reading *reading)
 {
     struct standing standing = knowledge_standing(knowledge, entry->user, &entry->fingerprint);
     if (!outcome_changes(outcome_of(standing, entry)))
         return;
 
     struct opinion_key key = opinion_key_of(entry->user, &entry->fingerprint);
+    struct reading withdrawn = { 0 };
     struct step step = {
         .knowledge = knowledge,
         .tutor = tutor,
         .entry = entry,
         .person = knowledge_enrol(knowledge, entry->user),
         .topic = map_put(&knowledge->topics, &entry->fingerprint),
-        .features = features,
+        .reading = reading != NULL ? reading : &withdrawn,
         .features_entry = entry->seq,
     };
     struct opinion *opinion = map_put(&knowledge->opinions, &key);

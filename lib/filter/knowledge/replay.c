@@ -105,7 +105,8 @@ static bool learn_standing(void *context, const struct entry *entry)
     if (sample != NULL && replay->watch != NULL)
         replay->watch(replay->context, pass->knowledge, entry, &tutor->current);
     if (sample != NULL && !word->aged)
-        knowledge_learn(pass->knowledge, tutor, entry, sample, &tutor->current);
+        knowledge_learn(pass->knowledge, tutor, entry, sample,
+                        &(struct reading){ .features = &tutor->current });
     sample_free(sample);
     if (atomic_load(replay->cancel))
         tutor->failed = !error_set(&tutor->error, ERROR_UNAVAILABLE, "chaffd is stopping");
@@ -162,7 +163,8 @@ void replay_entry(struct knowledge *knowledge, struct tutor *tutor, const struct
     } else if (entry->kind == ENTRY_FEEDBACK) {
         struct sample *sample = tutor_unpack(tutor, entry, &tutor->current);
         if (sample != NULL)
-            knowledge_learn(knowledge, tutor, entry, sample, &tutor->current);
+            knowledge_learn(knowledge, tutor, entry, sample,
+                            &(struct reading){ .features = &tutor->current });
         sample_free(sample);
     }
     knowledge->tally.position = entry->seq;

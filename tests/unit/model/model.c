@@ -54,7 +54,8 @@ static struct receipt teach_as(struct model *model, struct lesson lesson)
 {
     const struct recall recall = { recall_message, NULL };
     struct receipt receipt;
-    if (!model_learn(model, message(lesson.ref), &lesson, &recall, &receipt))
+    if (!model_learn(model, &(struct reading){ .features = message(lesson.ref) }, &lesson, &recall,
+                     &receipt))
         ck_abort();
     return receipt;
 }

@@ -22,7 +22,8 @@ static void *train(const struct documents *documents, void *shared, const bool *
             .spam = labels[i], .weight = 1, .unbiased = true, .ref = (int64_t)i + 1
         };
         struct receipt receipt;
-        need_memory(model_learn(model, &documents->features[TRAIN][i], &lesson, &recall, &receipt));
+        struct reading reading = { .features = &documents->features[TRAIN][i] };
+        need_memory(model_learn(model, &reading, &lesson, &recall, &receipt));
     }
     return model;
 }
