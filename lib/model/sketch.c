@@ -30,8 +30,10 @@ void sketch_make(struct sketch *sketch, const struct features *features, struct 
     for (size_t i = 0; i < features->count; i++) {
         const struct feature *feature = &features->items[i];
         uint64_t *bin = &least[feature->hash % SKETCH_BINS];
-        if ((is_text(feature) || text < MIN_TEXT_FEATURES) && feature->hash < *bin)
-            *bin = feature->hash;
+        /* Without a branch, which would go either way at random. */
+        uint64_t ignored = !is_text(feature) & (text >= MIN_TEXT_FEATURES);
+        uint64_t hash = feature->hash | -ignored;
+        *bin = hash < *bin ? hash : *bin;
     }
     for (size_t i = 0; i < SKETCH_BINS; i++)
         sketch->bins[i] = least[i] == UINT64_MAX ? 0 : (uint8_t)(1 + least[i] / SKETCH_BINS % 255);

@@ -145,6 +145,25 @@ static struct client *client_of(struct call *call, struct error *err)
     return call->client;
 }
 
+struct client *client_twin(struct call *call, struct error *err)
+{
+    const struct client *first = client_of(call, err);
+    if (first == NULL)
+        return NULL;
+    struct client *twin = calloc(1, sizeof *twin);
+    if (twin == NULL || (twin->curl = curl_easy_duphandle(first->curl)) == NULL) {
+        free(twin);
+        error_no_memory(err);
+        return NULL;
+    }
+    twin->url = first->url;
+    twin->socket_name.folder = -1;
+    buf_add(&twin->socket, first->socket.data, first->socket.len);
+    curl_easy_setopt(twin->curl, CURLOPT_ERRORBUFFER, twin->problem);
+    curl_easy_setopt(twin->curl, CURLOPT_WRITEDATA, twin);
+    return twin;
+}
+
 void client_free(struct client *client)
 {
     if (client == NULL)
@@ -228,6 +247,19 @@ static void set_url(struct client *client, struct buf *target)
     buf_free(&url);
 }
 
+static size_t send_held_body(char *out, size_t size, size_t count, void *context)
+{
+    struct request *request = context;
+    struct span *rest = &request->body;
+    if (rest->len == 1 && !request->await_turn(request->context))
+        return CURL_READFUNC_ABORT;
+    size_t len = rest->len > 1 ? rest->len - 1 : rest->len;
+    len = len < size * count ? len : size * count;
+    memcpy(out, rest->data, len);
+    *rest = (struct span){ rest->data + len, rest->len - len };
+    return len;
+}
+
 static bool exchange(struct client *client, struct request *request, struct error *err)
 {
     CURL *curl = client->curl;
@@ -241,6 +273,11 @@ static bool exchange(struct client *client, struct request *request, struct erro
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, request->timeout);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.len);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.len > 0 ? body.data : "");
+    if (request->await_turn != NULL) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, NULL);
+        curl_easy_setopt(curl, CURLOPT_READFUNCTION, send_held_body);
+        curl_easy_setopt(curl, CURLOPT_READDATA, request);
+    }
     if (strcmp(request->method, "GET") == 0)
         curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
 

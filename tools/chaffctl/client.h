@@ -13,6 +13,9 @@ struct request {
     struct span body; /* borrowed, and sent as it is */
     json_t *json;     /* from request_json(); sent in place of the body */
     long timeout;     /* seconds; 0 waits for as long as the daemon works on it */
+    /* If set, the body's last byte waits for this call, and false abandons the request. */
+    bool (*await_turn)(void *context);
+    void *context;
 };
 
 struct request request_to(const char *method, const char *path);
@@ -53,6 +56,9 @@ bool client_show_list(struct call *call, struct request *request, int64_t limit,
 /* For a show_fn whose advice depends on more than its answer. A failure gives NULL, or false. */
 json_t *client_aside(const struct call *call, const char *path);
 bool client_is_admin(const struct call *call);
+
+/* Another connection to the same daemon, for another thread. Free it before the first. */
+struct client *client_twin(struct call *call, struct error *err);
 
 /* NULL is allowed. */
 void client_free(struct client *client);

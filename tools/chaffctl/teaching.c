@@ -1,6 +1,7 @@
 #include "tools/chaffctl/teaching.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <string.h>
 
@@ -22,6 +23,15 @@ struct load {
         enum label label;
         bool is_new;
     } items[LOAD_MESSAGES];
+
+    /* Its way to the daemon, on a thread and a connection of its own. */
+    struct call call;
+    struct request request;
+    pthread_t thread;
+    sem_t turn;
+    bool under_way, abandoned;
+    json_t *answer;
+    struct error err;
 };
 
 static volatile sig_atomic_t interrupted;
@@ -95,44 +105,78 @@ static bool fill(struct teaching *teaching, struct load *load, size_t place, str
     return true;
 }
 
-struct sending {
-    struct call *call;
-    struct request request;
-    json_t *answer;
-    struct error err;
-};
-
-static void *send_request(void *context)
+static bool await_turn(void *context)
 {
-    struct sending *sending = context;
-    sending->answer = client_send(sending->call, &sending->request, &sending->err);
+    struct load *load = context;
+    while (sem_wait(&load->turn) != 0)
+        continue; /* a signal came */
+    return !load->abandoned;
+}
+
+static void *send_load(void *context)
+{
+    struct load *load = context;
+    load->answer = client_send(&load->call, &load->request, &load->err);
     return NULL;
 }
 
-/* Reads the next load from disk while the daemon learns this one. Only one request is ever under
- * way, since the model depends on the order. */
-static bool teach_load(struct teaching *teaching, const struct load *load, struct load *next,
+/* Sends all of the next load but its last byte. So the daemon parses it while it learns the one
+ * before, and still learns in order, which the model depends on. */
+static bool begin_load(struct teaching *teaching, struct load *load, size_t place,
                        struct error *err)
 {
-    struct sending sending = { teaching->call, .request = request_to("POST", "/v1/batches") };
-    buf_printf(&sending.request.target, "/%lld/messages", (long long)teaching->batch);
-    sending.request.body = buf_span(&load->body);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, send_request, &sending) != 0) {
-        request_free(&sending.request);
-        return error_set(err, ERROR_UNAVAILABLE, "cannot start a thread");
-    }
-    bool filled = fill(teaching, next, load->end, err);
-    pthread_join(thread, NULL);
-    if (sending.answer == NULL) {
-        *err = sending.err;
+    if (!fill(teaching, load, place, err))
+        return false;
+    if (load->count == 0)
+        return true;
+    load->request = request_to("POST", "/v1/batches");
+    buf_printf(&load->request.target, "/%lld/messages", (long long)teaching->batch);
+    load->request.body = buf_span(&load->body);
+    load->request.await_turn = await_turn;
+    load->request.context = load;
+    load->under_way = pthread_create(&load->thread, NULL, send_load, load) == 0;
+    if (!load->under_way)
+        request_free(&load->request);
+    return load->under_way || error_set(err, ERROR_UNAVAILABLE, "cannot start a thread");
+}
+
+static bool teach_load(struct teaching *teaching, struct load *load, struct load *next,
+                       struct error *err)
+{
+    sem_post(&load->turn);
+    bool begun = begin_load(teaching, next, load->end, err);
+    pthread_join(load->thread, NULL);
+    load->under_way = false;
+    if (load->answer == NULL) {
+        *err = load->err;
         return false;
     }
-    bool taken = take_answers(teaching, load, field(sending.answer, "items"), err);
-    json_decref(sending.answer);
+    bool taken = take_answers(teaching, load, field(load->answer, "items"), err);
+    json_decref(load->answer);
     if (taken)
         teaching->done = load->end;
-    return taken && filled;
+    return taken && begun;
+}
+
+static bool open_load(struct teaching *teaching, struct load *load, struct error *err)
+{
+    load->call = *teaching->call;
+    load->call.client = client_twin(teaching->call, err);
+    sem_init(&load->turn, 0, 0);
+    return load->call.client != NULL;
+}
+
+static void close_load(struct load *load)
+{
+    if (load->under_way) {
+        load->abandoned = true;
+        sem_post(&load->turn);
+        pthread_join(load->thread, NULL);
+        json_decref(load->answer);
+    }
+    client_free(load->call.client);
+    buf_free(&load->body);
+    buf_free(&load->message);
 }
 
 bool teach_plan(struct teaching *teaching, struct error *err)
@@ -145,16 +189,15 @@ bool teach_plan(struct teaching *teaching, struct error *err)
 
     struct progress progress = progress_start("Learned", plan_count(teaching->plan, LABEL_NONE));
     struct load loads[2] = { 0 };
-    bool ok = fill(teaching, &loads[0], 0, err);
-    for (size_t turn = 0; ok && loads[turn].count > 0; turn = 1 - turn) {
+    bool ok = open_load(teaching, &loads[0], err) && open_load(teaching, &loads[1], err) &&
+              begin_load(teaching, &loads[0], 0, err);
+    for (size_t turn = 0; ok && loads[turn].under_way; turn = 1 - turn) {
         ok = interrupted ? error_set(err, ERROR_CONFLICT, "interrupted")
                          : teach_load(teaching, &loads[turn], &loads[1 - turn], err);
         progress_update(&progress, teaching->done);
     }
     progress_end(&progress);
-    for (size_t i = 0; i < COUNT_OF(loads); i++) {
-        buf_free(&loads[i].body);
-        buf_free(&loads[i].message);
-    }
+    for (size_t i = 0; i < COUNT_OF(loads); i++)
+        close_load(&loads[i]);
     return ok;
 }
