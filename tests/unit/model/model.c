@@ -139,7 +139,8 @@ START_TEST(unseen_features_are_not_learned)
     struct features *features = message(1);
     struct receipt receipt;
     features->items[WORDS - 1].flags = FEATURE_UNSEEN;
-    ck_assert(model_learn(model, features, &(struct lesson){ true, 1, .ref = 1 }, NULL, &receipt));
+    ck_assert(model_learn(model, &(struct reading){ .features = features },
+                          &(struct lesson){ true, 1, .ref = 1 }, NULL, &receipt));
     ck_assert_uint_eq(model_size(model).features, WORDS - 1);
     model_free(model);
 }
@@ -311,6 +312,24 @@ START_TEST(a_short_or_impossible_stream_is_refused)
 }
 END_TEST
 
+START_TEST(a_kept_reading_follows_every_change)
+{
+    struct model *model = model_new(2000);
+    struct features features = { 0 };
+    ck_assert(features_copy(&features, message(TEST_FIRST)));
+    struct reading kept = { .features = &features };
+    for (int64_t i = 0; i < 1000; i++) {
+        struct receipt receipt = teach_as(model, (struct lesson){ is_spam(i), 1, .ref = i });
+        ck_assert(model_read(model, &kept).score == model_score(model, &features).score);
+        if (i % 7 == 0)
+            model_unlearn(model, message(i), &receipt);
+        ck_assert(model_read(model, &kept).score == model_score(model, &features).score);
+    }
+    features_free(&features);
+    model_free(model);
+}
+END_TEST
+
 void unit_register(TCase *tests)
 {
     tcase_add_test(tests, an_empty_model_or_message_is_undecided);
@@ -319,6 +338,7 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, unseen_features_are_not_learned);
     tcase_add_test(tests, unseen_features_count_only_towards_spam);
     tcase_add_test(tests, a_lesson_moves_the_score_by_its_weight_and_can_be_taken_back);
+    tcase_add_test(tests, a_kept_reading_follows_every_change);
     tcase_add_test(tests, wrong_labels_do_little_harm);
     tcase_add_loop_test(tests, one_class_after_the_other_ends_like_a_mixture, 0, 4);
     tcase_add_test(tests, the_cap_holds_and_keeps_what_is_useful);
