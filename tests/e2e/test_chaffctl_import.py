@@ -169,6 +169,17 @@ def test_an_interrupted_import_goes_on_in_its_batch(chaffd, tmp_path, stop):
     assert f"Undid {count} entries" in chaffd.ctl("undo", "--batch", rest["batch"]).stdout
 
 
+def test_requests_that_overlap_are_learned_in_order(chaffd, tmp_path):
+    # The second request is so short that it would overtake the first.
+    labels = ["spam" if number % 3 == 0 else "ham" for number in range(252)]
+    for number in range(len(labels)):
+        put(tmp_path / str(number), mail.ham(number))
+    index = "".join(f"{label} {number}\n" for number, label in enumerate(labels))
+    imported(chaffd, "--index", put(tmp_path / "index", index.encode()))
+    learned = sorted(chaffd.events("feedback"), key=lambda event: int(event["entry"]))
+    assert [event["label"] for event in learned] == labels
+
+
 def test_nothing_to_learn_is_an_error(trained, tmp_path):
     assert "no mail to learn" in trained.ctl("import", tmp_path, check=False).stderr
     for option in (["--spam"], []):
