@@ -35,10 +35,11 @@ LOCAL_DOMAIN(`example.test')
 
 
 class Sendmail:
-    """`filter_lines` go into its sendmail.mc. With `loopback`, it can reach a milter over TCP."""
+    """`filter_lines` go into its sendmail.mc. Sendmail asks DNS whatever its settings, so `shared`,
+    which lets it reach a milter over TCP, is for callers in a network namespace of their own."""
 
-    def __init__(self, folder, filter_lines, loopback=False):
-        self.namespaces = ["--uts"] if loopback else ["--uts", "--net"]
+    def __init__(self, folder, filter_lines, shared=False):
+        self.namespaces = ["--uts"] if shared else ["--uts", "--net"]
         self.root = unpack("sendmail-bin", "sendmail-base", "sendmail-cf", "libwrap0", "m4")
         self.dir, self.queue, self.out = folder, folder / "q", folder / "out"
         self.sessions = []
