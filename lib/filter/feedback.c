@@ -200,6 +200,7 @@ static void apply_item(struct filter *filter, const struct item *item)
                     labelled ? &reading : NULL);
     filter->knowledge->tally.position = filter->writer.position = entry->seq;
     pthread_rwlock_unlock(&filter->model);
+    writer_thin_model(filter);
     result->after = judge_item(filter, item, &reading);
     if (!was_contrarian && is_contrarian(filter, entry))
         log_event(LOG_LEVEL_WARNING, "contrarian", "user=%s warning=%s", entry->user,

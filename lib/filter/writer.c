@@ -81,6 +81,24 @@ static bool apply_decision(struct filter *filter, const struct entry *entry, str
     return ok;
 }
 
+void writer_thin_model(struct filter *filter)
+{
+    struct model *model = filter->knowledge->model;
+    if (!model_is_crowded(model))
+        return;
+    struct model *copy = model_copy(model);
+    if (copy != NULL)
+        model_thin(copy);
+    pthread_rwlock_wrlock(&filter->model);
+    if (copy != NULL)
+        filter->knowledge->model = copy;
+    else
+        model_thin(model);
+    pthread_rwlock_unlock(&filter->model);
+    if (copy != NULL)
+        model_free(model);
+}
+
 struct catching_up {
     struct filter *filter;
     struct error *err;
@@ -100,6 +118,7 @@ static bool apply_entry(void *context, const struct entry *entry)
         pthread_rwlock_wrlock(&filter->model);
         replay_entry(filter->knowledge, &filter->writer.tutor, entry);
         pthread_rwlock_unlock(&filter->model);
+        writer_thin_model(filter);
     }
     return true;
 }

@@ -43,6 +43,9 @@ void writer_join_group(struct filter *filter, struct ticket *ticket, writer_grou
 /* Applies the entries in the store that memory has not seen. */
 bool writer_catch_up(struct filter *filter, struct error *err);
 
+/* Follows each entry. A crowded model is thinned in a copy, so that scans need not wait. */
+void writer_thin_model(struct filter *filter);
+
 /* Opens a transaction, with memory up to date. */
 bool writer_begin(struct filter *filter, struct error *err);
 bool writer_append(struct filter *filter, struct entry *entry, struct error *err);

@@ -84,6 +84,18 @@ struct model *model_new(size_t max_features)
     return model;
 }
 
+struct model *model_copy(const struct model *model)
+{
+    struct model *copy = malloc(sizeof *copy);
+    if (copy == NULL)
+        return NULL;
+    *copy = *model;
+    if (feature_table_copy(&copy->ensemble.table, &model->ensemble.table))
+        return copy;
+    free(copy);
+    return NULL;
+}
+
 void model_free(struct model *model)
 {
     if (model != NULL)
@@ -257,13 +269,21 @@ bool model_learn(struct model *model, struct reading *reading, const struct less
     if (!lesson->weak && belief > 0.5)
         receipt->flags |= remember(schooling, lesson, change.units, strength);
 
-    bool ok = !in_run || counterweigh(model, lesson->spam, recall);
-    size_t cap = schooling->max_features;
-    if (model->ensemble.table.count > cap) {
-        feature_table_evict(&model->ensemble.table, cap - cap / EVICTED_PART);
-        model->ensemble.edition++;
-    }
-    return ok;
+    return !in_run || counterweigh(model, lesson->spam, recall);
+}
+
+bool model_is_crowded(const struct model *model)
+{
+    return model->ensemble.table.count > model->schooling.max_features;
+}
+
+void model_thin(struct model *model)
+{
+    if (!model_is_crowded(model))
+        return;
+    size_t cap = model->schooling.max_features;
+    feature_table_evict(&model->ensemble.table, cap - cap / EVICTED_PART);
+    model->ensemble.edition++;
 }
 
 void model_unlearn(struct model *model, const struct features *features,

@@ -33,8 +33,9 @@ struct recall {
     void *context;
 };
 
-/* Past max_features, the least useful features are dropped. */
+/* Both give NULL without memory. */
 struct model *model_new(size_t max_features);
+struct model *model_copy(const struct model *model);
 void model_free(struct model *model);
 
 struct model_score model_score(const struct model *model, const struct features *features);
@@ -52,6 +53,11 @@ double model_score_at(const struct model *model, double probability);
 /* False only without memory. The model then still scores, but is no longer exact. */
 bool model_learn(struct model *model, struct reading *reading, const struct lesson *lesson,
                  const struct recall *recall, struct receipt *receipt);
+
+/* Call model_thin() after each lesson. Past max_features, it drops the least useful features, which
+ * is slow; otherwise it does nothing. */
+bool model_is_crowded(const struct model *model);
+void model_thin(struct model *model);
 
 /* Takes a lesson back, approximately: later lessons built on it. */
 void model_unlearn(struct model *model, const struct features *features,

@@ -26,6 +26,25 @@ void feature_table_free(struct feature_table *table)
 }
 
 /* Mapped, so that an outgrown table goes back to the system, and can have huge pages. */
+static struct table_entry *map_slots(size_t capacity)
+{
+    size_t bytes = capacity * sizeof(struct table_entry);
+    void *slots = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (slots == MAP_FAILED)
+        return NULL;
+    madvise(slots, bytes, MADV_HUGEPAGE);
+    return slots;
+}
+
+bool feature_table_copy(struct feature_table *copy, const struct feature_table *table)
+{
+    *copy = *table;
+    copy->slots = map_slots(table->capacity);
+    if (copy->slots != NULL)
+        memcpy(copy->slots, table->slots, table->capacity * sizeof *table->slots);
+    return copy->slots != NULL;
+}
+
 bool feature_table_reserve(struct feature_table *table, size_t more)
 {
     if (table->slots != NULL && table->count + more <= room_of(table->capacity))
@@ -33,12 +52,10 @@ bool feature_table_reserve(struct feature_table *table, size_t more)
     unsigned bits = MIN_CAPACITY_BITS;
     while (room_of((size_t)1 << bits) < table->count + more)
         bits++;
-    struct feature_table grown = { NULL, table->count, (size_t)1 << bits, 64 - bits };
-    size_t bytes = grown.capacity * sizeof *grown.slots;
-    grown.slots = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (grown.slots == MAP_FAILED)
+    size_t capacity = (size_t)1 << bits;
+    struct feature_table grown = { map_slots(capacity), table->count, capacity, 64 - bits };
+    if (grown.slots == NULL)
         return false;
-    madvise(grown.slots, bytes, MADV_HUGEPAGE);
     for (size_t i = 0; table->slots != NULL && i < table->capacity; i++)
         if (table->slots[i].tag != 0)
             *feature_table_find(&grown, table->slots[i].tag) = table->slots[i];

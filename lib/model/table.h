@@ -30,6 +30,7 @@ struct feature_table {
 
 /* Makes room for `more` entries, starting from { 0 }. False without memory. */
 bool feature_table_reserve(struct feature_table *table, size_t more);
+bool feature_table_copy(struct feature_table *copy, const struct feature_table *table);
 void feature_table_free(struct feature_table *table);
 
 /* GCC finds no effect in this function, and drops the calls unless they are inlined first. */

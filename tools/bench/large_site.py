@@ -1,11 +1,15 @@
 """A site that grows to 5,000 users of 20 reports each, and what chaffd does with it."""
+import codecs
+import itertools
 import signal
-import statistics
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
-from rig import (CHECK, FEEDBACK, Chaffd, Corpus, cpu_of_each, peak_megabytes, pss_megabytes,
-                 report, running)
+from corpora import Message
+from rig import (CHECK, FEEDBACK, Chaffd, Corpus, cpu_of_each, in_turns, peak_megabytes,
+                 pss_megabytes, report, running, write_index)
 
 USERS = 5000
 REPORTS = 20 * USERS
@@ -13,7 +17,6 @@ REPORTERS = 16
 SCANNERS = 8
 SCAN_RATE = 1000
 SNAPSHOT_REPORTS = 600  # enough to make one due
-ROUNDS = 3
 
 
 def grow(corpus: Corpus, daemon: Chaffd, users: int, first: int, count: int) -> float:
@@ -42,16 +45,16 @@ def feedback(corpus: Corpus) -> None:
 
 
 def compare_costs(corpus: Corpus, small: Chaffd, large: Chaffd) -> None:
-    def cost(daemon: Chaffd, users: int, target: str, turn: int) -> float:
+    firsts = itertools.count(2 * REPORTS, len(corpus.rest))
+
+    def cost(daemon: Chaffd, users: int, target: str) -> float:
         return cpu_of_each([daemon.pid], corpus.rest_index, port=daemon.http_port,
                            token=daemon.token, target=target, users=users, clients=SCANNERS,
-                           count=len(corpus.rest), first=REPORTS + turn * len(corpus.rest),
-                           vary=True)
+                           count=len(corpus.rest), first=next(firsts), vary=True)
 
     for what, target in (("scan", CHECK), ("report", FEEDBACK)):
-        few, many = map(statistics.median, zip(*(
-            (cost(small, USERS // 10, target, turn), cost(large, USERS, target, turn))
-            for turn in range(ROUNDS))))
+        few, many = in_turns(partial(cost, small, USERS // 10, target),
+                             partial(cost, large, USERS, target))
         report(f"CPU for a {what} at ten times the ledger, history and users",
                f"{many:.0f} µs against {few:.0f} µs, {many / few:.2f} times as much",
                "flat, within a quarter", many / few <= 1.25)
@@ -69,17 +72,29 @@ def time_starts(daemon: Chaffd) -> None:
 def await_snapshot(corpus: Corpus, daemon: Chaffd) -> None:
     with daemon.log.open("rb") as log:
         log.seek(0, 2)
-        daemon.load(corpus.whole_index, FEEDBACK, first=2 * REPORTS, count=SNAPSHOT_REPORTS,
+        daemon.load(corpus.whole_index, FEEDBACK, first=REPORTS, count=SNAPSHOT_REPORTS,
                     users=USERS, vary=True).wait()
         while b"event=snapshot " not in log.read():
             time.sleep(0.1)
 
 
+def write_foreign_mail(corpus: Corpus) -> Path:
+    """The corpus in ROT13, whose words are all new to the model and so crowd others out."""
+    messages = []
+    for number, message in enumerate(corpus.training + corpus.rest):
+        head, gap, body = message.path.read_bytes().partition(b"\n\n")
+        messages.append(Message(message.label, corpus.folder / f"{number}.eml"))
+        messages[-1].path.write_bytes(
+            head + gap + codecs.encode(body.decode("latin-1"), "rot13").encode("latin-1"))
+    return write_index(corpus.folder / "foreign", messages)
+
+
 def time_latency(corpus: Corpus, daemon: Chaffd) -> None:
+    foreign = write_foreign_mail(corpus)
     chores: dict[str, Callable[[], object]] = {
         "with nothing else to do": lambda: time.sleep(3),
         "during a snapshot": lambda: await_snapshot(corpus, daemon),
-        "during an import": lambda: daemon.ctl("import", "--index", corpus.whole_index),
+        "during an import": lambda: daemon.ctl("import", "--index", foreign),
         "during a backup": lambda: daemon.ctl("backup", corpus.folder / "backup"),
         "during a retrain": lambda: daemon.ctl("retrain", "--force"),
     }

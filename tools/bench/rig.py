@@ -6,9 +6,10 @@ import os
 import re
 import signal
 import socket
+import statistics
 import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from corpora import BUILD, Message
 
 MEGABYTE = 2**20
 SETTLE_SECONDS = 1.0  # chaffd writes history twice a second, and that belongs to a scan's cost
+ROUNDS = 3
 CHECK = "/v1/check?user="
 FEEDBACK = "/v1/feedback/"
 
@@ -46,9 +48,11 @@ class Corpus:
 
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as probes:
-        return [probes.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-                for _ in range(count)]
+    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [probe.getsockname()[1] for probe in probes]
+    for probe in probes:
+        probe.close()
+    return ports
 
 
 def stat_fields(pid: int) -> list[str]:
@@ -178,3 +182,10 @@ def cpu_of_each(pids: list[int], index: Path, **options: object) -> float:
     count = Load(index, **options).wait()["count"]
     time.sleep(SETTLE_SECONDS)
     return 1e6 * (cpu_seconds(*pids) - before) / count
+
+
+def in_turns(first: Callable[[], float], second: Callable[[], float],
+             rounds: int = ROUNDS) -> tuple[float, float]:
+    """The median of each. They take turns, so that a busy spell of the machine hits both."""
+    pairs = [(first(), second()) for _ in range(rounds)]
+    return statistics.median(a for a, _ in pairs), statistics.median(b for _, b in pairs)

@@ -2,9 +2,7 @@
 import json
 import resource
 import shutil
-import statistics
 import subprocess
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -12,10 +10,9 @@ from pathlib import Path
 
 import peers
 from corpora import BUILD
-from rig import (CHECK, Chaffd, Corpus, cpu_of_each, free_ports, pss_megabytes, report, running,
-                 with_children)
+from rig import (CHECK, ROUNDS, Chaffd, Corpus, cpu_of_each, free_ports, in_turns, pss_megabytes,
+                 report, running, with_children)
 
-ROUNDS = 3
 CLIENTS = 8
 
 
@@ -35,8 +32,7 @@ def installed(peer: type[peers.Peer]) -> bool:
 
 def compare(what: str, ours: Callable[[], float], peer: str, theirs: Callable[[], float],
             target: int, rounds: int = ROUNDS) -> None:
-    """They take turns, so that the machine's moods hit both."""
-    mine, other = map(statistics.median, zip(*((ours(), theirs()) for _ in range(rounds))))
+    mine, other = in_turns(ours, theirs, rounds)
     report(what, f"{mine:.0f} µs; {peer} takes {other:,.0f} µs, {other / mine:.1f} times as much",
            f"{target} times", other / mine >= target)
 
@@ -72,7 +68,6 @@ def beside_rspamd(corpus: Corpus) -> None:
             rspamd.learn(message.path.read_bytes(), message.label, 0)
         if all(rspamd.judge(each.path.read_bytes()) == peers.NO_OPINION for each in corpus.rest):
             raise SystemExit("Rspamd has learned nothing")
-        time.sleep(1)
         compare_daemons(corpus, daemon, rspamd)
 
 

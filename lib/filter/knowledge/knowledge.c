@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 /* Raise this when the same entries give other knowledge, or a saved struct changes. */
-#define KNOWLEDGE_VERSION 1
+#define KNOWLEDGE_VERSION 2
 
 static const uint64_t layout[] = { KNOWLEDGE_VERSION,      TOKENIZER_VERSION,
                                    MODEL_VERSION,          sizeof(struct person),

@@ -94,7 +94,7 @@ enum outcome outcome_of(struct standing standing, const struct entry *entry);
 bool outcome_changes(enum outcome outcome);
 
 /* Applies one feedback entry. Sample and reading are NULL for LABEL_NONE. Trouble is noted in
- * the tutor. */
+ * the tutor. model_thin() must follow. */
 void knowledge_learn(struct knowledge *knowledge, struct tutor *tutor, const struct entry *entry,
                      const struct sample *sample, struct reading *reading);
 

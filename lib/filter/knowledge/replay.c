@@ -107,6 +107,7 @@ static bool learn_standing(void *context, const struct entry *entry)
     if (sample != NULL && !word->aged)
         knowledge_learn(pass->knowledge, tutor, entry, sample,
                         &(struct reading){ .features = &tutor->current });
+    model_thin(pass->knowledge->model);
     sample_free(sample);
     if (atomic_load(replay->cancel))
         tutor->failed = !error_set(&tutor->error, ERROR_UNAVAILABLE, "chaffd is stopping");
@@ -174,6 +175,7 @@ static bool apply_next(void *context, const struct entry *entry)
 {
     struct pass *pass = context;
     replay_entry(pass->knowledge, pass->tutor, entry);
+    model_thin(pass->knowledge->model);
     pass->applied++;
     return !pass->tutor->failed;
 }

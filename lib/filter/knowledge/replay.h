@@ -28,7 +28,7 @@ struct replay {
 struct knowledge *replay_rebuild(struct tutor *tutor, const struct replay *replay,
                                  struct error *err);
 
-/* Applies the next entry, of any kind. Trouble is noted in the tutor. */
+/* Applies the next entry, of any kind. Trouble is noted in the tutor. model_thin() must follow. */
 void replay_entry(struct knowledge *knowledge, struct tutor *tutor, const struct entry *entry);
 
 /* Applies the entries that the knowledge has not seen, and counts them. */

@@ -60,6 +60,27 @@ START_TEST(undoing_a_batch_equals_never_having_learned_it)
 }
 END_TEST
 
+START_TEST(a_crowded_model_is_thinned_as_a_replay_thins_it)
+{
+    site_open("learning.max_features=1000");
+    size_t drops = 0;
+    for (unsigned i = 0; i < 200; i++) {
+        char body[100];
+        snprintf(body, sizeof body, "a%u b%u c%u d%u e%u f%u g%u h%u", i, i, i, i, i, i, i, i);
+        size_t before = site_status().model_features;
+        site_report(i % 3 == 0 ? ANN : NULL, i % 2 ? LABEL_SPAM : LABEL_HAM,
+                    message("", "News", body));
+        ck_assert_uint_le(site_status().model_features, 1000);
+        drops += site_status().model_features < before;
+    }
+    ck_assert_uint_gt(drops, 1);
+    double live = site_probe(ANN);
+    struct retrain_result result;
+    ck_assert_ok(filter_retrain(site, true, &result, &site_error));
+    ck_assert(result.promoted && site_probe(ANN) == live);
+}
+END_TEST
+
 START_TEST(undoing_a_relabel_brings_the_first_label_back)
 {
     site_open("");
@@ -268,6 +289,7 @@ void unit_register(TCase *tests)
     tcase_add_checked_fixture(tests, NULL, site_close);
     tcase_add_loop_test(tests, undo_restores_the_scores_and_can_be_undone, 0, 2);
     tcase_add_test(tests, undoing_a_batch_equals_never_having_learned_it);
+    tcase_add_test(tests, a_crowded_model_is_thinned_as_a_replay_thins_it);
     tcase_add_test(tests, undoing_a_relabel_brings_the_first_label_back);
     tcase_add_test(tests, a_dry_run_shows_changes_and_makes_none);
     tcase_add_test(tests, retraining_leaves_no_trace_of_what_was_forgotten);

@@ -57,6 +57,7 @@ static struct receipt teach_as(struct model *model, struct lesson lesson)
     if (!model_learn(model, &(struct reading){ .features = message(lesson.ref) }, &lesson, &recall,
                      &receipt))
         ck_abort();
+    model_thin(model);
     return receipt;
 }
 

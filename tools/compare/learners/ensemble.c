@@ -24,6 +24,7 @@ static void *train(const struct documents *documents, void *shared, const bool *
         struct receipt receipt;
         struct reading reading = { .features = &documents->features[TRAIN][i] };
         need_memory(model_learn(model, &reading, &lesson, &recall, &receipt));
+        model_thin(model);
     }
     return model;
 }
