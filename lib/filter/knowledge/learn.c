@@ -16,6 +16,9 @@ enum {
 #define SURE_SCORE 0.6
 #define SURE_AFTER 10
 
+/* A few reports on other mail do not lift a score this far. */
+#define UNSWAYED_SCORE 2.5
+
 /* From here on, the site's model gets near-copies of a message right by itself. */
 #define SETTLED_SCORE 1.2
 
@@ -201,6 +204,13 @@ static void remember(const struct step *step)
         tutor_out_of_memory(step->tutor);
 }
 
+/* A user who junks one newsletter after another makes the site sure of the next by themselves. */
+static bool site_knew_spam(const struct step *step, double agreement)
+{
+    bool swayed = lone_has_any_of(&step->knowledge->lone, step->person->key);
+    return step->entry->was == VERDICT_SPAM && agreement >= (swayed ? UNSWAYED_SCORE : SURE_SCORE);
+}
+
 /* A spam label confirms others' lone reports, or may be one itself. */
 static void note_spam_voice(const struct step *step, double agreement)
 {
@@ -208,7 +218,7 @@ static void note_spam_voice(const struct step *step, double agreement)
     const struct lone_report report = { step->sketch, step->entry->seq, step->person->key };
     if (!lone_confirm(&knowledge->lone, &report.sketch, report.person) && !is_site(step) &&
         step->entry->source == SOURCE_REPORT && !knowledge->recipe.trust_everyone &&
-        step->topic->opinions[LABEL_SPAM] == 1 && agreement < SURE_SCORE)
+        step->topic->opinions[LABEL_SPAM] == 1 && !site_knew_spam(step, agreement))
         lone_add(&knowledge->lone, &report);
 }
 
