@@ -105,7 +105,7 @@ class Load:
         self.revisions += 1
 
     @contextlib.contextmanager
-    def running(self, revising=True):
+    def running(self, revising):
         """Gives an event, which must be set before the daemon is killed."""
         over = threading.Event()
 
@@ -164,8 +164,15 @@ def test_kill_9_loses_nothing(chaffd, replay, first):
 
 def test_what_was_learned_live_under_rebuilds_equals_a_replay(chaffd, replay):
     load = Load(chaffd, random.Random())
-    with load.running():
-        wait_for(lambda: load.revisions >= 4 and len(load.entries) >= 200, "enough work")
+
+    def repeat(times, step, *arguments):
+        for _ in range(times):
+            step(*arguments)
+
+    steps = [(3, load.revise), (5, load.teach), *((40, load.report, user) for user in USERS)]
+    with ThreadPoolExecutor(len(steps)) as pool:
+        for client in [pool.submit(repeat, *step) for step in steps]:
+            client.result()
     load.report(USERS[0])
     live = scores(chaffd)
     chaffd.stop()
