@@ -152,11 +152,14 @@ END_TEST
 
 START_TEST(a_large_message_passes_through_little_memory)
 {
+    /* A reader, which is charged as one batch, and three batches that may each end a piece late:
+     * the one just read, the one on a worker and the one that fills. */
+    const size_t most = INTAKE_BATCH + 3 * (INTAKE_BATCH + PIECE);
     struct client client;
     begin(&client);
     for (int i = 0; i < 200; i++) {
         send_pieces(&client, 1);
-        ck_assert_uint_lt(intakes_bytes(server.intakes), 5 * INTAKE_BATCH);
+        ck_assert_uint_lt(intakes_bytes(server.intakes), most);
     }
     finish(&client);
     ck_assert_int_eq(client.failure, 0);
