@@ -12,7 +12,8 @@
 /* Seconds. A crash loses at most a tick of history, and other nodes lag by about one. */
 #define TICK 0.5
 #define SHARED_TICK 0.05
-#define TRIM_EVERY 1.0
+#define TRIM_EVERY 0.5
+#define TRIM_PAUSE 0.01 /* for feedback, between the slices of a long trim */
 #define JOB_TICK 1.0
 
 /* A start replays what the snapshot lacks, at about 5,000 entries a second. Saving holds feedback
@@ -108,12 +109,14 @@ static void *keep(void *context)
     struct filter *filter = context;
     struct snapshot_timer timer = { 0 };
     double tick = store_is_shared(filter->writer.store) ? SHARED_TICK : TICK, trim_at = 0;
-    while (rest(filter, tick)) {
+    for (bool behind = false; rest(filter, behind ? TRIM_PAUSE : tick);) {
         writer_enter(&filter->writer);
         write_history(filter);
         follow(filter);
-        if (when_monotonic() >= trim_at && !trim_history(filter))
-            trim_at = when_monotonic() + TRIM_EVERY;
+        if (when_monotonic() >= trim_at) {
+            behind = trim_history(filter);
+            trim_at = behind ? 0 : when_monotonic() + TRIM_EVERY;
+        }
         if (filter->simulation.clock == NULL)
             snapshot_if_due(filter, &timer);
         writer_leave(&filter->writer);

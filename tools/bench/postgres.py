@@ -3,9 +3,8 @@
 import importlib
 import subprocess
 import sys
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests/e2e"))
+importlib.import_module("paths")
 system = importlib.import_module("harness.system")
 postgres = importlib.import_module("harness.postgres")
 
