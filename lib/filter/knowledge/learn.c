@@ -16,9 +16,6 @@ enum {
 #define SURE_SCORE 0.6
 #define SURE_AFTER 10
 
-/* A few reports on other mail do not lift a score this far. */
-#define UNSWAYED_SCORE 2.5
-
 /* From here on, the site's model gets near-copies of a message right by itself. */
 #define SETTLED_SCORE 1.2
 
@@ -204,11 +201,11 @@ static void remember(const struct step *step)
         tutor_out_of_memory(step->tutor);
 }
 
-/* A user who junks one newsletter after another makes the site sure of the next by themselves. */
+/* The verdict on arrival counts too: a user who junks one newsletter after another makes the site
+ * sure of the next by themselves. */
 static bool site_knew_spam(const struct step *step, double agreement)
 {
-    bool swayed = lone_has_any_of(&step->knowledge->lone, step->person->key);
-    return step->entry->was == VERDICT_SPAM && agreement >= (swayed ? UNSWAYED_SCORE : SURE_SCORE);
+    return step->entry->was == VERDICT_SPAM && agreement >= SURE_SCORE;
 }
 
 /* A spam label confirms others' lone reports, or may be one itself. */

@@ -23,14 +23,6 @@ void lone_withdraw(struct lone_reports *reports, int64_t entry)
             remove_at(reports, i);
 }
 
-bool lone_has_any_of(const struct lone_reports *reports, uint64_t person)
-{
-    for (size_t i = 0; i < reports->count; i++)
-        if (reports->items[i].person == person)
-            return true;
-    return false;
-}
-
 static bool is_anothers_on(const struct lone_report *report, const struct sketch *sketch,
                            uint64_t person)
 {

@@ -20,8 +20,6 @@ struct lone_reports {
 void lone_add(struct lone_reports *reports, const struct lone_report *report);
 void lone_withdraw(struct lone_reports *reports, int64_t entry);
 
-bool lone_has_any_of(const struct lone_reports *reports, uint64_t person);
-
 /* Whether anyone but this person has a lone report on such mail. */
 bool lone_covers(const struct lone_reports *reports, const struct sketch *sketch, uint64_t person);
 

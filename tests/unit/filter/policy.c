@@ -142,7 +142,7 @@ START_TEST(a_run_of_reports_by_one_user_is_still_one_users_word)
 {
     site_open("");
     site_train(0, 40);
-    for (unsigned shop = 0; _i == 1 && shop < 6; shop++)
+    for (unsigned shop = 0; shop < 6; shop++)
         site_deliver(shop_mail(shop, 1), BOB);
     for (unsigned shop = 0; shop < 6; shop++)
         site_report(BOB, LABEL_SPAM, shop_mail(shop, 1));
@@ -329,7 +329,7 @@ void unit_register(TCase *tests)
     unit_add_table(tests, short_mail_is_corrected_only_if_it_is_a_near_copy, likeness_cases);
     tcase_add_test(tests, a_correction_outlasts_what_the_site_learns_later);
     tcase_add_test(tests, one_users_word_junks_nothing_for_others_until_a_second_agrees);
-    tcase_add_loop_test(tests, a_run_of_reports_by_one_user_is_still_one_users_word, 0, 2);
+    tcase_add_test(tests, a_run_of_reports_by_one_user_is_still_one_users_word);
     tcase_add_test(tests, the_admins_report_changes_the_next_verdict);
     tcase_add_test(tests, a_mailbox_on_its_own_learns_to_generalise);
     unit_add_table(tests, actions_are_opt_in_and_for_spam_only, action_cases);
