@@ -183,7 +183,10 @@ static bool apply_next(void *context, const struct entry *entry)
 bool replay_catch_up(struct knowledge *knowledge, struct tutor *tutor, size_t *applied,
                      struct error *err)
 {
-    const struct ledger_query query = { .after = knowledge->tally.position };
+    int64_t head;
+    if (!ledger_head(tutor->store, &head, err))
+        return false;
+    const struct ledger_query query = { .after = knowledge->tally.position, .before = head + 1 };
     struct pass pass = { .knowledge = knowledge, .tutor = tutor };
     bool ok = run_pass(&pass, &query, apply_next, err);
     *applied = pass.applied;

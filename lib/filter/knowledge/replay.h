@@ -31,7 +31,8 @@ struct knowledge *replay_rebuild(struct tutor *tutor, const struct replay *repla
 /* Applies the next entry, of any kind. Trouble is noted in the tutor. model_thin() must follow. */
 void replay_entry(struct knowledge *knowledge, struct tutor *tutor, const struct entry *entry);
 
-/* Applies the entries that the knowledge has not seen, and counts them. */
+/* Applies the entries that the knowledge has not seen, and counts them. Those that arrive
+ * meanwhile are left, so that it ends even if they come faster than it learns. */
 bool replay_catch_up(struct knowledge *knowledge, struct tutor *tutor, size_t *applied,
                      struct error *err);
 

@@ -1,8 +1,10 @@
 /* Undo, retraining, renaming, erasing and expiry: afterwards, scores are those of a replay. */
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/when.h"
 #include "filter/expiry.h"
+#include "filter/knowledge/replay.h"
 #include "tests/unit/filter/site.h"
 
 static struct undo_result undo(struct undo_request request)
@@ -284,6 +286,40 @@ START_TEST(random_histories_replay_exactly)
 }
 END_TEST
 
+static struct store *busy_store;
+
+/* Each damaged entry is logged as it is replayed, which is the cue for one more to arrive. */
+static void append_damaged(enum log_level level, struct span line)
+{
+    static int left = 1000;
+    struct entry entry = { .kind = ENTRY_FEEDBACK, .user = "", .label = LABEL_SPAM, .data = line };
+    (void)level;
+    if (left-- > 0)
+        ck_assert_ok(ledger_begin(busy_store, &site_error) &&
+                     ledger_append(busy_store, &entry, &site_error) &&
+                     ledger_commit(busy_store, &site_error));
+}
+
+START_TEST(catching_up_ends_though_entries_keep_coming)
+{
+    const struct store_options options = { unit_scratch(), .scratch = true };
+    struct knowledge *knowledge = knowledge_new(&(struct recipe){ .max_features = 10000 });
+    struct tutor tutor;
+    size_t applied;
+    ck_assert_ok((busy_store = store_open(&options, &site_error)) != NULL);
+    ck_assert_ok(tutor_open(&tutor, busy_store, 1, &site_error));
+    for (int i = 0; i < 300; i++)
+        append_damaged(LOG_LEVEL_INFO, span_of("no sample"));
+    log_set_sink(append_damaged);
+    ck_assert_ok(replay_catch_up(knowledge, &tutor, &applied, &site_error));
+    log_set_sink(NULL);
+    ck_assert_uint_eq(applied, 300);
+    tutor_close(&tutor);
+    store_close(busy_store);
+    knowledge_free(knowledge);
+}
+END_TEST
+
 void unit_register(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, site_close);
@@ -299,5 +335,6 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, tokens_end_by_revocation_and_by_time);
     tcase_add_test(tests, renaming_moves_everything_and_erasing_takes_it);
     unit_add_table(tests, erasing_and_renaming_follow_no_alias, alias_maps);
+    tcase_add_test(tests, catching_up_ends_though_entries_keep_coming);
     tcase_add_loop_test(tests, random_histories_replay_exactly, 1, 6);
 }
