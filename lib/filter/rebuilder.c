@@ -85,12 +85,16 @@ static struct knowledge *build(struct filter *filter, struct tutor *tutor, struc
     if (!recipe_newest(tutor->store, &replay.recipe, &replay.at, err))
         return NULL;
     struct knowledge *knowledge = replay_rebuild(tutor, &replay, err);
-    size_t applied = SIZE_MAX;
-    for (int round = 0; knowledge != NULL && applied > CLOSE_ENOUGH && round < MAX_ROUNDS; round++)
+    size_t applied, before = SIZE_MAX;
+    for (int round = 0; knowledge != NULL && round < MAX_ROUNDS; round++, before = applied) {
         if (!replay_catch_up(knowledge, tutor, &applied, err)) {
             knowledge_free(knowledge);
             return NULL;
         }
+        /* Where feedback comes faster than this thread learns, each round only adds to the lag. */
+        if (applied <= CLOSE_ENOUGH || applied >= before)
+            break;
+    }
     if (knowledge != NULL && knowledge->opinions.count > 0)
         log_event(LOG_LEVEL_INFO, "rebuilt", "entry=%lld labels=%zu seconds=%.2f",
                   (long long)replay.at, knowledge->opinions.count, when_monotonic() - start);
