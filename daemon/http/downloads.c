@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "daemon/http/handlers.h"
+#include "daemon/workers.h"
 #include "filter/inspect.h"
 #include "filter/revise.h"
 #include "report/export.h"
@@ -74,6 +76,30 @@ bool handle_user_export(struct request *request, struct error *err)
     reply->content_type = "application/json";
     return fflush(reply->file) == 0 ||
            error_set(err, ERROR_UNAVAILABLE, "write the export: %s", strerror(errno));
+}
+
+struct discard {
+    struct job job;
+    FILE *file;
+};
+
+static void close_file(void *context)
+{
+    fclose(((struct discard *)context)->file);
+}
+
+void downloads_discard(struct request *request)
+{
+    struct discard *discard = request->reply.file != NULL ? malloc(sizeof *discard) : NULL;
+    if (discard == NULL)
+        return;
+    *discard = (struct discard){ { .run = close_file, .done = free, .context = discard },
+                                 request->reply.file };
+    struct error ignored; /* reply_free() closes it then */
+    if (workers_submit(request->server->workers, LANE_ADMIN, &discard->job, &ignored))
+        request->reply.file = NULL;
+    else
+        free(discard);
 }
 
 void downloads_sweep(const char *state)

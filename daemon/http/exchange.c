@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/when.h"
+#include "daemon/http/handlers.h"
 #include "daemon/http/peer.h"
 #include "daemon/http/upload.h"
 
@@ -223,6 +224,7 @@ void exchange_end(struct exchange *exchange, bool completed)
     if (exchange->holds_quota)
         front->quota_used[exchange->route->quota]--;
     upload_free(exchange);
+    downloads_discard(&exchange->request);
     reply_free(&exchange->request.reply);
     params_free(&exchange->request.params);
     buf_free(&exchange->allowed);

@@ -41,6 +41,10 @@ handler_fn handle_tokens, handle_token_add, handle_token_revoke, handle_link;
 /* downloads.c */
 handler_fn handle_backup, handle_user_export;
 
+/* Takes the file, if any, from a reply that has ended, and closes it on a worker: freeing the
+ * blocks of a large one takes long enough to hold mail up. */
+void downloads_discard(struct request *request);
+
 /* Removes what a crash in the middle of a download left in the state folder. */
 void downloads_sweep(const char *state);
 

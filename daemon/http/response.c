@@ -1,5 +1,4 @@
 /* Puts a reply on the wire, and counts and logs how the request ended. */
-#include <fcntl.h>
 #include <netdb.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include "daemon/http/rspamd.h"
 #include "daemon/web/assets.h"
 
+#define FILE_BLOCK (64 << 10)
 #define LOG_BURST 100
 #define LOG_INTERVAL 0.1 /* seconds */
 
@@ -71,16 +71,20 @@ static void count_scan(const struct exchange *exchange)
         counters->unjudged[channel]++;
 }
 
+static ssize_t read_file(void *file, uint64_t offset, char *out, size_t size)
+{
+    ssize_t got = pread(fileno(file), out, size, (off_t)offset);
+    return got > 0 ? got : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+/* Not by descriptor, which libmicrohttpd would close on this thread: see downloads_discard(). */
 static struct MHD_Response *wrap_file(FILE *file)
 {
     struct stat status;
-    int fd = fstat(fileno(file), &status) == 0 ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
-    if (fd < 0)
+    if (fstat(fileno(file), &status) != 0)
         return NULL;
-    struct MHD_Response *response = MHD_create_response_from_fd64((uint64_t)status.st_size, fd);
-    if (response == NULL)
-        close(fd);
-    return response;
+    return MHD_create_response_from_callback((uint64_t)status.st_size, FILE_BLOCK, read_file, file,
+                                             NULL);
 }
 
 /* The reply outlives the response: it is freed when the request has ended. */

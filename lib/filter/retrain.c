@@ -1,4 +1,5 @@
 /* Retraining with the configured settings, after a test on the newest labelled mail. */
+#include <malloc.h>
 #include <math.h>
 
 #include "base/log.h"
@@ -50,6 +51,7 @@ static bool take_test(struct filter *filter, struct tutor *tutor, const struct r
     struct knowledge *knowledge = replay_rebuild(tutor, &replay, err);
     bool ok = knowledge != NULL && (!test->rows.failed || error_no_memory(err));
     knowledge_free(knowledge);
+    malloc_trim(0); /* the rebuild that follows runs on another thread, with another heap */
     test->count = test->rows.len / sizeof(struct scored);
     *error = measure_roca_error((const void *)test->rows.data, test->count);
     return ok;
