@@ -1,6 +1,5 @@
 #include "daemon/http/bulk.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -198,9 +197,5 @@ bool handle_bulk(struct request *request, struct error *err)
                        : error_no_memory(err);
     json_decref(answers);
     free(group);
-    /* Or each worker that ever took an import would keep its megabytes. */
-    bulk_free(request->bulk);
-    request->bulk = NULL;
-    malloc_trim(0);
     return ok;
 }

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "filter/revision.h"
 
+#define WORTH_A_THREAD 32 /* messages */
+
 const char *const outcome_names[] = { "learned", "relabelled", "duplicate", "forgotten",
                                       "unknown" };
 
@@ -118,19 +120,55 @@ static bool batch_exists(struct filter *filter, struct workspace *workspace, int
     return found || error_set(err, ERROR_MISSING, "there is no batch %lld", (long long)batch);
 }
 
+/* Some of a submission's messages, for one thread to prepare. */
+struct share {
+    struct filter *filter;
+    const struct feedback_request *requests;
+    struct item *items;
+    size_t count;
+    bool ok;
+    struct error err;
+};
+
+static void *prepare_share(void *context)
+{
+    struct share *share = context;
+    struct filter *filter = share->filter;
+    const struct feedback_request *requests = share->requests;
+    struct workspace *workspace = workspace_take(filter, &share->err);
+    bool ok = workspace != NULL;
+    for (size_t i = 0; ok && i < share->count; i++) {
+        bool batch_known =
+            requests[i].batch == 0 || (i > 0 && requests[i].batch == requests[i - 1].batch);
+        ok = (batch_known || batch_exists(filter, workspace, requests[i].batch, &share->err)) &&
+             prepare(filter, workspace, &requests[i], &share->items[i], &share->err);
+    }
+    filter_return(filter, workspace);
+    share->ok = ok;
+    return NULL;
+}
+
+/* Tokenizing and packing are a third of an import's work, and need no order, so a second thread
+ * takes half of a large submission. */
 static bool prepare_all(struct filter *filter, const struct feedback_request *requests,
                         const struct submission *submission)
 {
-    struct workspace *workspace = workspace_take(filter, submission->err);
-    bool ok = workspace != NULL;
-    for (size_t i = 0; ok && i < submission->count; i++) {
-        bool batch_known =
-            requests[i].batch == 0 || (i > 0 && requests[i].batch == requests[i - 1].batch);
-        ok = (batch_known || batch_exists(filter, workspace, requests[i].batch, submission->err)) &&
-             prepare(filter, workspace, &requests[i], &submission->items[i], submission->err);
-    }
-    filter_return(filter, workspace);
-    return ok;
+    size_t count = submission->count, half = count / 2;
+    struct share first = { filter, requests, submission->items, .count = count };
+    struct share second = { filter, requests + half, submission->items + half, count - half,
+                            .ok = true };
+    pthread_t helper;
+    bool helped =
+        count >= WORTH_A_THREAD && pthread_create(&helper, NULL, prepare_share, &second) == 0;
+    if (helped)
+        first.count = half;
+    prepare_share(&first);
+    if (helped)
+        pthread_join(helper, NULL);
+    if (first.ok && second.ok)
+        return true;
+    *submission->err = first.ok ? second.err : first.err;
+    return false;
 }
 
 /* The labels as they will stand after the entries so far in this transaction. */

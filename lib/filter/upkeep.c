@@ -1,5 +1,6 @@
 #include "filter/upkeep.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
@@ -90,6 +91,7 @@ static void snapshot_if_due(struct filter *filter, struct snapshot_timer *timer)
         return;
     struct error err;
     writer_snapshot(filter, &err);
+    malloc_trim(0); /* or each worker that took part in an import would keep its megabytes */
     timer->not_before = now + fmax(SNAPSHOT_LULL, SNAPSHOT_REST_FACTOR * (when_monotonic() - now));
 }
 
