@@ -167,6 +167,10 @@ as does all of [learning] with PostgreSQL.
 *aliases* =
 	A file in Postfix's virtual format that maps addresses to mailboxes.
 
+*daily\_reports* = 50000
+	How many reports one user may make in a day. More are refused, so that
+	nobody can fill the disk at once.
+
 ## [learning]
 
 *trust\_everyone* = no

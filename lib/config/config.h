@@ -57,6 +57,7 @@ struct config {
         char delimiters[CONFIG_TEXT_SIZE];
         char default_domain[CONFIG_TEXT_SIZE];
         char aliases[CONFIG_TEXT_SIZE]; /* a file in Postfix's virtual format */
+        int64_t daily_reports;          /* of one user; past it they are refused */
     } users;
     struct config_learning {
         bool trust_everyone;

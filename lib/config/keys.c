@@ -57,6 +57,7 @@ const struct key config_keys[] = {
     KEY(users.delimiters, KEY_ASCII, "+", .max = 16),
     KEY(users.default_domain, KEY_TEXT, "", .max = 255),
     KEY(users.aliases, KEY_TEXT, ""),
+    KEY(users.daily_reports, KEY_COUNT, "50000", .min = 1, .max = BILLION),
 
     KEY(learning.trust_everyone, KEY_SWITCH, "no"),
     KEY(learning.daily_cap, KEY_COUNT, "500", .max = BILLION),

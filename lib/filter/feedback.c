@@ -80,6 +80,19 @@ static struct judgement judge_item(struct filter *filter, const struct item *ite
     return judgement;
 }
 
+static bool within_daily_limit(struct filter *filter, const struct entry *entry, struct error *err)
+{
+    if (entry->source != SOURCE_REPORT || entry->label == LABEL_NONE)
+        return true;
+    const struct person *person = knowledge_person(court_open(filter).knowledge, entry->user);
+    int64_t limit = filter->config.users.daily_reports;
+    bool within = person == NULL || record_today(&person->record, filter_now(filter)) < limit;
+    court_close(filter);
+    return within ||
+           error_set(err, ERROR_TOO_LARGE, "%s has made %lld reports today (users.daily_reports)",
+                     entry->user, (long long)limit);
+}
+
 static bool prepare(struct filter *filter, struct workspace *workspace,
                     const struct feedback_request *request, struct item *item, struct error *err)
 {
@@ -90,6 +103,7 @@ static bool prepare(struct filter *filter, struct workspace *workspace,
                                   .source = request->source,
                                   .was = VERDICT_UNSURE };
     if (!filter_resolve(filter, request->user, item->user, err) ||
+        !within_daily_limit(filter, &item->entry, err) ||
         !(request->sample != NULL ? find_by_content(filter, workspace, request->sample, item, err)
                                   : find_by_id(filter, workspace, request->id, item, err)))
         return false;

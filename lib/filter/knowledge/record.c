@@ -41,6 +41,11 @@ void record_add(struct record *record, int64_t time, bool against)
     record->today++;
 }
 
+int64_t record_today(const struct record *record, int64_t time)
+{
+    return faded(record, time).today;
+}
+
 double record_trust(const struct record *record, int64_t time)
 {
     struct record now = faded(record, time);

@@ -17,6 +17,9 @@ struct record {
 /* Counts one report. */
 void record_add(struct record *record, int64_t time, bool against);
 
+/* The reports so far on the day of that time. */
+int64_t record_today(const struct record *record, int64_t time);
+
 /* From 0 to 1, as of that time. */
 double record_trust(const struct record *record, int64_t time);
 

@@ -9,7 +9,7 @@ static struct error err;
 
 static struct names *open_names(const char *aliases)
 {
-    struct config_users config = { "+-", "Example.org", "" };
+    struct config_users config = { .delimiters = "+-", .default_domain = "Example.org" };
     snprintf(config.aliases, sizeof config.aliases, "%s", unit_write("virtual", span_of(aliases)));
     return names_new(&config, &err);
 }

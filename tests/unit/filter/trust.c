@@ -43,6 +43,27 @@ START_TEST(the_daily_cap_holds_unless_everyone_is_trusted)
 }
 END_TEST
 
+START_TEST(past_the_daily_limit_a_users_reports_are_refused)
+{
+    site_open("users.daily_reports=3");
+    for (unsigned i = 0; i < 3; i++) {
+        site_report(ANN, LABEL_SPAM, spam(i));
+        site_report(NULL, LABEL_HAM, ham(i));
+    }
+    struct sample *sample = site_read(spam(3), NULL);
+    const struct feedback_request request = { ANN, LABEL_SPAM, .sample = sample };
+    struct feedback_result result;
+    ck_assert(!filter_feedback(site, &request, &result, &site_error));
+    ck_assert_int_eq(site_error.kind, ERROR_TOO_LARGE);
+    ck_assert_int_eq(site_report(ANN, LABEL_NONE, spam(0)).outcome, OUTCOME_FORGOTTEN);
+    ck_assert_int_eq(site_report(BOB, LABEL_SPAM, spam(3)).outcome, OUTCOME_LEARNED);
+    ck_assert_int_eq(site_report(NULL, LABEL_HAM, ham(3)).outcome, OUTCOME_LEARNED);
+    site_time += WHEN_DAY;
+    ck_assert_ok(filter_feedback(site, &request, &result, &site_error));
+    sample_free(sample);
+}
+END_TEST
+
 static size_t wait_out_grace(void)
 {
     size_t learned;
@@ -149,6 +170,7 @@ void unit_register(TCase *tests)
     tcase_add_checked_fixture(tests, NULL, site_close);
     tcase_add_test(tests, a_user_against_everyone_loses_their_say_until_they_mend);
     tcase_add_test(tests, the_daily_cap_holds_unless_everyone_is_trusted);
+    tcase_add_test(tests, past_the_daily_limit_a_users_reports_are_refused);
     tcase_add_test(tests, only_delivered_mail_of_a_reporter_teaches_by_silence);
     tcase_add_test(tests, silence_can_be_turned_off_and_stays_undone);
     tcase_add_test(tests, silence_ends_the_cold_start);
