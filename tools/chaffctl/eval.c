@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -25,7 +26,7 @@ struct experiment {
     size_t count;
 };
 
-static volatile sig_atomic_t interruption;
+static atomic_int interruption; /* the handler may run on any thread */
 
 static void note_interruption(int number)
 {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -34,12 +35,12 @@ struct load {
     struct error err;
 };
 
-static volatile sig_atomic_t interrupted;
+static atomic_bool interrupted; /* the handler may run on any thread */
 
 static void note_interruption(int signal)
 {
     (void)signal;
-    interrupted = 1;
+    interrupted = true;
 }
 
 /* A folder's name becomes a user's, and must not break the line that carries it. */
