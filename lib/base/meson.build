@@ -1,2 +1,2 @@
-lib_sources += files('buf.c', 'error.c', 'lines.c', 'log.c', 'map.c', 'span.c', 'text.c',
+lib_sources += files('array.c', 'buf.c', 'error.c', 'lines.c', 'log.c', 'map.c', 'span.c', 'text.c',
   'verdict.c', 'when.c')

@@ -1,7 +1,5 @@
 #include "base/span.h"
 
-#include <string.h>
-
 struct span span_of(const char *text)
 {
     return (struct span){ text, text == NULL ? 0 : strlen(text) };
@@ -31,6 +29,14 @@ struct span span_trim(struct span span)
         span.data++, span.len--;
     while (span.len > 0 && ascii_is_space(span.data[span.len - 1]))
         span.len--;
+    return span;
+}
+
+struct span span_unbracket(struct span span)
+{
+    span = span_trim(span);
+    if (span.len >= 2 && span.data[0] == '<' && span.data[span.len - 1] == '>')
+        return (struct span){ span.data + 1, span.len - 2 };
     return span;
 }
 

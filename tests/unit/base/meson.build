@@ -1,3 +1,3 @@
-foreach name : ['map', 'text', 'when']
+foreach name : ['array', 'map', 'text', 'when']
   unit_tests += {'name': 'base-' + name, 'sources': files(name + '.c')}
 endforeach
