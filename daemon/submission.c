@@ -25,7 +25,7 @@ static bool check(struct submission *submission, const struct sample *sample, st
     struct span rest = buf_span(&facts->recipients);
     for (size_t i = 0; i < facts->recipient_count; i++)
         recipients[i] = span_cut(&rest, '\0').data;
-    const struct check_request request = {
+    const struct scan_request request = {
         .sample = sample,
         .recipients = recipients,
         .recipient_count = facts->recipient_count,
@@ -33,7 +33,7 @@ static bool check(struct submission *submission, const struct sample *sample, st
         .channel = submission->request.channel,
         .from_mta = submission->request.from_mta,
     };
-    return filter_check(submission->server->filter, &request, &submission->result.check, err);
+    return filter_scan(submission->server->filter, &request, &submission->result.check, err);
 }
 
 static bool learn(struct submission *submission, const struct sample *sample, struct error *err)

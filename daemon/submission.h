@@ -14,9 +14,9 @@ enum task {
 };
 
 struct submission_result {
-    struct check_result check; /* TASK_CHECK */
-    enum outcome outcome;      /* TASK_LEARN */
-    struct span message;       /* with `keep` */
+    struct scan_result check; /* TASK_CHECK */
+    enum outcome outcome;     /* TASK_LEARN */
+    struct span message;      /* with `keep` */
 };
 
 struct submission_request {

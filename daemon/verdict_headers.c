@@ -18,7 +18,7 @@ const char *verdict_header_name(enum verdict_header header, const char *prefix,
     return out;
 }
 
-const char *verdict_header_value(enum verdict_header header, const struct check_result *result,
+const char *verdict_header_value(enum verdict_header header, const struct scan_result *result,
                                  char out[HEADER_VALUE_SIZE])
 {
     const struct judgement *judgement = &result->judgement;
@@ -26,7 +26,7 @@ const char *verdict_header_value(enum verdict_header header, const struct check_
     if (header == HEADER_STATUS)
         snprintf(out, HEADER_VALUE_SIZE,
                  "%s, score=%.1f required=%.1f verdict=%s probability=%.4f rule=%s%s",
-                 spam ? "Yes" : "No", filter_points(judgement), FILTER_SPAM_POINTS,
+                 spam ? "Yes" : "No", judgement_points(judgement), SPAM_POINTS,
                  verdict_names[judgement->verdict], judgement->probability,
                  rule_names[judgement->rule], result->truncated ? " truncated=yes" : "");
     else if (header == HEADER_FLAG)

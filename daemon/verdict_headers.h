@@ -18,7 +18,7 @@ const char *verdict_header_name(enum verdict_header header, const char *prefix,
                                 char out[HEADER_NAME_SIZE]);
 
 /* One line of ASCII, without a leading space. */
-const char *verdict_header_value(enum verdict_header header, const struct check_result *result,
+const char *verdict_header_value(enum verdict_header header, const struct scan_result *result,
                                  char out[HEADER_VALUE_SIZE]);
 
 /* The name of what decided, for protocols that list symbols: CHAFFD_SPAM, CHAFFD_ALLOW, ... */

@@ -16,7 +16,7 @@ lib_deps = [
 ]
 
 foreach layer : ['base', 'config', 'mail', 'mailbox', 'tokenize', 'model', 'store', 'filter',
-                 'analysis', 'report', 'eval']
+                 'report', 'eval']
   subdir(layer)
 endforeach
 

@@ -11,10 +11,9 @@
 
 #include "daemon/http/handlers.h"
 #include "daemon/workers.h"
-#include "filter/inspect.h"
+#include "filter/query.h"
 #include "filter/revise.h"
 #include "report/export.h"
-#include "store/transfer.h"
 
 #define FILE_PREFIX "download-"
 
@@ -46,15 +45,8 @@ bool handle_backup(struct request *request, struct error *err)
 {
     char path[PATH_MAX];
     choose_path(request->filter, path);
-    filter_flush(request->filter);
-    struct workspace *workspace = filter_borrow(request->filter, err);
-    if (workspace == NULL)
-        return false;
-    struct transfer_summary summary;
-    bool copied = store_backup(workspace->store, path, &summary, err);
-    filter_return(request->filter, workspace);
     request->reply.content_type = "application/vnd.sqlite3";
-    return copied && open_and_unlink(path, &request->reply, err);
+    return filter_backup(request->filter, path, err) && open_and_unlink(path, &request->reply, err);
 }
 
 /* The admin exports what an erasure would take, and not the mailbox behind an alias. */

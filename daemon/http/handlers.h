@@ -1,7 +1,7 @@
 /* What each route does. A handler runs only for the roles, and with the parameters, that the
  * table gives it; whose mailbox the caller may touch is the handler's question. */
-#ifndef HTTP_HANDLERS_H
-#define HTTP_HANDLERS_H
+#ifndef DAEMON_HTTP_HANDLERS_H
+#define DAEMON_HTTP_HANDLERS_H
 #include "daemon/http/request.h"
 
 /* messages.c */
@@ -9,8 +9,8 @@ handler_fn handle_check, handle_spam, handle_ham, handle_forget, handle_batch_op
 
 /* The parts that Rspamd's routes share. The first judges request->sample for `user` or the
  * recipients, and fills those members of `check` itself. */
-bool request_judge(struct request *request, struct check_request *check,
-                   struct check_result *result, struct error *err);
+bool request_judge(struct request *request, struct scan_request *check, struct scan_result *result,
+                   struct error *err);
 bool request_teach(struct request *request, enum label label, struct feedback_result *result,
                    struct error *err);
 

@@ -2,7 +2,7 @@
 #include "daemon/http/handlers.h"
 #include "daemon/spool/spool.h"
 
-static bool name_recipients(const struct request *request, struct check_request *check,
+static bool name_recipients(const struct request *request, struct scan_request *check,
                             struct error *err)
 {
     const struct params *params = &request->params;
@@ -19,12 +19,12 @@ static bool name_recipients(const struct request *request, struct check_request 
     return true;
 }
 
-bool request_judge(struct request *request, struct check_request *check,
-                   struct check_result *result, struct error *err)
+bool request_judge(struct request *request, struct scan_request *check, struct scan_result *result,
+                   struct error *err)
 {
     if (!name_recipients(request, check, err) || !request_needs_message(request, err))
         return false;
-    struct check_request whole = *check;
+    struct scan_request whole = *check;
     const char *own = request->caller.user;
     if (request->caller.role == ROLE_USER) {
         whole.recipients = &own;
@@ -33,7 +33,7 @@ bool request_judge(struct request *request, struct check_request *check,
     }
     whole.sample = request->sample;
     whole.queue_id = request_text(request, PARAM_QUEUE_ID);
-    if (!filter_check(request->filter, &whole, result, err))
+    if (!filter_scan(request->filter, &whole, result, err))
         return false;
     request->judged = true;
     request->verdict = result->judgement.verdict;
@@ -46,13 +46,13 @@ bool handle_check(struct request *request, struct error *err)
     if (params_has(params, PARAM_USER) && params_has(params, PARAM_RECIPIENT))
         return error_set(err, ERROR_INVALID, "give user or recipient, not both");
     bool at_delivery = request_number(request, PARAM_DELIVERY);
-    struct check_request check = {
+    struct scan_request check = {
         .channel = CHANNEL_HTTP,
         .from_mta = at_delivery || request_number(request, PARAM_MTA),
         .at_delivery = at_delivery,
         .unrecorded = params_has(params, PARAM_RECORD) && !request_number(request, PARAM_RECORD),
     };
-    struct check_result result;
+    struct scan_result result;
     if (!request_judge(request, &check, &result, err))
         return false;
 

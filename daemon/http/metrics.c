@@ -4,7 +4,7 @@
 #include "daemon/intake.h"
 #include "daemon/spool/spool.h"
 #include "daemon/workers.h"
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 static void describe(struct buf *out, const char *name, const char *type, const char *help)
 {
@@ -200,13 +200,11 @@ bool handle_metrics(struct request *request, struct error *err)
     describe(&series.lag, "node_lag_entries", "gauge", "Ledger entries that a node lacks.");
     describe(&series.seen, "node_seen_timestamp_seconds", "gauge", "When a node was last heard.");
     struct error ignored;
-    struct workspace *workspace = filter_borrow(request->filter, &ignored);
-    if (workspace != NULL && store_nodes(workspace->store, add_node, &series, &ignored) &&
-        !series.lag.failed && !series.seen.failed) {
+    if (filter_nodes(request->filter, add_node, &series, &ignored) && !series.lag.failed &&
+        !series.seen.failed) {
         buf_add(out, series.lag.data, series.lag.len);
         buf_add(out, series.seen.data, series.seen.len);
     }
-    filter_return(request->filter, workspace);
     buf_free(&series.lag);
     buf_free(&series.seen);
     return !out->failed || error_no_memory(err);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 enum {
     PASSWD_ENTRY_SIZE = 16384

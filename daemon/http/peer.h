@@ -1,9 +1,9 @@
 /* Who a local process is to chaffd, by its uid. The hook's socket and its spool both ask here. */
-#ifndef HTTP_PEER_H
-#define HTTP_PEER_H
+#ifndef DAEMON_HTTP_PEER_H
+#define DAEMON_HTTP_PEER_H
 #include <sys/types.h>
 
-#include "filter/accounts.h"
+#include "filter/users.h"
 
 /* Root, chaffd's own uid, and the login names and uids in hook.mailstore, are the mail store. Any
  * other uid is the user of its login name, and ERROR_DENIED if it has none. The system's user

@@ -16,7 +16,7 @@ struct preview {
     bool failed;
 };
 
-static void note_change(void *context, const struct history_record *scan, const char *user,
+static void note_change(void *context, const struct scan_record *scan, const char *user,
                         const struct judgement *now, const struct judgement *after)
 {
     struct preview *preview = context;

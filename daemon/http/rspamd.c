@@ -5,7 +5,7 @@
 #include "daemon/http/handlers.h"
 #include "daemon/http/raw_headers.h"
 #include "daemon/verdict_headers.h"
-#include "filter/inspect.h"
+#include "filter/query.h"
 #include "mail/subject.h"
 
 bool rspamd_read_header(struct request *request, const char *name, const char *value,
@@ -70,7 +70,7 @@ static void tag_subject(struct edits *edits, struct raw_headers *headers, const 
     buf_free(&tagged);
 }
 
-static const char *choose_action(const struct check_result *result, const struct edits *edits)
+static const char *choose_action(const struct scan_result *result, const struct edits *edits)
 {
     if (result->shadow || result->judgement.verdict != VERDICT_SPAM)
         return "no action";
@@ -80,7 +80,7 @@ static const char *choose_action(const struct check_result *result, const struct
     return edits->subject != NULL ? "rewrite subject" : "add header";
 }
 
-static void add_verdict(struct edits *edits, const struct check_result *result,
+static void add_verdict(struct edits *edits, const struct scan_result *result,
                         const struct config_policy *policy)
 {
     bool client_adds_status = result->judgement.verdict == VERDICT_SPAM && edits->subject == NULL;
@@ -93,24 +93,24 @@ static void add_verdict(struct edits *edits, const struct check_result *result,
     }
 }
 
-static json_t *describe_verdict(const struct request *request, const struct check_result *result,
+static json_t *describe_verdict(const struct request *request, const struct scan_result *result,
                                 const struct config_policy *policy, const struct edits *edits)
 {
     char symbol[HEADER_NAME_SIZE];
     verdict_symbol(&result->judgement, symbol);
-    double points = filter_points(&result->judgement);
+    double points = judgement_points(&result->judgement);
     bool rejected = result->judgement.action == ACTION_REJECT;
     return json_pack("{s:b, s:f, s:f, s:s, s:O*, s:{s:{s:s, s:f, s:[s]}}, s:s, s:{s:s*},"
                      " s:{s:O, s:O}}",
-                     "is_skipped", false, "score", points, "required_score", FILTER_SPAM_POINTS,
-                     "action", choose_action(result, edits), "subject", edits->subject, "symbols",
-                     symbol, "name", symbol, "score", points, "options", result->id, "message-id",
+                     "is_skipped", false, "score", points, "required_score", SPAM_POINTS, "action",
+                     choose_action(result, edits), "subject", edits->subject, "symbols", symbol,
+                     "name", symbol, "score", points, "options", result->id, "message-id",
                      request->sample->field[SAMPLE_MESSAGE_ID].data, "messages", "smtp_message",
                      rejected ? policy->reject_text : NULL, "milter", "add_headers", edits->add,
                      "remove_headers", edits->remove);
 }
 
-static bool reply_with_verdict(struct request *request, const struct check_result *result,
+static bool reply_with_verdict(struct request *request, const struct scan_result *result,
                                const struct config_policy *policy, struct error *err)
 {
     struct edits edits = {
@@ -133,8 +133,8 @@ static bool reply_with_verdict(struct request *request, const struct check_resul
 static json_t *describe_skip(const struct request *request, const struct config_policy *policy)
 {
     return json_pack("{s:b, s:f, s:f, s:s, s:{}, s:{s:O*}}", "is_skipped", true, "score", 0.0,
-                     "required_score", FILTER_SPAM_POINTS, "action", "no action", "symbols",
-                     "milter", "remove_headers", policy->shadow ? NULL : request->headers->forged);
+                     "required_score", SPAM_POINTS, "action", "no action", "symbols", "milter",
+                     "remove_headers", policy->shadow ? NULL : request->headers->forged);
 }
 
 bool handle_rspamd_check(struct request *request, struct error *err)
@@ -146,9 +146,9 @@ bool handle_rspamd_check(struct request *request, struct error *err)
     if (request->authenticated_sender && !config.policy.scan_authenticated)
         return reply_json(&request->reply, describe_skip(request, &config.policy), err);
 
-    struct check_request check = { .channel = CHANNEL_RSPAMD,
-                                   .from_mta = !request->anonymous || config.rspamd.from_mta };
-    struct check_result result;
+    struct scan_request check = { .channel = CHANNEL_RSPAMD,
+                                  .from_mta = !request->anonymous || config.rspamd.from_mta };
+    struct scan_result result;
     return request_judge(request, &check, &result, err) &&
            reply_with_verdict(request, &result, &config.policy, err);
 }

@@ -6,7 +6,7 @@
 #include "config/address.h"
 #include "daemon/http/handlers.h"
 #include "daemon/http/pager.h"
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 #define LINK_DEFAULT_TTL WHEN_HOUR
 #define LINK_MAX_TTL (30 * WHEN_DAY)

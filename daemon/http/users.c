@@ -12,25 +12,25 @@ bool handle_me(struct request *request, struct error *err)
     return reply_json(&request->reply, answer, err);
 }
 
-static void list_account(void *pager, const struct account *account)
+static void list_account(void *pager, const struct user_info *account)
 {
     if (pager_wants(pager, account->user))
-        pager_add(pager, report_account(account));
+        pager_add(pager, report_user(account));
 }
 
 bool handle_users(struct request *request, struct error *err)
 {
     struct pager pager;
     return pager_start(&pager, request, err) &&
-           pager_finish(&pager, filter_accounts(request->filter, list_account, &pager, err),
+           pager_finish(&pager, filter_users(request->filter, list_account, &pager, err),
                         &request->reply, err);
 }
 
 static bool reply_account(struct request *request, const char *user, struct error *err)
 {
-    struct account account;
-    filter_account(request->filter, user, &account);
-    return reply_json(&request->reply, report_account(&account), err);
+    struct user_info account;
+    filter_user(request->filter, user, &account);
+    return reply_json(&request->reply, report_user(&account), err);
 }
 
 bool handle_user(struct request *request, struct error *err)
@@ -46,13 +46,13 @@ bool handle_user_change(struct request *request, struct error *err)
     if (!request_user(request, user, err))
         return false;
     const bool personal_only = request_number(request, PARAM_PERSONAL_ONLY);
-    const struct account_change change = {
+    const struct user_change change = {
         params_has(params, PARAM_THRESHOLD) ? &params->of[PARAM_THRESHOLD].fraction : NULL,
         params_has(params, PARAM_PERSONAL_ONLY) ? &personal_only : NULL,
     };
     if (change.personal_only != NULL && !request_is_admin(request))
         return error_set(err, ERROR_DENIED, "only the admin sets personal_only");
-    return filter_account_set(request->filter, user, &change, err) &&
+    return filter_user_set(request->filter, user, &change, err) &&
            reply_account(request, user, err);
 }
 

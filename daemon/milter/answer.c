@@ -73,7 +73,7 @@ static void tag_subject(struct milter_session *session)
     buf_free(&tagged);
 }
 
-static void add_verdict(struct milter_session *session, const struct check_result *result)
+static void add_verdict(struct milter_session *session, const struct scan_result *result)
 {
     const struct judgement *judgement = &result->judgement;
     for (enum verdict_header header = 0; header < HEADER_COUNT; header++) {
@@ -95,7 +95,7 @@ static bool has_too_many_forged(const struct milter_message *message)
     return count > MILTER_MAX_FORGED;
 }
 
-void milter_answer(struct milter_session *session, const struct check_result *result)
+void milter_answer(struct milter_session *session, const struct scan_result *result)
 {
     if (session->policy->shadow || (result != NULL && result->shadow)) {
         conclude(session, MILTER_CONTINUE);

@@ -8,7 +8,7 @@
 #define MILTER_MAX_FORGED 5000
 
 /* Removes forged verdict headers and acts on the result, which is NULL for unjudged mail. */
-void milter_answer(struct milter_session *session, const struct check_result *result);
+void milter_answer(struct milter_session *session, const struct scan_result *result);
 
 /* `code` is as "550 5.7.1". The text may hold anything. */
 void milter_refuse(struct milter_session *session, const char *code, const char *text);

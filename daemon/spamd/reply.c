@@ -30,11 +30,11 @@ static void add_rspamc_reply(struct buf *out, const struct told *told, enum acti
     buf_printf(out,
                "RSPAMD/1.3 0 EX_OK\r\nMetric: default; %s; %.2f / %.2f / 0.0\r\n"
                "Action: %s\r\nSymbol: %s(%.2f)\r\n",
-               told->spam ? "True" : "False", told->points, FILTER_SPAM_POINTS, advice,
-               told->symbol, told->points);
+               told->spam ? "True" : "False", told->points, SPAM_POINTS, advice, told->symbol,
+               told->points);
 }
 
-static void add_report(struct buf *out, const struct told *told, const struct check_result *result)
+static void add_report(struct buf *out, const struct told *told, const struct scan_result *result)
 {
     const struct judgement *judgement = &result->judgement;
     if (result->id[0] == '\0') {
@@ -51,13 +51,13 @@ static void add_report(struct buf *out, const struct told *told, const struct ch
 }
 
 struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *request,
-                                const struct check_result *result,
+                                const struct scan_result *result,
                                 const struct config_policy *policy, struct span message)
 {
     struct told told = { .symbol = "CHAFFD_SHADOW" };
     if (!result->shadow) {
         told.spam = result->judgement.verdict == VERDICT_SPAM;
-        told.points = filter_points(&result->judgement);
+        told.points = judgement_points(&result->judgement);
         told.symbol = verdict_symbol(&result->judgement, told.symbol_text);
     }
     struct span tail = { 0 };
@@ -82,7 +82,7 @@ struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *req
         (request->minor_version >= LENGTH_SINCE_VERSION || spamd_reply_needs_message(request)))
         buf_printf(out, "Content-length: %zu\r\n", text.len + tail.len);
     buf_printf(out, "Spam: %s ; %.1f / %.1f\r\n\r\n", told.spam ? "True" : "False", told.points,
-               FILTER_SPAM_POINTS);
+               SPAM_POINTS);
     buf_add(out, text.data, text.len);
     out->failed |= text.failed;
     buf_free(&text);

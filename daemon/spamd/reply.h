@@ -8,7 +8,7 @@ bool spamd_reply_needs_message(const struct spamd_request *request);
 
 /* Appends the reply to a scan, all but the returned part of `message`, which must follow it. */
 struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *request,
-                                const struct check_result *result,
+                                const struct scan_result *result,
                                 const struct config_policy *policy, struct span message);
 
 void spamd_reply_told(struct buf *out, enum outcome outcome);

@@ -88,7 +88,7 @@ static struct span copy_unchanged(struct buf *out, struct span message)
     return rest;
 }
 
-struct span spamd_rewrite(struct buf *out, struct span message, const struct check_result *result,
+struct span spamd_rewrite(struct buf *out, struct span message, const struct scan_result *result,
                           const struct config_policy *policy)
 {
     if (result->shadow)

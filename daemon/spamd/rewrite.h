@@ -5,6 +5,6 @@
 
 /* Appends the header, with its empty line, to out: forged verdicts gone, ours added and the Subject
  * tagged if that is due. Returns the body, which is never changed. */
-struct span spamd_rewrite(struct buf *out, struct span message, const struct check_result *result,
+struct span spamd_rewrite(struct buf *out, struct span message, const struct scan_result *result,
                           const struct config_policy *policy);
 #endif

@@ -60,7 +60,7 @@ static void reply_unjudged(struct client *client, const struct error *err)
                              passes ? "accept" : "error", err->text);
     struct buf text = { 0 };
     if (passes)
-        spamd_reply_verdict(&text, request, &(struct check_result){ .shadow = true }, policy,
+        spamd_reply_verdict(&text, request, &(struct scan_result){ .shadow = true }, policy,
                             span_of(NULL));
     else
         spamd_reply_error(&text, request, err);

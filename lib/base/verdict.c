@@ -1,5 +1,6 @@
 #include "base/verdict.h"
 
+#include <math.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -26,4 +27,20 @@ bool digest_parse(const char *text, struct digest *digest)
 bool digest_equal(const struct digest *a, const struct digest *b)
 {
     return memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
+}
+
+static double log_odds(double probability)
+{
+    const double edge = 1e-9;
+    probability = fmax(edge, fmin(1 - edge, probability));
+    return log(probability / (1 - probability));
+}
+
+/* One point for each factor of e in the odds, counted from the threshold. */
+double judgement_points(const struct judgement *judgement)
+{
+    double points = SPAM_POINTS + log_odds(judgement->probability) - log_odds(judgement->threshold);
+    double tenths = round(10 * points), border = 10 * SPAM_POINTS;
+    tenths = judgement->verdict == VERDICT_SPAM ? fmax(tenths, border) : fmin(tenths, border - 1);
+    return tenths == 0 ? 0 : tenths / 10; /* never -0.0 */
 }

@@ -61,6 +61,10 @@ struct judgement {
     double bayes, perceptron, personal;
 };
 
+/* The judgement on SpamAssassin's scale, in tenths of a point: 5.0 or more exactly for spam. */
+#define SPAM_POINTS 5.0
+double judgement_points(const struct judgement *judgement);
+
 /* 128 bits that name a message's content, or one scan of it. */
 struct digest {
     uint8_t bytes[16];

@@ -2,7 +2,7 @@
 #ifndef EVAL_CURVES_H
 #define EVAL_CURVES_H
 #include "base/buf.h"
-#include "eval/measure.h"
+#include "model/measure.h"
 
 /* Appends a whole SVG document. The rows are in the order judged. False without both classes or
  * memory. */

@@ -1,1 +1,1 @@
-lib_sources += files('curves.c', 'measure.c', 'simulation.c', 'summary.c', 'tune.c')
+lib_sources += files('curves.c', 'simulation.c', 'summary.c', 'tune.c')

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 #define MAILBOX "reader@example.org"
 #define START_TIME 1000000000
@@ -129,14 +129,14 @@ static struct sample *scan(struct simulation *simulation, struct span message, b
     if (reader != NULL)
         mail_reader_feed(reader, message);
     struct sample *sample = reader != NULL ? mail_reader_finish(reader, NULL) : NULL;
-    const struct check_request request = { sample,
-                                           mailbox,
-                                           simulation->habits.errors_only,
-                                           .channel = CHANNEL_MILTER,
-                                           .from_mta = true,
-                                           .unrecorded = !recorded };
-    struct check_result result;
-    if (sample != NULL ? filter_check(simulation->filter, &request, &result, err)
+    const struct scan_request request = { sample,
+                                          mailbox,
+                                          simulation->habits.errors_only,
+                                          .channel = CHANNEL_MILTER,
+                                          .from_mta = true,
+                                          .unrecorded = !recorded };
+    struct scan_result result;
+    if (sample != NULL ? filter_scan(simulation->filter, &request, &result, err)
                        : error_no_memory(err)) {
         *judgement = result.judgement;
         return sample;

@@ -3,8 +3,8 @@
 #define EVAL_SUMMARY_H
 #include <jansson.h>
 
-#include "eval/measure.h"
 #include "eval/simulation.h"
+#include "model/measure.h"
 
 /* Verdicts and probabilities are measured after this many messages have been delivered. */
 #define SUMMARY_WARM_UP 500

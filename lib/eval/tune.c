@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "eval/summary.h"
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 #define MIN_RATE 1e-6
 #define MAX_RATE 0.5

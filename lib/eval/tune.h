@@ -3,8 +3,8 @@
 #define EVAL_TUNE_H
 #include <jansson.h>
 
-#include "eval/measure.h"
 #include "filter/filter.h"
+#include "model/measure.h"
 
 #define TUNE_DEFAULT_RATE 0.001
 

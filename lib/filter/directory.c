@@ -9,7 +9,7 @@
 const char *const role_names[] = { "admin", "scan", "mailstore", "user" };
 const char *const list_kind_names[] = { "allow", "block" };
 
-json_t *directory_account_data(const struct account_settings *settings)
+json_t *directory_account_data(const struct user_settings *settings)
 {
     return json_pack("{sf sb}", "threshold", settings->threshold, "personal_only",
                      settings->personal_only);
@@ -90,7 +90,7 @@ static bool apply_list(struct directory *directory, struct owner *owner, const j
 
 bool directory_apply(struct directory *directory, const struct entry *entry, struct error *err)
 {
-    if (entry->kind != ENTRY_ACCOUNT && entry->kind != ENTRY_TOKEN && entry->kind != ENTRY_LIST)
+    if (entry->kind != ENTRY_SETTINGS && entry->kind != ENTRY_TOKEN && entry->kind != ENTRY_LIST)
         return true;
     struct digest key = name_key(entry->user, "");
     struct owner *owner = map_put(&directory->owners, &key);
@@ -110,8 +110,8 @@ bool directory_apply(struct directory *directory, const struct entry *entry, str
         ok = apply_list(directory, owner, data);
     else
         owner->settings =
-            (struct account_settings){ json_number_value(json_object_get(data, "threshold")),
-                                       json_is_true(json_object_get(data, "personal_only")) };
+            (struct user_settings){ json_number_value(json_object_get(data, "threshold")),
+                                    json_is_true(json_object_get(data, "personal_only")) };
     json_decref(data);
     return ok || error_no_memory(err);
 }
@@ -132,7 +132,7 @@ static bool load_entry(void *context, const struct entry *entry)
 struct directory *directory_load(struct store *store, int64_t position, struct error *err)
 {
     const struct ledger_query query = {
-        .before = position + 1, .kinds = 1 << ENTRY_ACCOUNT | 1 << ENTRY_TOKEN | 1 << ENTRY_LIST
+        .before = position + 1, .kinds = 1 << ENTRY_SETTINGS | 1 << ENTRY_TOKEN | 1 << ENTRY_LIST
     };
     struct load load = { malloc(sizeof *load.directory), err, true };
     if (load.directory == NULL) {

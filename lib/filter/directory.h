@@ -6,13 +6,13 @@
 #include <jansson.h>
 
 #include "base/map.h"
-#include "filter/accounts.h"
+#include "filter/users.h"
 
 /* A user, a domain or the site. */
 struct owner {
     struct digest key;
     char name[USER_SIZE];
-    struct account_settings settings;
+    struct user_settings settings;
     size_t list_count;
 };
 
@@ -49,7 +49,7 @@ const struct listed *directory_match(const struct directory *directory, const ch
                                      const struct sample *sample);
 
 /* The data of each kind of entry; NULL without memory. A NULL token or list entry removes. */
-json_t *directory_account_data(const struct account_settings *settings);
+json_t *directory_account_data(const struct user_settings *settings);
 json_t *directory_token_data(const struct digest *hash, const struct token *token);
 json_t *directory_list_data(const char *sender, const struct list_entry *entry);
 #endif

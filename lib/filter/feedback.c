@@ -200,7 +200,7 @@ static bool append_item(struct filter *filter, struct draft *draft, struct item 
     struct entry *entry = &item->entry;
     struct opinion_key key = opinion_key_of(item->user, &entry->fingerprint);
     struct opinion *opinion = map_get(&draft->opinions, &key);
-    struct standing standing =
+    struct current_label standing =
         opinion != NULL ? opinion->standing
                         : knowledge_standing(filter->knowledge, item->user, &entry->fingerprint);
     item->result->outcome = outcome_of(standing, entry);
@@ -210,7 +210,7 @@ static bool append_item(struct filter *filter, struct draft *draft, struct item 
     entry->time = draft->now;
     if ((opinion = map_put(&draft->opinions, &key)) == NULL)
         return error_no_memory(err);
-    opinion->standing = (struct standing){ entry->label, entry->source, 0 };
+    opinion->standing = (struct current_label){ entry->label, entry->source, 0 };
     return writer_append(filter, entry, err);
 }
 

@@ -1,5 +1,5 @@
 /* The one door for callers: judging mail and learning from it. accounts.h, revise.h and inspect.h
- * hold the rest. Every call is safe on any thread. filter_reader(), filter_check() and
+ * hold the rest. Every call is safe on any thread. filter_reader(), filter_scan() and
  * filter_authenticate() wait for neither writes nor the network; others may block.
  *
  * A `user` is a name as a client gave it, and is resolved here; NULL or "" means the site. Whether
@@ -44,7 +44,7 @@ void filter_close(struct filter *filter);
 /* A mail reader with the site's key and settings. Imported mail has no say on authentication. */
 struct mail_reader *filter_reader(struct filter *filter, bool imported);
 
-struct check_request {
+struct scan_request {
     const struct sample *sample;
     const char *const *recipients; /* with or without angle brackets */
     size_t recipient_count;        /* 0: the site's model */
@@ -55,7 +55,7 @@ struct check_request {
     bool unrecorded;  /* no history, no log line, no id */
 };
 
-struct check_result {
+struct scan_result {
     char id[DIGEST_TEXT_SIZE];
     /* With several mailboxes: the site's numbers; their verdict if they agree, else the site's;
      * and the mildest of their actions. In shadow mode the action is always ACTION_ACCEPT. */
@@ -65,12 +65,8 @@ struct check_result {
 };
 
 /* Judges, records and logs a message. It fails only without memory. */
-bool filter_check(struct filter *filter, const struct check_request *request,
-                  struct check_result *result, struct error *err);
-
-/* The judgement on SpamAssassin's scale, in tenths of a point: 5.0 or more exactly for spam. */
-#define FILTER_SPAM_POINTS 5.0
-double filter_points(const struct judgement *judgement);
+bool filter_scan(struct filter *filter, const struct scan_request *request,
+                 struct scan_result *result, struct error *err);
 
 enum outcome {
     OUTCOME_LEARNED,

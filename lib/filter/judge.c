@@ -184,20 +184,3 @@ struct judgement judge(struct hearing *hearing, const char *user, struct grounds
         *grounds = found;
     return judgement;
 }
-
-static double log_odds(double probability)
-{
-    const double edge = 1e-9;
-    probability = fmax(edge, fmin(1 - edge, probability));
-    return log(probability / (1 - probability));
-}
-
-/* One point for each factor of e in the odds, counted from the threshold. */
-double filter_points(const struct judgement *judgement)
-{
-    double points =
-        FILTER_SPAM_POINTS + log_odds(judgement->probability) - log_odds(judgement->threshold);
-    double tenths = round(10 * points), border = 10 * FILTER_SPAM_POINTS;
-    tenths = judgement->verdict == VERDICT_SPAM ? fmax(tenths, border) : fmin(tenths, border - 1);
-    return tenths == 0 ? 0 : tenths / 10; /* never -0.0 */
-}

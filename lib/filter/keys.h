@@ -3,7 +3,7 @@
 #define FILTER_KEYS_H
 #include <jansson.h>
 
-#include "filter/accounts.h"
+#include "filter/users.h"
 
 struct keys {
     uint8_t fingerprint[MAIL_KEY_SIZE];

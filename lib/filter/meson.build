@@ -1,10 +1,10 @@
 lib_sources += files(
-  'check.c',
+  'scan.c',
   'directory.c',
   'expiry.c',
   'feedback.c',
   'filter.c',
-  'inspect.c',
+  'query.c',
   'judge.c',
   'keys.c',
   'knowledge/knowledge.c',

@@ -12,8 +12,8 @@
 struct pending {
     struct pending *next;
     size_t bytes;
-    struct history_record record;
-    struct history_recipient recipients[];
+    struct scan_record record;
+    struct scan_recipient recipients[];
 };
 
 static const char *copy_text(char **room, const char *text)
@@ -23,7 +23,7 @@ static const char *copy_text(char **room, const char *text)
     return copy;
 }
 
-static struct pending *copy_record(const struct history_record *record)
+static struct pending *copy_record(const struct scan_record *record)
 {
     const char *texts[] = { record->queue_id, record->message_id, record->sender, record->subject };
     size_t bytes = sizeof(struct pending) + record->sample.len;
@@ -36,7 +36,7 @@ static struct pending *copy_record(const struct history_record *record)
         return NULL;
 
     char *room = (char *)&pending->recipients[record->recipient_count];
-    struct history_record *copy = &pending->record;
+    struct scan_record *copy = &pending->record;
     pending->next = NULL;
     pending->bytes = bytes;
     *copy = *record;
@@ -47,14 +47,14 @@ static struct pending *copy_record(const struct history_record *record)
     copy->recipients = pending->recipients;
     for (size_t i = 0; i < record->recipient_count; i++)
         pending->recipients[i] =
-            (struct history_recipient){ copy_text(&room, record->recipients[i].user),
-                                        record->recipients[i].judgement };
+            (struct scan_recipient){ copy_text(&room, record->recipients[i].user),
+                                     record->recipients[i].judgement };
     if (record->sample.len > 0)
         copy->sample.data = memcpy(room, record->sample.data, record->sample.len);
     return pending;
 }
 
-void recent_add(struct recent *recent, const struct history_record *record)
+void recent_add(struct recent *recent, const struct scan_record *record)
 {
     struct pending *pending = copy_record(record);
     pthread_mutex_lock(&recent->lock);
@@ -85,7 +85,7 @@ static void drop_first(struct recent *recent, size_t count)
 
 bool recent_flush(struct recent *recent, struct store *store, struct error *err)
 {
-    const struct history_record *records[FLUSH_BATCH];
+    const struct scan_record *records[FLUSH_BATCH];
     size_t count;
     do {
         count = 0;
@@ -122,7 +122,7 @@ struct search {
 };
 
 /* What the record told this user, or its client if none is named. NULL if it is not theirs. */
-static const struct judgement *judgement_for(const struct history_record *record, const char *user)
+static const struct judgement *judgement_for(const struct scan_record *record, const char *user)
 {
     if (user == NULL)
         return &record->judgement;
@@ -133,7 +133,7 @@ static const struct judgement *judgement_for(const struct history_record *record
 }
 
 /* Takes a matching record if it is better than the one in hand. */
-static void consider(struct search *search, const struct history_record *record, bool newer)
+static void consider(struct search *search, const struct scan_record *record, bool newer)
 {
     const struct history_query *query = search->query;
     if ((query->id != NULL && !digest_equal(query->id, &record->id)) ||
@@ -151,7 +151,7 @@ static void consider(struct search *search, const struct history_record *record,
     buf_add(&search->packed, record->sample.data, record->sample.len);
 }
 
-static bool consider_stored(void *context, const struct history_record *record)
+static bool consider_stored(void *context, const struct scan_record *record)
 {
     struct search *search = context;
     consider(search, record, false);

@@ -4,7 +4,7 @@
 #define FILTER_RECENT_H
 #include <pthread.h>
 
-#include "filter/inspect.h"
+#include "filter/query.h"
 #include "store/history.h"
 
 #define RECENT_MAX_BYTES (32 << 20) /* past it, new scans go unrecorded and are counted */
@@ -17,7 +17,7 @@ struct recent {
 };
 
 /* Copies the record. */
-void recent_add(struct recent *recent, const struct history_record *record);
+void recent_add(struct recent *recent, const struct scan_record *record);
 
 /* Writes what is pending; it stays pending after a failure. Needs the writer's turn. */
 bool recent_flush(struct recent *recent, struct store *store, struct error *err);

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/log.h"
-#include "eval/measure.h"
 #include "filter/knowledge/replay.h"
 #include "filter/revise.h"
 #include "filter/revision.h"
+#include "model/measure.h"
 
 /* The test is the newest fifth of the labels, within these bounds. */
 enum {

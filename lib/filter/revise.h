@@ -24,7 +24,7 @@ struct undo_result {
 
 /* Hears, in a dry run, of each recent verdict that would change, for any of its recipients. It
  * must not call the filter. */
-typedef void undo_change_fn(void *context, const struct history_record *scan, const char *user,
+typedef void undo_change_fn(void *context, const struct scan_record *scan, const char *user,
                             const struct judgement *now, const struct judgement *then);
 
 bool filter_undo(struct filter *filter, const struct undo_request *request, undo_change_fn *each,

@@ -39,14 +39,14 @@ struct run {
 };
 
 /* A recipient whose silence means something, or NULL. */
-static const struct history_recipient *find_witness(const struct run *run,
-                                                    const struct knowledge *knowledge,
-                                                    const struct history_record *scan)
+static const struct scan_recipient *find_witness(const struct run *run,
+                                                 const struct knowledge *knowledge,
+                                                 const struct scan_record *scan)
 {
     if (map_get(&knowledge->topics, &scan->fingerprint) != NULL)
         return NULL;
     for (size_t i = 0; i < scan->recipient_count; i++) {
-        const struct history_recipient *recipient = &scan->recipients[i];
+        const struct scan_recipient *recipient = &scan->recipients[i];
         const struct person *person = knowledge_person(knowledge, recipient->user);
         enum rule rule = recipient->judgement.rule;
         if (person != NULL && person->record.reports > 0 &&
@@ -73,7 +73,7 @@ static enum label infer_label(const struct knowledge *knowledge, const struct ju
     return LABEL_NONE;
 }
 
-static bool consider_scan(void *context, const struct history_record *scan)
+static bool consider_scan(void *context, const struct scan_record *scan)
 {
     struct run *run = context;
     struct workspace *workspace = run->workspace;
@@ -81,7 +81,7 @@ static bool consider_scan(void *context, const struct history_record *scan)
     if (!scan->delivered || scan->sample.len == 0 ||
         map_get(&run->candidates, &scan->fingerprint) != NULL)
         return true;
-    const struct history_recipient *witness =
+    const struct scan_recipient *witness =
         find_witness(run, court_open(run->filter).knowledge, scan);
     court_close(run->filter);
     struct sample *sample =

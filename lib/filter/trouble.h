@@ -3,7 +3,7 @@
 #define FILTER_TROUBLE_H
 #include <pthread.h>
 
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 enum activity {
     ACTIVITY_LEDGER,

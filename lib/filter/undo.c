@@ -57,7 +57,7 @@ struct preview {
     size_t rechecked;
 };
 
-static void compare_verdicts(struct preview *preview, const struct history_record *scan,
+static void compare_verdicts(struct preview *preview, const struct scan_record *scan,
                              const struct sample *sample)
 {
     struct court serving = court_open(preview->filter), imagined = serving;
@@ -73,7 +73,7 @@ static void compare_verdicts(struct preview *preview, const struct history_recor
     court_close(preview->filter);
 }
 
-static bool recheck(void *context, const struct history_record *scan)
+static bool recheck(void *context, const struct scan_record *scan)
 {
     struct preview *preview = context;
     struct error err;

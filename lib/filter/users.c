@@ -41,11 +41,11 @@ bool filter_acts_for(struct filter *filter, const struct caller *caller, const c
 }
 
 static bool describe(const struct court *court, const char *user, int64_t now,
-                     struct account *account)
+                     struct user_info *account)
 {
     const struct owner *owner = directory_owner(court->directory, user);
     const struct person *person = knowledge_person(court->knowledge, user);
-    *account = (struct account){ .trust = 1 };
+    *account = (struct user_info){ .trust = 1 };
     snprintf(account->user, sizeof account->user, "%s", user);
     if (owner != NULL)
         account->settings = owner->settings;
@@ -59,7 +59,7 @@ static bool describe(const struct court *court, const char *user, int64_t now,
     return owner != NULL || person != NULL;
 }
 
-bool filter_account(struct filter *filter, const char *user, struct account *account)
+bool filter_user(struct filter *filter, const char *user, struct user_info *account)
 {
     struct court court = court_open(filter);
     bool known = describe(&court, user, filter_now(filter), account);
@@ -69,7 +69,7 @@ bool filter_account(struct filter *filter, const char *user, struct account *acc
 
 static int by_user(const void *a, const void *b)
 {
-    return strcmp(((const struct account *)a)->user, ((const struct account *)b)->user);
+    return strcmp(((const struct user_info *)a)->user, ((const struct user_info *)b)->user);
 }
 
 static bool is_mailbox(const char *name)
@@ -77,11 +77,11 @@ static bool is_mailbox(const char *name)
     return name[0] != '\0' && name[0] != '@';
 }
 
-bool filter_accounts(struct filter *filter, account_fn *each, void *context, struct error *err)
+bool filter_users(struct filter *filter, user_fn *each, void *context, struct error *err)
 {
     struct court court = court_open(filter);
     const struct map *owners = &court.directory->owners, *people = &court.knowledge->people;
-    struct account *accounts = calloc(owners->count + people->count + 1, sizeof *accounts);
+    struct user_info *accounts = calloc(owners->count + people->count + 1, sizeof *accounts);
     int64_t now = filter_now(filter);
     size_t count = 0;
     for (size_t i = 0; accounts != NULL && i < owners->count; i++) {
@@ -107,30 +107,29 @@ bool filter_accounts(struct filter *filter, account_fn *each, void *context, str
 
 struct setting {
     char user[USER_SIZE];
-    const struct account_change *change;
+    const struct user_change *change;
     bool rebuilds;
 };
 
 static bool append_settings(struct filter *filter, void *context, struct error *err)
 {
     struct setting *setting = context;
-    const struct account_change *change = setting->change;
+    const struct user_change *change = setting->change;
     const struct owner *owner = directory_owner(filter->directory, setting->user);
-    struct account_settings settings =
-        owner != NULL ? owner->settings : (struct account_settings){ 0 };
+    struct user_settings settings = owner != NULL ? owner->settings : (struct user_settings){ 0 };
     if (change->threshold != NULL)
         settings.threshold = *change->threshold;
     if (change->personal_only != NULL) {
         setting->rebuilds = settings.personal_only != *change->personal_only;
         settings.personal_only = *change->personal_only;
     }
-    struct entry entry = { .kind = ENTRY_ACCOUNT, .user = setting->user };
+    struct entry entry = { .kind = ENTRY_SETTINGS, .user = setting->user };
     return writer_append_json(filter, &entry, directory_account_data(&settings), err) &&
            (!setting->rebuilds || rebuild_append(filter, NULL, err));
 }
 
-bool filter_account_set(struct filter *filter, const char *user,
-                        const struct account_change *change, struct error *err)
+bool filter_user_set(struct filter *filter, const char *user, const struct user_change *change,
+                     struct error *err)
 {
     struct setting setting = { .change = change };
     if (change->threshold != NULL && !(*change->threshold >= 0 && *change->threshold <= 1))
@@ -153,7 +152,7 @@ static bool append_edit(struct filter *filter, void *context, struct error *err)
     return ledger_rename_user(store, edit->user, edit->new_name, filter_now(filter), err);
 }
 
-static bool note_scan(void *context, const struct history_record *record)
+static bool note_scan(void *context, const struct scan_record *record)
 {
     (void)record;
     *(bool *)context = true;

@@ -1,1 +1,1 @@
-lib_sources += files('calibration.c', 'ensemble.c', 'model.c', 'personal.c', 'sketch.c', 'table.c')
+lib_sources += files('calibration.c', 'ensemble.c', 'measure.c', 'model.c', 'personal.c', 'sketch.c', 'table.c')

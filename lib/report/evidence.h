@@ -3,7 +3,7 @@
 #define REPORT_EVIDENCE_H
 #include <jansson.h>
 
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 /* One message's features, and where each occurred. Start from { 0 }. */
 struct evidence {

@@ -24,10 +24,10 @@ struct inquiry {
     struct sample *kept;
 };
 
-static bool note_scan(void *context, const struct history_record *record)
+static bool note_scan(void *context, const struct scan_record *record)
 {
     struct inquiry *inquiry = context;
-    const struct history_recipient *recipient = scan_recipient(record, scope_user(inquiry->scope));
+    const struct scan_recipient *recipient = scan_recipient(record, scope_user(inquiry->scope));
 
     if (recipient != NULL)
         snprintf(inquiry->user, sizeof inquiry->user, "%s", recipient->user);
@@ -179,8 +179,8 @@ static json_t *message_json(const struct sample *sample)
 /* The members that do not need the message's text. */
 static json_t *record_json(const struct inquiry *inquiry)
 {
-    struct standing standing =
-        filter_standing(inquiry->filter, inquiry->user, &inquiry->fingerprint);
+    struct current_label standing =
+        filter_current_label(inquiry->filter, inquiry->user, &inquiry->fingerprint);
     json_t *label =
         standing.label == LABEL_NONE
             ? json_null()

@@ -66,7 +66,7 @@ static bool write_feedback(void *context, const struct entry *entry)
     return write_item(job, item);
 }
 
-static bool write_scan(void *context, const struct history_record *record)
+static bool write_scan(void *context, const struct scan_record *record)
 {
     struct exporting *job = context;
     struct sample *sample = unpack_kept(job->workspace, record->sample);
@@ -81,12 +81,12 @@ static bool write_export(struct exporting *job, struct error *err)
     const char *user = job->scope.user;
     struct ledger_query feedback = { .user = user, .kinds = 1U << ENTRY_FEEDBACK };
     struct history_query scans = { .user = user, .oldest_first = true };
-    struct account account;
+    struct user_info account;
 
-    filter_account(job->filter, user, &account);
+    filter_user(job->filter, user, &account);
     write_value(job, "{\"user\": ", report_text(user));
     write_value(job, ",\n\"exported\": ", report_time(filter_now(job->filter)));
-    write_value(job, ",\n\"account\": ", report_account(&account));
+    write_value(job, ",\n\"account\": ", report_user(&account));
 
     open_list(job, "lists");
     if (!filter_lists(job->filter, user, write_list_entry, job, err))

@@ -1,7 +1,7 @@
 /* The newest messages that people have labelled: what `top` ranks and explanations compare with. */
 #ifndef REPORT_LABELLED_H
 #define REPORT_LABELLED_H
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 #define LABELLED_PER_CLASS 5000
 #define LABELLED_MAX_SEARCHED 200000 /* ledger entries that are looked at to find them */

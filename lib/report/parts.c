@@ -92,7 +92,7 @@ json_t *pager_close(struct pager *pager, bool ok, struct error *err)
 bool feedback_stands(struct filter *filter, const struct entry *entry)
 {
     return entry->label != LABEL_NONE &&
-           filter_standing(filter, entry->user, &entry->fingerprint).entry == entry->seq;
+           filter_current_label(filter, entry->user, &entry->fingerprint).entry == entry->seq;
 }
 
 struct sample *unpack_kept(struct workspace *workspace, struct span packed)

@@ -2,7 +2,7 @@
  * and accept the NULL of a failed allocation, so that a report checks once, at its end. */
 #ifndef REPORT_PARTS_H
 #define REPORT_PARTS_H
-#include "filter/inspect.h"
+#include "filter/query.h"
 #include "report/report.h"
 
 /* The members of both objects. */
@@ -46,12 +46,11 @@ bool pager_has_room(struct pager *pager);
 json_t *pager_close(struct pager *pager, bool ok, struct error *err);
 
 /* Whose verdict a scan is shown with: see "user" in scans.h. NULL for none. */
-const struct history_recipient *scan_recipient(const struct history_record *record,
-                                               const char *user);
+const struct scan_recipient *scan_recipient(const struct scan_record *record, const char *user);
 
 /* The SCAN of scans.h. */
 json_t *scan_json(struct filter *filter, const struct report_scope *scope,
-                  const struct history_record *record);
+                  const struct scan_record *record);
 
 /* The ENTRY of entries.h, for feedback. The sample may be NULL. */
 json_t *feedback_json(struct filter *filter, const struct entry *entry,

@@ -40,10 +40,10 @@ static void count_site_day(void *context, const struct traffic_day *traffic)
         period->distribution[i] += traffic->buckets[i];
 }
 
-static bool count_scan(void *context, const struct history_record *record)
+static bool count_scan(void *context, const struct scan_record *record)
 {
     struct counting *counting = context;
-    const struct history_recipient *recipient = scan_recipient(record, counting->user);
+    const struct scan_recipient *recipient = scan_recipient(record, counting->user);
     struct day_counts *day = find_day(counting->period, record->time / WHEN_DAY);
 
     if (++counting->scans > STATS_MAX_SCANS)

@@ -1,7 +1,7 @@
 /* Counts the traffic and the reported errors of the last days. */
 #ifndef REPORT_PERIOD_H
 #define REPORT_PERIOD_H
-#include "filter/inspect.h"
+#include "filter/query.h"
 #include "report/stats.h"
 
 struct day_counts {

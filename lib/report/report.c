@@ -19,7 +19,7 @@ json_t *report_judgement(const struct judgement *judgement)
                      rule_names[judgement->rule], "threshold", judgement->threshold);
 }
 
-json_t *report_account(const struct account *account)
+json_t *report_user(const struct user_info *account)
 {
     double threshold = account->settings.threshold;
 
@@ -45,8 +45,8 @@ json_t *report_token(const struct token *token)
                      "expires", report_time(token->caller.expires));
 }
 
-json_t *report_change(const struct history_record *scan, const char *user,
-                      const struct judgement *now, const struct judgement *after)
+json_t *report_change(const struct scan_record *scan, const char *user, const struct judgement *now,
+                      const struct judgement *after)
 {
     char id[DIGEST_TEXT_SIZE];
 

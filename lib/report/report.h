@@ -8,7 +8,7 @@
 #define REPORT_REPORT_H
 #include <jansson.h>
 
-#include "filter/accounts.h"
+#include "filter/users.h"
 #include "store/history.h"
 
 /* Whose mail a report is about, and who reads it. */
@@ -36,7 +36,7 @@ json_t *report_judgement(const struct judgement *judgement);
 
 /* ACCOUNT: {"user", "threshold": number, or null for the site's, "personal_only",
  *           "spam", "ham", "last_feedback": TIME or null, "trust", "contrarian"} */
-json_t *report_account(const struct account *account);
+json_t *report_user(const struct user_info *account);
 
 /* LIST-ENTRY: {"owner", "sender", "kind": "allow" or "block", "unauthenticated"} */
 json_t *report_list_entry(const struct list_entry *entry);
@@ -46,6 +46,6 @@ json_t *report_token(const struct token *token);
 
 /* One verdict that an undo would change:
  * {"id", "time", "user", "sender", "subject", "now": JUDGEMENT, "after": JUDGEMENT} */
-json_t *report_change(const struct history_record *scan, const char *user,
-                      const struct judgement *now, const struct judgement *after);
+json_t *report_change(const struct scan_record *scan, const char *user, const struct judgement *now,
+                      const struct judgement *after);
 #endif

@@ -5,8 +5,7 @@
 
 #include "report/parts.h"
 
-const struct history_recipient *scan_recipient(const struct history_record *record,
-                                               const char *user)
+const struct scan_recipient *scan_recipient(const struct scan_record *record, const char *user)
 {
     if (user == NULL)
         return record->recipient_count == 1 ? &record->recipients[0] : NULL;
@@ -16,10 +15,10 @@ const struct history_recipient *scan_recipient(const struct history_record *reco
     return NULL;
 }
 
-static json_t *opinion_json(struct filter *filter, const struct history_record *record,
+static json_t *opinion_json(struct filter *filter, const struct scan_record *record,
                             const char *user, const struct judgement *judgement)
 {
-    struct standing standing = filter_standing(filter, user, &record->fingerprint);
+    struct current_label standing = filter_current_label(filter, user, &record->fingerprint);
     enum label label = standing.source == SOURCE_SILENCE ? LABEL_NONE : standing.label;
 
     return report_merge(
@@ -27,21 +26,21 @@ static json_t *opinion_json(struct filter *filter, const struct history_record *
         report_judgement(judgement));
 }
 
-static json_t *recipients_json(struct filter *filter, const struct history_record *record)
+static json_t *recipients_json(struct filter *filter, const struct scan_record *record)
 {
     json_t *list = json_array();
 
     for (size_t i = 0; i < record->recipient_count; i++) {
-        const struct history_recipient *recipient = &record->recipients[i];
+        const struct scan_recipient *recipient = &record->recipients[i];
         report_append(&list, opinion_json(filter, record, recipient->user, &recipient->judgement));
     }
     return json_pack("{so}", "recipients", list);
 }
 
 json_t *scan_json(struct filter *filter, const struct report_scope *scope,
-                  const struct history_record *record)
+                  const struct scan_record *record)
 {
-    const struct history_recipient *recipient = scan_recipient(record, scope_user(scope));
+    const struct scan_recipient *recipient = scan_recipient(record, scope_user(scope));
     bool personal = recipient != NULL && scope_user(scope) != NULL;
     struct judgement judgement = personal ? recipient->judgement : record->judgement;
     char id[DIGEST_TEXT_SIZE];
@@ -64,7 +63,7 @@ struct scan_listing {
     struct pager pager;
 };
 
-static bool list_scan(void *context, const struct history_record *record)
+static bool list_scan(void *context, const struct scan_record *record)
 {
     struct scan_listing *listing = context;
     struct pager *pager = &listing->pager;

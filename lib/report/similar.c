@@ -2,10 +2,10 @@
  * cannot remember what was undone or erased. */
 #include "report/similar.h"
 
-#include "analysis/neighbours.h"
 #include "base/text.h"
 #include "report/explain.h"
 #include "report/labelled.h"
+#include "report/neighbours.h"
 #include "report/parts.h"
 
 struct comparison {

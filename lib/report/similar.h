@@ -3,7 +3,7 @@
 #define REPORT_SIMILAR_H
 #include <jansson.h>
 
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 #define SIMILAR_MIN_COSINE 0.1 /* below it, messages share only everyday words */
 

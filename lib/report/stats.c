@@ -14,7 +14,7 @@ struct survey {
     struct config config;
     struct period period;
     struct site_facts facts;
-    struct account busiest[STATS_MAX_USERS];
+    struct user_info busiest[STATS_MAX_USERS];
     size_t busiest_count;
     json_t *nodes;
 };
@@ -94,11 +94,11 @@ static bool read_store(struct survey *survey, const char *user, struct error *er
 
 static json_t *user_stats(struct survey *survey, const char *user, struct error *err)
 {
-    struct account account;
+    struct user_info account;
 
     if (!read_store(survey, user, err))
         return NULL;
-    filter_account(survey->filter, user, &account);
+    filter_user(survey->filter, user, &account);
 
     double own = account.settings.threshold;
     struct counters counters = { period_scans(&survey->period), account.spam, account.ham,
@@ -107,12 +107,12 @@ static json_t *user_stats(struct survey *survey, const char *user, struct error 
                          err);
 }
 
-static int64_t labels_of(const struct account *account)
+static int64_t labels_of(const struct user_info *account)
 {
     return account->spam + account->ham;
 }
 
-static void note_account(void *context, const struct account *account)
+static void note_account(void *context, const struct user_info *account)
 {
     struct survey *survey = context;
     struct site_facts *facts = &survey->facts;
@@ -155,7 +155,7 @@ static json_t *site_json(const struct survey *survey)
     json_t *busiest = json_array();
 
     for (size_t i = 0; i < survey->busiest_count; i++)
-        report_append(&busiest, report_account(&survey->busiest[i]));
+        report_append(&busiest, report_user(&survey->busiest[i]));
     stats = report_merge(stats, sizes_json(&survey->facts));
     return report_merge(stats,
                         json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION,
@@ -174,7 +174,7 @@ static json_t *site_stats(struct survey *survey, struct error *err)
     survey->nodes = json_array();
     survey->facts.min_learned = survey->config.policy.min_learned;
     survey->facts.read_error = read_store(survey, NULL, &unreadable) ? NULL : unreadable.text;
-    if (filter_accounts(survey->filter, note_account, survey, err))
+    if (filter_users(survey->filter, note_account, survey, err))
         stats = report_finish(site_json(survey), err);
     survey->facts.read_error = NULL;
     json_decref(survey->nodes);

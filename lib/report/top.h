@@ -1,7 +1,7 @@
 /* The features that best tell spam from ham. They quote everyone's mail: for the admin only. */
 #ifndef REPORT_TOP_H
 #define REPORT_TOP_H
-#include "analysis/ranking.h"
+#include "report/ranking.h"
 #include "report/report.h"
 
 #define TOP_DEFAULT_LIMIT 30

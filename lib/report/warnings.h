@@ -2,7 +2,7 @@
 #ifndef REPORT_WARNINGS_H
 #define REPORT_WARNINGS_H
 #include "base/when.h"
-#include "filter/inspect.h"
+#include "filter/query.h"
 #include "report/report.h"
 
 #define WARN_FREE_BYTES (INT64_C(256) << 20) /* or less than the database, which a backup needs */

@@ -19,8 +19,8 @@ static bool free_place(struct db *db, int64_t time, int64_t *place, struct error
     return true;
 }
 
-static bool add_records(struct store *store, const struct history_record *const *records,
-                        size_t count, struct error *err)
+static bool add_records(struct store *store, const struct scan_record *const *records, size_t count,
+                        struct error *err)
 {
     struct scan_batch batch = { .db = store->local };
     int64_t node_number, place = 0;
@@ -35,7 +35,7 @@ static bool add_records(struct store *store, const struct history_record *const 
     return scan_batch_end(&batch, ok, err);
 }
 
-bool history_write(struct store *store, const struct history_record *const *records, size_t count,
+bool history_write(struct store *store, const struct scan_record *const *records, size_t count,
                    struct error *err)
 {
     bool ok = db_begin(store->local, DB_WRITE, err) && add_records(store, records, count, err) &&

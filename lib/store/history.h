@@ -5,13 +5,13 @@
 #include "base/verdict.h"
 #include "store/store.h"
 
-struct history_recipient {
+struct scan_recipient {
     const char *user;
     struct judgement judgement;
 };
 
 /* Strings are valid UTF-8 and never NULL. */
-struct history_record {
+struct scan_record {
     struct digest id, fingerprint;
     int64_t time;
     int64_t serial; /* set by the store: (time, serial) orders records */
@@ -20,14 +20,14 @@ struct history_record {
     bool truncated;
     const char *queue_id, *message_id, *sender, *subject;
     struct judgement judgement; /* the one that the client was given */
-    const struct history_recipient *recipients;
+    const struct scan_recipient *recipients;
     size_t recipient_count;
     struct span sample; /* packed; empty where the site keeps no text */
 };
 
 /* Writes one batch, and adds it to the totals. Not synced, and never waits for PostgreSQL to come
  * back: records reach it when it does. Writer only, outside a transaction. */
-bool history_write(struct store *store, const struct history_record *const *records, size_t count,
+bool history_write(struct store *store, const struct scan_record *const *records, size_t count,
                    struct error *err);
 
 /* Deletes a bounded number of the oldest records that are older than `before` or past the size.
@@ -51,7 +51,7 @@ struct history_query {
 };
 
 /* The record lasts for the call. Return false to stop early, which is no error. */
-typedef bool history_fn(void *context, const struct history_record *record);
+typedef bool history_fn(void *context, const struct scan_record *record);
 
 bool history_read(struct store *store, const struct history_query *query, history_fn *each,
                   void *context, struct error *err);

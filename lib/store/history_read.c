@@ -129,7 +129,7 @@ static bool same_digest(const struct digest *wanted, const struct digest *digest
     return wanted == NULL || digest_equal(wanted, digest);
 }
 
-static bool matches(const struct history_query *query, const struct history_record *record)
+static bool matches(const struct history_query *query, const struct scan_record *record)
 {
     if (!same_digest(query->id, &record->id) ||
         !same_digest(query->fingerprint, &record->fingerprint) ||
@@ -137,7 +137,7 @@ static bool matches(const struct history_query *query, const struct history_reco
         !same_text(query->message_id, record->message_id))
         return false;
     for (size_t i = 0; query->user != NULL && i < record->recipient_count; i++) {
-        const struct history_recipient *recipient = &record->recipients[i];
+        const struct scan_recipient *recipient = &record->recipients[i];
         if (strcmp(recipient->user, query->user) == 0)
             return query->verdicts == 0 || (query->verdicts >> recipient->judgement.verdict & 1);
     }

@@ -12,7 +12,7 @@ enum entry_kind {
     ENTRY_BATCH,    /* opens a batch, whose number is this entry's */
     ENTRY_UNDO,     /* names entries that no longer count */
     ENTRY_REBUILD,  /* learner settings; the model is replayed from here */
-    ENTRY_ACCOUNT,
+    ENTRY_SETTINGS,
     ENTRY_TOKEN,
     ENTRY_LIST,
     ENTRY_EDIT, /* the store's own: earlier entries were dropped or renamed */

@@ -42,11 +42,11 @@ static void pack_judgement(const struct judgement *judgement, struct buf *out)
     buf_add(out, packed, sizeof packed);
 }
 
-void scan_pack_judgements(const struct history_record *record, struct buf *out)
+void scan_pack_judgements(const struct scan_record *record, struct buf *out)
 {
     pack_judgement(&record->judgement, out);
     for (size_t i = 0; i < record->recipient_count; i++) {
-        const struct history_recipient *recipient = &record->recipients[i];
+        const struct scan_recipient *recipient = &record->recipients[i];
         buf_add(out, recipient->user, strlen(recipient->user) + 1);
         pack_judgement(&recipient->judgement, out);
     }
@@ -79,12 +79,12 @@ static bool unpack_judgements(struct span rest, struct scan *scan)
     buf_clear(&scan->recipients);
     bool ok = take_judgement(&rest, &scan->record.judgement);
     while (ok && rest.len > 0) {
-        struct history_recipient recipient = { .user = span_cut(&rest, '\0').data };
+        struct scan_recipient recipient = { .user = span_cut(&rest, '\0').data };
         ok = take_judgement(&rest, &recipient.judgement);
         buf_add(&scan->recipients, &recipient, sizeof recipient);
     }
-    scan->record.recipients = (const struct history_recipient *)scan->recipients.data;
-    scan->record.recipient_count = scan->recipients.len / sizeof(struct history_recipient);
+    scan->record.recipients = (const struct scan_recipient *)scan->recipients.data;
+    scan->record.recipient_count = scan->recipients.len / sizeof(struct scan_recipient);
     return ok;
 }
 
@@ -92,7 +92,7 @@ bool scan_from_row(const struct db_value *row, struct scan *scan, struct error *
 {
     scan->place = row[0].number;
     scan->bytes = row[10].number;
-    scan->record = (struct history_record){
+    scan->record = (struct scan_record){
         .time = scan->place >> SCAN_SERIAL_BITS,
         .serial = scan->place & SERIAL_MASK,
         .id = db_to_digest(&row[1]),
@@ -143,7 +143,7 @@ static void add_key(struct buf *keys, int64_t key, int64_t place)
     buf_add(keys, &(struct scan_key){ key, place }, sizeof(struct scan_key));
 }
 
-void scan_add_keys(const struct history_record *record, int64_t place, struct buf *keys)
+void scan_add_keys(const struct scan_record *record, int64_t place, struct buf *keys)
 {
     add_key(keys, digest_key(&record->id, KEY_ID), place);
     add_key(keys, digest_key(&record->fingerprint, KEY_FINGERPRINT), place);

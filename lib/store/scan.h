@@ -22,7 +22,7 @@ int64_t scan_place(int64_t time, int64_t serial);
 /* Start from { 0 }. The record points into the row that it was read from. */
 struct scan {
     int64_t place, bytes;
-    struct history_record record;
+    struct scan_record record;
     struct buf recipients;
 };
 
@@ -31,7 +31,7 @@ bool scan_from_row(const struct db_value *row, struct scan *scan, struct error *
 void scan_free(struct scan *scan);
 
 /* Appends the `judgements` column. */
-void scan_pack_judgements(const struct history_record *record, struct buf *out);
+void scan_pack_judgements(const struct scan_record *record, struct buf *out);
 
 enum scan_flag {
     SCAN_DELIVERED = 1 << 0,
@@ -48,7 +48,7 @@ int64_t scan_user_hash(const char *user);
 int64_t scan_user_key(int64_t user_hash);
 
 /* Appends a struct scan_key for each way to find the record. */
-void scan_add_keys(const struct history_record *record, int64_t place, struct buf *keys);
+void scan_add_keys(const struct scan_record *record, int64_t place, struct buf *keys);
 
 /* The narrowest key of a query, if it has one. */
 bool scan_query_key(const struct history_query *query, int64_t *key);

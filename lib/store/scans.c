@@ -87,7 +87,7 @@ static bool end_removals(struct scan_batch *batch, bool ok, struct error *err)
     return finish_batch(batch, delete_keys, ok, err);
 }
 
-bool scan_batch_add(struct scan_batch *batch, const struct history_record *record, int64_t place,
+bool scan_batch_add(struct scan_batch *batch, const struct scan_record *record, int64_t place,
                     struct error *err)
 {
     size_t keys_before = batch->keys.len;
@@ -162,7 +162,7 @@ bool scans_trim(struct db *db, int64_t before, int64_t max_bytes, bool *more, st
 /* False if the scan is not that user's. Where the new name has a verdict already, that stays. */
 static bool rename_recipient(struct scan *scan, int64_t user_hash, const char *to)
 {
-    struct history_recipient *recipients = (struct history_recipient *)scan->recipients.data;
+    struct scan_recipient *recipients = (struct scan_recipient *)scan->recipients.data;
     size_t count = scan->record.recipient_count, kept = 0;
     bool found = false, placed = to[0] == '\0';
     for (size_t i = 0; i < count; i++)

@@ -12,7 +12,7 @@ struct scan_batch {
 };
 
 /* The place must be free. */
-bool scan_batch_add(struct scan_batch *batch, const struct history_record *record, int64_t place,
+bool scan_batch_add(struct scan_batch *batch, const struct scan_record *record, int64_t place,
                     struct error *err);
 
 /* Finishes the batch if `ok`, and frees it either way. True if it is complete. */

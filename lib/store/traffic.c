@@ -17,7 +17,7 @@ static int bucket_of(double probability)
     return probability > 0 ? (int)(probability * TRAFFIC_BUCKETS) : 0;
 }
 
-bool traffic_add(struct db *db, int64_t identity, const struct history_record *const *records,
+bool traffic_add(struct db *db, int64_t identity, const struct scan_record *const *records,
                  size_t count, struct error *err)
 {
     for (size_t i = 0; i < count;) {

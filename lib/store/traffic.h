@@ -5,7 +5,7 @@
 #include "store/db.h"
 #include "store/history.h"
 
-bool traffic_add(struct db *db, int64_t identity, const struct history_record *const *records,
+bool traffic_add(struct db *db, int64_t identity, const struct scan_record *const *records,
                  size_t count, struct error *err);
 
 /* Copies the totals of a day and those after it, except where `to` has higher ones. */

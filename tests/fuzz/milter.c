@@ -50,7 +50,7 @@ static void on_close(void *context)
 static void answer(struct run *run)
 {
     struct milter_session *session = &run->session;
-    const struct check_result result = {
+    const struct scan_result result = {
         .id = "1",
         .judgement = { .verdict = VERDICT_SPAM,
                        .action = ++run->messages % ACTION_COUNT,

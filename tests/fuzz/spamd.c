@@ -27,7 +27,7 @@ static void check_verdict(const struct spamd_request *request, struct span messa
     static struct config config;
     if (config.policy.spam == 0)
         config_defaults(&config);
-    const struct check_result result = {
+    const struct scan_result result = {
         .id = "1",
         .judgement = { .verdict = VERDICT_SPAM,
                        .action = message.len % ACTION_COUNT,

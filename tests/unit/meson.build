@@ -11,7 +11,7 @@ unit_dep = declare_dependency(
 # Each folder adds {'name', 'sources'} and, if it needs more, 'dependencies'.
 unit_tests = []
 foreach layer : ['base', 'config', 'mail', 'mailbox', 'tokenize', 'model', 'store', 'filter',
-                 'analysis', 'report', 'eval', 'daemon', 'compare']
+                 'report', 'eval', 'daemon', 'compare']
   subdir(layer)
 endforeach
 

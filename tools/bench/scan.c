@@ -28,9 +28,9 @@ static bool judge_message(void *context, const struct index_entry *entry, struct
     if (sample == NULL)
         return error_no_memory(err);
 
-    const struct check_request request = { .sample = sample, .unrecorded = true };
-    struct check_result result;
-    bool ok = filter_check(run->filter, &request, &result, err);
+    const struct scan_request request = { .sample = sample, .unrecorded = true };
+    struct scan_result result;
+    bool ok = filter_scan(run->filter, &request, &result, err);
     run->count++;
     run->agreed += ok && (result.judgement.score > 0) == (entry->label == LABEL_SPAM);
     sample_free(sample);

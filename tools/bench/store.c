@@ -37,8 +37,8 @@ struct node {
     char sample[SAMPLE_BYTES];
     struct scan_text {
         char user[32], queue_id[16], message_id[64];
-        struct history_recipient recipient;
-        struct history_record record;
+        struct scan_recipient recipient;
+        struct scan_record record;
     } scans[MAX_GROUP];
     struct error err;
 };
@@ -79,7 +79,7 @@ static void make_scan(const struct node *node, struct scan_text *scan)
     snprintf(scan->message_id, sizeof scan->message_id, "%u.%u@mail.example.net", numbers[0],
              numbers[1]);
     scan->recipient.user = scan->user;
-    scan->record = (struct history_record){
+    scan->record = (struct scan_record){
         .id = digests[0],
         .fingerprint = digests[1],
         .time = time(NULL),
@@ -100,7 +100,7 @@ static void *send_feedback(void *context)
         begin(node);
         for (size_t j = 0; j < node->group; j++) {
             make_scan(node, node->scans);
-            const struct history_record *scan = &node->scans->record;
+            const struct scan_record *scan = &node->scans->record;
             struct entry entry = { .time = scan->time,
                                    .user = node->scans->user,
                                    .data = scan->sample,
@@ -124,7 +124,7 @@ static void *catch_up(void *context)
 static void *send_scans(void *context)
 {
     struct node *node = context;
-    const struct history_record *records[MAX_GROUP];
+    const struct scan_record *records[MAX_GROUP];
     for (size_t i = 0; i < node->groups; i++) {
         for (size_t j = 0; j < node->group; j++) {
             make_scan(node, &node->scans[j]);

@@ -3,8 +3,8 @@
 #include <sodium.h>
 #include <xxhash.h>
 
-#include "eval/measure.h"
 #include "mail/reader.h"
+#include "model/measure.h"
 #include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/inventory.h"
 #include "tools/chaffctl/table.h"

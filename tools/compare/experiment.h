@@ -3,7 +3,7 @@
 #define COMPARE_EXPERIMENT_H
 #include <jansson.h>
 
-#include "eval/measure.h"
+#include "model/measure.h"
 #include "tools/compare/learner.h"
 
 /* Sums over topics, from which the micro-averages come. */

@@ -1,7 +1,7 @@
 /* Documents as sparse rows. A term's id is its column. */
 #ifndef COMPARE_MATRIX_H
 #define COMPARE_MATRIX_H
-#include "analysis/neighbours.h"
+#include "report/neighbours.h"
 
 struct row {
     struct term *terms; /* by rising column */

@@ -1,7 +1,7 @@
 /* From counts to the vectors that a learner gets. Only the training part has a say in how. */
 #ifndef COMPARE_REPRESENT_H
 #define COMPARE_REPRESENT_H
-#include "analysis/ranking.h"
+#include "report/ranking.h"
 #include "tools/compare/corpus.h"
 
 enum weights {

@@ -80,12 +80,12 @@ struct person *knowledge_enrol(struct knowledge *knowledge, const char *user)
     return person;
 }
 
-struct standing knowledge_standing(const struct knowledge *knowledge, const char *user,
-                                   const struct digest *fingerprint)
+struct current_label knowledge_standing(const struct knowledge *knowledge, const char *user,
+                                        const struct digest *fingerprint)
 {
     struct opinion_key key = opinion_key_of(user, fingerprint);
     const struct opinion *opinion = map_get(&knowledge->opinions, &key);
-    return opinion == NULL ? (struct standing){ 0 } : opinion->standing;
+    return opinion == NULL ? (struct current_label){ 0 } : opinion->standing;
 }
 
 double knowledge_trust(const struct knowledge *knowledge, const struct person *person, int64_t time)

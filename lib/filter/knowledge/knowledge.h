@@ -4,11 +4,11 @@
 #ifndef FILTER_KNOWLEDGE_KNOWLEDGE_H
 #define FILTER_KNOWLEDGE_KNOWLEDGE_H
 #include "base/map.h"
-#include "filter/inspect.h"
 #include "filter/knowledge/lone.h"
 #include "filter/knowledge/recipe.h"
 #include "filter/knowledge/record.h"
 #include "filter/knowledge/tutor.h"
+#include "filter/query.h"
 #include "model/model.h"
 #include "model/personal.h"
 
@@ -31,7 +31,7 @@ struct opinion_key {
 /* One person's label on one message. */
 struct opinion {
     struct opinion_key key;
-    struct standing standing;
+    struct current_label standing;
     int32_t vote; /* its say in the site's label; positive is spam */
     float step;   /* that their perceptron took */
 };
@@ -80,8 +80,8 @@ const struct person *knowledge_person(const struct knowledge *knowledge, const c
 /* The same, but adds them. NULL without memory. */
 struct person *knowledge_enrol(struct knowledge *knowledge, const char *user);
 
-struct standing knowledge_standing(const struct knowledge *knowledge, const char *user,
-                                   const struct digest *fingerprint);
+struct current_label knowledge_standing(const struct knowledge *knowledge, const char *user,
+                                        const struct digest *fingerprint);
 
 /* The weight that the site gives this person's reports at that time, before the daily cap. */
 double knowledge_trust(const struct knowledge *knowledge, const struct person *person,
@@ -90,7 +90,7 @@ double knowledge_trust(const struct knowledge *knowledge, const struct person *p
 size_t knowledge_bytes(const struct knowledge *knowledge);
 
 /* What a feedback entry does to the label that stands, and whether that is anything. */
-enum outcome outcome_of(struct standing standing, const struct entry *entry);
+enum outcome outcome_of(struct current_label standing, const struct entry *entry);
 bool outcome_changes(enum outcome outcome);
 
 /* Applies one feedback entry. Sample and reading are NULL for LABEL_NONE. Trouble is noted in

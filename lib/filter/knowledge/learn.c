@@ -36,7 +36,7 @@ struct step {
     float weight; /* of its lesson to the site */
 };
 
-enum outcome outcome_of(struct standing standing, const struct entry *entry)
+enum outcome outcome_of(struct current_label standing, const struct entry *entry)
 {
     if (standing.label == LABEL_NONE)
         return entry->label == LABEL_NONE ? OUTCOME_UNKNOWN : OUTCOME_LEARNED;
@@ -255,7 +255,7 @@ static void add_opinion(struct step *step, struct opinion *opinion, const struct
         note_trial(step, agreement);
 
     step->weight = (float)weigh(step, agreement);
-    opinion->standing = (struct standing){ entry->label, entry->source, entry->seq };
+    opinion->standing = (struct current_label){ entry->label, entry->source, entry->seq };
     opinion->vote = sign_of(entry->label) * vote_of(step);
     opinion->step = 0;
     count_opinion(step, opinion, 1);
@@ -278,7 +278,7 @@ static void add_opinion(struct step *step, struct opinion *opinion, const struct
 void knowledge_learn(struct knowledge *knowledge, struct tutor *tutor, const struct entry *entry,
                      const struct sample *sample, struct reading *reading)
 {
-    struct standing standing = knowledge_standing(knowledge, entry->user, &entry->fingerprint);
+    struct current_label standing = knowledge_standing(knowledge, entry->user, &entry->fingerprint);
     if (!outcome_changes(outcome_of(standing, entry)))
         return;
 

@@ -3,7 +3,7 @@
 /* The label that stands at the rebuild entry, for one person and message. */
 struct last_word {
     struct opinion_key key;
-    struct standing standing;
+    struct current_label standing;
     bool aged; /* out of the model, so that saying it again is no repeat */
 };
 
@@ -139,7 +139,7 @@ struct knowledge *replay_rebuild(struct tutor *tutor, const struct replay *repla
     const struct ledger_query undos = { .before = replay->at,
                                         .kinds = 1 << ENTRY_UNDO,
                                         .newest_first = true };
-    const struct ledger_query accounts = { .before = replay->at, .kinds = 1 << ENTRY_ACCOUNT };
+    const struct ledger_query accounts = { .before = replay->at, .kinds = 1 << ENTRY_SETTINGS };
     const struct ledger_query labels = { .before = replay->at,
                                          .kinds = 1 << ENTRY_FEEDBACK,
                                          .without_samples = true };

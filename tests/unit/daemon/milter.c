@@ -244,7 +244,7 @@ START_TEST(the_answer_follows_the_action)
     negotiate();
     say(answers[_i].headers);
     say("E");
-    const struct check_result result = {
+    const struct scan_result result = {
         .id = ID,
         .judgement = { .verdict = VERDICT_SPAM, .action = answers[_i].action, .probability = 1 },
     };

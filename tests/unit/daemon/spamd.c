@@ -105,7 +105,7 @@ START_TEST(only_the_header_is_rewritten)
 {
     static struct config config;
     config_defaults(&config);
-    struct check_result result = {
+    struct scan_result result = {
         .id = "1", .judgement = { .verdict = VERDICT_SPAM, .action = ACTION_TAG, .probability = 1 }
     };
     const char *newline = strchr(rewrites[_i].message, '\r') != NULL ? "\r\n" : "\n";

@@ -1,4 +1,4 @@
-#include "eval/measure.h"
+#include "model/measure.h"
 
 #include <math.h>
 

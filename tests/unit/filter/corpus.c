@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "eval/measure.h"
 #include "mailbox/index.h"
+#include "model/measure.h"
 #include "tests/unit/filter/site.h"
 
 enum {
@@ -50,9 +50,9 @@ static void free_corpus(void)
 
 static struct judgement check(size_t at, const char *user)
 {
-    const struct check_request request = { samples[at], &user, user != NULL, .unrecorded = true };
-    struct check_result result;
-    if (!filter_check(site, &request, &result, &site_error))
+    const struct scan_request request = { samples[at], &user, user != NULL, .unrecorded = true };
+    struct scan_result result;
+    if (!filter_scan(site, &request, &result, &site_error))
         ck_abort_msg("%s", site_error.text);
     return result.judgement;
 }

@@ -77,7 +77,7 @@ END_TEST
 START_TEST(an_id_names_a_scan_for_its_recipients_alone)
 {
     site_open("");
-    struct check_result scan = site_deliver(spam(1), ANN);
+    struct scan_result scan = site_deliver(spam(1), ANN);
     if (_i == 1)
         site_open("");
     struct feedback_request request = { BOB, LABEL_SPAM, .id = scan.id };
@@ -93,7 +93,7 @@ END_TEST
 START_TEST(without_text_an_id_can_only_be_forgotten)
 {
     site_open("history.text=no");
-    struct check_result scan = site_deliver(spam(1), ANN);
+    struct scan_result scan = site_deliver(spam(1), ANN);
     struct feedback_request request = { ANN, LABEL_SPAM, .id = scan.id };
     struct feedback_result result;
     ck_assert(!filter_feedback(site, &request, &result, &site_error));

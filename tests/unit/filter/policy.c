@@ -22,7 +22,7 @@ START_TEST(an_untrained_site_calls_only_gtube_spam)
     struct judgement judgement = site_check(spam(1), ANN).judgement;
     ck_assert_int_ne(judgement.verdict, VERDICT_SPAM);
     ck_assert_int_eq(judgement.rule, RULE_UNTRAINED);
-    ck_assert(filter_points(&judgement) < FILTER_SPAM_POINTS);
+    ck_assert(judgement_points(&judgement) < SPAM_POINTS);
     ck_assert_int_eq(verdict_of(gtube(), ANN), VERDICT_SPAM);
 }
 END_TEST
@@ -164,9 +164,9 @@ END_TEST
 
 START_TEST(a_mailbox_on_its_own_learns_to_generalise)
 {
-    const struct account_change alone = { .personal_only = &(bool){ true } };
+    const struct user_change alone = { .personal_only = &(bool){ true } };
     site_open("");
-    ck_assert_ok(filter_account_set(site, ANN, &alone, &site_error));
+    ck_assert_ok(filter_user_set(site, ANN, &alone, &site_error));
     for (unsigned i = 0; i < 60; i++) {
         site_report(ANN, LABEL_SPAM, spam(i));
         site_report(ANN, LABEL_HAM, ham(i));
@@ -228,11 +228,11 @@ START_TEST(a_user_threshold_moves_only_their_verdicts)
     site_open("");
     site_train(0, 20);
     struct judgement before = site_check(ham(100), ANN).judgement;
-    const struct account_change strict = { .threshold = &before.probability };
-    ck_assert_ok(filter_account_set(site, ANN, &strict, &site_error));
+    const struct user_change strict = { .threshold = &before.probability };
+    ck_assert_ok(filter_user_set(site, ANN, &strict, &site_error));
     struct judgement after = site_check(ham(100), ANN).judgement;
     ck_assert_int_eq(after.verdict, VERDICT_SPAM);
-    ck_assert(filter_points(&after) == FILTER_SPAM_POINTS);
+    ck_assert(judgement_points(&after) == SPAM_POINTS);
     ck_assert_int_eq(site_check(ham(100), BOB).judgement.verdict, VERDICT_HAM);
 }
 END_TEST
@@ -292,18 +292,18 @@ START_TEST(delivery_takes_up_the_earlier_scan)
 {
     site_open("");
     site_report(BOB, LABEL_SPAM, newsletter(1));
-    struct check_result scan = site_deliver(newsletter(2), ANN " " BOB), again;
+    struct scan_result scan = site_deliver(newsletter(2), ANN " " BOB), again;
     struct sample *copy = site_read(newsletter(2), NULL);
     const char *user = BOB;
-    const struct check_request request = { copy, &user, 1, .from_mta = true, .at_delivery = true };
-    ck_assert_ok(filter_check(site, &request, &again, &site_error));
+    const struct scan_request request = { copy, &user, 1, .from_mta = true, .at_delivery = true };
+    ck_assert_ok(filter_scan(site, &request, &again, &site_error));
     ck_assert_int_ne(scan.judgement.verdict, VERDICT_SPAM);
     ck_assert_int_eq(again.judgement.verdict, VERDICT_SPAM);
     ck_assert_str_eq(again.id, scan.id);
     ck_assert_int_eq(site_status().scanned, 1);
 
     user = "cat@example.org";
-    ck_assert_ok(filter_check(site, &request, &again, &site_error));
+    ck_assert_ok(filter_scan(site, &request, &again, &site_error));
     ck_assert_str_ne(again.id, scan.id);
     sample_free(copy);
 }
@@ -315,8 +315,7 @@ START_TEST(points_never_contradict_the_verdict)
         for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
             const struct judgement judgement = { verdict, .probability = thousandths / 1000.0,
                                                  .threshold = 0.8 };
-            ck_assert((filter_points(&judgement) >= FILTER_SPAM_POINTS) ==
-                      (verdict == VERDICT_SPAM));
+            ck_assert((judgement_points(&judgement) >= SPAM_POINTS) == (verdict == VERDICT_SPAM));
         }
 }
 END_TEST

@@ -92,7 +92,7 @@ START_TEST(undoing_a_relabel_brings_the_first_label_back)
 }
 END_TEST
 
-static void count_change(void *context, const struct history_record *scan, const char *user,
+static void count_change(void *context, const struct scan_record *scan, const char *user,
                          const struct judgement *now, const struct judgement *then)
 {
     ck_assert_str_eq(scan->subject, "This week");
@@ -220,7 +220,7 @@ START_TEST(renaming_moves_everything_and_erasing_takes_it)
 {
     char secret[TOKEN_SECRET_SIZE];
     struct caller caller;
-    struct account account;
+    struct user_info account;
     int64_t id;
     site_open("");
     site_train(0, 20);
@@ -230,13 +230,13 @@ START_TEST(renaming_moves_everything_and_erasing_takes_it)
     double own = site_probe(ANN);
 
     ck_assert_ok(filter_rename_user(site, ANN, BOB, &site_error));
-    ck_assert(site_probe(BOB) == own && !filter_account(site, ANN, &account));
+    ck_assert(site_probe(BOB) == own && !filter_user(site, ANN, &account));
     ck_assert(filter_authenticate(site, secret, &caller));
     ck_assert_str_eq(caller.user, BOB);
 
     ck_assert_ok(filter_erase_user(site, BOB, &site_error));
     ck_assert(!filter_erase_user(site, BOB, &site_error) && site_error.kind == ERROR_MISSING);
-    ck_assert(!filter_authenticate(site, secret, &caller) && !filter_account(site, BOB, &account));
+    ck_assert(!filter_authenticate(site, secret, &caller) && !filter_user(site, BOB, &account));
     ck_assert(site_probe(BOB) == clean);
 }
 END_TEST

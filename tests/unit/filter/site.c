@@ -120,29 +120,29 @@ struct sample *site_read(const char *text, const struct envelope *envelope)
     return sample;
 }
 
-static struct check_result scan(const char *text, const char *recipients, bool from_mta)
+static struct scan_result scan(const char *text, const char *recipients, bool from_mta)
 {
     static const struct envelope envelope = { "192.0.2.7", "out.relay.test", "relay.test",
                                               "bounce@relay.test" };
     char copy[1024];
     const char *words[16];
     struct sample *sample = site_read(text, from_mta ? &envelope : NULL);
-    const struct check_request request = { sample, words, split(recipients, copy, words),
-                                           .channel = from_mta ? CHANNEL_MILTER : CHANNEL_HTTP,
-                                           .from_mta = from_mta };
-    struct check_result result;
+    const struct scan_request request = { sample, words, split(recipients, copy, words),
+                                          .channel = from_mta ? CHANNEL_MILTER : CHANNEL_HTTP,
+                                          .from_mta = from_mta };
+    struct scan_result result;
     struct error err;
-    ck_assert_msg(filter_check(site, &request, &result, &err), "%s", err.text);
+    ck_assert_msg(filter_scan(site, &request, &result, &err), "%s", err.text);
     sample_free(sample);
     return result;
 }
 
-struct check_result site_check(const char *text, const char *recipients)
+struct scan_result site_check(const char *text, const char *recipients)
 {
     return scan(text, recipients, false);
 }
 
-struct check_result site_deliver(const char *text, const char *recipients)
+struct scan_result site_deliver(const char *text, const char *recipients)
 {
     return scan(text, recipients, true);
 }

@@ -3,7 +3,7 @@
 #define TESTS_UNIT_FILTER_SITE_H
 #include <stdio.h>
 
-#include "filter/inspect.h"
+#include "filter/query.h"
 #include "filter/revise.h"
 #include "tests/unit/unit.h"
 
@@ -30,8 +30,8 @@ const char *message(const char *headers, const char *subject, const char *body);
 struct sample *site_read(const char *text, const struct envelope *envelope);
 
 /* Recipients are parted by spaces; NULL for none. site_deliver() scans as an MTA would. */
-struct check_result site_check(const char *text, const char *recipients);
-struct check_result site_deliver(const char *text, const char *recipients);
+struct scan_result site_check(const char *text, const char *recipients);
+struct scan_result site_deliver(const char *text, const char *recipients);
 
 struct feedback_result site_report(const char *user, enum label label, const char *text);
 

@@ -3,10 +3,10 @@
 #include "filter/expiry.h"
 #include "tests/unit/filter/site.h"
 
-static struct account account_of(const char *user)
+static struct user_info account_of(const char *user)
 {
-    struct account account;
-    ck_assert(filter_account(site, user, &account));
+    struct user_info account;
+    ck_assert(filter_user(site, user, &account));
     return account;
 }
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/measure.h"
 #include "eval/simulation.h"
+#include "model/measure.h"
 #include "tests/unit/unit.h"
 
 #define ROOMY 1000000

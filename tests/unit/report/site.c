@@ -35,11 +35,11 @@ static struct sample *read_message(struct filter *filter, const char *message)
 void site_scan(struct filter *filter, const char *user, const char *message)
 {
     struct sample *sample = read_message(filter, message);
-    struct check_request request = { .sample = sample, .recipients = &user, .recipient_count = 1 };
-    struct check_result result;
+    struct scan_request request = { .sample = sample, .recipients = &user, .recipient_count = 1 };
+    struct scan_result result;
     struct error err;
 
-    ck_assert(filter_check(filter, &request, &result, &err));
+    ck_assert(filter_scan(filter, &request, &result, &err));
     sample_free(sample);
 }
 

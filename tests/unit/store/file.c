@@ -136,7 +136,7 @@ static bool ignore_entry(void *context, const struct entry *entry)
     return true;
 }
 
-static bool ignore_scan(void *context, const struct history_record *record)
+static bool ignore_scan(void *context, const struct scan_record *record)
 {
     (void)context, (void)record;
     return true;
@@ -218,9 +218,9 @@ START_TEST(a_failing_disk_loses_nothing_and_needs_no_restart)
     ledger_append(store, &(struct entry){ .data = { large, sizeof large } }, &err);
     ledger_append(store, &(struct entry){ .user = "lost" }, &err);
     REFUSED(ledger_commit(store, &err), ERROR_UNAVAILABLE, "chaffd.db");
-    struct history_record record = scan_of(1, NOW);
+    struct scan_record record = scan_of(1, NOW);
     record.sample = (struct span){ large, sizeof large };
-    REFUSED(history_write(store, &(const struct history_record *){ &record }, 1, &err),
+    REFUSED(history_write(store, &(const struct scan_record *){ &record }, 1, &err),
             ERROR_UNAVAILABLE, _i == 0 ? "I/O error" : "full");
     ck_assert_str_eq(feedback(store), "1:ann:one");
 

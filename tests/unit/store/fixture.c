@@ -178,9 +178,9 @@ struct digest digest_of(int64_t number)
     return digest;
 }
 
-struct history_record scan_of(int number, int64_t time)
+struct scan_record scan_of(int number, int64_t time)
 {
-    return (struct history_record){
+    return (struct scan_record){
         .id = digest_of(number),
         .fingerprint = digest_of(-number),
         .time = time,
@@ -192,15 +192,15 @@ struct history_record scan_of(int number, int64_t time)
     };
 }
 
-void write_scan(struct store *store, const struct history_record *record)
+void write_scan(struct store *store, const struct scan_record *record)
 {
     MUST(history_write(store, &record, 1, &err));
 }
 
 void deliver(struct store *store, int number, int64_t time, const char *users)
 {
-    struct history_recipient recipients[4] = { [1].judgement.verdict = VERDICT_SPAM };
-    struct history_record record = scan_of(number, time);
+    struct scan_recipient recipients[4] = { [1].judgement.verdict = VERDICT_SPAM };
+    struct scan_record record = scan_of(number, time);
     record.recipients = recipients;
     for (struct span rest = span_of(users); rest.len > 0;) {
         struct span user = span_cut(&rest, ',');
@@ -209,7 +209,7 @@ void deliver(struct store *store, int number, int64_t time, const char *users)
     write_scan(store, &record);
 }
 
-static bool list_scan(void *list, const struct history_record *record)
+static bool list_scan(void *list, const struct scan_record *record)
 {
     int64_t number;
     memcpy(&number, record->id.bytes, sizeof number);
@@ -226,7 +226,7 @@ const char *scans(struct store *store, struct history_query query)
     return finish_list(&list);
 }
 
-static bool count_scan(void *count, const struct history_record *record)
+static bool count_scan(void *count, const struct scan_record *record)
 {
     (void)record;
     ++*(int64_t *)count;

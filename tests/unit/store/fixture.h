@@ -52,8 +52,8 @@ const char *feedback(struct store *store);
 struct digest digest_of(int64_t number);
 
 /* A record whose id, subject and queue id come from its number. */
-struct history_record scan_of(int number, int64_t time);
-void write_scan(struct store *store, const struct history_record *record);
+struct scan_record scan_of(int number, int64_t time);
+void write_scan(struct store *store, const struct scan_record *record);
 
 /* Writes scan_of() for recipients parted by commas; for the second the verdict is spam. */
 void deliver(struct store *store, int number, int64_t time, const char *users);

@@ -21,9 +21,9 @@ static void check_judgement(const struct judgement *got, const struct judgement 
               got->personal == want->personal);
 }
 
-static bool check_same(void *context, const struct history_record *got)
+static bool check_same(void *context, const struct scan_record *got)
 {
-    const struct history_record *want = context;
+    const struct scan_record *want = context;
     ck_assert(digest_equal(&got->id, &want->id) &&
               digest_equal(&got->fingerprint, &want->fingerprint));
     ck_assert(got->time == want->time && got->channel == want->channel &&
@@ -45,11 +45,11 @@ static bool check_same(void *context, const struct history_record *got)
 
 START_TEST(records_come_back_whole)
 {
-    const struct history_recipient recipients[] = {
+    const struct scan_recipient recipients[] = {
         { "zoë@example.org", { VERDICT_SPAM, RULE_BLOCK, ACTION_REJECT, 1, 0.9, 0.1, 2, 3, -4 } },
         { "", { VERDICT_HAM, RULE_ALLOW, ACTION_TAG, 0, 0.8, -1e-300, 5, 6, 7 } },
     };
-    struct history_record record = scan_of(1, NOW);
+    struct scan_record record = scan_of(1, NOW);
     record.channel = CHANNEL_SPAMD;
     record.delivered = _i == 0;
     record.truncated = _i != 0;
@@ -76,7 +76,7 @@ START_TEST(queries_select_what_they_name)
     deliver(store, 1, NOW, "ann");
     deliver(store, 3, NOW + 20, "bob");
     deliver(store, 2, NOW + 10, "bob,ann");
-    struct history_record copy = scan_of(4, NOW + 20);
+    struct scan_record copy = scan_of(4, NOW + 20);
     copy.fingerprint = digest_of(-2);
     copy.sender = "Bank_1@Example.com";
     copy.subject = "100% FREE! É Привет 日本 \\^$.|?*+()[]{}";
@@ -128,9 +128,9 @@ END_TEST
 
 static void write_many(struct store *store, int count, int per_second)
 {
-    static struct history_record records[1500];
-    static const struct history_record *batch[COUNT_OF(records)];
-    static const struct history_recipient ann = { .user = "ann" };
+    static struct scan_record records[1500];
+    static const struct scan_record *batch[COUNT_OF(records)];
+    static const struct scan_recipient ann = { .user = "ann" };
     for (int i = 0; i < count; i++) {
         records[i] = scan_of(i + 1, NOW + i / per_second);
         records[i].queue_id = records[i].message_id = records[i].subject = "";
@@ -148,7 +148,7 @@ struct paging {
     int64_t next;
 };
 
-static bool turn_page(void *context, const struct history_record *record)
+static bool turn_page(void *context, const struct scan_record *record)
 {
     struct paging *paging = context;
     struct digest want = digest_of(paging->next);
@@ -221,7 +221,7 @@ START_TEST(traffic_is_counted_by_day)
     struct store *store = open_node("a"), *observer = open_observer(store);
     const double probabilities[] = { 0, 0.049, 0.05, 1 };
     for (int i = 0; i < 4; i++) {
-        struct history_record record = scan_of(i, i < 3 ? WHEN_DAY * 8 : WHEN_DAY * 8 - 1);
+        struct scan_record record = scan_of(i, i < 3 ? WHEN_DAY * 8 : WHEN_DAY * 8 - 1);
         record.judgement.probability = probabilities[i];
         record.judgement.verdict = i < 3 ? VERDICT_HAM : VERDICT_SPAM;
         write_scan(store, &record);

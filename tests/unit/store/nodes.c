@@ -144,7 +144,7 @@ START_TEST(edits_come_out_the_same_on_current_lagging_and_new_nodes)
 }
 END_TEST
 
-static bool ignore_scan(void *context, const struct history_record *record)
+static bool ignore_scan(void *context, const struct scan_record *record)
 {
     (void)context, (void)record;
     return true;

@@ -10,7 +10,7 @@ static const struct ledger_query ledger_queries[] = {
     { .after = 50, .limit = 1 },
     { .newest_first = true, .limit = 5 },
     { .kinds = 1 << ENTRY_TOKEN },
-    { .kinds = 1 << ENTRY_TOKEN | 1 << ENTRY_ACCOUNT, .limit = 5 },
+    { .kinds = 1 << ENTRY_TOKEN | 1 << ENTRY_SETTINGS, .limit = 5 },
     { .kinds = 1 << ENTRY_REBUILD, .newest_first = true, .limit = 1 },
     { .kinds = 1 << ENTRY_TOKEN, .user = "" },
     { .sources = 1 << SOURCE_SILENCE | 1 << SOURCE_IMPORT },
@@ -28,7 +28,7 @@ static void fill(struct store *store, int size)
     for (int i = 1; i <= size; i++) {
         append(store, (struct entry){
                           .time = i,
-                          .kind = i == 3 ? ENTRY_TOKEN : (i % 4 ? ENTRY_FEEDBACK : ENTRY_ACCOUNT),
+                          .kind = i == 3 ? ENTRY_TOKEN : (i % 4 ? ENTRY_FEEDBACK : ENTRY_SETTINGS),
                           .user = i == 5 ? "ann" : "",
                           .batch = i < 10 ? 7 : i / 10 * 10,
                           .source = i == 6 ? SOURCE_SILENCE : SOURCE_REPORT,
@@ -37,8 +37,8 @@ static void fill(struct store *store, int size)
     MUST(ledger_commit(store, &err));
     for (int i = 1; i <= size; i++) {
         /* One campaign reached everybody. */
-        struct history_recipient recipient = { .user = i == 5 ? "ann" : "bob" };
-        struct history_record record = scan_of(i, NOW + i);
+        struct scan_recipient recipient = { .user = i == 5 ? "ann" : "bob" };
+        struct scan_record record = scan_of(i, NOW + i);
         record.fingerprint = digest_of(i == 9 ? 9 : 0);
         record.recipients = &recipient;
         record.recipient_count = 1;

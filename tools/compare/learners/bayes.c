@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "eval/measure.h"
+#include "model/measure.h"
 #include "tools/compare/learner.h"
 #include "tools/compare/memory.h"
 

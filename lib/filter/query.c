@@ -1,9 +1,10 @@
-#include "filter/inspect.h"
+#include "filter/query.h"
 
 #include <stdlib.h>
 #include <time.h>
 
 #include "filter/internal.h"
+#include "store/transfer.h"
 
 struct court court_open(struct filter *filter)
 {
@@ -48,10 +49,10 @@ void filter_explain(struct filter *filter, const char *user, const struct sample
     court_close(filter);
 }
 
-struct standing filter_standing(struct filter *filter, const char *user,
-                                const struct digest *fingerprint)
+struct current_label filter_current_label(struct filter *filter, const char *user,
+                                          const struct digest *fingerprint)
 {
-    struct standing standing =
+    struct current_label standing =
         knowledge_standing(court_open(filter).knowledge, user != NULL ? user : "", fingerprint);
     court_close(filter);
     return standing;
@@ -124,4 +125,22 @@ double filter_probability(struct filter *filter, double score)
     double probability = model_probability(court_open(filter).knowledge->model, score);
     court_close(filter);
     return probability;
+}
+
+bool filter_nodes(struct filter *filter, store_node_fn *each, void *context, struct error *err)
+{
+    struct workspace *workspace = filter_borrow(filter, err);
+    bool ok = workspace != NULL && store_nodes(workspace->store, each, context, err);
+    filter_return(filter, workspace);
+    return ok;
+}
+
+bool filter_backup(struct filter *filter, const char *path, struct error *err)
+{
+    struct transfer_summary summary;
+    filter_flush(filter);
+    struct workspace *workspace = filter_borrow(filter, err);
+    bool ok = workspace != NULL && store_backup(workspace->store, path, &summary, err);
+    filter_return(filter, workspace);
+    return ok;
 }

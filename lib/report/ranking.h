@@ -1,7 +1,7 @@
 /* How well a feature tells one class of documents from the rest, from the counts of documents
  * that have it (Yang and Pedersen, 1997). */
-#ifndef ANALYSIS_RANKING_H
-#define ANALYSIS_RANKING_H
+#ifndef REPORT_RANKING_H
+#define REPORT_RANKING_H
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* Who is who, and what each has set: identities, tokens, thresholds, allow and block lists.
  * Changes are ledger entries, durable on return. Functions given to the listing calls must not
  * call the filter. */
-#ifndef FILTER_ACCOUNTS_H
-#define FILTER_ACCOUNTS_H
+#ifndef FILTER_USERS_H
+#define FILTER_USERS_H
 #include "filter/filter.h"
 
 /* The one mailbox that a name stands for: "" for NULL or "". A list alias is ERROR_INVALID. */
@@ -55,14 +55,14 @@ typedef void token_fn(void *context, const struct token *token);
 /* The tokens in force, oldest first. */
 bool filter_tokens(struct filter *filter, token_fn *each, void *context, struct error *err);
 
-struct account_settings {
+struct user_settings {
     double threshold;   /* the probability from which mail is spam; 0 for the site's */
     bool personal_only; /* their feedback does not teach the site; a change rebuilds the model */
 };
 
-struct account {
+struct user_info {
     char user[USER_SIZE];
-    struct account_settings settings;
+    struct user_settings settings;
     int64_t spam, ham; /* labels that stand, silence apart */
     int64_t last_feedback;
     double trust;    /* the weight of their next report in the site's model, 0 to 1 */
@@ -71,21 +71,21 @@ struct account {
 
 /* Fills in defaults for a user who has no account, and says whether there is one. The user must
  * be resolved. */
-bool filter_account(struct filter *filter, const char *user, struct account *account);
+bool filter_user(struct filter *filter, const char *user, struct user_info *account);
 
 /* NULL leaves a setting as it is, whoever else is changing it. */
-struct account_change {
+struct user_change {
     const double *threshold;
     const bool *personal_only;
 };
 
-bool filter_account_set(struct filter *filter, const char *user,
-                        const struct account_change *change, struct error *err);
+bool filter_user_set(struct filter *filter, const char *user, const struct user_change *change,
+                     struct error *err);
 
-typedef void account_fn(void *context, const struct account *account);
+typedef void user_fn(void *context, const struct user_info *account);
 
 /* Everyone with feedback, settings, lists or a token, by name. */
-bool filter_accounts(struct filter *filter, account_fn *each, void *context, struct error *err);
+bool filter_users(struct filter *filter, user_fn *each, void *context, struct error *err);
 
 #define FILTER_MAX_LIST 10000 /* entries of one owner */
 

@@ -1,4 +1,4 @@
-#include "analysis/ranking.h"
+#include "report/ranking.h"
 
 #include <math.h>
 

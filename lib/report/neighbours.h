@@ -1,7 +1,7 @@
 /* Nearest neighbours by cosine among sparse vectors, over an inverted index. Add the documents,
  * seal the index, then search it, on one thread at a time. */
-#ifndef ANALYSIS_NEIGHBOURS_H
-#define ANALYSIS_NEIGHBOURS_H
+#ifndef REPORT_NEIGHBOURS_H
+#define REPORT_NEIGHBOURS_H
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

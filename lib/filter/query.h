@@ -1,7 +1,7 @@
 /* Read-only views of a running filter, for reports. Users here are already resolved. */
-#ifndef FILTER_INSPECT_H
-#define FILTER_INSPECT_H
-#include "filter/accounts.h"
+#ifndef FILTER_QUERY_H
+#define FILTER_QUERY_H
+#include "filter/users.h"
 #include "tokenize/tokenize.h"
 
 /* One thread's tools, lent by the filter. */
@@ -18,6 +18,9 @@ void filter_return(struct filter *filter, struct workspace *workspace);
 
 /* Waits until the scans so far are in the store, or until writing them has failed. */
 void filter_flush(struct filter *filter);
+
+bool filter_nodes(struct filter *filter, store_node_fn *each, void *context, struct error *err);
+bool filter_backup(struct filter *filter, const char *path, struct error *err);
 
 int64_t filter_now(const struct filter *filter);
 
@@ -36,14 +39,14 @@ void filter_explain(struct filter *filter, const char *user, const struct sample
                     const struct features *features, struct reasons *reasons, double *shares);
 
 /* The label that stands for this user and message. */
-struct standing {
+struct current_label {
     enum label label; /* LABEL_NONE if there is none */
     enum source source;
     int64_t entry;
 };
 
-struct standing filter_standing(struct filter *filter, const char *user,
-                                const struct digest *fingerprint);
+struct current_label filter_current_label(struct filter *filter, const char *user,
+                                          const struct digest *fingerprint);
 
 /* Whether an undo that stands names this entry. */
 bool filter_is_undone(struct filter *filter, int64_t entry);

@@ -10,18 +10,18 @@
 #define FIELD_SIZE 400 /* of the subject, sender and ids in history */
 
 struct scan {
-    const struct check_request *request;
+    const struct scan_request *request;
     const struct sample *sample;
     struct workspace *workspace;
     struct mailboxes mailboxes;
-    struct history_recipient *recipients; /* one for each mailbox */
+    struct scan_recipient *recipients; /* one for each mailbox */
     struct digest id;
     bool keep_text;
 };
 
 static void find_mailboxes(struct filter *filter, struct scan *scan)
 {
-    const struct check_request *request = scan->request;
+    const struct scan_request *request = scan->request;
     /* Mail on its way in follows every alias. Otherwise a name that is a mailbox means itself. */
     bool one_mailbox =
         request->recipient_count == 1 && (request->at_delivery || !request->from_mta);
@@ -83,7 +83,7 @@ static struct judgement shared_judgement(const struct scan *scan, struct hearing
     return shared;
 }
 
-static bool judge_all(struct filter *filter, struct scan *scan, struct check_result *result,
+static bool judge_all(struct filter *filter, struct scan *scan, struct scan_result *result,
                       struct error *err)
 {
     size_t count = scan->mailboxes.map.count;
@@ -96,8 +96,8 @@ static bool judge_all(struct filter *filter, struct scan *scan, struct check_res
     struct hearing hearing = hearing_open(&court, scan->sample, features);
     for (size_t i = 0; i < count; i++)
         scan->recipients[i] =
-            (struct history_recipient){ user_at(scan, i), judge(&hearing, user_at(scan, i), NULL) };
-    *result = (struct check_result){
+            (struct scan_recipient){ user_at(scan, i), judge(&hearing, user_at(scan, i), NULL) };
+    *result = (struct scan_result){
         .judgement = shared_judgement(scan, &hearing),
         .truncated = (scan->sample->flags & SAMPLE_TRUNCATED) != 0,
         .shadow = court.policy->shadow,
@@ -113,7 +113,7 @@ static struct span sender_of(const struct sample *sample)
 }
 
 static void record_scan(struct filter *filter, const struct scan *scan,
-                        const struct check_result *result)
+                        const struct scan_result *result)
 {
     const struct sample *sample = scan->sample;
     char queue_id[FIELD_SIZE], message_id[FIELD_SIZE], sender[FIELD_SIZE], subject[FIELD_SIZE];
@@ -127,7 +127,7 @@ static void record_scan(struct filter *filter, const struct scan *scan,
     struct error err;
     if (scan->keep_text && !sample_pack(scan->workspace->codec, sample, &packed, &err))
         buf_clear(&packed);
-    const struct history_record record = {
+    const struct scan_record record = {
         .id = scan->id,
         .fingerprint = sample->fingerprint,
         .time = filter_now(filter),
@@ -149,7 +149,7 @@ static void record_scan(struct filter *filter, const struct scan *scan,
     filter->scanned++;
 }
 
-static void log_scan(const struct scan *scan, const struct check_result *result)
+static void log_scan(const struct scan *scan, const struct scan_result *result)
 {
     const struct judgement *judgement = &result->judgement;
     size_t count = scan->mailboxes.map.count;
@@ -163,8 +163,8 @@ static void log_scan(const struct scan *scan, const struct check_result *result)
               (unsigned long)scan->sample->size, result->truncated, result->shadow);
 }
 
-bool filter_check(struct filter *filter, const struct check_request *request,
-                  struct check_result *result, struct error *err)
+bool filter_scan(struct filter *filter, const struct scan_request *request,
+                 struct scan_result *result, struct error *err)
 {
     struct scan scan = { request, request->sample, workspace_take(filter, err), MAILBOXES_EMPTY,
                          .recipients = NULL };

@@ -1,4 +1,4 @@
-#include "analysis/neighbours.h"
+#include "report/neighbours.h"
 
 #include <math.h>
 #include <stdlib.h>

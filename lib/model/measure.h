@@ -1,7 +1,7 @@
 /* How well scores part spam from ham, by the measures of the TREC spam track. Percentages are
  * NAN without both classes, or without memory. */
-#ifndef EVAL_MEASURE_H
-#define EVAL_MEASURE_H
+#ifndef MODEL_MEASURE_H
+#define MODEL_MEASURE_H
 #include <stdbool.h>
 #include <stddef.h>
 

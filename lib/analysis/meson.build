@@ -1,1 +1,0 @@
-lib_sources += files('neighbours.c', 'ranking.c')

@@ -1,2 +1,0 @@
-unit_tests += {'name': 'analysis-neighbours', 'sources': files('neighbours.c')}
-unit_tests += {'name': 'analysis-ranking', 'sources': files('ranking.c')}
