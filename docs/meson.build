@@ -8,6 +8,6 @@ if scdoc.found()
 endif
 
 doc_dir = get_option('datadir') / 'doc/chaffd'
-install_data('../README.md', install_dir: doc_dir)
+install_data('../README.md', '../CHANGELOG.md', install_dir: doc_dir)
 install_subdir('.', install_dir: doc_dir / 'docs', strip_directory: true,
   exclude_files: ['meson.build'], exclude_directories: ['man'])
