@@ -1,7 +1,7 @@
 /* Allow and block lists. */
 #include "base/text.h"
 #include "daemon/http/handlers.h"
-#include "daemon/http/pager.h"
+#include "report/pager.h"
 
 /* A user owns only their own list. For the admin, "@domain" and "" are owners too. */
 static bool read_owner(const struct request *request, char owner[USER_SIZE], struct error *err)
@@ -28,11 +28,12 @@ bool handle_lists(struct request *request, struct error *err)
 {
     char owner[USER_SIZE];
     bool everyone = request_is_admin(request) && !params_has(&request->params, PARAM_OWNER);
+    struct report_page page = request_page(request);
     struct pager pager;
-    if (!read_owner(request, owner, err) || !pager_start(&pager, request, err))
+    if (!read_owner(request, owner, err) || !pager_open_keyed(&pager, &page, err))
         return false;
     bool listed = filter_lists(request->filter, everyone ? NULL : owner, list_entry, &pager, err);
-    return pager_finish(&pager, listed, &request->reply, err);
+    return reply_report(&request->reply, pager_close(&pager, listed, err), err);
 }
 
 bool handle_list_add(struct request *request, struct error *err)

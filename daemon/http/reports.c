@@ -17,17 +17,11 @@ static bool read_scope(const struct request *request, char user[USER_SIZE],
     return request_user(request, user, err);
 }
 
-static struct report_page read_page(const struct request *request)
-{
-    return (struct report_page){ .limit = (size_t)request_number(request, PARAM_LIMIT),
-                                 .cursor = request_text(request, PARAM_CURSOR) };
-}
-
 bool handle_ledger(struct request *request, struct error *err)
 {
     char user[USER_SIZE];
     struct report_scope scope;
-    struct report_page page = read_page(request);
+    struct report_page page = request_page(request);
     struct entry_search search = {
         .batch = request_number(request, PARAM_BATCH),
         .since = request_number(request, PARAM_SINCE),
@@ -44,7 +38,7 @@ bool handle_history(struct request *request, struct error *err)
 {
     char user[USER_SIZE];
     struct report_scope scope;
-    struct report_page page = read_page(request);
+    struct report_page page = request_page(request);
     struct scan_search search = {
         .sender = request_text(request, PARAM_SENDER),
         .text = request_text(request, PARAM_SEARCH),

@@ -10,6 +10,12 @@ int64_t request_number(const struct request *request, enum param param)
     return request->params.of[param].number;
 }
 
+struct report_page request_page(const struct request *request)
+{
+    return (struct report_page){ .limit = (size_t)request_number(request, PARAM_LIMIT),
+                                 .cursor = request_text(request, PARAM_CURSOR) };
+}
+
 bool request_is_admin(const struct request *request)
 {
     return request->caller.role == ROLE_ADMIN;

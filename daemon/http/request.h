@@ -1,7 +1,7 @@
 /* A request as its handler sees it: who asks, with what, and the reply. Nothing here knows of
  * connections. */
-#ifndef HTTP_REQUEST_H
-#define HTTP_REQUEST_H
+#ifndef DAEMON_HTTP_REQUEST_H
+#define DAEMON_HTTP_REQUEST_H
 #include "daemon/http/front.h"
 #include "daemon/http/params.h"
 #include "report/report.h"
@@ -47,6 +47,9 @@ typedef bool prepare_fn(struct request *request);
 /* A parameter's value: NULL or 0 if it was not given. */
 const char *request_text(const struct request *request, enum param param);
 int64_t request_number(const struct request *request, enum param param);
+
+/* From `limit` and `cursor`. */
+struct report_page request_page(const struct request *request);
 
 bool request_is_admin(const struct request *request);
 

@@ -5,8 +5,8 @@
 #include "base/when.h"
 #include "config/address.h"
 #include "daemon/http/handlers.h"
-#include "daemon/http/pager.h"
 #include "filter/query.h"
+#include "report/pager.h"
 
 #define LINK_DEFAULT_TTL WHEN_HOUR
 #define LINK_MAX_TTL (30 * WHEN_DAY)
@@ -21,10 +21,12 @@ static void list_token(void *pager, const struct token *token)
 
 bool handle_tokens(struct request *request, struct error *err)
 {
+    struct report_page page = request_page(request);
     struct pager pager;
-    return pager_start(&pager, request, err) &&
-           pager_finish(&pager, filter_tokens(request->filter, list_token, &pager, err),
-                        &request->reply, err);
+    if (!pager_open_keyed(&pager, &page, err))
+        return false;
+    bool listed = filter_tokens(request->filter, list_token, &pager, err);
+    return reply_report(&request->reply, pager_close(&pager, listed, err), err);
 }
 
 static bool read_holder(const struct request *request, struct caller *holder, struct error *err)

@@ -1,8 +1,8 @@
 /* Accounts: listing, settings, renaming and erasure. */
 #include "daemon/http/handlers.h"
-#include "daemon/http/pager.h"
 #include "daemon/spool/spool.h"
 #include "filter/revise.h"
+#include "report/pager.h"
 
 bool handle_me(struct request *request, struct error *err)
 {
@@ -20,10 +20,12 @@ static void list_account(void *pager, const struct user_info *account)
 
 bool handle_users(struct request *request, struct error *err)
 {
+    struct report_page page = request_page(request);
     struct pager pager;
-    return pager_start(&pager, request, err) &&
-           pager_finish(&pager, filter_users(request->filter, list_account, &pager, err),
-                        &request->reply, err);
+    if (!pager_open_keyed(&pager, &page, err))
+        return false;
+    bool listed = filter_users(request->filter, list_account, &pager, err);
+    return reply_report(&request->reply, pager_close(&pager, listed, err), err);
 }
 
 static bool reply_account(struct request *request, const char *user, struct error *err)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "report/pager.h"
 #include "report/parts.h"
 
 #define FEEDBACK_KIND (1U << ENTRY_FEEDBACK)
@@ -108,7 +109,7 @@ static bool list_entry(void *context, const struct entry *entry)
     if (!pager_has_room(pager))
         return false;
     snprintf(pager->cursor, sizeof pager->cursor, "%" PRId64, entry->seq);
-    return report_append(&pager->items, listed_json(listing, entry));
+    return pager_add(pager, listed_json(listing, entry));
 }
 
 static unsigned kinds_to_list(const struct report_scope *scope, const struct entry_search *search)

@@ -5,6 +5,7 @@ lib_sources += files(
   'export.c',
   'labelled.c',
   'neighbours.c',
+  'pager.c',
   'parts.c',
   'ranking.c',
   'period.c',

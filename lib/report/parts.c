@@ -47,48 +47,6 @@ bool scope_check(const struct report_scope *scope, struct error *err)
            error_set(err, ERROR_DENIED, "only the admin may see everyone's mail");
 }
 
-static bool read_cursor(const char *text, int64_t *numbers, size_t count)
-{
-    struct span rest = span_of(text);
-    bool first_page = rest.len == 0;
-
-    for (size_t i = 0; i < count; i++) {
-        numbers[i] = 0;
-        if (!first_page && !text_to_int(span_cut(&rest, '.'), 0, INT64_MAX, &numbers[i]))
-            return false;
-    }
-    return rest.len == 0;
-}
-
-bool pager_open(struct pager *pager, const struct report_page *page, int64_t *cursor, size_t count,
-                struct error *err)
-{
-    if (page->limit > REPORT_MAX_PAGE)
-        return error_set(err, ERROR_INVALID, "a page holds at most %d items", REPORT_MAX_PAGE);
-    if (!read_cursor(page->cursor, cursor, count))
-        return error_set(err, ERROR_INVALID, "the cursor is not one that this list gave");
-    *pager = (struct pager){ .limit = page->limit != 0 ? page->limit : REPORT_DEFAULT_PAGE,
-                             .items = json_array() };
-    return true;
-}
-
-bool pager_has_room(struct pager *pager)
-{
-    pager->more = json_array_size(pager->items) == pager->limit;
-    return !pager->more;
-}
-
-json_t *pager_close(struct pager *pager, bool ok, struct error *err)
-{
-    if (!ok) {
-        json_decref(pager->items);
-        return NULL;
-    }
-    return report_finish(
-        json_pack("{so ss?}", "items", pager->items, "next", pager->more ? pager->cursor : NULL),
-        err);
-}
-
 bool feedback_stands(struct filter *filter, const struct entry *entry)
 {
     return entry->label != LABEL_NONE &&

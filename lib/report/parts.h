@@ -25,26 +25,6 @@ const char *scope_user(const struct report_scope *scope);
 /* Refuses a scope that is everyone's without being the admin's. */
 bool scope_check(const struct report_scope *scope, struct error *err);
 
-#define CURSOR_SIZE 48
-
-/* Gathers one page. Its source must offer one item more than `limit`, if there is one. */
-struct pager {
-    size_t limit;
-    json_t *items;
-    char cursor[CURSOR_SIZE]; /* of the last item; the caller writes it */
-    bool more;
-};
-
-/* Also reads the cursor, which is `count` numbers parted by dots, or zeros for the first page. */
-bool pager_open(struct pager *pager, const struct report_page *page, int64_t *cursor, size_t count,
-                struct error *err);
-
-/* Call when an item is on offer. False means that the page is full. */
-bool pager_has_room(struct pager *pager);
-
-/* The page, or if `ok` is false, NULL with the error left as it is. */
-json_t *pager_close(struct pager *pager, bool ok, struct error *err);
-
 /* Whose verdict a scan is shown with: see "user" in scans.h. NULL for none. */
 const struct scan_recipient *scan_recipient(const struct scan_record *record, const char *user);
 

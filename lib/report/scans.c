@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/pager.h"
 #include "report/parts.h"
 
 const struct scan_recipient *scan_recipient(const struct scan_record *record, const char *user)
@@ -72,7 +73,7 @@ static bool list_scan(void *context, const struct scan_record *record)
         return false;
     snprintf(pager->cursor, sizeof pager->cursor, "%" PRId64 ".%" PRId64, record->time,
              record->serial);
-    return report_append(&pager->items, scan_json(listing->filter, listing->scope, record));
+    return pager_add(pager, scan_json(listing->filter, listing->scope, record));
 }
 
 static const char *unless_empty(const char *text)
