@@ -77,28 +77,28 @@ bool files_create(const char *path, struct error *err)
     return true;
 }
 
-bool files_draft(struct db *file, const char *path, char *draft, struct error *err)
+bool files_copy_temp(struct db *file, const char *path, char *temp, struct error *err)
 {
-    if (!files_join(draft, path, ".part-XXXXXX", err))
+    if (!files_join(temp, path, ".part-XXXXXX", err))
         return false;
-    int fd = mkostemp(draft, O_CLOEXEC);
+    int fd = mkostemp(temp, O_CLOEXEC);
     if (fd < 0)
         return fail("create", path, err);
     close(fd);
     struct error cause;
-    if (db_run(file, "VACUUM INTO ?1", DB_ARGS(db_text(draft)), &cause))
+    if (db_run(file, "VACUUM INTO ?1", DB_ARGS(db_text(temp)), &cause))
         return true;
-    unlink(draft);
+    unlink(temp);
     return error_set(err, cause.kind, "cannot copy to %s: %s", path, cause.text);
 }
 
-bool files_publish(const char *draft, const char *path, bool replace, struct error *err)
+bool files_publish(const char *temp, const char *path, bool replace, struct error *err)
 {
-    int fd = open(draft, O_RDONLY | O_CLOEXEC);
-    bool ok = (fd >= 0 && fsync(fd) == 0 && (replace ? rename : link)(draft, path) == 0) ||
+    int fd = open(temp, O_RDONLY | O_CLOEXEC);
+    bool ok = (fd >= 0 && fsync(fd) == 0 && (replace ? rename : link)(temp, path) == 0) ||
               fail("write", path, err);
     if (fd >= 0)
         close(fd);
-    unlink(draft);
+    unlink(temp);
     return ok && sync_name(path, err);
 }

@@ -1,7 +1,7 @@
 /* The state folder and the files in it. Private to this folder. Paths hold PATH_MAX bytes. */
 #ifndef STORE_FILES_H
 #define STORE_FILES_H
-#include "store/db.h"
+#include "store/sql/db.h"
 
 #define DATABASE_NAME "/chaffd.db"
 
@@ -16,9 +16,9 @@ int files_lock_folder(const char *folder, struct error *err);
 /* Makes an empty, private file unless there is a file already. */
 bool files_create(const char *path, struct error *err);
 
-/* Copies an SQLite database, as of one moment, to a private file beside `path`. */
-bool files_draft(struct db *file, const char *path, char *draft, struct error *err);
+/* Copies an SQLite database, as of one moment, to a private, temporary file beside `path`. */
+bool files_copy_temp(struct db *file, const char *path, char *temp, struct error *err);
 
-/* Syncs the draft and gives it its name. On failure it is removed. */
-bool files_publish(const char *draft, const char *path, bool replace, struct error *err);
+/* Syncs such a file and gives it its name. On failure it is removed. */
+bool files_publish(const char *temp, const char *path, bool replace, struct error *err);
 #endif

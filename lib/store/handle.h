@@ -3,12 +3,11 @@
 #define STORE_HANDLE_H
 #include <limits.h>
 
-#include "store/db.h"
-#include "store/transfer.h"
+#include "store/cluster/cluster.h"
 
 struct store {
     struct db *local;
-    struct shared *shared; /* NULL without PostgreSQL */
+    struct cluster *cluster; /* NULL without PostgreSQL */
     char path[PATH_MAX];
     int lock;         /* -1 on a reader */
     int64_t identity; /* FACT_IDENTITY */
@@ -18,10 +17,6 @@ struct store {
 /* Opens the local file alone, whether or not it follows a shared ledger. */
 struct store *store_open_local(const char *folder, bool scratch, struct error *err);
 
-/* What a database holds; `path` gives the bytes. */
-bool store_count(struct db *db, const char *path, struct transfer_summary *summary,
-                 struct error *err);
-
-/* Positive. */
-int64_t store_random(void);
+/* Gives it a connection to PostgreSQL, which is made when first needed. */
+bool store_attach(struct store *store, const char *conninfo, struct error *err);
 #endif

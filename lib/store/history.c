@@ -1,11 +1,11 @@
 /* Writing history. */
 #include "store/history.h"
 
+#include "store/cluster/outbox.h"
 #include "store/handle.h"
-#include "store/scans.h"
-#include "store/schema.h"
-#include "store/shared.h"
-#include "store/traffic.h"
+#include "store/sql/facts.h"
+#include "store/sql/history_table.h"
+#include "store/sql/traffic.h"
 
 /* The first place of a second that is past all of its scans. */
 static bool free_place(struct db *db, int64_t time, int64_t *place, struct error *err)
@@ -22,17 +22,17 @@ static bool free_place(struct db *db, int64_t time, int64_t *place, struct error
 static bool add_records(struct store *store, const struct scan_record *const *records, size_t count,
                         struct error *err)
 {
-    struct scan_batch batch = { .db = store->local };
+    struct history_batch batch = { .db = store->local };
     int64_t node_number, place = 0;
     bool ok = fact_get(batch.db, FACT_NODE_NUMBER, &node_number, err);
     for (size_t i = 0; ok && i < count; i++, place += SCAN_NODE_NUMBERS) {
         if (i == 0 || records[i]->time != records[i - 1]->time)
             ok = free_place(batch.db, records[i]->time, &place, err);
-        ok = ok && scan_batch_add(&batch, records[i], place + node_number, err) &&
-             (store->shared == NULL || db_run(batch.db, "INSERT OR IGNORE INTO outbox VALUES (?1)",
-                                              DB_ARGS(db_int(place + node_number)), err));
+        ok = ok && history_batch_add(&batch, records[i], place + node_number, err) &&
+             (store->cluster == NULL || db_run(batch.db, "INSERT OR IGNORE INTO outbox VALUES (?1)",
+                                               DB_ARGS(db_int(place + node_number)), err));
     }
-    return scan_batch_end(&batch, ok, err);
+    return history_batch_end(&batch, ok, err);
 }
 
 bool history_write(struct store *store, const struct scan_record *const *records, size_t count,
@@ -42,8 +42,8 @@ bool history_write(struct store *store, const struct scan_record *const *records
               traffic_add(store->local, store->identity, records, count, err);
     if (!db_end(store->local, ok, err))
         return false;
-    if (store->shared != NULL)
-        shared_send_history(store);
+    if (store->cluster != NULL)
+        outbox_send(store->cluster);
     return true;
 }
 
@@ -52,14 +52,14 @@ bool history_trim(struct store *store, int64_t before, int64_t max_bytes, bool *
 {
     struct db *db = store->local;
     *more = false;
-    bool ok = db_begin(db, DB_WRITE, err) && scans_trim(db, before, max_bytes, more, err) &&
+    bool ok = db_begin(db, DB_WRITE, err) && history_table_trim(db, before, max_bytes, more, err) &&
               db_run(db,
                      "DELETE FROM outbox"
                      " WHERE place < coalesce((SELECT min(place) FROM history), ?1)",
                      DB_ARGS(db_int(INT64_MAX)), err);
     if (!db_end(db, ok, err))
         return false;
-    if (store->shared != NULL && shared_trim_history(store, before, max_bytes))
+    if (store->cluster != NULL && outbox_trim_history(store->cluster, before, max_bytes))
         *more = true;
     return true;
 }

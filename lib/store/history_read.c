@@ -7,8 +7,8 @@
 
 #include "store/handle.h"
 #include "store/pattern.h"
-#include "store/scan.h"
-#include "store/shared.h"
+#include "store/sql/history_row.h"
+#include "store/sql/traffic.h"
 
 struct search {
     const struct history_query *query;
@@ -33,7 +33,8 @@ static bool prepare_walk(struct walk *walk, const struct history_query *query, s
         return true;
     struct buf *sql = &walk->sql;
     const char *holds = pattern_operator(walk->db);
-    bool keyed = scan_query_key(query, &walk->key);
+    bool keyed = scan_query_key(query->id, query->fingerprint, query->user, query->queue_id,
+                                query->message_id, &walk->key);
     const char *place = keyed ? "k.place" : "h.place";
     buf_printf(sql, "SELECT " SCAN_COLUMNS "%s FROM %s %s > ?1 AND %s < ?2",
                query->without_samples ? SCAN_NO_SAMPLE : SCAN_SAMPLE,
@@ -150,21 +151,21 @@ static bool run_search(struct search *search, struct db *local_db, struct db *sh
 {
     const struct history_query *query = search->query;
     struct walk local = start_walk(local_db, query), shared = start_walk(shared_db, query);
-    struct scan scan = { 0 };
+    struct history_row scan = { 0 };
     bool ok = prepare_walk(&local, query, err) && prepare_walk(&shared, query, err);
     while (ok && !search->stopped) {
         ok = fetch(search, &local, err) && fetch(search, &shared, err);
         const struct db_value *row = ok ? take(&local, &shared, query->oldest_first) : NULL;
         if (row == NULL)
             break;
-        ok = scan_from_row(row, &scan, err);
+        ok = history_row_read(row, &scan, err);
         if (ok && matches(query, &scan.record)) {
             search->found++;
             search->stopped =
                 !search->each(search->context, &scan.record) || search->found == query->limit;
         }
     }
-    scan_free(&scan);
+    array_free(&scan.recipients);
     end_walk(&local);
     end_walk(&shared);
     return ok;
@@ -178,10 +179,10 @@ static bool search_all_nodes(struct store *store, struct search *search, struct 
     if (query->id != NULL) {
         if (!run_search(search, store->local, NULL, err))
             return false;
-        return search->found > 0 ||
-               ((shared = shared_db(store, err)) != NULL && run_search(search, NULL, shared, err));
+        return search->found > 0 || ((shared = cluster_db(store->cluster, err)) != NULL &&
+                                     run_search(search, NULL, shared, err));
     }
-    shared = shared_db(store, err);
+    shared = cluster_db(store->cluster, err);
     if (shared != NULL && run_search(search, store->local, shared, err))
         return true;
     /* In an outage one message can still be found here, but a list would mislead. */
@@ -195,6 +196,14 @@ bool history_read(struct store *store, const struct history_query *query, histor
                   void *context, struct error *err)
 {
     struct search search = { .query = query, .each = each, .context = context };
-    return store->shared == NULL || query->local ? run_search(&search, store->local, NULL, err)
-                                                 : search_all_nodes(store, &search, err);
+    return store->cluster == NULL || query->local ? run_search(&search, store->local, NULL, err)
+                                                  : search_all_nodes(store, &search, err);
+}
+
+bool history_traffic(struct store *store, traffic_fn *each, void *context, struct error *err)
+{
+    struct error ignored;
+    struct db *shared = store->cluster != NULL ? cluster_db(store->cluster, &ignored) : NULL;
+    return (shared != NULL && traffic_read(shared, each, context, &ignored)) ||
+           traffic_read(store->local, each, context, err);
 }

@@ -1,10 +1,9 @@
 /* Writing the ledger. */
 #include "store/ledger.h"
 
-#include "store/edit.h"
-#include "store/entries.h"
 #include "store/handle.h"
-#include "store/shared.h"
+#include "store/sql/edit.h"
+#include "store/sql/entries.h"
 
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
     "feedback", "key", "batch", "undo", "rebuild", "account", "token", "list", "edit",
@@ -13,9 +12,9 @@ const char *const source_names[SOURCE_COUNT] = { "report", "import", "silence" }
 
 bool ledger_begin(struct store *store, struct error *err)
 {
-    /* What a copy loses in a power cut, it fetches again. */
-    bool ok = store->shared != NULL
-                  ? shared_begin(store, err) && db_begin(store->local, DB_WRITE, err)
+    /* A local copy needs no sync: what a power cut loses is fetched again. */
+    bool ok = store->cluster != NULL
+                  ? cluster_begin(store->cluster, err) && db_begin(store->local, DB_WRITE, err)
                   : db_begin(store->local, DB_DURABLE, err);
     if (ok && entries_head(store->local, &store->head, err))
         return true;
@@ -29,7 +28,7 @@ bool ledger_append(struct store *store, struct entry *entry, struct error *err)
     struct entry stored = *entry;
     if (stored.user == NULL)
         stored.user = "";
-    return (store->shared == NULL || shared_append(store, &stored, err)) &&
+    return (store->cluster == NULL || cluster_append(store->cluster, &stored, err)) &&
            entries_add(store->local, &stored, err);
 }
 
@@ -50,10 +49,11 @@ bool ledger_drop(struct store *store, const int64_t *seqs, size_t count, int64_t
     return append_edit(store, seqs, count, NULL, "", time, err);
 }
 
+typedef ARRAY_OF(int64_t) seq_list;
+
 static bool collect_seq(void *context, const struct entry *entry)
 {
-    buf_add(context, &entry->seq, sizeof entry->seq);
-    return true;
+    return array_add((seq_list *)context, entry->seq);
 }
 
 static bool edit_user(struct store *store, const char *from, const char *to, int64_t time,
@@ -61,13 +61,12 @@ static bool edit_user(struct store *store, const char *from, const char *to, int
 {
     if (from[0] == '\0')
         return error_set(err, ERROR_INVALID, "the site itself cannot be renamed or erased");
-    struct buf seqs = { 0 };
+    seq_list seqs = { 0 };
     struct ledger_query query = { .user = from, .without_samples = true };
     bool ok = ledger_read(store, &query, collect_seq, &seqs, err) &&
               (!seqs.failed || error_no_memory(err)) &&
-              append_edit(store, (const int64_t *)seqs.data, seqs.len / sizeof(int64_t), from, to,
-                          time, err);
-    buf_free(&seqs);
+              append_edit(store, seqs.items, seqs.count, from, to, time, err);
+    array_free(&seqs);
     return ok;
 }
 
@@ -86,17 +85,23 @@ bool ledger_rename_user(struct store *store, const char *from, const char *to, i
 
 bool ledger_commit(struct store *store, struct error *err)
 {
-    return db_end(store->local, store->shared == NULL || shared_commit(store, err), err);
+    return db_end(store->local,
+                  store->cluster == NULL || cluster_commit(store->cluster, store->head, err), err);
 }
 
 void ledger_rollback(struct store *store)
 {
     db_rollback(store->local);
-    if (store->shared != NULL)
-        shared_rollback(store);
+    if (store->cluster != NULL)
+        cluster_rollback(store->cluster);
 }
 
 bool ledger_head(struct store *store, int64_t *seq, struct error *err)
 {
     return entries_head(store->local, seq, err);
+}
+
+bool ledger_follow(struct store *store, struct error *err)
+{
+    return store->cluster == NULL || cluster_follow(store->cluster, err);
 }

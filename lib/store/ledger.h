@@ -1,47 +1,11 @@
 /* The ledger: everything that was taught or decided, in order. */
 #ifndef STORE_LEDGER_H
 #define STORE_LEDGER_H
-#include "base/span.h"
-#include "base/verdict.h"
+#include "store/sql/records.h"
 #include "store/store.h"
-
-/* The numbers of both enums are stored: add to them, never renumber. */
-enum entry_kind {
-    ENTRY_FEEDBACK, /* data is a packed sample, or empty for LABEL_NONE; elsewhere it is JSON */
-    ENTRY_KEY,      /* the first entry: the site's hash keys */
-    ENTRY_BATCH,    /* opens a batch, whose number is this entry's */
-    ENTRY_UNDO,     /* names entries that no longer count */
-    ENTRY_REBUILD,  /* learner settings; the model is replayed from here */
-    ENTRY_SETTINGS,
-    ENTRY_TOKEN,
-    ENTRY_LIST,
-    ENTRY_EDIT, /* the store's own: earlier entries were dropped or renamed */
-    ENTRY_KIND_COUNT
-};
-
-enum source {
-    SOURCE_REPORT,
-    SOURCE_IMPORT,
-    SOURCE_SILENCE,
-    SOURCE_COUNT
-};
 
 extern const char *const entry_kind_names[ENTRY_KIND_COUNT];
 extern const char *const source_names[SOURCE_COUNT];
-
-struct entry {
-    int64_t seq; /* from 1, rising, never used twice */
-    int64_t time;
-    enum entry_kind kind;
-    const char *user; /* "" is the site */
-    int64_t batch;    /* 0 for none */
-    struct span data;
-    /* Feedback only, except that a batch has a source. */
-    enum label label;
-    enum source source;
-    enum verdict was; /* what chaffd had said of the message */
-    struct digest fingerprint;
-};
 
 /* Starts a transaction on the writer. With PostgreSQL it takes the ledger's lock and first brings
  * the local copy up to date, so that ledger_read() then shows every earlier entry. */

@@ -2,8 +2,8 @@
  * not depend on the planner's guesses. */
 #include "store/ledger.h"
 
-#include "store/entries.h"
 #include "store/handle.h"
+#include "store/sql/entries.h"
 
 _Static_assert(ENTRY_FEEDBACK == 0 && ENTRY_BATCH == 2, "the SQL knows these kinds by number");
 #define FEEDBACK_BIT (1U << ENTRY_FEEDBACK)

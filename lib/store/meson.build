@@ -1,9 +1,11 @@
 lib_sources += files(
-  'backup.c', 'db.c', 'edit.c', 'entries.c', 'files.c', 'history.c', 'history_read.c', 'ledger.c',
-  'ledger_read.c', 'migrate.c', 'nodes.c', 'outbox.c', 'pattern.c', 'scan.c', 'scans.c', 'schema.c',
-  'shared.c', 'snapshot.c', 'sqlite.c', 'store.c', 'traffic.c')
+  'files.c', 'history.c', 'history_read.c', 'ledger.c', 'ledger_read.c', 'pattern.c', 'schema.c',
+  'snapshot.c', 'sqlite.c', 'store.c', 'transfer.c',
+  'cluster/cluster.c', 'cluster/migrate.c', 'cluster/nodes.c', 'cluster/outbox.c',
+  'sql/db.c', 'sql/edit.c', 'sql/entries.c', 'sql/facts.c', 'sql/history_row.c',
+  'sql/history_table.c', 'sql/traffic.c')
 
 # Pipeline mode came with libpq 14.
 libpq_dep = dependency('libpq', version: '>= 14', required: get_option('postgres'))
-lib_sources += files(libpq_dep.found() ? 'postgres.c' : 'postgres_absent.c')
+lib_sources += files(libpq_dep.found() ? 'cluster/postgres.c' : 'cluster/postgres_absent.c')
 lib_deps += libpq_dep

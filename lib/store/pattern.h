@@ -2,7 +2,7 @@
  * PostgreSQL's "C" collation, so a pattern spells out the cases of each letter. */
 #ifndef STORE_PATTERN_H
 #define STORE_PATTERN_H
-#include "store/db.h"
+#include "store/sql/db.h"
 
 /* The operator that holds a column against a pattern. */
 const char *pattern_operator(const struct db *db);

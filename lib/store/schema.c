@@ -75,22 +75,12 @@ bool schema_identify(struct db *file, const char *path, const struct schema *sch
     return true;
 }
 
-bool schema_run_steps(struct db *db, const struct schema *schema, int64_t version,
-                      struct error *err)
-{
-    for (; version < schema->version; version++) {
-        if (!db_script(db, schema->steps[version], err))
-            return false;
-    }
-    return true;
-}
-
 static bool keep_old_version(struct db *file, const char *path, int64_t version, struct error *err)
 {
-    char suffix[32], kept[PATH_MAX], draft[PATH_MAX];
+    char suffix[32], kept[PATH_MAX], temp[PATH_MAX];
     snprintf(suffix, sizeof suffix, ".v%" PRId64, version);
-    return files_join(kept, path, suffix, err) && files_draft(file, kept, draft, err) &&
-           files_publish(draft, kept, true, err);
+    return files_join(kept, path, suffix, err) && files_copy_temp(file, kept, temp, err) &&
+           files_publish(temp, kept, true, err);
 }
 
 bool schema_upgrade(struct db *file, const char *path, const struct schema *schema, int64_t version,
@@ -103,7 +93,7 @@ bool schema_upgrade(struct db *file, const char *path, const struct schema *sche
     char mark[96];
     snprintf(mark, sizeof mark, "PRAGMA application_id = %d; PRAGMA user_version = %" PRId64,
              APPLICATION_ID, schema->version);
-    bool ok = db_begin(file, DB_DURABLE, err) && schema_run_steps(file, schema, version, err) &&
+    bool ok = db_begin(file, DB_DURABLE, err) && db_upgrade(file, schema, version, err) &&
               db_script(file, mark, err);
     return db_end(file, ok, err);
 }
@@ -142,22 +132,4 @@ bool schema_check(struct db *file, const char *path, bool thorough, struct error
         return check_pages(file, path, "PRAGMA integrity_check(1)", err);
     return bytes <= FULL_CHECK_BYTES ? check_pages(file, path, "PRAGMA quick_check(1)", err)
                                      : check_ends(file, err);
-}
-
-bool fact_get(struct db *db, const char *name, int64_t *value, struct error *err)
-{
-    return db_number(db, "SELECT value FROM facts WHERE name = ?1", DB_ARGS(db_text(name)), value,
-                     err);
-}
-
-#define UPSERT_FACT "INSERT INTO facts VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = "
-
-bool fact_set(struct db *db, const char *name, int64_t value, struct error *err)
-{
-    return db_run(db, UPSERT_FACT "?2", DB_ARGS(db_text(name), db_int(value)), err);
-}
-
-bool fact_add(struct db *db, const char *name, int64_t change, struct error *err)
-{
-    return db_run(db, UPSERT_FACT "facts.value + ?2", DB_ARGS(db_text(name), db_int(change)), err);
 }

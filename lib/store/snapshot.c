@@ -41,12 +41,11 @@ static bool save_page(struct pages *pages)
 static ssize_t write_bytes(void *cookie, const char *data, size_t size)
 {
     struct pages *pages = cookie;
-    for (size_t done = 0; done < size && !pages->failed;) {
+    for (struct span rest = { data, size }; rest.len > 0 && !pages->failed;) {
         size_t room = PAGE_BYTES - pages->unsaved.len;
-        size_t take = size - done < room ? size - done : room;
-        buf_add(&pages->unsaved, data + done, take);
-        done += take;
-        if (take == room)
+        struct span taken = span_take(&rest, room);
+        buf_add(&pages->unsaved, taken.data, taken.len);
+        if (taken.len == room)
             pages->failed = !save_page(pages);
     }
     return pages->failed ? 0 : (ssize_t)size;
@@ -98,11 +97,9 @@ static ssize_t read_bytes(void *cookie, char *data, size_t size)
         pages->failed = !load_page(pages);
     if (pages->failed)
         return -1;
-    size_t take = size < pages->unread.len ? size : pages->unread.len;
-    memcpy(data, pages->unread.data, take);
-    pages->unread.data += take;
-    pages->unread.len -= take;
-    return (ssize_t)take;
+    struct span taken = span_take(&pages->unread, size);
+    memcpy(data, taken.data, taken.len);
+    return (ssize_t)taken.len;
 }
 
 bool snapshot_load(struct store *store, snapshot_fn *read, void *context, struct error *err)

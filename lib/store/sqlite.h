@@ -1,7 +1,7 @@
 /* The SQLite engine. Private to this folder. */
 #ifndef STORE_SQLITE_H
 #define STORE_SQLITE_H
-#include "store/db.h"
+#include "store/sql/db.h"
 
 #define SQLITE_WAL_CAP (32 << 20) /* bytes; passed only within one long read or transaction */
 

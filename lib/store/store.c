@@ -7,18 +7,12 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "store/cluster/nodes.h"
 #include "store/files.h"
 #include "store/handle.h"
 #include "store/schema.h"
-#include "store/shared.h"
+#include "store/sql/facts.h"
 #include "store/sqlite.h"
-
-int64_t store_random(void)
-{
-    uint64_t bits;
-    randombytes_buf(&bits, sizeof bits);
-    return (int64_t)(bits >> 1 | 1);
-}
 
 static struct store *store_new(struct error *err)
 {
@@ -62,7 +56,7 @@ static bool load_identity(struct store *store, struct error *err)
         return false;
     if (store->identity != 0)
         return true;
-    store->identity = store_random();
+    store->identity = fact_random();
     return fact_set(store->local, FACT_IDENTITY, store->identity, err);
 }
 
@@ -75,6 +69,13 @@ struct store *store_open_local(const char *folder, bool scratch, struct error *e
     return keep_if(store->lock >= 0 && files_join(store->path, folder, DATABASE_NAME, err) &&
                        open_file(store, scratch, err) && load_identity(store, err),
                    store);
+}
+
+bool store_attach(struct store *store, const char *conninfo, struct error *err)
+{
+    store->cluster =
+        cluster_new(conninfo, &schema_shared, store->local, store->path, store->identity, err);
+    return store->cluster != NULL;
 }
 
 static bool check_stands_alone(struct store *store, struct error *err)
@@ -94,7 +95,8 @@ struct store *store_open(const struct store_options *options, struct error *err)
     if (store == NULL)
         return NULL;
     bool shared = options->postgres != NULL && options->postgres[0] != '\0';
-    bool ok = shared ? shared_join(store, options->postgres, options->node, err)
+    bool ok = shared ? store_attach(store, options->postgres, err) &&
+                           cluster_join(store->cluster, options->node, err)
                      : check_stands_alone(store, err);
     return keep_if(ok, store);
 }
@@ -109,7 +111,7 @@ struct store *store_open_reader(const struct store *writer, struct error *err)
     store->local = sqlite_open(store->path, false, err);
     return keep_if(
         store->local != NULL && db_script(store->local, "PRAGMA cache_size = -512", err) &&
-            (writer->shared == NULL || shared_open(store, writer->shared->conninfo, NULL, err)),
+            (writer->cluster == NULL || store_attach(store, writer->cluster->conninfo, err)),
         store);
 }
 
@@ -117,7 +119,7 @@ void store_close(struct store *store)
 {
     if (store == NULL)
         return;
-    shared_close(store);
+    cluster_free(store->cluster);
     db_close(store->local);
     if (store->lock >= 0)
         close(store->lock);
@@ -126,7 +128,7 @@ void store_close(struct store *store)
 
 bool store_is_shared(const struct store *store)
 {
-    return store->shared != NULL;
+    return store->cluster != NULL;
 }
 
 /* secure_delete is not enough: rows that moved between pages leave old copies in unused space. */
@@ -145,7 +147,7 @@ bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t 
                      bool *claimed, struct error *err)
 {
     *claimed = false;
-    struct db *db = store->shared != NULL ? shared_db(store, err) : store->local;
+    struct db *db = store->cluster != NULL ? cluster_db(store->cluster, err) : store->local;
     /* A claim from far in the future came from a wrong clock, and must not block the job. */
     int64_t won;
     if (db == NULL ||
@@ -174,4 +176,22 @@ bool store_usage(struct store *store, struct store_usage *usage, struct error *e
         return false;
     usage->database_bytes = pages * page_bytes;
     return fact_get(store->local, FACT_HISTORY_BYTES, &usage->history_bytes, err);
+}
+
+bool store_nodes(struct store *store, store_node_fn *each, void *context, struct error *err)
+{
+    if (store->cluster == NULL)
+        return true;
+    struct db_rows rows = { 0 };
+    struct db *db = cluster_db(store->cluster, err);
+    bool ok = db != NULL && nodes_select(db, &rows, err);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct db_value *row = db_row(&rows, i);
+        each(context, &(struct store_node){ .name = row[0].bytes.data,
+                                            .position = row[1].number,
+                                            .lag = row[2].number,
+                                            .seen = row[3].number });
+    }
+    db_rows_free(&rows);
+    return ok;
 }

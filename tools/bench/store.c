@@ -18,9 +18,10 @@
 
 #include "base/text.h"
 #include "base/when.h"
+#include "store/cluster/outbox.h"
+#include "store/handle.h"
 #include "store/history.h"
 #include "store/ledger.h"
-#include "store/shared.h"
 
 #define MAX_NODES 64
 #define MAX_GROUP 1000
@@ -134,9 +135,9 @@ static void *send_scans(void *context)
         for (bool more = true; more;)
             check(node, history_trim(node->store, 0, HISTORY_BYTES, &more, &node->err));
     }
-    while (node->store->shared != NULL && node->store->shared->unsent) {
+    while (node->store->cluster != NULL && node->store->cluster->unsent) {
         catch_up(node);
-        shared_send_history(node->store);
+        outbox_send(node->store->cluster);
     }
     return NULL;
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/when.h"
-#include "store/postgres.h"
+#include "store/cluster/postgres.h"
 #include "store/sqlite.h"
 
 #define PATIENCE_SECONDS 30

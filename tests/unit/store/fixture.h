@@ -2,9 +2,9 @@
  * $CHAFFD_TEST_POSTGRES holds KEY=VALUE pairs for a database in which they may make schemas. */
 #ifndef TESTS_STORE_FIXTURE_H
 #define TESTS_STORE_FIXTURE_H
-#include "store/db.h"
 #include "store/history.h"
 #include "store/ledger.h"
+#include "store/sql/db.h"
 #include "tests/unit/unit.h"
 
 #define NOW INT64_C(1800000000)

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "store/handle.h"
-#include "store/shared.h"
 #include "store/transfer.h"
 #include "tests/unit/store/fixture.h"
 
@@ -56,7 +55,7 @@ START_TEST(writers_see_each_other_and_show_their_lag)
     b = open_node("b");
     ck_assert_str_eq(nodes(b), "a:0+2 b:2+0 ");
 
-    a->shared->next_poll = 1e18; /* only a notification can bring it */
+    a->cluster->next_poll = 1e18; /* only a notification can bring it */
     follow_to(a, 2);
     report(b, "bob", "three");
     follow_to(a, 3);
@@ -69,7 +68,7 @@ END_TEST
 START_TEST(polling_finds_what_was_not_announced)
 {
     struct store *a = open_node("a"), *b = open_node("b");
-    MUST(db_run(b->shared->db, "UNLISTEN *", DB_NO_ARGS, &err));
+    MUST(db_run(b->cluster->db, "UNLISTEN *", DB_NO_ARGS, &err));
     follow_to(b, report(a, "ann", "one"));
     ck_assert_str_eq(feedback(b), "1:ann:one");
     store_close(a);
@@ -204,7 +203,7 @@ END_TEST
 static void cut_connection(struct store *store)
 {
     int64_t pid;
-    MUST(db_number(store->shared->db, "SELECT pg_backend_pid()", DB_NO_ARGS, &pid, &err));
+    MUST(db_number(store->cluster->db, "SELECT pg_backend_pid()", DB_NO_ARGS, &pid, &err));
     change_database("main", text_of("SELECT pg_terminate_backend(%" PRId64 ", 2000)", pid));
 }
 
@@ -234,7 +233,7 @@ START_TEST(what_only_the_server_committed_arrives_by_following)
     struct store *a = open_node("a");
     MUST(ledger_begin(a, &err));
     append(a, (struct entry){ .user = "ann", .data = span_of("one") });
-    MUST(shared_commit(a, &err));
+    MUST(cluster_commit(a->cluster, a->head, &err));
     ledger_rollback(a);
     ck_assert_str_eq(feedback(a), "");
     follow_to(a, 1);

@@ -1,6 +1,6 @@
 /* The connection stays in libpq's pipeline mode: within a transaction, statements without a result
  * are only queued, so that a group of writes costs one round trip. */
-#include "store/postgres.h"
+#include "store/cluster/postgres.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -51,7 +51,7 @@ struct postgres {
     double started, retry_at, pause;
     struct error failure;
     size_t queued;
-    struct buf prepared; /* the hashes that name this connection's statements */
+    ARRAY_OF(uint64_t) prepared; /* the hashes that name this connection's statements */
 };
 
 static void disconnect(struct postgres *self)
@@ -60,7 +60,7 @@ static void disconnect(struct postgres *self)
     self->conn = NULL;
     self->connected = self->in_transaction = false;
     self->queued = 0;
-    buf_clear(&self->prepared);
+    array_free(&self->prepared);
 }
 
 void postgres_abandon(struct db *db, const struct error *why)
@@ -137,8 +137,7 @@ static struct db_value read_value(const PGresult *result, int row, int column)
 /* Only the last statement's rows are wanted. */
 static void keep_rows(const PGresult *result, struct db_rows *rows)
 {
-    buf_clear(&rows->values);
-    buf_clear(&rows->bytes);
+    db_rows_clear(rows);
     rows->columns = (size_t)PQnfields(result);
     for (int row = 0; row < PQntuples(result); row++) {
         for (int column = 0; column < PQnfields(result); column++)
@@ -185,12 +184,11 @@ static bool prepare(struct postgres *self, const char *sql, struct db_args args,
         types[i] = oids[args.values[i].type];
     uint64_t hash = XXH3_64bits_withSeed(sql, strlen(sql), XXH3_64bits(types, sizeof types));
     snprintf(name, NAME_SIZE, "%" PRIx64, hash);
-    for (size_t i = 0; i < self->prepared.len / sizeof hash; i++) {
-        if (((const uint64_t *)self->prepared.data)[i] == hash)
+    for (size_t i = 0; i < self->prepared.count; i++) {
+        if (self->prepared.items[i] == hash)
             return true;
     }
-    buf_add(&self->prepared, &hash, sizeof hash);
-    char *text = self->prepared.failed ? NULL : strdup(sql);
+    char *text = array_add(&self->prepared, hash) ? strdup(sql) : NULL;
     if (text == NULL)
         return fail(self, "out of memory", err);
     for (char *mark = text; (mark = strchr(mark, '?')) != NULL;)
@@ -273,7 +271,6 @@ static void close_connection(struct db *db)
 {
     struct postgres *self = (struct postgres *)db;
     disconnect(self);
-    buf_free(&self->prepared);
     free(self->conninfo);
     free(self);
 }
@@ -338,7 +335,7 @@ static bool start_attempt(struct postgres *self, struct error *err)
     return PQstatus(self->conn) != CONNECTION_BAD || fail_in_libpq(self, err);
 }
 
-bool postgres_connect(struct db *db, bool patient, struct error *err)
+bool postgres_connect(struct db *db, bool wait, struct error *err)
 {
     struct postgres *self = (struct postgres *)db;
     double now = when_monotonic();
@@ -347,16 +344,16 @@ bool postgres_connect(struct db *db, bool patient, struct error *err)
     /* Only a recent failure is a reason to hurry: a distant server needs the full time. */
     bool hurry = self->retry_at > 0 && now < self->retry_at + STABLE_SECONDS;
     bool expired = self->conn != NULL && now > self->started + CONNECT_SECONDS;
-    if (expired && !patient)
+    if (expired && !wait)
         return fail(self, NO_ANSWER, err);
     if ((self->conn == NULL || expired) && !start_attempt(self, err))
         return false;
 
-    double end = now + (!patient ? 0 : hurry ? RECONNECT_SECONDS : CONNECT_SECONDS);
+    double end = now + (!wait ? 0 : hurry ? RECONNECT_SECONDS : CONNECT_SECONDS);
     while (self->step != PGRES_POLLING_OK) {
         short events = self->step == PGRES_POLLING_READING ? POLLIN : POLLOUT;
         if (!wait_for(self, events, end - when_monotonic())) {
-            if (!patient)
+            if (!wait)
                 return failed_before(self, err);
             /* The attempt goes on, but the next callers need not wait for it as well. */
             self->retry_at = when_monotonic() + LONGEST_PAUSE_SECONDS;

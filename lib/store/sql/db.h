@@ -1,10 +1,11 @@
-/* One SQL connection, to either engine, so that one text of a query serves both. Private to this
- * folder. Parameters are written ?1, ?2 and so on. Results are copied out whole, so no statement
- * stays open; a query that can have many rows needs a LIMIT. */
-#ifndef STORE_DB_H
-#define STORE_DB_H
+/* One SQL connection, to either engine, so that one text of a query serves both. Parameters are
+ * written ?1, ?2 and so on. Results are copied out whole, so no statement stays open; a query that
+ * can have many rows needs a LIMIT. */
+#ifndef STORE_SQL_DB_H
+#define STORE_SQL_DB_H
 #include <stdint.h>
 
+#include "base/array.h"
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/verdict.h"
@@ -62,7 +63,8 @@ struct digest db_to_digest(const struct db_value *value);
 /* Start from { 0 }. Each query replaces the contents. */
 struct db_rows {
     size_t count, columns;
-    struct buf values, bytes;
+    ARRAY_OF(struct db_value) values;
+    struct buf bytes;
 };
 
 const struct db_value *db_row(const struct db_rows *rows, size_t index);
@@ -89,7 +91,8 @@ struct db_engine {
     void (*close)(struct db *db);
 };
 
-/* For engines: adds the next value of a result. */
+/* For engines, which build a result value by value. */
+void db_rows_clear(struct db_rows *rows);
 void db_rows_add(struct db_rows *rows, struct db_value value);
 
 bool db_select(struct db *db, const char *sql, struct db_args args, struct db_rows *rows,
@@ -109,6 +112,15 @@ bool db_begin(struct db *db, enum db_mode mode, struct error *err);
 
 /* Commits if `ok`, and otherwise rolls back and leaves err alone. True if it committed. */
 bool db_end(struct db *db, bool ok, struct error *err);
+
+/* steps[n] leads from version n to version n + 1; version 0 is an empty database. */
+struct schema {
+    const char *const *steps;
+    int64_t version;
+};
+
+/* Runs the steps after `version`, in the caller's transaction. */
+bool db_upgrade(struct db *db, const struct schema *schema, int64_t version, struct error *err);
 
 /* Both allow NULL. A rollback outside a transaction does nothing. */
 void db_rollback(struct db *db);

@@ -1,9 +1,7 @@
 /* A day's slots below TRAFFIC_BUCKETS count by probability, and those from there on by verdict. */
-#include "store/traffic.h"
+#include "store/sql/traffic.h"
 
 #include "base/when.h"
-#include "store/handle.h"
-#include "store/shared.h"
 
 #define SLOTS (TRAFFIC_BUCKETS + VERDICT_COUNT)
 #define UPSERT                                                                                     \
@@ -49,21 +47,13 @@ bool traffic_copy(struct db *from, struct db *to, int64_t first_day, struct erro
     return ok;
 }
 
-static bool select_totals(struct db *db, struct db_rows *rows, struct error *err)
-{
-    return db != NULL && db_select(db,
-                                   "SELECT day, slot, CAST(sum(scans) AS bigint) FROM traffic"
-                                   " GROUP BY day, slot ORDER BY day",
-                                   DB_NO_ARGS, rows, err);
-}
-
-bool history_traffic(struct store *store, traffic_fn *each, void *context, struct error *err)
+bool traffic_read(struct db *db, traffic_fn *each, void *context, struct error *err)
 {
     struct db_rows rows = { 0 };
-    struct error ignored;
-    bool ok =
-        (store->shared != NULL && select_totals(shared_db(store, &ignored), &rows, &ignored)) ||
-        select_totals(store->local, &rows, err);
+    bool ok = db_select(db,
+                        "SELECT day, slot, CAST(sum(scans) AS bigint) FROM traffic"
+                        " GROUP BY day, slot ORDER BY day",
+                        DB_NO_ARGS, &rows, err);
     for (size_t i = 0; ok && i < rows.count;) {
         struct traffic_day day = { .day = db_row(&rows, i)->number };
         for (; i < rows.count && db_row(&rows, i)->number == day.day; i++) {

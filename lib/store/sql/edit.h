@@ -1,14 +1,14 @@
-/* The data of an ENTRY_EDIT. Private to this folder.
+/* The data of an ENTRY_EDIT.
  *
  * A node that lags fetches entries that later edits have already changed, so an edit cannot go by
  * name. It lists the numbers of its entries, and gives them to the edit's own user, or deletes them
  * if that is "". An edit is never deleted: erasing a user blanks the renames that led to that name,
  * which turns them into erasures for a node that has yet to see them. The name that an edit takes
  * away appears only as a hash, by which each node finds it in its own history. */
-#ifndef STORE_EDIT_H
-#define STORE_EDIT_H
-#include "store/db.h"
-#include "store/ledger.h"
+#ifndef STORE_SQL_EDIT_H
+#define STORE_SQL_EDIT_H
+#include "store/sql/db.h"
+#include "store/sql/records.h"
 
 /* `user` is NULL for a drop. */
 bool edit_describe(const int64_t *seqs, size_t count, const char *user, struct buf *data,

@@ -1,8 +1,8 @@
-#include "store/entries.h"
+#include "store/sql/entries.h"
 
 #include <inttypes.h>
 
-#include "store/edit.h"
+#include "store/sql/edit.h"
 
 static bool below(const struct db_value *value, int64_t count)
 {

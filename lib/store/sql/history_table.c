@@ -1,9 +1,9 @@
-#include "store/scans.h"
+#include "store/sql/history_table.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "store/schema.h"
+#include "store/sql/facts.h"
 
 #define TRIM_ROWS 1024
 #define KEYS_AT_ONCE ((size_t)DB_MAX_ARGS / 2)
@@ -66,31 +66,31 @@ static bool delete_keys(struct db *db, const struct scan_key *keys, size_t count
 
 typedef bool keys_fn(struct db *db, const struct scan_key *keys, size_t count, struct error *err);
 
-static bool finish_batch(struct scan_batch *batch, keys_fn *write, bool ok, struct error *err)
+static bool finish_batch(struct history_batch *batch, keys_fn *write, bool ok, struct error *err)
 {
-    struct scan_key *keys = (struct scan_key *)batch->keys.data;
+    struct scan_key *keys = batch->keys.items;
     ok = ok && (!batch->keys.failed || error_no_memory(err)) &&
-         write(batch->db, keys, sort_keys(keys, batch->keys.len / sizeof *keys), err) &&
+         write(batch->db, keys, sort_keys(keys, batch->keys.count), err) &&
          (batch->bytes == 0 || fact_add(batch->db, FACT_HISTORY_BYTES, batch->bytes, err));
-    buf_free(&batch->keys);
+    array_free(&batch->keys);
     buf_free(&batch->judgements);
     return ok;
 }
 
-bool scan_batch_end(struct scan_batch *batch, bool ok, struct error *err)
+bool history_batch_end(struct history_batch *batch, bool ok, struct error *err)
 {
     return finish_batch(batch, insert_keys, ok, err);
 }
 
-static bool end_removals(struct scan_batch *batch, bool ok, struct error *err)
+static bool end_removals(struct history_batch *batch, bool ok, struct error *err)
 {
     return finish_batch(batch, delete_keys, ok, err);
 }
 
-bool scan_batch_add(struct scan_batch *batch, const struct scan_record *record, int64_t place,
-                    struct error *err)
+bool history_batch_add(struct history_batch *batch, const struct scan_record *record, int64_t place,
+                       struct error *err)
 {
-    size_t keys_before = batch->keys.len;
+    size_t keys_before = batch->keys.count;
     scan_add_keys(record, place, &batch->keys);
     buf_clear(&batch->judgements);
     scan_pack_judgements(record, &batch->judgements);
@@ -98,9 +98,8 @@ bool scan_batch_add(struct scan_batch *batch, const struct scan_record *record, 
         return error_no_memory(err);
 
     size_t bytes = ROW_OVERHEAD_BYTES + record->sample.len + batch->judgements.len +
-                   (batch->keys.len - keys_before) / sizeof(struct scan_key) * KEY_BYTES +
-                   strlen(record->queue_id) + strlen(record->message_id) + strlen(record->sender) +
-                   strlen(record->subject);
+                   (batch->keys.count - keys_before) * KEY_BYTES + strlen(record->queue_id) +
+                   strlen(record->message_id) + strlen(record->sender) + strlen(record->subject);
     batch->bytes += (int64_t)bytes;
     int flags = (record->delivered ? SCAN_DELIVERED : 0) | (record->truncated ? SCAN_TRUNCATED : 0);
     if (!db_run(batch->db,
@@ -117,7 +116,7 @@ bool scan_batch_add(struct scan_batch *batch, const struct scan_record *record, 
                   DB_ARGS(db_int(place), db_blob(record->sample)), err);
 }
 
-static void note_removal(struct scan_batch *removals, const struct scan *scan)
+static void note_removal(struct history_batch *removals, const struct history_row *scan)
 {
     scan_add_keys(&scan->record, scan->place, &removals->keys);
     removals->bytes -= scan->bytes;
@@ -130,11 +129,12 @@ static bool delete_places(struct db *db, int64_t first, int64_t last, struct err
            db_run(db, "DELETE FROM history_samples WHERE place BETWEEN ?1 AND ?2", range, err);
 }
 
-bool scans_trim(struct db *db, int64_t before, int64_t max_bytes, bool *more, struct error *err)
+bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, bool *more,
+                        struct error *err)
 {
-    struct scan_batch removals = { .db = db };
+    struct history_batch removals = { .db = db };
     struct db_rows rows = { 0 };
-    struct scan scan = { 0 };
+    struct history_row scan = { 0 };
     int64_t bytes, end = scan_place(before, 0);
     bool ok = fact_get(db, FACT_HISTORY_BYTES, &bytes, err) &&
               db_select(db,
@@ -149,20 +149,20 @@ bool scans_trim(struct db *db, int64_t before, int64_t max_bytes, bool *more, st
             break;
         /* A damaged record must expire like any other. */
         struct error ignored;
-        scan_from_row(row, &scan, &ignored);
+        history_row_read(row, &scan, &ignored);
         note_removal(&removals, &scan);
     }
     *more = count == TRIM_ROWS;
     ok = ok && (count == 0 || delete_places(db, db_row(&rows, 0)->number, scan.place, err));
-    scan_free(&scan);
+    array_free(&scan.recipients);
     db_rows_free(&rows);
     return end_removals(&removals, ok, err);
 }
 
 /* False if the scan is not that user's. Where the new name has a verdict already, that stays. */
-static bool rename_recipient(struct scan *scan, int64_t user_hash, const char *to)
+static bool rename_recipient(struct history_row *scan, int64_t user_hash, const char *to)
 {
-    struct scan_recipient *recipients = (struct scan_recipient *)scan->recipients.data;
+    struct scan_recipient *recipients = scan->recipients.items;
     size_t count = scan->record.recipient_count, kept = 0;
     bool found = false, placed = to[0] == '\0';
     for (size_t i = 0; i < count; i++)
@@ -184,21 +184,21 @@ static bool rename_recipient(struct scan *scan, int64_t user_hash, const char *t
 static bool rename_in_row(struct db *db, const struct db_value *row, int64_t user_hash,
                           const char *to, struct error *err)
 {
-    struct scan_batch removals = { .db = db }, additions = { .db = db };
-    struct scan scan = { 0 };
-    bool ok = scan_from_row(row, &scan, err);
+    struct history_batch removals = { .db = db }, additions = { .db = db };
+    struct history_row scan = { 0 };
+    bool ok = history_row_read(row, &scan, err);
     note_removal(&removals, &scan);
     if (ok && rename_recipient(&scan, user_hash, to)) {
         ok = end_removals(&removals, delete_places(db, scan.place, scan.place, err), err) &&
              (scan.record.recipient_count == 0 ||
-              scan_batch_add(&additions, &scan.record, scan.place, err));
+              history_batch_add(&additions, &scan.record, scan.place, err));
     }
-    buf_free(&removals.keys);
-    scan_free(&scan);
-    return scan_batch_end(&additions, ok, err);
+    array_free(&removals.keys);
+    array_free(&scan.recipients);
+    return history_batch_end(&additions, ok, err);
 }
 
-bool scans_rename(struct db *db, int64_t user_hash, const char *to, struct error *err)
+bool history_table_rename(struct db *db, int64_t user_hash, const char *to, struct error *err)
 {
     struct db_rows rows = { 0 };
     int64_t after = -1;
@@ -219,29 +219,29 @@ bool scans_rename(struct db *db, int64_t user_hash, const char *to, struct error
     return ok;
 }
 
-bool scans_merge(struct db *db, const struct db_rows *rows, struct error *err)
+bool history_table_merge(struct db *db, const struct db_rows *rows, struct error *err)
 {
     if (rows->count == 0)
         return true;
-    struct scan_batch batch = { .db = db };
+    struct history_batch batch = { .db = db };
     struct db_rows present = { 0 };
-    struct scan scan = { 0 };
+    struct history_row scan = { 0 };
     bool ok =
         db_select(db, "SELECT place FROM history WHERE place BETWEEN ?1 AND ?2 ORDER BY place",
                   DB_ARGS(*db_row(rows, 0), *db_row(rows, rows->count - 1)), &present, err);
     for (size_t i = 0, next = 0; ok && i < rows->count; i++) {
-        ok = scan_from_row(db_row(rows, i), &scan, err);
+        ok = history_row_read(db_row(rows, i), &scan, err);
         while (next < present.count && db_row(&present, next)->number < scan.place)
             next++;
         if (ok && (next == present.count || db_row(&present, next)->number != scan.place))
-            ok = scan_batch_add(&batch, &scan.record, scan.place, err);
+            ok = history_batch_add(&batch, &scan.record, scan.place, err);
     }
-    scan_free(&scan);
+    array_free(&scan.recipients);
     db_rows_free(&present);
-    return scan_batch_end(&batch, ok, err);
+    return history_batch_end(&batch, ok, err);
 }
 
-bool scans_copy(struct db *from, struct db *to, struct error *err)
+bool history_table_copy(struct db *from, struct db *to, struct error *err)
 {
     struct db_rows rows = { 0 };
     int64_t after = -1;
@@ -251,7 +251,7 @@ bool scans_copy(struct db *from, struct db *to, struct error *err)
                        "SELECT " SCAN_COLUMNS SCAN_SAMPLE
                        " FROM history h WHERE place > ?1 ORDER BY place LIMIT ?2",
                        DB_ARGS(db_int(after), db_int(DB_SLICE)), &rows, err) &&
-             scans_merge(to, &rows, err);
+             history_table_merge(to, &rows, err);
         if (rows.count > 0)
             after = db_row(&rows, rows.count - 1)->number;
     } while (ok && rows.count == DB_SLICE);

@@ -1,8 +1,8 @@
-/* Ledger entries as rows, in either engine. Private to this folder. */
-#ifndef STORE_ENTRIES_H
-#define STORE_ENTRIES_H
-#include "store/db.h"
-#include "store/ledger.h"
+/* Ledger entries as rows, in either engine. */
+#ifndef STORE_SQL_ENTRIES_H
+#define STORE_SQL_ENTRIES_H
+#include "store/sql/db.h"
+#include "store/sql/records.h"
 
 #define ENTRY_COLUMNS "seq, time, kind, mailbox, batch, label, source, was, fingerprint, "
 #define ENTRY_SAMPLE                                                                               \

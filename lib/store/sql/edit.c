@@ -1,10 +1,10 @@
-#include "store/edit.h"
+#include "store/sql/edit.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "store/scans.h"
-#include "store/schema.h"
+#include "store/sql/facts.h"
+#include "store/sql/history_table.h"
 
 bool edit_describe(const int64_t *seqs, size_t count, const char *user, struct buf *data,
                    struct error *err)
@@ -40,7 +40,7 @@ bool edit_apply(struct db *db, const struct entry *edit, struct error *err)
     for (size_t i = 0; ok && i < json_array_size(seqs); i++)
         ok = edit_entry(db, json_integer_value(json_array_get(seqs, i)), edit->user, by_user, err);
     if (ok && by_user)
-        ok = scans_rename(db, json_integer_value(user_hash), edit->user, err);
+        ok = history_table_rename(db, json_integer_value(user_hash), edit->user, err);
     if (ok && by_user && edit->user[0] == '\0' && db->local)
         ok = db_run(db, "DELETE FROM snapshot", DB_NO_ARGS, err) &&
              fact_set(db, FACT_UNSCRUBBED, 1, err);

@@ -1,11 +1,11 @@
-/* One history record as a row, and the keys that find it. Private to this folder.
+/* Converts between a scan and its row of the history table, and makes the keys that find it.
  *
  * A row's `place` is its time, a count within that second, and its node's number, in one integer.
  * So the table is in order of time without an index, grows at its end, and nodes never collide. */
-#ifndef STORE_SCAN_H
-#define STORE_SCAN_H
-#include "store/db.h"
-#include "store/history.h"
+#ifndef STORE_SQL_HISTORY_ROW_H
+#define STORE_SQL_HISTORY_ROW_H
+#include "store/sql/db.h"
+#include "store/sql/records.h"
 
 #define SCAN_SERIAL_BITS 30
 #define SCAN_NODE_NUMBERS 1024
@@ -19,16 +19,15 @@
 /* Times outside 1970 to 2242 give the first or the last second. */
 int64_t scan_place(int64_t time, int64_t serial);
 
-/* Start from { 0 }. The record points into the row that it was read from. */
-struct scan {
+/* Start from { 0 }, and free `recipients`. The record points into the row that it was read from. */
+struct history_row {
     int64_t place, bytes;
     struct scan_record record;
-    struct buf recipients;
+    ARRAY_OF(struct scan_recipient) recipients;
 };
 
 /* Reads SCAN_COLUMNS and the sample. */
-bool scan_from_row(const struct db_value *row, struct scan *scan, struct error *err);
-void scan_free(struct scan *scan);
+bool history_row_read(const struct db_value *row, struct history_row *scan, struct error *err);
 
 /* Appends the `judgements` column. */
 void scan_pack_judgements(const struct scan_record *record, struct buf *out);
@@ -44,12 +43,15 @@ struct scan_key {
     int64_t key, place;
 };
 
+typedef ARRAY_OF(struct scan_key) scan_keys;
+
 int64_t scan_user_hash(const char *user);
 int64_t scan_user_key(int64_t user_hash);
 
-/* Appends a struct scan_key for each way to find the record. */
-void scan_add_keys(const struct scan_record *record, int64_t place, struct buf *keys);
+/* Appends a key for each way to find the record. */
+void scan_add_keys(const struct scan_record *record, int64_t place, scan_keys *keys);
 
-/* The narrowest key of a query, if it has one. */
-bool scan_query_key(const struct history_query *query, int64_t *key);
+/* The narrowest key for a look-up by those of these that are not NULL, if any. */
+bool scan_query_key(const struct digest *id, const struct digest *fingerprint, const char *user,
+                    const char *queue_id, const char *message_id, int64_t *key);
 #endif

@@ -1,4 +1,4 @@
-#include "store/db.h"
+#include "store/sql/db.h"
 
 #include <string.h>
 
@@ -12,30 +12,37 @@ struct digest db_to_digest(const struct db_value *value)
 
 const struct db_value *db_row(const struct db_rows *rows, size_t index)
 {
-    return (const struct db_value *)rows->values.data + index * rows->columns;
+    return rows->values.items + index * rows->columns;
 }
 
 void db_rows_free(struct db_rows *rows)
 {
-    buf_free(&rows->values);
+    array_free(&rows->values);
     buf_free(&rows->bytes);
     rows->count = 0;
 }
 
+void db_rows_clear(struct db_rows *rows)
+{
+    rows->count = rows->values.count = 0;
+    rows->values.failed = false;
+    buf_clear(&rows->bytes);
+}
+
 void db_rows_add(struct db_rows *rows, struct db_value value)
 {
-    buf_add(&rows->values, &value, sizeof value);
+    array_add(&rows->values, value);
     if (value.bytes.len > 0) {
         buf_add(&rows->bytes, value.bytes.data, value.bytes.len);
         buf_add_char(&rows->bytes, '\0');
     }
 }
 
-/* The bytes move while a result grows, so the values learn their addresses last. */
+/* The bytes move while a result grows, so the values get their addresses last. */
 static void point_at_bytes(struct db_rows *rows)
 {
-    struct db_value *values = (struct db_value *)rows->values.data;
-    size_t total = rows->values.len / sizeof *values;
+    struct db_value *values = rows->values.items;
+    size_t total = rows->values.count;
     size_t offset = 0;
     for (size_t i = 0; i < total; i++) {
         size_t len = values[i].bytes.len;
@@ -48,9 +55,7 @@ static void point_at_bytes(struct db_rows *rows)
 bool db_select(struct db *db, const char *sql, struct db_args args, struct db_rows *rows,
                struct error *err)
 {
-    buf_clear(&rows->values);
-    buf_clear(&rows->bytes);
-    rows->count = 0;
+    db_rows_clear(rows);
     if (!db->engine->query(db, sql, args, rows, err))
         return false;
     if (rows->values.failed || rows->bytes.failed)
@@ -90,6 +95,15 @@ bool db_end(struct db *db, bool ok, struct error *err)
         return true;
     db_rollback(db);
     return false;
+}
+
+bool db_upgrade(struct db *db, const struct schema *schema, int64_t version, struct error *err)
+{
+    for (; version < schema->version; version++) {
+        if (!db_script(db, schema->steps[version], err))
+            return false;
+    }
+    return true;
 }
 
 void db_rollback(struct db *db)

@@ -1,5 +1,5 @@
 /* For a build without libpq: no connection can be made, so only the first function is reached. */
-#include "store/postgres.h"
+#include "store/cluster/postgres.h"
 
 static bool refuse(struct error *err)
 {
@@ -20,10 +20,10 @@ bool postgres_poll(struct db *db, bool *news)
     return false;
 }
 
-bool postgres_connect(struct db *db, bool patient, struct error *err)
+bool postgres_connect(struct db *db, bool wait, struct error *err)
 {
     (void)db;
-    (void)patient;
+    (void)wait;
     return refuse(err);
 }
 

@@ -1,4 +1,4 @@
-/* Backup and restore. A backup is an ordinary SQLite file that needs no log. */
+/* A backup is an ordinary SQLite file that needs no log. */
 #include "store/transfer.h"
 
 #include <errno.h>
@@ -8,13 +8,16 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "store/cluster/migrate.h"
+#include "store/cluster/postgres.h"
 #include "store/files.h"
 #include "store/handle.h"
 #include "store/schema.h"
+#include "store/sql/facts.h"
 #include "store/sqlite.h"
 
-bool store_count(struct db *db, const char *path, struct transfer_summary *summary,
-                 struct error *err)
+static bool store_count(struct db *db, const char *path, struct transfer_summary *summary,
+                        struct error *err)
 {
     summary->bytes = files_size(path, "");
     return db_number(db, "SELECT count(*) FROM ledger", DB_NO_ARGS, &summary->entries, err) &&
@@ -51,19 +54,19 @@ bool store_backup(struct store *reader, const char *path, struct transfer_summar
 {
     if (files_size(path, "") >= 0)
         return error_set(err, ERROR_CONFLICT, "%s already exists", path);
-    char draft[PATH_MAX];
-    if (!files_draft(reader->local, path, draft, err))
+    char temp[PATH_MAX];
+    if (!files_copy_temp(reader->local, path, temp, err))
         return false;
-    if (store_verify(draft, summary, err))
-        return files_publish(draft, path, false, err);
-    unlink(draft);
+    if (store_verify(temp, summary, err))
+        return files_publish(temp, path, false, err);
+    unlink(temp);
     return false;
 }
 
 /* The restored folder is a new node, which may stand alone or join the ledger that it came from. */
-static bool forget_origin(const char *draft, struct error *err)
+static bool reset_identity(const char *temp, struct error *err)
 {
-    struct db *db = sqlite_open(draft, true, err);
+    struct db *db = sqlite_open(temp, true, err);
     bool ok = db != NULL && fact_set(db, FACT_IDENTITY, 0, err) &&
               fact_set(db, FACT_NODE_NUMBER, 0, err) && fact_set(db, FACT_FOLLOWS, 0, err);
     db_close(db);
@@ -71,13 +74,13 @@ static bool forget_origin(const char *draft, struct error *err)
 }
 
 /* When root restores, the daemon's user must still be able to open the file. */
-static bool give_to_owner(const char *draft, int folder, struct error *err)
+static bool give_to_owner(const char *temp, int folder, struct error *err)
 {
     struct stat status;
     if (geteuid() != 0 ||
-        (fstat(folder, &status) == 0 && lchown(draft, status.st_uid, status.st_gid) == 0))
+        (fstat(folder, &status) == 0 && lchown(temp, status.st_uid, status.st_gid) == 0))
         return true;
-    return error_set(err, ERROR_UNAVAILABLE, "cannot change the owner of %s: %s", draft,
+    return error_set(err, ERROR_UNAVAILABLE, "cannot change the owner of %s: %s", temp,
                      strerror(errno));
 }
 
@@ -104,12 +107,12 @@ static bool set_aside(const char *path, struct error *err)
 
 static bool install(struct db *backup, const char *folder, int lock, struct error *err)
 {
-    char path[PATH_MAX], draft[PATH_MAX];
-    if (!files_join(path, folder, DATABASE_NAME, err) || !files_draft(backup, path, draft, err))
+    char path[PATH_MAX], temp[PATH_MAX];
+    if (!files_join(path, folder, DATABASE_NAME, err) || !files_copy_temp(backup, path, temp, err))
         return false;
-    if (forget_origin(draft, err) && give_to_owner(draft, lock, err) && set_aside(path, err))
-        return files_publish(draft, path, true, err);
-    unlink(draft);
+    if (reset_identity(temp, err) && give_to_owner(temp, lock, err) && set_aside(path, err))
+        return files_publish(temp, path, true, err);
+    unlink(temp);
     return false;
 }
 
@@ -123,4 +126,32 @@ bool store_restore(const char *path, const char *folder, struct transfer_summary
     if (lock >= 0)
         close(lock);
     return ok;
+}
+
+static bool migrate(const char *folder, const char *postgres,
+                    bool (*move)(struct cluster *cluster, struct error *err),
+                    struct transfer_summary *summary, struct error *err)
+{
+    struct store *store = store_open_local(folder, false, err);
+    bool ok = store != NULL && store_attach(store, postgres, err) &&
+              postgres_connect(store->cluster->db, true, err) && move(store->cluster, err) &&
+              store_count(store->local, store->path, summary, err);
+    store_close(store);
+    if (ok)
+        summary->bytes = files_size(folder, DATABASE_NAME);
+    return ok;
+}
+
+bool store_migrate_to_postgres(const char *folder, const char *postgres,
+                               struct transfer_summary *summary, struct error *err)
+{
+    if (files_size(folder, DATABASE_NAME) < 0)
+        return error_set(err, ERROR_MISSING, "cannot find %s" DATABASE_NAME, folder);
+    return migrate(folder, postgres, migrate_to_postgres, summary, err);
+}
+
+bool store_migrate_to_sqlite(const char *folder, const char *postgres,
+                             struct transfer_summary *summary, struct error *err)
+{
+    return migrate(folder, postgres, migrate_to_sqlite, summary, err);
 }

@@ -1,9 +1,9 @@
-/* The PostgreSQL engine. Private to this folder. No call waits without a limit, except that libpq
+/* The PostgreSQL engine. No call waits without a limit, except that libpq
  * looks up host names by itself. Any failure closes the connection, and statements then fail at
  * once until postgres_connect() succeeds. */
-#ifndef STORE_POSTGRES_H
-#define STORE_POSTGRES_H
-#include "store/db.h"
+#ifndef STORE_CLUSTER_POSTGRES_H
+#define STORE_CLUSTER_POSTGRES_H
+#include "store/sql/db.h"
 
 #define POSTGRES_CHANNEL "chaffd_ledger"
 
@@ -17,9 +17,9 @@ struct db *postgres_new(const char *conninfo, struct error *err);
  * if another connection has notified this one. */
 bool postgres_poll(struct db *db, bool *news);
 
-/* Starts or continues an attempt to connect. An impatient call never waits, so it takes a few of
- * them. After a failure, it fails at once for a while that grows with each further one. */
-bool postgres_connect(struct db *db, bool patient, struct error *err);
+/* Starts or continues an attempt to connect. Without `wait` it never blocks, so it takes a few
+ * calls. After a failure, it fails at once for a while that grows with each further one. */
+bool postgres_connect(struct db *db, bool wait, struct error *err);
 
 /* Closes the connection as a failure does, for the reason given. */
 void postgres_abandon(struct db *db, const struct error *why);

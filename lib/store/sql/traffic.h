@@ -1,13 +1,14 @@
-/* Daily totals of scans. Each folder counts its own, so that copying them twice does no harm.
- * Private to this folder. */
-#ifndef STORE_TRAFFIC_H
-#define STORE_TRAFFIC_H
-#include "store/db.h"
-#include "store/history.h"
+/* Daily totals of scans. Each folder counts its own, so that copying them twice does no harm. */
+#ifndef STORE_SQL_TRAFFIC_H
+#define STORE_SQL_TRAFFIC_H
+#include "store/sql/db.h"
+#include "store/sql/records.h"
 
 bool traffic_add(struct db *db, int64_t identity, const struct scan_record *const *records,
                  size_t count, struct error *err);
 
 /* Copies the totals of a day and those after it, except where `to` has higher ones. */
 bool traffic_copy(struct db *from, struct db *to, int64_t first_day, struct error *err);
+
+bool traffic_read(struct db *db, traffic_fn *each, void *context, struct error *err);
 #endif

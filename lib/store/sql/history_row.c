@@ -1,4 +1,4 @@
-#include "store/scan.h"
+#include "store/sql/history_row.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -69,26 +69,25 @@ static bool take_judgement(struct span *rest, struct judgement *judgement)
         bits = le64toh(bits);
         memcpy(numbers[i], &bits, sizeof bits);
     }
-    rest->data += JUDGEMENT_BYTES;
-    rest->len -= JUDGEMENT_BYTES;
+    span_take(rest, JUDGEMENT_BYTES);
     return true;
 }
 
-static bool unpack_judgements(struct span rest, struct scan *scan)
+static bool unpack_judgements(struct span rest, struct history_row *scan)
 {
-    buf_clear(&scan->recipients);
+    scan->recipients.count = 0;
     bool ok = take_judgement(&rest, &scan->record.judgement);
     while (ok && rest.len > 0) {
         struct scan_recipient recipient = { .user = span_cut(&rest, '\0').data };
         ok = take_judgement(&rest, &recipient.judgement);
-        buf_add(&scan->recipients, &recipient, sizeof recipient);
+        array_add(&scan->recipients, recipient);
     }
-    scan->record.recipients = (const struct scan_recipient *)scan->recipients.data;
-    scan->record.recipient_count = scan->recipients.len / sizeof(struct scan_recipient);
+    scan->record.recipients = scan->recipients.items;
+    scan->record.recipient_count = scan->recipients.count;
     return ok;
 }
 
-bool scan_from_row(const struct db_value *row, struct scan *scan, struct error *err)
+bool history_row_read(const struct db_value *row, struct history_row *scan, struct error *err)
 {
     scan->place = row[0].number;
     scan->bytes = row[10].number;
@@ -113,11 +112,6 @@ bool scan_from_row(const struct db_value *row, struct scan *scan, struct error *
     return !scan->recipients.failed || error_no_memory(err);
 }
 
-void scan_free(struct scan *scan)
-{
-    buf_free(&scan->recipients);
-}
-
 static int64_t text_key(const char *text, enum key_kind kind)
 {
     return (int32_t)XXH3_64bits_withSeed(text, strlen(text), kind);
@@ -138,12 +132,12 @@ int64_t scan_user_key(int64_t user_hash)
     return (int32_t)user_hash;
 }
 
-static void add_key(struct buf *keys, int64_t key, int64_t place)
+static void add_key(scan_keys *keys, int64_t key, int64_t place)
 {
-    buf_add(keys, &(struct scan_key){ key, place }, sizeof(struct scan_key));
+    array_add(keys, (struct scan_key){ key, place });
 }
 
-void scan_add_keys(const struct scan_record *record, int64_t place, struct buf *keys)
+void scan_add_keys(const struct scan_record *record, int64_t place, scan_keys *keys)
 {
     add_key(keys, digest_key(&record->id, KEY_ID), place);
     add_key(keys, digest_key(&record->fingerprint, KEY_FINGERPRINT), place);
@@ -158,20 +152,21 @@ void scan_add_keys(const struct scan_record *record, int64_t place, struct buf *
     }
 }
 
-bool scan_query_key(const struct history_query *query, int64_t *key)
+bool scan_query_key(const struct digest *id, const struct digest *fingerprint, const char *user,
+                    const char *queue_id, const char *message_id, int64_t *key)
 {
-    if (query->id != NULL)
-        *key = digest_key(query->id, KEY_ID);
-    else if (query->fingerprint != NULL && query->user != NULL)
-        *key = digest_key(query->fingerprint, (uint64_t)scan_user_hash(query->user));
-    else if (query->queue_id != NULL)
-        *key = text_key(query->queue_id, KEY_QUEUE_ID);
-    else if (query->message_id != NULL)
-        *key = text_key(query->message_id, KEY_MESSAGE_ID);
-    else if (query->fingerprint != NULL)
-        *key = digest_key(query->fingerprint, KEY_FINGERPRINT);
-    else if (query->user != NULL)
-        *key = scan_user_key(scan_user_hash(query->user));
+    if (id != NULL)
+        *key = digest_key(id, KEY_ID);
+    else if (fingerprint != NULL && user != NULL)
+        *key = digest_key(fingerprint, (uint64_t)scan_user_hash(user));
+    else if (queue_id != NULL)
+        *key = text_key(queue_id, KEY_QUEUE_ID);
+    else if (message_id != NULL)
+        *key = text_key(message_id, KEY_MESSAGE_ID);
+    else if (fingerprint != NULL)
+        *key = digest_key(fingerprint, KEY_FINGERPRINT);
+    else if (user != NULL)
+        *key = scan_user_key(scan_user_hash(user));
     else
         return false;
     return true;

@@ -1,0 +1,75 @@
+#include "store/cluster/migrate.h"
+
+#include "store/cluster/cluster.h"
+#include "store/cluster/nodes.h"
+#include "store/sql/entries.h"
+#include "store/sql/facts.h"
+#include "store/sql/history_table.h"
+#include "store/sql/traffic.h"
+
+static bool copy_history(struct db *from, struct db *to, struct error *err)
+{
+    return history_table_copy(from, to, err) && traffic_copy(from, to, INT64_MIN, err);
+}
+
+static bool set_follows(struct db *local, bool follows, struct error *err)
+{
+    return db_run(local, "DELETE FROM outbox", DB_NO_ARGS, err) &&
+           fact_set(local, FACT_FOLLOWS, follows, err);
+}
+
+/* The stamp is on disk before PostgreSQL commits, so that a crash after that leaves a true copy.
+ * A folder that follows another database keeps the stamp by which that one knows it. */
+static bool choose_stamp(struct db *local, int64_t *stamp, struct error *err)
+{
+    int64_t follows;
+    if (!fact_get(local, FACT_FOLLOWS, &follows, err) || !fact_get(local, FACT_STAMP, stamp, err))
+        return false;
+    if (follows == 0)
+        *stamp = fact_random();
+    bool ok = db_begin(local, DB_DURABLE, err) && fact_set(local, FACT_STAMP, *stamp, err);
+    return db_end(local, ok, err);
+}
+
+static bool check_ledger(struct cluster *cluster, bool wanted, struct error *err)
+{
+    int64_t head;
+    if (!cluster_make_tables(cluster, err) || !entries_head(cluster->db, &head, err))
+        return false;
+    return (head > 0) == wanted ||
+           error_set(err, ERROR_CONFLICT, "the PostgreSQL database %s",
+                     wanted ? "holds no ledger" : "already holds a ledger; name an empty one");
+}
+
+bool migrate_to_postgres(struct cluster *cluster, struct error *err)
+{
+    struct db *local = cluster->local, *shared = cluster->db;
+    int64_t head, stamp;
+    bool ok = entries_head(local, &head, err) && db_begin(shared, DB_DURABLE, err) &&
+              check_ledger(cluster, false, err) && cluster_lock(shared, LOCK_HISTORY, err) &&
+              choose_stamp(local, &stamp, err) && entries_copy(local, shared, err) &&
+              copy_history(local, shared, err) &&
+              (head == 0 || cluster_stamp(shared, head, stamp, err));
+    if (!db_end(shared, ok, err))
+        return false;
+    ok = db_begin(local, DB_DURABLE, err) && set_follows(local, true, err);
+    return db_end(local, ok, err);
+}
+
+bool migrate_to_sqlite(struct cluster *cluster, struct error *err)
+{
+    struct db *local = cluster->local, *shared = cluster->db;
+    bool ok = db_begin(shared, DB_DURABLE, err) && check_ledger(cluster, true, err);
+    if (!db_end(shared, ok, err))
+        return false;
+    ok = db_begin(shared, DB_READ, err) && cluster_catch_up(cluster, err) &&
+         db_begin(local, DB_DURABLE, err) && copy_history(shared, local, err) &&
+         set_follows(local, false, err);
+    if (!db_end(local, ok, err))
+        return false;
+    /* The move is complete; a node that cannot sign off drops from the list by itself. */
+    struct error ignored;
+    db_rollback(shared);
+    nodes_leave(cluster, &ignored);
+    return true;
+}

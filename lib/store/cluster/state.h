@@ -1,0 +1,30 @@
+/* What the files of this folder share: one connection to PostgreSQL, beside the local file. */
+#ifndef STORE_CLUSTER_STATE_H
+#define STORE_CLUSTER_STATE_H
+#include "store/sql/db.h"
+
+struct cluster {
+    struct db *db, *local;
+    const char *path; /* of the local file */
+    int64_t identity; /* FACT_IDENTITY */
+    const struct schema *schema;
+    char *conninfo, *name; /* no name until cluster_join() */
+    bool writing;          /* within a ledger transaction */
+    bool behind;           /* the shared ledger may have more */
+    bool unsent;           /* the outbox may have scans */
+    int64_t start, reported;
+    double next_poll, next_report;
+};
+
+/* Held to the end of the transaction. Whoever needs both takes the ledger's first. */
+enum cluster_lock {
+    LOCK_LEDGER = 1,
+    LOCK_HISTORY
+};
+
+static inline bool cluster_lock(struct db *db, enum cluster_lock lock, struct error *err)
+{
+    const int64_t chaf = INT64_C(0x63686166) << 32;
+    return db_run(db, "SELECT pg_advisory_xact_lock(?1)", DB_ARGS(db_int(chaf | lock)), err);
+}
+#endif

@@ -1,0 +1,20 @@
+/* Named numbers, in either engine. One that was never set is 0. */
+#ifndef STORE_SQL_FACTS_H
+#define STORE_SQL_FACTS_H
+#include "store/sql/db.h"
+
+#define FACT_FORMAT "format"               /* shared: the format version */
+#define FACT_HISTORY_BYTES "history_bytes" /* the sum of history.bytes */
+#define FACT_IDENTITY "identity"           /* local: a random name for this folder */
+#define FACT_NODE_NUMBER "node_number"     /* local: sets its scans apart from other nodes' */
+#define FACT_FOLLOWS "follows"             /* local: 1 while the ledger is a copy */
+#define FACT_STAMP "stamp"                 /* local: of the last shared commit that it has */
+#define FACT_UNSCRUBBED "unscrubbed"       /* local: 1 from an erasure until the scrub */
+
+bool fact_get(struct db *db, const char *name, int64_t *value, struct error *err);
+bool fact_set(struct db *db, const char *name, int64_t value, struct error *err);
+bool fact_add(struct db *db, const char *name, int64_t change, struct error *err);
+
+/* A positive number for FACT_IDENTITY or FACT_STAMP. */
+int64_t fact_random(void);
+#endif

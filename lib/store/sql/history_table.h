@@ -1,0 +1,33 @@
+/* Changes to the history tables, in either engine, within the caller's transaction. */
+#ifndef STORE_SQL_HISTORY_TABLE_H
+#define STORE_SQL_HISTORY_TABLE_H
+#include "store/sql/history_row.h"
+
+/* Start from { .db = ... }. Keys are held back and written in order, to visit each page once. */
+struct history_batch {
+    struct db *db;
+    scan_keys keys;
+    struct buf judgements;
+    int64_t bytes;
+};
+
+/* The place must be free. */
+bool history_batch_add(struct history_batch *batch, const struct scan_record *record, int64_t place,
+                       struct error *err);
+
+/* Finishes the batch if `ok`, and frees it either way. True if it is complete. */
+bool history_batch_end(struct history_batch *batch, bool ok, struct error *err);
+
+/* As history_trim(). */
+bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, bool *more,
+                        struct error *err);
+
+/* Gives a user's scans to another, or with "" to nobody: a scan left without recipients goes. */
+bool history_table_rename(struct db *db, int64_t user_hash, const char *to, struct error *err);
+
+/* Adds rows of SCAN_COLUMNS and SCAN_SAMPLE, in order of place, but for those already there. */
+bool history_table_merge(struct db *db, const struct db_rows *rows, struct error *err);
+
+/* Merges every scan of one database into another. */
+bool history_table_copy(struct db *from, struct db *to, struct error *err);
+#endif

@@ -1,0 +1,71 @@
+/* What the ledger and history hold. The only header here that is not private to lib/store. */
+#ifndef STORE_SQL_RECORDS_H
+#define STORE_SQL_RECORDS_H
+#include "base/span.h"
+#include "base/verdict.h"
+
+/* The numbers of both enums are stored: add to them, never renumber. */
+enum entry_kind {
+    ENTRY_FEEDBACK, /* data is a packed sample, or empty for LABEL_NONE; elsewhere it is JSON */
+    ENTRY_KEY,      /* the first entry: the site's hash keys */
+    ENTRY_BATCH,    /* opens a batch, whose number is this entry's */
+    ENTRY_UNDO,     /* names entries that no longer count */
+    ENTRY_REBUILD,  /* learner settings; the model is replayed from here */
+    ENTRY_SETTINGS,
+    ENTRY_TOKEN,
+    ENTRY_LIST,
+    ENTRY_EDIT, /* the store's own: earlier entries were dropped or renamed */
+    ENTRY_KIND_COUNT
+};
+
+enum source {
+    SOURCE_REPORT,
+    SOURCE_IMPORT,
+    SOURCE_SILENCE,
+    SOURCE_COUNT
+};
+
+struct entry {
+    int64_t seq; /* from 1, rising, never used twice */
+    int64_t time;
+    enum entry_kind kind;
+    const char *user; /* "" is the site */
+    int64_t batch;    /* 0 for none */
+    struct span data;
+    /* Feedback only, except that a batch has a source. */
+    enum label label;
+    enum source source;
+    enum verdict was; /* what chaffd had said of the message */
+    struct digest fingerprint;
+};
+
+struct scan_recipient {
+    const char *user;
+    struct judgement judgement;
+};
+
+/* Strings are valid UTF-8 and never NULL. */
+struct scan_record {
+    struct digest id, fingerprint;
+    int64_t time;
+    int64_t serial; /* set by the store: (time, serial) orders records */
+    enum channel channel;
+    bool delivered; /* an MTA brought it, and was not told to hold or reject it */
+    bool truncated;
+    const char *queue_id, *message_id, *sender, *subject;
+    struct judgement judgement; /* the one that the client was given */
+    const struct scan_recipient *recipients;
+    size_t recipient_count;
+    struct span sample; /* packed; empty where the site keeps no text */
+};
+
+#define TRAFFIC_BUCKETS 20
+
+struct traffic_day {
+    int64_t day; /* days since 1970, UTC */
+    int64_t verdicts[VERDICT_COUNT];
+    int64_t buckets[TRAFFIC_BUCKETS]; /* by probability, in equal steps */
+};
+
+typedef void traffic_fn(void *context, const struct traffic_day *day);
+#endif
