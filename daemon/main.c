@@ -9,8 +9,8 @@
 
 #include "base/log.h"
 #include "base/when.h"
-#include "daemon/http/http.h"
-#include "daemon/identity.h"
+#include "daemon/core/identity.h"
+#include "daemon/http/transport/http.h"
 #include "daemon/service.h"
 #include "filter/filter.h"
 

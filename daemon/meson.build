@@ -1,18 +1,33 @@
 daemon_sources = files(
-  'connection.c', 'counters.c', 'facts.c', 'identity.c', 'intake.c', 'listeners.c', 'options.c',
-  'service.c', 'sockets.c', 'submission.c', 'verdict_headers.c', 'workers.c',
+  'options.c', 'service.c',
+  'core/connection.c', 'core/counters.c', 'core/header_edits.c', 'core/identity.c',
+  'core/intake.c', 'core/listeners.c', 'core/smtp_info.c', 'core/sockets.c', 'core/submission.c',
+  'core/workers.c',
+  'dovecot/drain.c', 'dovecot/file.c', 'dovecot/folder.c', 'dovecot/peer.c', 'dovecot/spool.c',
+  'http/bulk.c', 'http/params.c', 'http/raw_headers.c', 'http/request.c', 'http/throttle.c',
+  'http/api/downloads.c', 'http/api/lists.c', 'http/api/messages.c', 'http/api/metrics.c',
+  'http/api/reports.c', 'http/api/revisions.c', 'http/api/routes.c', 'http/api/status.c',
+  'http/api/tokens.c', 'http/api/users.c',
+  'http/transport/admission.c', 'http/transport/decoder.c', 'http/transport/endpoint.c',
+  'http/transport/exchange.c', 'http/transport/http.c', 'http/transport/response.c',
+  'http/transport/upload.c',
   'milter/answer.c', 'milter/milter.c', 'milter/report.c', 'milter/session.c', 'milter/wire.c',
+  'rspamd/rspamd.c',
   'spamd/reply.c', 'spamd/request.c', 'spamd/rewrite.c', 'spamd/spamd.c')
 daemon_deps = [
   dependency('libevent_core'),
   dependency('libevent_pthreads'),
+  dependency('libmicrohttpd', version: '>= 0.9.74'),
   dependency('libsystemd'),
 ]
 
 subdir('web')
-subdir('http')
-subdir('spool')
 daemon_sources += web_sources
+daemon_sources += custom_target('openapi',
+  input: 'http/api/openapi.json',
+  output: 'openapi.c',
+  command: [find_program('http/api/embed.sh'), '@INPUT@'],
+  capture: true)
 
 # All but main(), so that tests and fuzzers can link the parts.
 daemon_dep = declare_dependency(

@@ -12,12 +12,12 @@
 
 #include "base/log.h"
 #include "base/when.h"
-#include "daemon/connection.h"
-#include "daemon/http/http.h"
-#include "daemon/intake.h"
+#include "daemon/core/connection.h"
+#include "daemon/core/intake.h"
+#include "daemon/dovecot/spool.h"
+#include "daemon/http/transport/http.h"
 #include "daemon/milter/milter.h"
 #include "daemon/spamd/spamd.h"
-#include "daemon/spool/spool.h"
 
 #define STOP_SECONDS 10 /* for clients to finish what they have begun */
 #define MICROSECONDS 1000000
@@ -28,7 +28,7 @@ struct service {
     struct listeners *listeners;
     struct http *http;
     int signal_fd;
-    struct event *signals, *watchdog, *wind_down;
+    struct event *signals, *watchdog, *stop_check;
     double stop_by;
 };
 
@@ -78,12 +78,12 @@ static void reload(struct service *service)
     buf_free(&fixed_keys);
 }
 
-static void on_wind_down(evutil_socket_t fd, short what, void *context)
+static void on_stop_check(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct service *service = context;
     struct server *server = &service->server;
-    bool busy = connections_wind_down(server->connections) || http_busy(service->http) ||
+    bool busy = connections_close_idle(server->connections) || http_busy(service->http) ||
                 workers_busy(server->workers);
     if (!busy || when_monotonic() >= service->stop_by)
         event_base_loopbreak(server->base);
@@ -98,7 +98,7 @@ static void begin_stop(struct service *service, int signal_number)
     listeners_close(service->listeners);
     service->listeners = NULL;
     filter_interrupt(service->server.filter);
-    event_add(service->wind_down, &(struct timeval){ .tv_usec = 5000 });
+    event_add(service->stop_check, &(struct timeval){ .tv_usec = 5000 });
 }
 
 static void on_signal(evutil_socket_t fd, short what, void *context)
@@ -148,16 +148,16 @@ static bool make_loop(struct service *service, struct error *err)
     service->signals =
         event_new(server->base, service->signal_fd, EV_READ | EV_PERSIST, on_signal, service);
     service->watchdog = event_new(server->base, -1, EV_PERSIST, on_watchdog, NULL);
-    service->wind_down = event_new(server->base, -1, EV_PERSIST, on_wind_down, service);
+    service->stop_check = event_new(server->base, -1, EV_PERSIST, on_stop_check, service);
     if (server->connections == NULL || server->intakes == NULL || service->signals == NULL ||
-        service->watchdog == NULL || service->wind_down == NULL ||
+        service->watchdog == NULL || service->stop_check == NULL ||
         event_add(service->signals, NULL) != 0)
         return error_no_memory(err);
 
-    uint64_t patience = 0;
-    if (sd_watchdog_enabled(false, &patience) > 0)
-        event_add(service->watchdog, &(struct timeval){ .tv_sec = patience / 2 / MICROSECONDS,
-                                                        .tv_usec = patience / 2 % MICROSECONDS });
+    uint64_t timeout = 0;
+    if (sd_watchdog_enabled(false, &timeout) > 0)
+        event_add(service->watchdog, &(struct timeval){ .tv_sec = timeout / 2 / MICROSECONDS,
+                                                        .tv_usec = timeout / 2 % MICROSECONDS });
     return true;
 }
 
@@ -203,7 +203,7 @@ static void clean_up(struct service *service)
     if (server->filter != NULL)
         filter_close(server->filter);
 
-    struct event *events[] = { service->signals, service->watchdog, service->wind_down };
+    struct event *events[] = { service->signals, service->watchdog, service->stop_check };
     for (size_t i = 0; i < COUNT_OF(events); i++)
         if (events[i] != NULL)
             event_free(events[i]);

@@ -1,7 +1,7 @@
 /* The daemon's life: start, serve, reload on SIGHUP, and stop on SIGTERM or SIGINT. */
 #ifndef DAEMON_SERVICE_H
 #define DAEMON_SERVICE_H
-#include "daemon/identity.h"
+#include "daemon/core/identity.h"
 #include "daemon/options.h"
 
 /* Returns after a clean stop, or false if it cannot start. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "daemon/http/handlers.h"
+#include "daemon/http/api/handlers.h"
 
 enum {
     MAX_LINE = USER_SIZE + 64
@@ -130,7 +130,7 @@ static bool is_whole(const struct bulk *bulk, struct error *err)
 }
 
 /* One bad message must not stop the rest, so each is checked before they go as one. */
-static bool is_teachable(const struct bulk *bulk, const struct item *item, struct error *err)
+static bool is_learnable(const struct bulk *bulk, const struct item *item, struct error *err)
 {
     char user[USER_SIZE];
     if (item->sample->flags & SAMPLE_EMPTY)
@@ -151,7 +151,7 @@ static bool gather(const struct bulk *bulk, int64_t batch, struct group *group, 
     for (size_t i = 0; i < bulk->count; i++) {
         const struct item *item = &bulk->items[i];
         struct error why;
-        bool good = is_teachable(bulk, item, &why);
+        bool good = is_learnable(bulk, item, &why);
         if (json_array_append_new(answers,
                                   good ? json_null() : json_pack("{s:s}", "error", why.text)) != 0)
             return false;

@@ -2,8 +2,8 @@
  * connections. */
 #ifndef DAEMON_HTTP_REQUEST_H
 #define DAEMON_HTTP_REQUEST_H
-#include "daemon/http/front.h"
 #include "daemon/http/params.h"
+#include "daemon/http/shared.h"
 #include "report/report.h"
 
 /* Start from { 0 }. The body is the file if there is one, else `constant` if set, else `text`. */
@@ -16,8 +16,8 @@ struct reply {
 };
 
 struct request {
-    struct server *server;     /* on a worker, only as server.h allows */
-    const struct front *front; /* on the loop thread only */
+    struct server *server;            /* on a worker, only as server.h allows */
+    const struct http_shared *shared; /* on the loop thread only */
     struct filter *filter;
     struct caller caller;
     bool anonymous; /* let in by rspamd.anonymous_scan */
@@ -33,7 +33,7 @@ struct request {
         double mean, p50, p95, p99;
     } latency; /* from prepare_stats() */
     struct reply reply;
-    bool judged; /* request_judge() gave this verdict: */
+    bool judged; /* request_scan() gave this verdict: */
     enum verdict verdict;
 };
 

@@ -8,12 +8,12 @@ enum {
     IPV6_NETWORK_BYTES = 8
 };
 
-bool allowance_take(struct allowance *allowance, unsigned burst, double interval, double now)
+bool rate_limit_take(struct rate_limit *rate_limit, unsigned burst, double interval, double now)
 {
-    double owed = fmax(allowance->whole_at - now, 0);
+    double owed = fmax(rate_limit->full_at - now, 0);
     if (owed > (burst - 1) * interval)
         return false;
-    allowance->whole_at = now + owed + interval;
+    rate_limit->full_at = now + owed + interval;
     return true;
 }
 
@@ -32,6 +32,6 @@ static uint64_t hash_client(const struct sockaddr *client)
 
 bool throttle_take(struct throttle *throttle, const struct sockaddr *client, double now)
 {
-    return allowance_take(&throttle->slots[hash_client(client) % THROTTLE_SLOTS], THROTTLE_BURST,
-                          THROTTLE_INTERVAL, now);
+    return rate_limit_take(&throttle->slots[hash_client(client) % THROTTLE_SLOTS], THROTTLE_BURST,
+                           THROTTLE_INTERVAL, now);
 }

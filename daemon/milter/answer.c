@@ -103,7 +103,7 @@ void milter_answer(struct milter_session *session, const struct scan_result *res
         milter_refuse(session, "550 5.7.1", session->policy->reject_text);
     } else if (has_too_many_forged(&session->message)) {
         log_event(LOG_LEVEL_WARNING, "refused", "queue_id=%s error=%s",
-                  facts_get(&session->facts, FACT_QUEUE_ID), "too many forged verdict headers");
+                  smtp_info_get(&session->smtp, SMTP_QUEUE_ID), "too many forged verdict headers");
         milter_refuse(session, "550 5.6.0", "Too many forged spam filter headers");
     } else {
         remove_forged(session);

@@ -5,10 +5,10 @@
 
 #include "base/log.h"
 #include "base/when.h"
-#include "daemon/connection.h"
+#include "daemon/core/connection.h"
+#include "daemon/core/submission.h"
 #include "daemon/milter/answer.h"
 #include "daemon/milter/report.h"
-#include "daemon/submission.h"
 
 #define NEGOTIATE_SECONDS 30
 #define IDLE_SECONDS (2 * WHEN_HOUR) /* the socket is silent for as long as the SMTP client is */
@@ -19,7 +19,7 @@ struct client {
     struct milter_session session;
     enum {
         PURPOSE_PASS,
-        PURPOSE_JUDGE,
+        PURPOSE_SCAN,
         PURPOSE_REPORT
     } purpose;
     struct milter_report report;
@@ -34,13 +34,13 @@ static void drop_submission(void *context)
     client->submission = NULL;
 }
 
-static void hang_up(struct client *client, const char *why)
+static void disconnect(struct client *client, const char *why)
 {
     if (why != NULL) {
         client->server->counters.protocol_errors[CHANNEL_MILTER]++;
         log_event(LOG_LEVEL_WARNING, "protocol", "via=milter peer=%s queue_id=%s error=%s",
                   connection_peer(client->connection),
-                  facts_get(&client->session.facts, FACT_QUEUE_ID), why);
+                  smtp_info_get(&client->session.smtp, SMTP_QUEUE_ID), why);
     }
     drop_submission(client);
     client->session.stage = STAGE_QUIT;
@@ -52,7 +52,7 @@ static void follow_session(struct client *client, bool was_waiting)
 {
     struct milter_session *session = &client->session;
     if (session->output.failed) {
-        hang_up(client, "out of memory");
+        disconnect(client, "out of memory");
         return;
     }
     if (session->output.len > 0)
@@ -60,7 +60,7 @@ static void follow_session(struct client *client, bool was_waiting)
     buf_free(&session->output);
 
     if (session->stage == STAGE_QUIT) {
-        hang_up(client, NULL);
+        disconnect(client, NULL);
     } else if (session->stage == STAGE_WAITING) {
         connection_set_state(client->connection, CONNECTION_WORKING);
         if (!was_waiting)
@@ -76,7 +76,7 @@ static void answer_unjudged(struct client *client, const char *why)
 {
     const struct config *config = &client->server->config;
     bool defer = config->server.defer_on_failure && !config->policy.shadow;
-    submission_note_unjudged(client->server, CHANNEL_MILTER, &client->session.facts,
+    submission_note_unjudged(client->server, CHANNEL_MILTER, &client->session.smtp,
                              defer ? "defer" : "accept", why);
     if (defer)
         milter_refuse(&client->session, "451 4.7.1", "Spam filter unavailable; try again later");
@@ -115,18 +115,18 @@ static void on_open(void *context)
 {
     struct client *client = context;
     const struct config *config = &client->server->config;
-    const struct facts *facts = &client->session.facts;
-    bool authenticated = facts_get(facts, FACT_LOGIN) != NULL;
+    const struct smtp_info *smtp = &client->session.smtp;
+    bool authenticated = smtp_info_get(smtp, SMTP_LOGIN) != NULL;
     struct submission_request request = {
         .channel = CHANNEL_MILTER, .resume = on_resume, .done = on_done, .context = client
     };
-    if (milter_report_find(&client->report, &config->report, facts)) {
+    if (milter_report_find(&client->report, &config->report, smtp)) {
         client->purpose = PURPOSE_REPORT;
         request.task = TASK_LEARN_ATTACHED;
-        if (!milter_report_label(&client->report, facts, &request.label, &client->failure))
+        if (!milter_report_label(&client->report, smtp, &request.label, &client->failure))
             return;
     } else if (!authenticated || config->policy.scan_authenticated) {
-        client->purpose = PURPOSE_JUDGE;
+        client->purpose = PURPOSE_SCAN;
         request.task = TASK_CHECK;
         /* Outgoing mail meets no user of ours who could correct its verdict. */
         request.from_mta = !authenticated;
@@ -149,7 +149,7 @@ static void on_end(void *context)
 {
     struct client *client = context;
     if (client->submission != NULL)
-        submission_finish(client->submission, &client->session.facts);
+        submission_finish(client->submission, &client->session.smtp);
     else if (client->purpose == PURPOSE_PASS)
         milter_answer(&client->session, NULL);
     else
@@ -165,7 +165,7 @@ static size_t on_read(void *context, struct span bytes)
     bool ok = milter_session_read(&client->session, &rest, &err);
     follow_session(client, was_waiting);
     if (!ok)
-        hang_up(client, err.text);
+        disconnect(client, err.text);
     return bytes.len - rest.len;
 }
 
@@ -173,18 +173,18 @@ static void on_ended(void *context)
 {
     struct client *client = context;
     if (milter_decoder_is_midway(&client->session.decoder))
-        hang_up(client, "the connection closed in the middle of a packet");
+        disconnect(client, "the connection closed in the middle of a packet");
     else if (client->session.stage > STAGE_IDLE)
-        hang_up(client, "the connection closed in the middle of a message");
+        disconnect(client, "the connection closed in the middle of a message");
     else
-        hang_up(client, NULL);
+        disconnect(client, NULL);
 }
 
 static void on_expired(void *context)
 {
     struct client *client = context;
     if (client->session.stage != STAGE_WAITING) {
-        hang_up(client, "timed out waiting for the MTA");
+        disconnect(client, "timed out waiting for the MTA");
         return;
     }
     struct error err;
@@ -198,7 +198,7 @@ static void on_closed(void *context, const char *why)
     if (why != NULL)
         log_event(LOG_LEVEL_WARNING, "disconnect", "via=milter peer=%s queue_id=%s error=%s",
                   connection_peer(client->connection),
-                  facts_get(&client->session.facts, FACT_QUEUE_ID), why);
+                  smtp_info_get(&client->session.smtp, SMTP_QUEUE_ID), why);
     drop_submission(client);
     milter_report_free(&client->report);
     milter_session_free(&client->session);

@@ -18,10 +18,10 @@ static bool is_listed(const char *addresses, struct span recipient)
 }
 
 bool milter_report_find(struct milter_report *report, const struct config_report *config,
-                        const struct facts *facts)
+                        const struct smtp_info *smtp)
 {
     milter_report_free(report);
-    for (struct span rest = buf_span(&facts->recipients); rest.len > 0;) {
+    for (struct span rest = buf_span(&smtp->recipients); rest.len > 0;) {
         struct span recipient = span_cut(&rest, '\0');
         enum label label = is_listed(config->spam, recipient)  ? LABEL_SPAM
                            : is_listed(config->ham, recipient) ? LABEL_HAM
@@ -31,15 +31,15 @@ bool milter_report_find(struct milter_report *report, const struct config_report
             buf_add(&report->addresses, recipient.data, recipient.len + 1);
     }
     /* The recipients that were not kept may be anyone. */
-    report->to[LABEL_NONE] |= facts->recipient_count > FILTER_MAX_RECIPIENTS;
+    report->to[LABEL_NONE] |= smtp->recipient_count > FILTER_MAX_RECIPIENTS;
     return (report->to[LABEL_SPAM] || report->to[LABEL_HAM]) &&
-           (!report->to[LABEL_NONE] || facts_get(facts, FACT_LOGIN) != NULL);
+           (!report->to[LABEL_NONE] || smtp_info_get(smtp, SMTP_LOGIN) != NULL);
 }
 
-bool milter_report_label(const struct milter_report *report, const struct facts *facts,
+bool milter_report_label(const struct milter_report *report, const struct smtp_info *smtp,
                          enum label *label, struct error *err)
 {
-    if (facts_get(facts, FACT_LOGIN) == NULL)
+    if (smtp_info_get(smtp, SMTP_LOGIN) == NULL)
         return error_set(err, ERROR_DENIED, "reports are taken only after SMTP authentication");
     if (report->to[LABEL_SPAM] && report->to[LABEL_HAM])
         return error_set(err, ERROR_INVALID, "it is addressed both as spam and as ham");
@@ -50,8 +50,8 @@ bool milter_report_label(const struct milter_report *report, const struct facts 
 static void refuse(struct milter_session *session, const struct error *err)
 {
     log_event(LOG_LEVEL_WARNING, "report", "result=refused queue_id=%s login=%s error=%s",
-              facts_get(&session->facts, FACT_QUEUE_ID), facts_get(&session->facts, FACT_LOGIN),
-              err->text);
+              smtp_info_get(&session->smtp, SMTP_QUEUE_ID),
+              smtp_info_get(&session->smtp, SMTP_LOGIN), err->text);
     struct error told;
     error_format(&told, err->kind, "Report not learned: %s", err->text);
     if (err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_DAMAGED)

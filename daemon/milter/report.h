@@ -11,10 +11,10 @@ struct milter_report {
 
 /* Whether the message is a report. A stranger's mail that also goes to someone else is not. */
 bool milter_report_find(struct milter_report *report, const struct config_report *config,
-                        const struct facts *facts);
+                        const struct smtp_info *smtp);
 
 /* The label to learn, or why the report cannot be taken. */
-bool milter_report_label(const struct milter_report *report, const struct facts *facts,
+bool milter_report_label(const struct milter_report *report, const struct smtp_info *smtp,
                          enum label *label, struct error *err);
 
 /* Answers the MTA. `err` is NULL if the report was learned. */

@@ -82,10 +82,10 @@ void milter_session_reset(struct milter_session *session)
 {
     buf_free(&session->message.subject);
     session->message = (struct milter_message){ 0 };
-    facts_clear_recipients(&session->facts);
-    facts_set(&session->facts, FACT_MAIL_FROM, span_of(NULL));
-    facts_set(&session->facts, FACT_QUEUE_ID, span_of(NULL));
-    facts_set(&session->facts, FACT_LOGIN, span_of(NULL));
+    smtp_info_clear_recipients(&session->smtp);
+    smtp_info_set(&session->smtp, SMTP_MAIL_FROM, span_of(NULL));
+    smtp_info_set(&session->smtp, SMTP_QUEUE_ID, span_of(NULL));
+    smtp_info_set(&session->smtp, SMTP_LOGIN, span_of(NULL));
     session->stage = STAGE_IDLE;
     session->paused = false;
 }
@@ -100,8 +100,8 @@ static void abort_message(struct milter_session *session)
 static void forget_client(struct milter_session *session)
 {
     abort_message(session);
-    facts_free(&session->facts);
-    facts_free(&session->announced);
+    smtp_info_free(&session->smtp);
+    smtp_info_free(&session->announced);
 }
 
 /* The command that the macros name need not follow them. */
@@ -109,20 +109,20 @@ static void read_macros(struct milter_session *session, struct span data)
 {
     if (data.len == 0)
         return;
-    struct facts *facts = &session->facts;
+    struct smtp_info *smtp = &session->smtp;
     if (data.data[0] == MILTER_MAIL) {
-        facts = &session->announced;
-        facts_free(facts);
+        smtp = &session->announced;
+        smtp_info_free(smtp);
     } else if (session->stage == STAGE_IDLE) {
         return;
     }
     for (struct span rest = { data.data + 1, data.len - 1 }; rest.len > 0;) {
         struct span name = span_cut(&rest, '\0'), value = span_cut(&rest, '\0');
         if (value.len > 0 && (span_is(name, "i") || span_is(name, "{i}")))
-            facts_set(facts, FACT_QUEUE_ID, value);
+            smtp_info_set(smtp, SMTP_QUEUE_ID, value);
         /* Who sent it decides what is done with a message, so it may not change midway. */
-        else if (span_is(name, "{auth_authen}") && facts == &session->announced)
-            facts_set(facts, FACT_LOGIN, value);
+        else if (span_is(name, "{auth_authen}") && smtp == &session->announced)
+            smtp_info_set(smtp, SMTP_LOGIN, value);
     }
 }
 
@@ -134,7 +134,7 @@ static bool read_connect(struct milter_session *session, struct span data, struc
     forget_client(session);
     /* For a client without a verified name, the MTAs put in a stand-in. */
     if (!span_starts_fold(name, "[") && !span_is(name, "unknown"))
-        facts_set(&session->facts, FACT_CLIENT_NAME, name);
+        smtp_info_set(&session->smtp, SMTP_CLIENT_NAME, name);
     if (data.data[0] != '4' && data.data[0] != '6')
         return true;
     if (data.len <= 1 + PORT_SIZE)
@@ -142,8 +142,8 @@ static bool read_connect(struct milter_session *session, struct span data, struc
     size_t skip = 1 + PORT_SIZE;
     if (span_starts_fold((struct span){ data.data + skip, data.len - skip }, "IPv6:"))
         skip += strlen("IPv6:");
-    facts_set(&session->facts, FACT_CLIENT_ADDRESS,
-              (struct span){ data.data + skip, data.len - skip });
+    smtp_info_set(&session->smtp, SMTP_CLIENT_ADDRESS,
+                  (struct span){ data.data + skip, data.len - skip });
     return true;
 }
 
@@ -151,11 +151,12 @@ static void read_mail(struct milter_session *session, struct span data)
 {
     abort_message(session);
     session->stage = STAGE_ENVELOPE;
-    facts_set(&session->facts, FACT_MAIL_FROM, data.data[0] == '\0' ? span_of("<>") : data);
-    facts_set(&session->facts, FACT_QUEUE_ID,
-              span_of(facts_get(&session->announced, FACT_QUEUE_ID)));
-    facts_set(&session->facts, FACT_LOGIN, span_of(facts_get(&session->announced, FACT_LOGIN)));
-    facts_free(&session->announced);
+    smtp_info_set(&session->smtp, SMTP_MAIL_FROM, data.data[0] == '\0' ? span_of("<>") : data);
+    smtp_info_set(&session->smtp, SMTP_QUEUE_ID,
+                  span_of(smtp_info_get(&session->announced, SMTP_QUEUE_ID)));
+    smtp_info_set(&session->smtp, SMTP_LOGIN,
+                  span_of(smtp_info_get(&session->announced, SMTP_LOGIN)));
+    smtp_info_free(&session->announced);
 }
 
 static bool read_address(struct milter_session *session, const struct milter_piece *piece,
@@ -164,12 +165,12 @@ static bool read_address(struct milter_session *session, const struct milter_pie
     if (piece->data.len == 0 || piece->data.data[piece->data.len - 1] != '\0')
         return error_set(err, ERROR_INVALID, "packet %c does not end in a NUL", piece->command);
     if (piece->command == MILTER_HELO) {
-        facts_set(&session->facts, FACT_HELO, piece->data);
+        smtp_info_set(&session->smtp, SMTP_HELO, piece->data);
     } else if (piece->command == MILTER_MAIL) {
         read_mail(session, piece->data);
     } else if (session->stage <= STAGE_ENVELOPE) {
         session->stage = STAGE_ENVELOPE;
-        facts_add_recipient(&session->facts, piece->data);
+        smtp_info_add_recipient(&session->smtp, piece->data);
     } else {
         return error_set(err, ERROR_INVALID, "a recipient came after the message began");
     }
@@ -262,8 +263,8 @@ static void read_body(struct milter_session *session, const struct milter_piece 
     }
 }
 
-static bool obey(struct milter_session *session, const struct milter_piece *piece,
-                 struct error *err)
+static bool run_command(struct milter_session *session, const struct milter_piece *piece,
+                        struct error *err)
 {
     switch (piece->command) {
     case MILTER_OPTIONS:
@@ -288,7 +289,7 @@ static bool obey(struct milter_session *session, const struct milter_piece *piec
         break;
     case MILTER_ABORT:
         abort_message(session);
-        facts_free(&session->announced);
+        smtp_info_free(&session->announced);
         break;
     case MILTER_NEW_SESSION:
         forget_client(session);
@@ -313,7 +314,7 @@ bool milter_session_read(struct milter_session *session, struct span *input, str
             return decoded == MILTER_NEEDS_INPUT;
         if ((session->stage == STAGE_NEW) != (piece.command == MILTER_OPTIONS))
             return error_set(err, ERROR_INVALID, "options must be negotiated first, and once");
-        if (!obey(session, &piece, err))
+        if (!run_command(session, &piece, err))
             return false;
         uint32_t flag = no_reply_flag(piece.command);
         if (piece.last && flag != 0 && (session->flags & flag) == 0)
@@ -326,7 +327,7 @@ void milter_session_free(struct milter_session *session)
 {
     buf_free(&session->output);
     buf_free(&session->message.subject);
-    facts_free(&session->facts);
-    facts_free(&session->announced);
+    smtp_info_free(&session->smtp);
+    smtp_info_free(&session->announced);
     milter_decoder_free(&session->decoder);
 }

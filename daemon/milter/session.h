@@ -2,9 +2,9 @@
  * out come replies, the facts of each message, and the message as it would look in a file. */
 #ifndef DAEMON_MILTER_SESSION_H
 #define DAEMON_MILTER_SESSION_H
-#include "daemon/facts.h"
+#include "daemon/core/header_edits.h"
+#include "daemon/core/smtp_info.h"
 #include "daemon/milter/wire.h"
-#include "daemon/verdict_headers.h"
 
 #define MILTER_MAX_SUBJECT 60000 /* Postfix cuts headers there too */
 
@@ -47,12 +47,12 @@ struct milter_session {
     enum milter_stage stage;
     bool paused;       /* the caller clears it */
     struct buf output; /* the caller sends and clears it */
-    struct facts facts;
+    struct smtp_info smtp;
     struct milter_message message;
     uint32_t actions, flags; /* as negotiated */
 
     struct milter_decoder decoder;
-    struct facts announced; /* by the macros that come before MAIL */
+    struct smtp_info announced; /* by the macros that come before MAIL */
     struct {
         enum {
             FIELD_NAME,

@@ -2,8 +2,8 @@
 
 #include <sysexits.h>
 
+#include "daemon/core/header_edits.h"
 #include "daemon/spamd/rewrite.h"
-#include "daemon/verdict_headers.h"
 
 #define SUCCESS "SPAMD/1.1 0 EX_OK\r\n"
 #define LENGTH_SINCE_VERSION 3 /* Exim speaks 1.2, and defers mail if the reply has a length */
@@ -89,7 +89,7 @@ struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *req
     return tail;
 }
 
-void spamd_reply_told(struct buf *out, enum outcome outcome)
+void spamd_reply_tell(struct buf *out, enum outcome outcome)
 {
     buf_add_text(out, SUCCESS);
     if (outcome == OUTCOME_LEARNED || outcome == OUTCOME_RELABELLED)

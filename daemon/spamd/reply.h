@@ -11,7 +11,7 @@ struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *req
                                 const struct scan_result *result,
                                 const struct config_policy *policy, struct span message);
 
-void spamd_reply_told(struct buf *out, enum outcome outcome);
+void spamd_reply_tell(struct buf *out, enum outcome outcome);
 void spamd_reply_pong(struct buf *out);
 void spamd_reply_error(struct buf *out, const struct spamd_request *request,
                        const struct error *err);

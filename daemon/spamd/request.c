@@ -8,9 +8,9 @@ static const char *const verb_names[SPAMD_VERB_COUNT] = {
     "CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "PING", "SKIP", "TELL",
 };
 
-static const char *const rspamc_facts[FACT_COUNT] = {
-    [FACT_CLIENT_ADDRESS] = "IP", [FACT_CLIENT_NAME] = "Hostname", [FACT_HELO] = "Helo",
-    [FACT_MAIL_FROM] = "From",    [FACT_QUEUE_ID] = "Queue-Id",    [FACT_LOGIN] = "User",
+static const char *const rspamc_fields[SMTP_FIELD_COUNT] = {
+    [SMTP_CLIENT_ADDRESS] = "IP", [SMTP_CLIENT_NAME] = "Hostname", [SMTP_HELO] = "Helo",
+    [SMTP_MAIL_FROM] = "From",    [SMTP_QUEUE_ID] = "Queue-Id",    [SMTP_LOGIN] = "User",
 };
 
 static bool bad(const char *what, struct span text, struct error *err)
@@ -46,31 +46,31 @@ static bool lists_local(struct span list)
     return false;
 }
 
-static void set_mailbox(struct spamd_request *request, struct span name)
+static void set_user(struct spamd_request *request, struct span name)
 {
     if (name.len == 0)
         return;
-    facts_clear_recipients(&request->facts);
-    facts_add_recipient(&request->facts, name);
-    request->has_mailbox = true;
+    smtp_info_clear_recipients(&request->smtp);
+    smtp_info_add_recipient(&request->smtp, name);
+    request->has_user = true;
 }
 
 static void read_rspamc_header(struct spamd_request *request, struct span name, struct span value)
 {
-    int fact = text_choice(name, rspamc_facts, FACT_COUNT);
-    if (fact >= 0)
-        facts_set(&request->facts, (enum fact)fact, value);
+    int field = text_choice(name, rspamc_fields, SMTP_FIELD_COUNT);
+    if (field >= 0)
+        smtp_info_set(&request->smtp, (enum smtp_field)field, value);
     else if (span_is_fold(name, "Deliver-To"))
-        set_mailbox(request, value);
-    else if (span_is_fold(name, "Rcpt") && !request->has_mailbox)
-        facts_add_recipient(&request->facts, value);
+        set_user(request, value);
+    else if (span_is_fold(name, "Rcpt") && !request->has_user)
+        smtp_info_add_recipient(&request->smtp, value);
 }
 
 static bool read_spamc_header(struct spamd_request *request, struct span name, struct span value,
                               struct error *err)
 {
     if (span_is_fold(name, "User")) {
-        set_mailbox(request, value);
+        set_user(request, value);
     } else if (span_is_fold(name, "Set")) {
         request->set_local = lists_local(value);
     } else if (span_is_fold(name, "Remove")) {
@@ -150,6 +150,6 @@ bool spamd_request_read(struct spamd_request *request, struct span *input, struc
 
 void spamd_request_free(struct spamd_request *request)
 {
-    facts_free(&request->facts);
+    smtp_info_free(&request->smtp);
     buf_free(&request->line);
 }

@@ -1,7 +1,7 @@
 /* Reads the head of a spamd request, or of Exim's RSPAMC variant of it. It does no I/O. */
 #ifndef DAEMON_SPAMD_REQUEST_H
 #define DAEMON_SPAMD_REQUEST_H
-#include "daemon/facts.h"
+#include "daemon/core/smtp_info.h"
 
 #define SPAMD_MAX_LINE 8192
 #define SPAMD_MAX_LINES 60000 /* Exim sends one for each recipient, and allows 50,000 */
@@ -27,12 +27,12 @@ struct spamd_request {
     int64_t minor_version;
     bool has_length; /* otherwise the message lasts until the client stops sending */
     int64_t length;
-    enum label label;   /* of TELL */
-    struct facts facts; /* the recipients are the mailboxes */
+    enum label label;      /* of TELL */
+    struct smtp_info smtp; /* the recipients are the mailboxes */
 
     struct buf line;
     size_t lines;
-    bool has_mailbox, set_local, remove_local;
+    bool has_user, set_local, remove_local;
 };
 
 /* Takes bytes off *input until it is empty or the head is complete. */

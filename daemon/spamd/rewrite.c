@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "daemon/verdict_headers.h"
+#include "daemon/core/header_edits.h"
 #include "mail/subject.h"
 
 struct rewrite {

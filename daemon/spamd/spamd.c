@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "daemon/connection.h"
+#include "daemon/core/connection.h"
+#include "daemon/core/submission.h"
 #include "daemon/spamd/reply.h"
-#include "daemon/submission.h"
 
 #define HEAD_SECONDS 30
 #define SILENCE_SECONDS 60 /* within the message */
@@ -56,7 +56,7 @@ static void reply_unjudged(struct client *client, const struct error *err)
     const struct spamd_request *request = &client->request;
     const struct config_policy *policy = &client->server->config.policy;
     bool passes = policy->shadow && !spamd_reply_needs_message(request);
-    submission_note_unjudged(client->server, CHANNEL_SPAMD, &request->facts,
+    submission_note_unjudged(client->server, CHANNEL_SPAMD, &request->smtp,
                              passes ? "accept" : "error", err->text);
     struct buf text = { 0 };
     if (passes)
@@ -83,7 +83,7 @@ static void on_done(void *context, const struct submission_result *result, const
     struct buf text = { 0 };
     struct span tail = { 0 };
     if (request->verb == SPAMD_TELL)
-        spamd_reply_told(&text, result->outcome);
+        spamd_reply_tell(&text, result->outcome);
     else
         tail = spamd_reply_verdict(&text, request, &result->check, &client->server->config.policy,
                                    result->message);
@@ -107,7 +107,7 @@ static bool begin_message(struct client *client, struct error *err)
         .task = request->verb == SPAMD_TELL ? TASK_LEARN : TASK_CHECK,
         .channel = CHANNEL_SPAMD,
         .label = request->label,
-        .from_mta = config->from_mta && facts_get(&request->facts, FACT_LOGIN) == NULL,
+        .from_mta = config->from_mta && smtp_info_get(&request->smtp, SMTP_LOGIN) == NULL,
         .keep = spamd_reply_needs_message(request),
         .resume = on_resume,
         .done = on_done,
@@ -122,7 +122,7 @@ static void end_message(struct client *client)
     client->waiting = true;
     connection_set_state(client->connection, CONNECTION_WORKING);
     connection_set_timer(client->connection, client->server->config.server.scan_timeout);
-    submission_finish(client->submission, &client->request.facts);
+    submission_finish(client->submission, &client->request.smtp);
 }
 
 static void read_message(struct client *client, struct span bytes)

@@ -10,7 +10,7 @@ from harness import mail
 from harness.client import Client
 from harness.system import NOBODY, ROOT, need_program, need_root, run
 
-SPEC = json.loads((ROOT / "daemon/http/openapi.json").read_text())
+SPEC = json.loads((ROOT / "daemon/http/api/openapi.json").read_text())
 OPERATIONS = {f"{method.upper()} {path}": operation for path, methods in SPEC["paths"].items()
               for method, operation in methods.items()}
 ROLES = {"A": "admin", "S": "scan", "M": "mailstore", "U": "user"}

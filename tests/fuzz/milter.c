@@ -42,9 +42,9 @@ static void on_close(void *context)
     struct run *run = context;
     require(run->is_open);
     run->is_open = false;
-    for (enum fact fact = 0; fact < FACT_COUNT; fact++)
-        if (facts_get(&run->session.facts, fact) != NULL)
-            buf_add_text(&run->heard, facts_get(&run->session.facts, fact));
+    for (enum smtp_field field = 0; field < SMTP_FIELD_COUNT; field++)
+        if (smtp_info_get(&run->session.smtp, field) != NULL)
+            buf_add_text(&run->heard, smtp_info_get(&run->session.smtp, field));
 }
 
 static void answer(struct run *run)
@@ -59,9 +59,9 @@ static void answer(struct run *run)
     struct milter_report report = { 0 };
     enum label label = LABEL_NONE;
     struct error err;
-    if (!milter_report_find(&report, &config.report, &session->facts))
+    if (!milter_report_find(&report, &config.report, &session->smtp))
         milter_answer(session, &result);
-    else if (milter_report_label(&report, &session->facts, &label, &err))
+    else if (milter_report_label(&report, &session->smtp, &label, &err))
         milter_report_answer(&report, session, NULL);
     else
         milter_report_answer(&report, session, &err);

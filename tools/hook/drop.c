@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "daemon/spool/format.h"
+#include "daemon/dovecot/format.h"
 
 static bool fits(int length)
 {

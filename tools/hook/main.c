@@ -8,7 +8,7 @@
 
 #include "base/buf.h"
 #include "base/verdict.h"
-#include "daemon/spool/format.h"
+#include "daemon/dovecot/format.h"
 #include "filter/filter.h"
 #include "tools/hook/drop.h"
 #include "tools/hook/post.h"

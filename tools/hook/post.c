@@ -18,7 +18,7 @@ enum {
     STATUS_CONTINUE = 100
 };
 
-static bool set_patience(int fd, int seconds)
+static bool set_timeout(int fd, int seconds)
 {
     struct timeval limit = { .tv_sec = seconds };
     return setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
@@ -33,7 +33,7 @@ static bool connect_to(int fd, const char *path)
         return false;
     }
     memcpy(address.sun_path, path, strlen(path) + 1);
-    return set_patience(fd, GREETING_SECONDS) &&
+    return set_timeout(fd, GREETING_SECONDS) &&
            connect(fd, (const struct sockaddr *)&address, sizeof address) == 0;
 }
 
@@ -91,7 +91,7 @@ static struct answer exchange(int fd, const char *target, const char *user, stru
     if (answer.status != STATUS_CONTINUE)
         return answer;
     json_decref(answer.body);
-    if (!set_patience(fd, ANSWER_SECONDS))
+    if (!set_timeout(fd, ANSWER_SECONDS))
         return (struct answer){ .failure = errno };
     /* A refusal may end the upload early, so the answer counts even if sending fails. */
     send_whole(fd, message);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "daemon/intake.h"
+#include "daemon/core/intake.h"
 #include "tests/unit/unit.h"
 
 #define PIECE (60 << 10)

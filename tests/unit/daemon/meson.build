@@ -4,4 +4,3 @@ foreach name : ['load', 'milter', 'spamd']
 endforeach
 
 subdir('http')
-subdir('spool')

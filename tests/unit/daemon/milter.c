@@ -146,11 +146,11 @@ START_TEST(where_the_bytes_are_cut_makes_no_difference)
                    (size_t)_i));
     ck_assert_str_eq(buf_text(&heard), "(Subject: a\n\tb\r\nEmpty: \r\n\r\none\r\ntwo)");
     ck_assert_str_eq(replies(), "c;c;c;c;c;c;c;c;c;c;c;");
-    static const char *const facts[FACT_COUNT] = { "2001:db8::1", "mx.example", "hello",
-                                                   "<a@x>",       "Q2",         "ann" };
-    for (enum fact fact = 0; fact < FACT_COUNT; fact++)
-        ck_assert_pstr_eq(facts_get(&session.facts, fact), facts[fact]);
-    ck_assert_uint_eq(session.facts.recipient_count, 2);
+    static const char *const smtp[SMTP_FIELD_COUNT] = { "2001:db8::1", "mx.example", "hello",
+                                                        "<a@x>",       "Q2",         "ann" };
+    for (enum smtp_field field = 0; field < SMTP_FIELD_COUNT; field++)
+        ck_assert_pstr_eq(smtp_info_get(&session.smtp, field), smtp[field]);
+    ck_assert_uint_eq(session.smtp.recipient_count, 2);
 }
 END_TEST
 
@@ -164,11 +164,11 @@ START_TEST(nothing_of_one_message_reaches_the_next)
     ck_assert_str_eq(replies(), "m1X-Spam-Flag||;c;");
     say(between_messages[_i]);
     say("M<>|;R<c@y>|;E");
-    ck_assert_pstr_eq(facts_get(&session.facts, FACT_LOGIN), NULL);
-    ck_assert_pstr_eq(facts_get(&session.facts, FACT_QUEUE_ID), NULL);
-    ck_assert_pstr_eq(facts_get(&session.facts, FACT_CLIENT_NAME), NULL);
-    ck_assert_pstr_eq(facts_get(&session.facts, FACT_CLIENT_ADDRESS), "192.0.2.1");
-    ck_assert_uint_eq(session.facts.recipient_count, 1);
+    ck_assert_pstr_eq(smtp_info_get(&session.smtp, SMTP_LOGIN), NULL);
+    ck_assert_pstr_eq(smtp_info_get(&session.smtp, SMTP_QUEUE_ID), NULL);
+    ck_assert_pstr_eq(smtp_info_get(&session.smtp, SMTP_CLIENT_NAME), NULL);
+    ck_assert_pstr_eq(smtp_info_get(&session.smtp, SMTP_CLIENT_ADDRESS), "192.0.2.1");
+    ck_assert_uint_eq(session.smtp.recipient_count, 1);
     milter_answer(&session, NULL);
     ck_assert_str_eq(replies(), "c;");
 }
@@ -302,11 +302,11 @@ START_TEST(reports_need_a_login_and_one_label)
     say(reports[_i].envelope);
     say("E");
     struct milter_report report = { 0 };
-    bool found = milter_report_find(&report, &config.report, &session.facts);
+    bool found = milter_report_find(&report, &config.report, &session.smtp);
     ck_assert_int_eq(found, reports[_i].answer != NULL);
     if (found) {
         enum label label = LABEL_NONE;
-        bool taken = milter_report_label(&report, &session.facts, &label, &err);
+        bool taken = milter_report_label(&report, &session.smtp, &label, &err);
         milter_report_answer(&report, &session, taken ? NULL : &err);
         ck_assert(span_starts_fold(span_of(replies()), reports[_i].answer));
     }

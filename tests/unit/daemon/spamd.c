@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "daemon/core/header_edits.h"
 #include "daemon/spamd/reply.h"
 #include "daemon/spamd/rewrite.h"
-#include "daemon/verdict_headers.h"
 #include "tests/unit/unit.h"
 
 static struct spamd_request request;
@@ -55,8 +55,8 @@ START_TEST(requests_are_understood)
     ck_assert_pstr_eq(read_request(requests[_i].text), "body");
     ck_assert_int_eq(request.verb, requests[_i].verb);
     ck_assert_int_eq(request.label, requests[_i].label);
-    ck_assert_uint_eq(request.facts.recipient_count, requests[_i].mailboxes);
-    ck_assert_pstr_eq(request.facts.recipients.data, requests[_i].first);
+    ck_assert_uint_eq(request.smtp.recipient_count, requests[_i].mailboxes);
+    ck_assert_pstr_eq(request.smtp.recipients.data, requests[_i].first);
 }
 END_TEST
 

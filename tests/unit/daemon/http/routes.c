@@ -1,10 +1,10 @@
 /* Holds openapi.json against the route table. */
-#include "daemon/http/routes.h"
+#include "daemon/http/api/routes.h"
 
 #include <string.h>
 
 #include "base/text.h"
-#include "daemon/http/openapi.h"
+#include "daemon/http/api/openapi.h"
 #include "tests/unit/unit.h"
 
 static json_t *load_description(void)

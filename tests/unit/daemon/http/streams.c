@@ -2,8 +2,8 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "daemon/http/decoder.h"
 #include "daemon/http/raw_headers.h"
+#include "daemon/http/transport/decoder.h"
 #include "tests/unit/unit.h"
 
 static const struct header_case {

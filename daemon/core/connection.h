@@ -1,0 +1,63 @@
+/* A milter or spamd client's socket, on the loop thread. Unlike a bufferevent it reads in large
+ * pieces into one shared buffer and writes without a trip through the loop, so an idle client costs
+ * next to no memory and a message few system calls. No callback comes from inside these calls. */
+#ifndef DAEMON_CORE_CONNECTION_H
+#define DAEMON_CORE_CONNECTION_H
+#include "daemon/core/listeners.h"
+
+struct connection_calls {
+    /* Returns how many bytes it took. The rest is offered again after connection_resume(). */
+    size_t (*read)(void *context, struct span bytes);
+    /* The client will send no more. It may still be listening. */
+    void (*ended)(void *context);
+    /* The time given to connection_set_timer() has passed. */
+    void (*expired)(void *context);
+    /* The last call. `why` is NULL after connection_finish() and at a shutdown. */
+    void (*closed)(void *context, const char *why);
+};
+
+/* How much would be lost by closing it now. */
+enum connection_state {
+    CONNECTION_IDLE,
+    CONNECTION_RECEIVING, /* a request has begun */
+    CONNECTION_WORKING,   /* the client is waiting for chaffd */
+};
+
+/* Takes the socket, and closes it if memory is short. */
+struct connection *connection_new(struct server *server, const struct accepted *accepted,
+                                  enum channel channel, const struct connection_calls *calls,
+                                  void *context);
+
+void connection_set_state(struct connection *connection, enum connection_state state);
+
+/* Replaces the one timer. */
+void connection_set_timer(struct connection *connection, int64_t seconds);
+
+/* Nothing is read while output waits for a slow client. */
+void connection_send(struct connection *connection, struct span bytes);
+
+/* The same, followed by `more`, which is not copied and must last until closed(). */
+void connection_send_more(struct connection *connection, struct span bytes, struct span more);
+
+void connection_resume(struct connection *connection);
+
+/* Closes it once the output is sent. Only closed() follows. With `linger`, it first swallows what
+ * the client is still sending, since closing on unread bytes would destroy the answer. */
+void connection_finish(struct connection *connection, bool linger);
+
+/* For logs. It lasts until the next call. */
+const char *connection_peer(const struct connection *connection);
+
+struct connections *connections_new(void);
+
+/* Closes one connection of this channel: the oldest that has never sent a byte, or failing that,
+ * and unless `only_unused`, the one silent longest. One that has just spoken or waits for chaffd is
+ * spared. False if none was closed. */
+bool connections_evict(struct connections *connections, enum channel channel, bool only_unused);
+
+/* Closes the idle ones, and says whether any is left. */
+bool connections_close_idle(struct connections *connections);
+
+/* Closes them all. NULL is allowed. */
+void connections_free(struct connections *connections);
+#endif

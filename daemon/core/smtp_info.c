@@ -1,0 +1,65 @@
+#include "daemon/core/smtp_info.h"
+
+static void add_value(struct buf *out, struct span value)
+{
+    value = span_cut(&value, '\0');
+    buf_add(out, value.data, value.len < SMTP_MAX_LENGTH ? value.len : SMTP_MAX_LENGTH);
+    buf_add_char(out, '\0');
+}
+
+void smtp_info_set(struct smtp_info *smtp, enum smtp_field field, struct span value)
+{
+    buf_clear(&smtp->values[field]);
+    if (value.len > 0)
+        add_value(&smtp->values[field], value);
+}
+
+const char *smtp_info_get(const struct smtp_info *smtp, enum smtp_field field)
+{
+    const struct buf *value = &smtp->values[field];
+    return value->len > 1 && !value->failed ? value->data : NULL;
+}
+
+void smtp_info_add_recipient(struct smtp_info *smtp, struct span address)
+{
+    if (smtp->recipient_count > FILTER_MAX_RECIPIENTS)
+        return;
+    add_value(&smtp->recipients, address);
+    smtp->recipient_count++;
+}
+
+void smtp_info_clear_recipients(struct smtp_info *smtp)
+{
+    buf_free(&smtp->recipients);
+    smtp->recipient_count = 0;
+}
+
+bool smtp_info_failed(const struct smtp_info *smtp)
+{
+    for (size_t i = 0; i < SMTP_FIELD_COUNT; i++)
+        if (smtp->values[i].failed)
+            return true;
+    return smtp->recipients.failed;
+}
+
+static void copy(struct buf *to, const struct buf *from)
+{
+    *to = (struct buf){ .failed = from->failed };
+    if (from->len > 0)
+        buf_add(to, from->data, from->len);
+}
+
+void smtp_info_copy(struct smtp_info *to, const struct smtp_info *from)
+{
+    for (size_t i = 0; i < SMTP_FIELD_COUNT; i++)
+        copy(&to->values[i], &from->values[i]);
+    copy(&to->recipients, &from->recipients);
+    to->recipient_count = from->recipient_count;
+}
+
+void smtp_info_free(struct smtp_info *smtp)
+{
+    for (size_t i = 0; i < SMTP_FIELD_COUNT; i++)
+        buf_free(&smtp->values[i]);
+    smtp_info_clear_recipients(smtp);
+}

@@ -1,0 +1,193 @@
+#include "daemon/core/workers.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_THREADS 256 /* in one lane */
+#define FEEDBACK_THREADS 32
+#define ADMIN_THREADS 4
+
+const char *const lane_names[LANE_COUNT] = { "scan", "feedback", "admin" };
+
+static const size_t max_queued[LANE_COUNT] = {
+    [LANE_SCAN] = 2048, [LANE_FEEDBACK] = 512, [LANE_ADMIN] = 64
+};
+
+struct queue {
+    struct job *first, *last;
+};
+
+struct pool {
+    struct workers *workers;
+    pthread_cond_t wake;
+    struct queue waiting;
+    struct lane_load load;
+    size_t thread_count, max_threads;
+    pthread_t threads[MAX_THREADS];
+};
+
+struct workers {
+    pthread_mutex_t lock; /* guards the pools' queues and loads, `finished` and `draining` */
+    struct pool pools[LANE_COUNT];
+    struct queue finished;
+    bool draining;
+    struct event *finished_event;
+    size_t unfinished;
+};
+
+static void queue_push(struct queue *queue, struct job *job)
+{
+    job->next = NULL;
+    if (queue->first == NULL)
+        queue->first = job;
+    else
+        queue->last->next = job;
+    queue->last = job;
+}
+
+/* NULL when it is time to end. */
+static struct job *take_job(struct pool *pool)
+{
+    struct workers *workers = pool->workers;
+    pthread_mutex_lock(&workers->lock);
+    while (pool->waiting.first == NULL && !workers->draining)
+        pthread_cond_wait(&pool->wake, &workers->lock);
+    struct job *job = pool->waiting.first;
+    if (job != NULL) {
+        pool->waiting.first = job->next;
+        pool->load.queued--;
+        pool->load.running++;
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return job;
+}
+
+static void *work(void *context)
+{
+    struct pool *pool = context;
+    struct workers *workers = pool->workers;
+    pthread_setname_np(pthread_self(), lane_names[pool - workers->pools]);
+    for (struct job *job; (job = take_job(pool)) != NULL;) {
+        job->run(job->context);
+        pthread_mutex_lock(&workers->lock);
+        pool->load.running--;
+        bool loop_knows = workers->finished.first != NULL;
+        queue_push(&workers->finished, job);
+        pthread_mutex_unlock(&workers->lock);
+        if (!loop_knows)
+            event_active(workers->finished_event, 0, 0);
+    }
+    return NULL;
+}
+
+static void call_finished(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct workers *workers = context;
+    pthread_mutex_lock(&workers->lock);
+    struct job *next = workers->finished.first;
+    workers->finished.first = NULL;
+    pthread_mutex_unlock(&workers->lock);
+    while (next != NULL) {
+        struct job *job = next;
+        next = job->next;
+        workers->unfinished--;
+        job->done(job->context);
+    }
+}
+
+struct workers *workers_new(struct event_base *base, size_t scan_threads, struct error *err)
+{
+    struct workers *workers = calloc(1, sizeof *workers);
+    if (workers == NULL ||
+        (workers->finished_event = event_new(base, -1, 0, call_finished, workers)) == NULL) {
+        free(workers);
+        error_no_memory(err);
+        return NULL;
+    }
+    pthread_mutex_init(&workers->lock, NULL);
+    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+        workers->pools[lane].workers = workers;
+        pthread_cond_init(&workers->pools[lane].wake, NULL);
+    }
+    workers->pools[LANE_SCAN].max_threads = scan_threads < MAX_THREADS ? scan_threads : MAX_THREADS;
+    workers->pools[LANE_FEEDBACK].max_threads = FEEDBACK_THREADS;
+    workers->pools[LANE_ADMIN].max_threads = ADMIN_THREADS;
+    return workers;
+}
+
+/* Threads start when they are first needed, so a quiet site pays for few. */
+static bool make_room(struct pool *pool, enum lane lane, struct error *err)
+{
+    if (pool->workers->draining)
+        return error_set(err, ERROR_UNAVAILABLE, "chaffd is stopping");
+    if (pool->load.queued >= max_queued[lane])
+        return error_set(err, ERROR_UNAVAILABLE, "overloaded: the %s queue is full",
+                         lane_names[lane]);
+    if (pool->load.queued + pool->load.running < pool->thread_count ||
+        pool->thread_count == pool->max_threads)
+        return true;
+    int failure = pthread_create(&pool->threads[pool->thread_count], NULL, work, pool);
+    if (failure == 0)
+        pool->thread_count++;
+    return pool->thread_count > 0 ||
+           error_set(err, ERROR_UNAVAILABLE, "cannot start a thread: %s", strerror(failure));
+}
+
+bool workers_submit(struct workers *workers, enum lane lane, struct job *job, struct error *err)
+{
+    struct pool *pool = &workers->pools[lane];
+    pthread_mutex_lock(&workers->lock);
+    bool ok = make_room(pool, lane, err);
+    if (ok) {
+        queue_push(&pool->waiting, job);
+        pool->load.queued++;
+        workers->unfinished++;
+    } else {
+        pool->load.refused++;
+    }
+    pthread_mutex_unlock(&workers->lock);
+    if (ok)
+        pthread_cond_signal(&pool->wake);
+    return ok;
+}
+
+struct lane_load workers_load(struct workers *workers, enum lane lane)
+{
+    pthread_mutex_lock(&workers->lock);
+    struct lane_load load = workers->pools[lane].load;
+    pthread_mutex_unlock(&workers->lock);
+    return load;
+}
+
+bool workers_busy(const struct workers *workers)
+{
+    return workers->unfinished > 0;
+}
+
+void workers_drain(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->draining = true;
+    pthread_mutex_unlock(&workers->lock);
+    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+        struct pool *pool = &workers->pools[lane];
+        pthread_cond_broadcast(&pool->wake);
+        while (pool->thread_count > 0)
+            pthread_join(pool->threads[--pool->thread_count], NULL);
+    }
+    call_finished(-1, 0, workers);
+}
+
+void workers_free(struct workers *workers)
+{
+    if (workers == NULL)
+        return;
+    workers_drain(workers);
+    for (size_t lane = 0; lane < LANE_COUNT; lane++)
+        pthread_cond_destroy(&workers->pools[lane].wake);
+    pthread_mutex_destroy(&workers->lock);
+    event_free(workers->finished_event);
+    free(workers);
+}

@@ -1,0 +1,47 @@
+/* Threads for whatever would hold up the event loop. Each lane has threads and a bounded queue of
+ * its own, so that one kind of work cannot starve another. Call these on the loop thread. */
+#ifndef DAEMON_CORE_WORKERS_H
+#define DAEMON_CORE_WORKERS_H
+#include <event2/event.h>
+
+#include "base/error.h"
+
+enum lane {
+    LANE_SCAN,     /* processor only: never waits for a disk */
+    LANE_FEEDBACK, /* short waits, such as for a commit; many threads, so that commits group */
+    LANE_ADMIN,    /* slow calls: reports, undo, retrain, backup */
+    LANE_COUNT
+};
+
+extern const char *const lane_names[LANE_COUNT];
+
+/* Lives in its owner's memory, which must last until done() is called, even if the client has
+ * gone. done() may free it or submit it again. */
+struct job {
+    void (*run)(void *context);  /* on a worker */
+    void (*done)(void *context); /* afterwards, on the loop thread */
+    void *context;
+    struct job *next; /* the workers' own */
+};
+
+struct workers *workers_new(struct event_base *base, size_t scan_threads, struct error *err);
+
+/* ERROR_UNAVAILABLE at once if the lane's queue is full; neither function is then called. */
+bool workers_submit(struct workers *workers, enum lane lane, struct job *job, struct error *err);
+
+struct lane_load {
+    size_t queued, running;
+    int64_t refused; /* since the start */
+};
+
+struct lane_load workers_load(struct workers *workers, enum lane lane);
+
+/* Whether some job has not had its done() yet. */
+bool workers_busy(const struct workers *workers);
+
+/* Waits for every job and calls its done(). From then on, submitting fails. */
+void workers_drain(struct workers *workers);
+
+/* Drains first. NULL is allowed. */
+void workers_free(struct workers *workers);
+#endif

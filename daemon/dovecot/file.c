@@ -1,0 +1,132 @@
+#include "daemon/dovecot/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "daemon/dovecot/format.h"
+#include "daemon/dovecot/peer.h"
+
+enum {
+    HEAD_SIZE = USER_SIZE + 64,
+    CHUNK_SIZE = 32 * 1024
+};
+
+struct opened {
+    int fd;
+    struct stat status;
+    enum label label;
+    char user[USER_SIZE];  /* as claimed */
+    int64_t start, length; /* of the message */
+};
+
+static bool fail_on_errno(struct error *err)
+{
+    bool lasting = errno == EACCES || errno == ELOOP || errno == ENXIO || errno == ENOENT;
+    return error_set(err, lasting ? ERROR_INVALID : ERROR_UNAVAILABLE, "%s", strerror(errno));
+}
+
+/* The owner vouches only for a file that they made in this folder: one that was linked or moved
+ * here has another name too, or lacks the folder's group. */
+static bool check_origin(struct opened *file, struct error *err)
+{
+    if (fstat(file->fd, &file->status) != 0)
+        return fail_on_errno(err);
+    if (!S_ISREG(file->status.st_mode) || file->status.st_nlink != 1 ||
+        file->status.st_gid != getegid())
+        return error_set(err, ERROR_DENIED, "not a plain file that was made in the spool");
+    return true;
+}
+
+static bool read_head(struct opened *file, struct error *err)
+{
+    char head[HEAD_SIZE];
+    ssize_t got = pread(file->fd, head, sizeof head, 0);
+    if (got < 0)
+        return fail_on_errno(err);
+
+    struct span rest = { head, (size_t)got };
+    struct span line = span_cut(&rest, '\n');
+    file->start = (int64_t)line.len + 1;
+    bool known = span_is(span_cut(&line, ' '), SPOOL_MAGIC);
+    int label = text_choice(span_cut(&line, ' '), label_names, LABEL_COUNT);
+    if (!known || label < 0 ||
+        !text_to_int(span_cut(&line, ' '), 1, SPOOL_MAX_MESSAGE, &file->length) || line.len == 0 ||
+        line.len >= USER_SIZE || memchr(line.data, '\0', line.len) != NULL)
+        return error_set(err, ERROR_DAMAGED, "its first line is not a report's");
+    file->label = (enum label)label;
+    memcpy(file->user, line.data, line.len);
+    file->user[line.len] = '\0';
+    return true;
+}
+
+static bool open_file(int folder, const char *name, struct opened *file, struct error *err)
+{
+    /* Its owner may have swapped it for a link or a FIFO since it was listed. */
+    file->fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (file->fd < 0)
+        return fail_on_errno(err);
+    if (check_origin(file, err) && read_head(file, err))
+        return true;
+    close(file->fd);
+    return false;
+}
+
+static bool feed(const struct opened *file, struct mail_reader *reader, struct error *err)
+{
+    char chunk[CHUNK_SIZE];
+    for (int64_t done = 0; done < file->length;) {
+        int64_t left = file->length - done;
+        ssize_t got = pread(file->fd, chunk, left < CHUNK_SIZE ? (size_t)left : CHUNK_SIZE,
+                            file->start + done);
+        if (got < 0)
+            return fail_on_errno(err);
+        if (got == 0)
+            return error_set(err, ERROR_DAMAGED, "it is cut short");
+        mail_reader_feed(reader, (struct span){ chunk, (size_t)got });
+        done += got;
+    }
+    return true;
+}
+
+static bool read_sample(const struct opened *file, struct filter *filter, struct sample **sample,
+                        struct error *err)
+{
+    struct mail_reader *reader = filter_reader(filter, false);
+    if (reader == NULL)
+        return error_no_memory(err);
+    if (!feed(file, reader, err)) {
+        mail_reader_free(reader);
+        return false;
+    }
+    *sample = mail_reader_finish(reader, NULL);
+    return *sample != NULL || error_no_memory(err);
+}
+
+bool spool_file_read(int folder, const char *name, struct filter *filter,
+                     struct spooled_report *report, struct error *err)
+{
+    struct opened file;
+    if (!open_file(folder, name, &file, err))
+        return false;
+    struct caller owner;
+    report->label = file.label;
+    bool ok = peer_identify(filter, file.status.st_uid, &owner, err) &&
+              filter_acts_for(filter, &owner, file.user, report->user, err) &&
+              read_sample(&file, filter, &report->sample, err);
+    close(file.fd);
+    return ok;
+}
+
+bool spool_file_user(int folder, const char *name, struct filter *filter, char user[USER_SIZE],
+                     struct error *err)
+{
+    struct opened file;
+    if (!open_file(folder, name, &file, err))
+        return false;
+    close(file.fd);
+    return filter_resolve(filter, file.user, user, err);
+}

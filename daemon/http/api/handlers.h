@@ -1,0 +1,54 @@
+/* What each route does. A handler runs only for the roles, and with the parameters, that the
+ * table gives it; whose mailbox the caller may touch is the handler's question. */
+#ifndef DAEMON_HTTP_API_HANDLERS_H
+#define DAEMON_HTTP_API_HANDLERS_H
+#include "daemon/http/request.h"
+
+/* messages.c */
+handler_fn handle_check, handle_spam, handle_ham, handle_forget, handle_batch_open;
+
+/* The parts that Rspamd's routes share. The first judges request->sample for `user` or the
+ * recipients, and fills those members of `check` itself. */
+bool request_scan(struct request *request, struct scan_request *check, struct scan_result *result,
+                  struct error *err);
+bool request_learn(struct request *request, enum label label, struct feedback_result *result,
+                   struct error *err);
+
+/* bulk.c */
+handler_fn handle_bulk;
+
+/* reports.c */
+handler_fn handle_ledger, handle_history, handle_explain_scan, handle_explain_message, handle_stats,
+    handle_top, handle_tune;
+prepare_fn prepare_stats;
+
+/* revisions.c */
+handler_fn handle_undo, handle_retrain;
+
+/* users.c */
+handler_fn handle_me, handle_users, handle_user, handle_user_change, handle_user_erase,
+    handle_user_rename;
+
+/* lists.c */
+handler_fn handle_lists, handle_list_add, handle_list_remove;
+
+/* tokens.c */
+handler_fn handle_tokens, handle_token_add, handle_token_revoke, handle_link;
+
+/* downloads.c */
+handler_fn handle_backup, handle_user_export;
+
+/* Takes the file, if any, from a reply that has ended, and closes it on a worker: freeing the
+ * blocks of a large one takes long enough to hold mail up. */
+void downloads_discard(struct request *request);
+
+/* Removes what a crash in the middle of a download left in the state folder. */
+void downloads_sweep(const char *state);
+
+/* status.c */
+handler_fn handle_health, handle_config, handle_openapi, handle_asset;
+
+/* metrics.c */
+handler_fn handle_metrics;
+prepare_fn prepare_metrics;
+#endif

@@ -1,0 +1,143 @@
+/* The routes that only read, and whose JSON comes from lib/. */
+#include <math.h>
+
+#include "daemon/dovecot/spool.h"
+#include "daemon/http/api/handlers.h"
+#include "eval/tune.h"
+#include "report/entries.h"
+#include "report/explain.h"
+#include "report/scans.h"
+#include "report/stats.h"
+#include "report/top.h"
+
+/* The scope points into `user`. */
+static bool read_scope(const struct request *request, char user[USER_SIZE],
+                       struct report_scope *scope, struct error *err)
+{
+    *scope = (struct report_scope){ .user = user, .admin = request_is_admin(request) };
+    return request_user(request, user, err);
+}
+
+bool handle_ledger(struct request *request, struct error *err)
+{
+    char user[USER_SIZE];
+    struct report_scope scope;
+    struct report_page page = request_page(request);
+    struct entry_search search = {
+        .batch = request_number(request, PARAM_BATCH),
+        .since = request_number(request, PARAM_SINCE),
+        .until = request_number(request, PARAM_UNTIL),
+        .kinds = (unsigned)request_number(request, PARAM_ENTRY_KINDS),
+        .sources = (unsigned)request_number(request, PARAM_SOURCES),
+    };
+    return read_scope(request, user, &scope, err) &&
+           reply_report(&request->reply,
+                        report_entries(request->filter, &scope, &search, &page, err), err);
+}
+
+bool handle_history(struct request *request, struct error *err)
+{
+    char user[USER_SIZE];
+    struct report_scope scope;
+    struct report_page page = request_page(request);
+    struct scan_search search = {
+        .sender = request_text(request, PARAM_SENDER),
+        .text = request_text(request, PARAM_SEARCH),
+        .queue_id = request_text(request, PARAM_QUEUE_ID),
+        .message_id = request_text(request, PARAM_MESSAGE_ID),
+        .verdicts = (unsigned)request_number(request, PARAM_VERDICTS),
+        .since = request_number(request, PARAM_SINCE),
+        .until = request_number(request, PARAM_UNTIL),
+    };
+    return read_scope(request, user, &scope, err) &&
+           reply_report(&request->reply, report_scans(request->filter, &scope, &search, &page, err),
+                        err);
+}
+
+bool handle_explain_scan(struct request *request, struct error *err)
+{
+    char user[USER_SIZE];
+    struct report_scope scope;
+    const char *id = request_text(request, PARAM_ID);
+    return read_scope(request, user, &scope, err) &&
+           reply_report(&request->reply, report_explain_scan(request->filter, &scope, id, err),
+                        err);
+}
+
+bool handle_explain_message(struct request *request, struct error *err)
+{
+    char user[USER_SIZE];
+    struct report_scope scope;
+    return read_scope(request, user, &scope, err) && request_needs_message(request, err) &&
+           reply_report(&request->reply,
+                        report_explain_sample(request->filter, &scope, request->sample, err), err);
+}
+
+bool prepare_stats(struct request *request)
+{
+    const struct counters *counters = &request->server->counters;
+    struct latency_summary *latency = &request->latency;
+    *latency = (struct latency_summary){ .p50 = counters_latency_quantile(counters, 0.5),
+                                         .p95 = counters_latency_quantile(counters, 0.95),
+                                         .p99 = counters_latency_quantile(counters, 0.99) };
+    for (size_t i = 0; i < COUNT_OF(counters->latency); i++)
+        latency->count += counters->latency[i];
+    if (latency->count > 0)
+        latency->mean = counters->latency_sum / (double)latency->count;
+    return true;
+}
+
+/* A quantile past the histogram's last bound is unknown. */
+static json_t *seconds_or_null(double seconds)
+{
+    return isfinite(seconds) ? json_real(seconds) : json_null();
+}
+
+/* What the daemon knows and the filter does not. */
+static json_t *describe_daemon(const struct request *request)
+{
+    const struct latency_summary *latency = &request->latency;
+    struct spool_stats spool;
+    spool_stats(request->server->spool, &spool);
+    return json_pack("{s:{s:I, s:o, s:I}, s:{s:I, s:f, s:o, s:o, s:o}}", "spool", "waiting",
+                     (json_int_t)spool.waiting, "oldest", report_time(spool.oldest), "refused",
+                     (json_int_t)spool.refused, "latency", "count", (json_int_t)latency->count,
+                     "mean", latency->mean, "p50", seconds_or_null(latency->p50), "p95",
+                     seconds_or_null(latency->p95), "p99", seconds_or_null(latency->p99));
+}
+
+bool handle_stats(struct request *request, struct error *err)
+{
+    char user[USER_SIZE];
+    if (!request_user(request, user, err))
+        return false;
+    if (!request_is_admin(request) && request->caller.role != ROLE_USER) {
+        if (user[0] != '\0')
+            return error_set(err, ERROR_DENIED, "this token may not read a user's statistics");
+        return reply_report(&request->reply, report_counters(request->filter, err), err);
+    }
+    json_t *stats = report_stats(request->filter, user, request_number(request, PARAM_DAYS), err);
+    if (stats != NULL && user[0] == '\0' &&
+        json_object_update_new(stats, describe_daemon(request)) != 0) {
+        json_decref(stats);
+        return error_no_memory(err);
+    }
+    return reply_report(&request->reply, stats, err);
+}
+
+bool handle_top(struct request *request, struct error *err)
+{
+    json_t *top = report_top(request->filter, (enum criterion)request_number(request, PARAM_BY),
+                             (size_t)request_number(request, PARAM_LIMIT), err);
+    return reply_report(&request->reply, top, err);
+}
+
+bool handle_tune(struct request *request, struct error *err)
+{
+    const char *text = request_text(request, PARAM_FALSE_POSITIVES);
+    double rate = TUNE_DEFAULT_RATE;
+    struct error why;
+    if (text != NULL && !tune_parse_rate(span_of(text), &rate, &why))
+        return error_set(err, why.kind, "false_positives: %s", why.text);
+    return reply_report(&request->reply, tune_report(request->filter, rate, err), err);
+}

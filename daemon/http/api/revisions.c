@@ -1,0 +1,77 @@
+/* Undo and retraining. */
+#include <math.h>
+#include <string.h>
+
+#include "daemon/http/api/handlers.h"
+#include "filter/revise.h"
+
+enum {
+    MAX_LISTED_CHANGES = 1000
+};
+
+struct preview {
+    const char *only; /* the one user whose mail the caller may see; NULL for the admin */
+    json_t *changes;
+    json_int_t count;
+    bool failed;
+};
+
+static void note_change(void *context, const struct scan_record *scan, const char *user,
+                        const struct judgement *now, const struct judgement *after)
+{
+    struct preview *preview = context;
+    if (preview->only != NULL && strcmp(user, preview->only) != 0)
+        return;
+    if (preview->count++ < MAX_LISTED_CHANGES &&
+        json_array_append_new(preview->changes, report_change(scan, user, now, after)) != 0)
+        preview->failed = true;
+}
+
+bool handle_undo(struct request *request, struct error *err)
+{
+    /* A user's token implies `user`, but a bare request must not take back all that they taught. */
+    if ((request->params.given & ~PARAM_BIT(PARAM_DRY_RUN)) == 0)
+        return error_set(err, ERROR_INVALID, "say what to undo: user, batch, since or until");
+    char user[USER_SIZE];
+    if (!request_user(request, user, err))
+        return false;
+    bool admin = request_is_admin(request);
+    struct undo_request undo = {
+        .user = !admin || params_has(&request->params, PARAM_USER) ? user : NULL,
+        .since = request_number(request, PARAM_SINCE),
+        .until = request_number(request, PARAM_UNTIL),
+        .batch = request_number(request, PARAM_BATCH),
+        .dry_run = request_number(request, PARAM_DRY_RUN),
+        .viewer = admin ? NULL : user,
+    };
+    struct preview preview = { .only = undo.viewer, .changes = json_array() };
+    struct undo_result result;
+    bool ok =
+        filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&
+        (!preview.failed || error_no_memory(err)) &&
+        reply_json(&request->reply,
+                   json_pack("{s:I, s:o, s:I, s:I, s:O}", "entries", (json_int_t)result.entries,
+                             "batch", result.batch != 0 ? json_integer(result.batch) : json_null(),
+                             "rechecked", (json_int_t)result.rechecked, "changed", preview.count,
+                             "changes", preview.changes),
+                   err);
+    json_decref(preview.changes);
+    return ok;
+}
+
+static json_t *error_or_null(const struct retrain_result *result, double error)
+{
+    return result->tested > 0 && isfinite(error) ? json_real(error) : json_null();
+}
+
+bool handle_retrain(struct request *request, struct error *err)
+{
+    struct retrain_result result;
+    if (!filter_retrain(request->filter, request_number(request, PARAM_FORCE), &result, err))
+        return false;
+    json_t *answer = json_pack("{s:b, s:I, s:I, s:o, s:o}", "promoted", result.promoted, "entries",
+                               (json_int_t)result.entries, "tested", (json_int_t)result.tested,
+                               "old_error", error_or_null(&result, result.old_error), "new_error",
+                               error_or_null(&result, result.new_error));
+    return reply_json(&request->reply, answer, err);
+}

@@ -1,0 +1,146 @@
+#include "daemon/http/api/routes.h"
+
+#include <string.h>
+
+#include "daemon/http/api/handlers.h"
+#include "daemon/rspamd/rspamd.h"
+#include "daemon/web/assets.h"
+
+#define ANYONE 0
+#define ADMIN ROLE_BIT(ROLE_ADMIN)
+#define SCAN ROLE_BIT(ROLE_SCAN)
+#define MAILSTORE ROLE_BIT(ROLE_MAILSTORE)
+#define USER ROLE_BIT(ROLE_USER)
+#define ANY_ROLE (ADMIN | SCAN | MAILSTORE | USER)
+
+#define P(name) PARAM_BIT(PARAM_##name)
+#define PAGE (P(LIMIT) | P(CURSOR))
+#define PERIOD (P(SINCE) | P(UNTIL))
+#define ENVELOPE (P(CLIENT) | P(CLIENT_NAME) | P(HELO) | P(FROM))
+#define FEEDBACK (P(USER) | P(ID) | P(BATCH) | P(SOURCE))
+#define LIST_KEY (P(OWNER) | P(SENDER))
+#define LIST_ENTRY (LIST_KEY | P(LIST_KIND) | P(UNAUTHENTICATED))
+
+const struct route routes[] = {
+    { "POST", "/v1/check", ANY_ROLE, handle_check, LANE_SCAN, PAYLOAD_MESSAGE,
+      P(USER) | P(RECIPIENT) | ENVELOPE | P(QUEUE_ID) | P(MTA) | P(DELIVERY) | P(RECORD),
+      .flags = ROUTE_SCAN | ROUTE_HOOK },
+    { "POST", "/v1/feedback/spam", ADMIN | MAILSTORE | USER, handle_spam, LANE_FEEDBACK,
+      PAYLOAD_MESSAGE, FEEDBACK, .flags = ROUTE_HOOK },
+    { "POST", "/v1/feedback/ham", ADMIN | MAILSTORE | USER, handle_ham, LANE_FEEDBACK,
+      PAYLOAD_MESSAGE, FEEDBACK, .flags = ROUTE_HOOK },
+    { "POST", "/v1/feedback/forget", ADMIN | MAILSTORE | USER, handle_forget, LANE_FEEDBACK,
+      PAYLOAD_MESSAGE, FEEDBACK, .flags = ROUTE_HOOK },
+    { "POST", "/v1/batches", ADMIN, handle_batch_open, LANE_FEEDBACK, PAYLOAD_JSON,
+      .members = P(NOTE) },
+    { "POST", "/v1/batches/{batch}/messages", ADMIN, handle_bulk, LANE_FEEDBACK,
+      .payload = PAYLOAD_BULK },
+
+    { "GET", "/v1/feedback", ADMIN | USER, handle_ledger, LANE_ADMIN,
+      .query = P(USER) | P(BATCH) | PERIOD | P(SOURCES) | P(ENTRY_KINDS) | PAGE },
+    { "POST", "/v1/undo", ADMIN | USER, handle_undo, LANE_ADMIN,
+      .query = P(USER) | P(BATCH) | PERIOD | P(DRY_RUN), .quota = QUOTA_UNDO },
+    { "POST", "/v1/retrain", ADMIN, handle_retrain, LANE_ADMIN, .query = P(FORCE) },
+
+    { "GET", "/v1/history", ADMIN | USER, handle_history, LANE_ADMIN,
+      .query = P(USER) | P(SENDER) | P(SEARCH) | P(VERDICTS) | PERIOD | P(QUEUE_ID) |
+               P(MESSAGE_ID) | PAGE },
+    { "GET", "/v1/history/{id}", ADMIN | USER, handle_explain_scan, LANE_ADMIN, .query = P(USER) },
+    { "POST", "/v1/explain", ADMIN | USER, handle_explain_message, LANE_ADMIN, PAYLOAD_MESSAGE,
+      .query = P(USER) },
+    { "GET", "/v1/stats", ANY_ROLE, handle_stats, LANE_ADMIN, .query = P(USER) | P(DAYS),
+      .prepare = prepare_stats },
+    { "GET", "/v1/top", ADMIN, handle_top, LANE_ADMIN, .query = P(BY) | P(LIMIT) },
+    { "GET", "/v1/tune", ADMIN, handle_tune, LANE_ADMIN, .query = P(FALSE_POSITIVES) },
+
+    { "GET", "/v1/me", ANY_ROLE, handle_me, .lane = ON_LOOP },
+    { "GET", "/v1/users", ADMIN, handle_users, LANE_FEEDBACK, .query = PAGE },
+    { "GET", "/v1/users/{user}", ADMIN | USER, handle_user, .lane = LANE_FEEDBACK },
+    { "PATCH", "/v1/users/{user}", ADMIN | USER, handle_user_change, LANE_ADMIN, PAYLOAD_JSON,
+      .members = P(THRESHOLD) | P(PERSONAL_ONLY) },
+    { "DELETE", "/v1/users/{user}", ADMIN, handle_user_erase, .lane = LANE_ADMIN },
+    { "POST", "/v1/users/{user}/rename", ADMIN, handle_user_rename, LANE_ADMIN, PAYLOAD_JSON,
+      .members = P(TO), .required = P(TO) },
+    { "GET", "/v1/users/{user}/export", ADMIN | USER, handle_user_export, LANE_ADMIN,
+      .quota = QUOTA_EXPORT },
+
+    { "GET", "/v1/lists", ADMIN | USER, handle_lists, LANE_FEEDBACK, .query = P(OWNER) | PAGE },
+    { "POST", "/v1/lists", ADMIN | USER, handle_list_add, LANE_FEEDBACK, PAYLOAD_JSON, LIST_ENTRY,
+      LIST_ENTRY, .required = P(SENDER) | P(LIST_KIND) },
+    { "DELETE", "/v1/lists", ADMIN | USER, handle_list_remove, LANE_FEEDBACK, PAYLOAD_JSON,
+      LIST_KEY, LIST_KEY, .required = P(SENDER) },
+
+    { "GET", "/v1/tokens", ADMIN, handle_tokens, LANE_FEEDBACK, .query = PAGE },
+    { "POST", "/v1/tokens", ADMIN, handle_token_add, LANE_FEEDBACK, PAYLOAD_JSON,
+      .members = P(ROLE) | P(USER) | P(NOTE) | P(TTL) },
+    { "DELETE", "/v1/tokens/{token}", ADMIN, handle_token_revoke, .lane = LANE_FEEDBACK },
+    { "POST", "/v1/links", ADMIN, handle_link, LANE_FEEDBACK, PAYLOAD_JSON,
+      .members = P(USER) | P(TTL), .required = P(USER) },
+
+    { "GET", "/v1/backup", ADMIN, handle_backup, .lane = LANE_ADMIN },
+    { "GET", "/v1/config", ADMIN, handle_config, .lane = ON_LOOP },
+    { "GET", "/v1/openapi.json", ANYONE, handle_openapi, .lane = ON_LOOP },
+    { "GET", "/healthz", ANYONE, handle_health, .lane = ON_LOOP },
+    { "GET", "/metrics", ADMIN | SCAN, handle_metrics, LANE_ADMIN, .prepare = prepare_metrics },
+
+    { "POST", "/checkv2", ANY_ROLE, handle_rspamd_check, LANE_SCAN, PAYLOAD_MESSAGE,
+      .flags = ROUTE_RSPAMD | ROUTE_SCAN },
+    { "POST", "/learnspam", ADMIN | MAILSTORE | USER, handle_rspamd_spam, LANE_FEEDBACK,
+      PAYLOAD_MESSAGE, .flags = ROUTE_RSPAMD },
+    { "POST", "/learnham", ADMIN | MAILSTORE | USER, handle_rspamd_ham, LANE_FEEDBACK,
+      PAYLOAD_MESSAGE, .flags = ROUTE_RSPAMD },
+    { "GET", "/stat", ADMIN | SCAN | MAILSTORE, handle_rspamd_stat, ON_LOOP,
+      .flags = ROUTE_RSPAMD },
+    { "GET", "/ping", ANYONE, handle_rspamd_ping, .lane = ON_LOOP },
+};
+
+const size_t route_count = COUNT_OF(routes);
+
+const struct route asset_route = { "GET", "/", ANYONE, handle_asset, .lane = ON_LOOP };
+
+static bool path_matches(const char *pattern, const char *path)
+{
+    while (*pattern != '\0') {
+        if (*pattern == '{') {
+            size_t len = strcspn(path, "/");
+            if (len == 0)
+                return false;
+            path += len;
+            pattern += strcspn(pattern, "/");
+        } else if (*pattern++ != *path++) {
+            return false;
+        }
+    }
+    return *path == '\0';
+}
+
+static bool takes_method(const struct route *route, const char *method, struct buf *allowed)
+{
+    if (strcmp(route->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0)
+        return true;
+    buf_printf(allowed, "%s%s", allowed->len > 0 ? ", " : "", route->method);
+    return false;
+}
+
+const struct route *route_find(const char *method, const char *path, struct buf *allowed)
+{
+    for (size_t i = 0; i < route_count; i++)
+        if (path_matches(routes[i].path, path) && takes_method(&routes[i], method, allowed))
+            return &routes[i];
+    if (web_asset_find(path) != NULL && takes_method(&asset_route, method, allowed))
+        return &asset_route;
+    return NULL;
+}
+
+bool route_read_path(const struct route *route, char *path, struct params *params,
+                     struct error *err)
+{
+    const char *brace = strchr(route->path, '{');
+    if (brace == NULL)
+        return true;
+    struct span name = { brace + 1, strcspn(brace + 1, "}") };
+    char *value = path + (brace - route->path);
+    *strchrnul(value, '/') = '\0';
+    return params_unescape(value, err) &&
+           params_add(params, param_find(~(param_set)0, name), value, err);
+}

@@ -1,0 +1,47 @@
+/* What the daemon says of itself. These run on the event loop. */
+#include "base/text.h"
+#include "daemon/http/api/handlers.h"
+#include "daemon/http/api/openapi.h"
+#include "daemon/web/assets.h"
+
+bool handle_health(struct request *request, struct error *err)
+{
+    if (request->server->stopping)
+        return error_set(err, ERROR_UNAVAILABLE, "chaffd is stopping");
+    reply_constant(&request->reply, "application/json", span_of("{\"status\":\"ok\"}\n"));
+    return true;
+}
+
+static void add_setting(void *context, const struct config_setting *setting)
+{
+    json_t **settings = context;
+    bool hidden = setting->secret && setting->value[0] != '\0';
+    if (json_object_set_new(*settings, setting->key,
+                            text_json(span_of(hidden ? "(hidden)" : setting->value))) != 0) {
+        json_decref(*settings);
+        *settings = NULL;
+    }
+}
+
+bool handle_config(struct request *request, struct error *err)
+{
+    json_t *settings = json_object();
+    config_walk(&request->server->config, add_setting, &settings);
+    return reply_json(&request->reply, settings, err);
+}
+
+bool handle_openapi(struct request *request, struct error *err)
+{
+    (void)err;
+    reply_constant(&request->reply, "application/json", openapi_document);
+    return true;
+}
+
+bool handle_asset(struct request *request, struct error *err)
+{
+    const struct web_asset *asset = web_asset_find(request->path);
+    if (asset == NULL)
+        return error_set(err, ERROR_MISSING, "no such file");
+    reply_constant(&request->reply, asset->content_type, asset->content);
+    return true;
+}

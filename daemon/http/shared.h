@@ -1,0 +1,28 @@
+/* What all HTTP connections share. For the loop thread only. */
+#ifndef HTTP_front_H
+#define HTTP_front_H
+#include "daemon/core/server.h"
+#include "daemon/http/throttle.h"
+
+#define STATUS_CLASSES 6
+
+/* Costly requests, of which users together get only a few at a time. */
+enum quota {
+    QUOTA_NONE,
+    QUOTA_UNDO,   /* rebuilds run in turn, so many would hold every thread of their lane */
+    QUOTA_EXPORT, /* each keeps a file until it has been fetched */
+    QUOTA_COUNT
+};
+
+struct http_shared {
+    struct server *server;
+    struct throttle sign_ins; /* failed ones, by client */
+    struct rate_limit log_lines;
+    size_t exchanges; /* requests that have begun and not ended */
+    size_t decoders;  /* compressed uploads among them */
+    size_t quota_used[QUOTA_COUNT];
+    /* Since the start. */
+    int64_t replies[STATUS_CLASSES]; /* by the first digit of the status */
+    int64_t failed_sign_ins;
+};
+#endif

@@ -1,0 +1,309 @@
+#include "daemon/http/transport/endpoint.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/lines.h"
+#include "daemon/core/intake.h"
+#include "daemon/http/transport/exchange.h"
+
+#define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
+#define MAX_PEM_BYTES (1 << 20)
+#define SWEEP_BATCH 256
+
+static const struct timeval sweep_interval = { .tv_usec = 500000 };
+
+struct endpoint {
+    struct http_shared *shared;
+    enum listener_kind listener;
+    struct MHD_Daemon *daemon;
+    struct event *ready, *timer, *sweep;
+    bool tls;
+    struct buf certificate, key;
+    TAILQ_HEAD(, client) clients; /* the one that has been silent longest comes first */
+    size_t count, evicted;
+};
+
+static void run(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct endpoint *endpoint = context;
+    MHD_run(endpoint->daemon);
+    MHD_UNSIGNED_LONG_LONG ms;
+    if (MHD_get_timeout(endpoint->daemon, &ms) == MHD_YES)
+        event_add(endpoint->timer, &(struct timeval){ .tv_sec = (time_t)(ms / 1000),
+                                                      .tv_usec = (long)(ms % 1000) * 1000 });
+}
+
+/* Neither a new nor a resumed connection wakes libmicrohttpd's descriptor. */
+static void wake(struct endpoint *endpoint)
+{
+    event_active(endpoint->ready, EV_READ, 0);
+}
+
+/* libmicrohttpd waits for edges, and takes a short read to mean that nothing more is there. So it
+ * misses an end of stream that came with the last bytes, and would keep that client until it timed
+ * out. Shutting down the finished direction makes a new edge, and loses no data. */
+static void sweep(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct endpoint *endpoint = context;
+    for (const struct client *client = TAILQ_FIRST(&endpoint->clients); client != NULL;) {
+        struct pollfd batch[SWEEP_BATCH];
+        nfds_t count = 0;
+        for (; client != NULL && count < SWEEP_BATCH; client = TAILQ_NEXT(client, link))
+            batch[count++] = (struct pollfd){ .fd = client->fd, .events = POLLRDHUP };
+        poll(batch, count, 0);
+        for (nfds_t i = 0; i < count; i++)
+            if (batch[i].revents & POLLRDHUP)
+                shutdown(batch[i].fd, SHUT_RD);
+    }
+    if (endpoint->count > 0)
+        event_add(endpoint->sweep, &sweep_interval);
+}
+
+void client_suspend(struct client *client)
+{
+    if (!client->suspended)
+        MHD_suspend_connection(client->connection);
+    client->suspended = true;
+}
+
+void client_resume(struct client *client)
+{
+    if (!client->suspended)
+        return;
+    client->suspended = false;
+    MHD_resume_connection(client->connection);
+    wake(client->endpoint);
+}
+
+static struct client *add_client(struct endpoint *endpoint, struct MHD_Connection *connection)
+{
+    struct client *client = malloc(sizeof *client);
+    if (client == NULL)
+        return NULL;
+    *client = (struct client){
+        .shared = endpoint->shared,
+        .connection = connection,
+        .listener = endpoint->listener,
+        .fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .endpoint = endpoint,
+    };
+    TAILQ_INSERT_TAIL(&endpoint->clients, client, link);
+    endpoint->count++;
+    if (!event_pending(endpoint->sweep, EV_TIMEOUT, NULL))
+        event_add(endpoint->sweep, &sweep_interval);
+    endpoint->shared->server->counters.connections[CHANNEL_HTTP]++;
+    return client;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    struct endpoint *endpoint = context;
+    struct client *client = *state;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        *state = add_client(endpoint, connection);
+    } else if (client != NULL) {
+        TAILQ_REMOVE(&endpoint->clients, client, link);
+        endpoint->count--;
+        endpoint->evicted -= client->evicted;
+        endpoint->shared->server->counters.connections[CHANNEL_HTTP]--;
+        free(client);
+    }
+}
+
+static struct client *client_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+/* Only here is the target still as the client wrote it: later, each + in it has become a space. */
+static void *on_target(void *context, const char *target, struct MHD_Connection *connection)
+{
+    (void)context;
+    struct client *client = client_of(connection);
+    return client != NULL ? exchange_begin(client, target != NULL ? target : "") : NULL;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
+                                  const char *method, const char *version, const char *data,
+                                  size_t *size, void **exchange)
+{
+    (void)url, (void)version;
+    struct endpoint *endpoint = context;
+    if (*exchange == NULL)
+        return MHD_NO;
+    struct client *client = client_of(connection);
+    TAILQ_REMOVE(&endpoint->clients, client, link);
+    TAILQ_INSERT_TAIL(&endpoint->clients, client, link);
+    return exchange_advance(*exchange, method, data, size) ? MHD_YES : MHD_NO;
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **exchange,
+                         enum MHD_RequestTerminationCode why)
+{
+    (void)context, (void)connection;
+    if (*exchange != NULL)
+        exchange_end(*exchange, why == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+    *exchange = NULL;
+}
+
+static bool add_pem_line(void *context, struct span line, unsigned number, struct error *err)
+{
+    (void)number;
+    struct buf *pem = context;
+    buf_add(pem, line.data, line.len);
+    buf_add_char(pem, '\n');
+    return pem->len <= MAX_PEM_BYTES || error_set(err, ERROR_INVALID, "too large for a PEM file");
+}
+
+static bool read_pem(const char *setting, const char *path, struct buf *pem, struct error *err)
+{
+    struct error why;
+    return lines_read(path, add_pem_line, pem, &why) ||
+           error_set(err, why.kind, "%s: %s", setting, why.text);
+}
+
+static bool start_daemon(struct endpoint *endpoint, struct error *err)
+{
+    const struct config_http *config = &endpoint->shared->server->config.http;
+    endpoint->tls = endpoint->listener == LISTENER_HTTP && config->tls_certificate[0] != '\0';
+    if (endpoint->tls &&
+        !(read_pem("http.tls_certificate", config->tls_certificate, &endpoint->certificate, err) &&
+          read_pem("http.tls_key", config->tls_key, &endpoint->key, err)))
+        return false;
+
+    /* Without TLS, the list of options ends where those of TLS would begin. */
+    endpoint->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+            (endpoint->tls ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, endpoint,                             //
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, endpoint,           //
+        MHD_OPTION_URI_LOG_CALLBACK, on_target, NULL,                    //
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,                 //
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX,                  //
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)ENDPOINT_HEAD_BYTES, //
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ENDPOINT_IDLE_SECONDS,  //
+        endpoint->tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, TLS_PRIORITIES,
+        MHD_OPTION_HTTPS_MEM_CERT, buf_text(&endpoint->certificate), //
+        MHD_OPTION_HTTPS_MEM_KEY, buf_text(&endpoint->key), MHD_OPTION_END);
+    if (endpoint->daemon != NULL)
+        return true;
+    if (endpoint->tls)
+        return error_set(err, ERROR_INVALID,
+                         "http.tls_certificate and http.tls_key: %s and %s are not a PEM "
+                         "certificate and its unencrypted key",
+                         config->tls_certificate, config->tls_key);
+    return error_set(err, ERROR_UNAVAILABLE, "start libmicrohttpd: %s", strerror(errno));
+}
+
+static bool join_loop(struct endpoint *endpoint, struct error *err)
+{
+    struct event_base *base = endpoint->shared->server->base;
+    int fd = MHD_get_daemon_info(endpoint->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    endpoint->ready = event_new(base, fd, EV_READ | EV_PERSIST, run, endpoint);
+    endpoint->timer = evtimer_new(base, run, endpoint);
+    endpoint->sweep = evtimer_new(base, sweep, endpoint);
+    return (endpoint->ready != NULL && endpoint->timer != NULL && endpoint->sweep != NULL &&
+            event_add(endpoint->ready, NULL) == 0) ||
+           error_no_memory(err);
+}
+
+struct endpoint *endpoint_new(struct http_shared *shared, enum listener_kind listener,
+                              struct error *err)
+{
+    struct endpoint *endpoint = malloc(sizeof *endpoint);
+    if (endpoint == NULL) {
+        (void)error_no_memory(err);
+        return NULL;
+    }
+    *endpoint = (struct endpoint){ .shared = shared, .listener = listener };
+    TAILQ_INIT(&endpoint->clients);
+    if (start_daemon(endpoint, err) && join_loop(endpoint, err))
+        return endpoint;
+    endpoint_free(endpoint);
+    return NULL;
+}
+
+static bool make_room(struct endpoint *endpoint)
+{
+    if (endpoint->count - endpoint->evicted <
+        (size_t)listeners_http_limit(&endpoint->shared->server->config))
+        return true;
+    for (struct client *client = TAILQ_FIRST(&endpoint->clients); client != NULL;
+         client = TAILQ_NEXT(client, link)) {
+        if (client->suspended || client->evicted)
+            continue;
+        shutdown(client->fd, SHUT_RDWR);
+        client->evicted = true;
+        endpoint->evicted++;
+        return true;
+    }
+    return false;
+}
+
+static void refuse(const struct endpoint *endpoint, int fd)
+{
+    static const char answer[] = "HTTP/1.1 503 Service Unavailable\r\n"
+                                 "Connection: close\r\n"
+                                 "Content-Type: application/json\r\n"
+                                 "Retry-After: 1\r\n"
+                                 "\r\n"
+                                 "{\"error\":\"too many connections\"}\n";
+    if (!endpoint->tls)
+        send(fd, answer, sizeof answer - 1, MSG_NOSIGNAL);
+    close(fd);
+}
+
+void endpoint_accept(struct endpoint *endpoint, const struct accepted *accepted)
+{
+    struct counters *counters = &endpoint->shared->server->counters;
+    if (!make_room(endpoint)) {
+        counters->refused_connections++;
+        refuse(endpoint, accepted->fd);
+    } else if (MHD_add_connection(endpoint->daemon, accepted->fd,
+                                  (const struct sockaddr *)&accepted->peer,
+                                  accepted->peer_len) != MHD_YES) {
+        counters->refused_connections++;
+    }
+    wake(endpoint);
+}
+
+bool endpoint_is_empty(const struct endpoint *endpoint)
+{
+    return endpoint->count == 0;
+}
+
+void endpoint_free(struct endpoint *endpoint)
+{
+    if (endpoint == NULL)
+        return;
+    if (endpoint->daemon != NULL) {
+        /* The last replies get their chance. A message that ends in this run finds no worker, and
+         * must hear of that while its request exists. */
+        MHD_run(endpoint->daemon);
+        intakes_flush(endpoint->shared->server->intakes);
+        /* libmicrohttpd aborts if it is stopped with a suspended connection. */
+        for (struct client *client = TAILQ_FIRST(&endpoint->clients); client != NULL;
+             client = TAILQ_NEXT(client, link))
+            client_resume(client);
+    }
+    struct event *events[] = { endpoint->ready, endpoint->timer, endpoint->sweep };
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        if (events[i] != NULL)
+            event_free(events[i]);
+    if (endpoint->daemon != NULL)
+        MHD_stop_daemon(endpoint->daemon);
+    if (endpoint->key.data != NULL)
+        sodium_memzero(endpoint->key.data, endpoint->key.len);
+    buf_free(&endpoint->key);
+    buf_free(&endpoint->certificate);
+    free(endpoint);
+}

@@ -1,0 +1,144 @@
+/* Puts a reply on the wire, and counts and logs how the request ended. */
+#include <netdb.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/when.h"
+#include "daemon/http/transport/exchange.h"
+#include "daemon/rspamd/rspamd.h"
+#include "daemon/web/assets.h"
+
+#define FILE_BLOCK (64 << 10)
+#define LOG_BURST 100
+#define LOG_INTERVAL 0.1 /* seconds */
+
+#define QUOTE(text) #text
+#define NUMBER_TEXT(number) QUOTE(number)
+
+static const char *name_client(const struct exchange *exchange, char host[NI_MAXHOST])
+{
+    const struct client *client = exchange->client;
+    const struct sockaddr *address =
+        MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    if (address->sa_family != AF_INET && address->sa_family != AF_INET6)
+        return listener_names[client->listener];
+    socklen_t len =
+        address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
+    return getnameinfo(address, len, host, NI_MAXHOST, NULL, 0, NI_NUMERICHOST) == 0 ? host : "";
+}
+
+/* It names the route and never the target, in which a client may have put a token. */
+void response_log(const struct exchange *exchange, unsigned status, const char *error)
+{
+    if (!rate_limit_take(&exchange->client->shared->log_lines, LOG_BURST, LOG_INTERVAL,
+                         when_monotonic()))
+        return;
+    enum log_level level = status >= MHD_HTTP_INTERNAL_SERVER_ERROR ? LOG_LEVEL_ERROR
+                           : status == MHD_HTTP_UNAUTHORIZED        ? LOG_LEVEL_WARNING
+                                                                    : LOG_LEVEL_INFO;
+    char host[NI_MAXHOST];
+    log_event(level, "http_error", "client=%s route=%s status=%u error=%s",
+              name_client(exchange, host), exchange->route != NULL ? exchange->route->path : NULL,
+              status, error);
+}
+
+static void reply_with_failure(struct exchange *exchange)
+{
+    struct request *request = &exchange->request;
+    const struct route *route = exchange->route;
+    unsigned status = exchange->failure_status;
+    json_t *answer = json_pack("{s:s}", "error", exchange->failure.text);
+    if (route != NULL && route->flags & ROUTE_RSPAMD && route->flags & ROUTE_SCAN)
+        rspamd_add_fallback(request, status == MHD_HTTP_SERVICE_UNAVAILABLE, answer);
+    struct error err;
+    reply_free(&request->reply);
+    if (!reply_json(&request->reply, answer, &err))
+        request->reply.constant = span_of("{\"error\":\"out of memory\"}\n");
+    request->reply.status = status;
+    if (status != MHD_HTTP_TOO_MANY_REQUESTS)
+        response_log(exchange, status, exchange->failure.text);
+}
+
+static void count_scan(const struct exchange *exchange)
+{
+    struct counters *counters = &exchange->request.server->counters;
+    enum channel channel = exchange->route->flags & ROUTE_RSPAMD ? CHANNEL_RSPAMD : CHANNEL_HTTP;
+    if (exchange->request.judged)
+        counters_add_scan(counters, channel, exchange->request.verdict, exchange->began);
+    else if (exchange->failure_status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        counters->unjudged[channel]++;
+}
+
+static ssize_t read_file(void *file, uint64_t offset, char *out, size_t size)
+{
+    ssize_t got = pread(fileno(file), out, size, (off_t)offset);
+    return got > 0 ? got : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+/* Not by descriptor, which libmicrohttpd would close on this thread: see downloads_discard(). */
+static struct MHD_Response *wrap_file(FILE *file)
+{
+    struct stat status;
+    if (fstat(fileno(file), &status) != 0)
+        return NULL;
+    return MHD_create_response_from_callback((uint64_t)status.st_size, FILE_BLOCK, read_file, file,
+                                             NULL);
+}
+
+/* The reply outlives the response: it is freed when the request has ended. */
+static struct MHD_Response *wrap_body(struct reply *reply)
+{
+    if (reply->file != NULL)
+        return wrap_file(reply->file);
+    struct span body = reply->constant.data != NULL ? reply->constant : buf_span(&reply->text);
+    return MHD_create_response_from_iovec(&(struct MHD_IoVec){ body.data, body.len }, 1, NULL,
+                                          NULL);
+}
+
+static void add_headers(struct MHD_Response *response, struct exchange *exchange, unsigned status)
+{
+    const bool throttled = status == MHD_HTTP_TOO_MANY_REQUESTS;
+    const bool page = exchange->route == &asset_route;
+    const struct {
+        bool applies;
+        const char *name, *value;
+    } headers[] = {
+        { true, MHD_HTTP_HEADER_CONTENT_TYPE, exchange->request.reply.content_type },
+        { true, MHD_HTTP_HEADER_CACHE_CONTROL, page ? "no-cache" : "no-store" },
+        { true, "X-Content-Type-Options", "nosniff" },
+        { true, "Content-Security-Policy",
+          page ? WEB_CONTENT_SECURITY_POLICY : "default-src 'none'; frame-ancestors 'none'" },
+        { page, "Referrer-Policy", "no-referrer" },
+        { page, "Cross-Origin-Opener-Policy", "same-origin" },
+        { status == MHD_HTTP_UNAUTHORIZED, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer" },
+        { status == MHD_HTTP_METHOD_NOT_ALLOWED, MHD_HTTP_HEADER_ALLOW,
+          exchange->allowed.len > 0 ? buf_text(&exchange->allowed) : "" },
+        { status == MHD_HTTP_SERVICE_UNAVAILABLE, MHD_HTTP_HEADER_RETRY_AFTER, "1" },
+        { throttled, MHD_HTTP_HEADER_RETRY_AFTER, NUMBER_TEXT(THROTTLE_INTERVAL) },
+        { throttled || exchange->request.server->stopping, MHD_HTTP_HEADER_CONNECTION, "close" },
+    };
+    for (size_t i = 0; i < COUNT_OF(headers); i++)
+        if (headers[i].applies)
+            MHD_add_response_header(response, headers[i].name, headers[i].value);
+}
+
+bool response_send(struct exchange *exchange)
+{
+    struct reply *reply = &exchange->request.reply;
+    if (exchange->failure_status != 0)
+        reply_with_failure(exchange);
+    unsigned status = reply->status != 0 ? reply->status : MHD_HTTP_OK;
+    exchange->client->shared->replies[status / 100]++;
+    if (exchange->route != NULL && exchange->route->flags & ROUTE_SCAN)
+        count_scan(exchange);
+
+    struct MHD_Response *response = wrap_body(reply);
+    if (response == NULL)
+        return false;
+    add_headers(response, exchange, status);
+    bool queued = MHD_queue_response(exchange->client->connection, status, response) == MHD_YES;
+    MHD_destroy_response(response);
+    return queued;
+}

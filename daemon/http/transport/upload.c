@@ -1,0 +1,197 @@
+#include "daemon/http/transport/upload.h"
+
+#include "daemon/http/bulk.h"
+#include "daemon/http/raw_headers.h"
+#include "daemon/http/transport/decoder.h"
+
+static bool begin_decoder(struct exchange *exchange, struct error *err)
+{
+    const char *encoding = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    if (encoding == NULL && exchange->route->flags & ROUTE_RSPAMD)
+        encoding = exchange_header(exchange, "Compression");
+    struct span name = span_trim(span_of(encoding));
+    if (name.len == 0 || span_is_fold(name, "identity"))
+        return true;
+    if (!span_is_fold(name, "zstd") || exchange->route->payload != PAYLOAD_MESSAGE)
+        return error_set(err, ERROR_INVALID, "only a single message may be compressed, with zstd");
+
+    struct http_shared *shared = exchange->client->shared;
+    if (shared->decoders == UPLOAD_MAX_DECODERS)
+        return error_set(err, ERROR_UNAVAILABLE, "%d compressed uploads are under way already",
+                         UPLOAD_MAX_DECODERS);
+    exchange->upload.decoder = decoder_new();
+    if (exchange->upload.decoder == NULL)
+        return error_no_memory(err);
+    shared->decoders++;
+    return true;
+}
+
+static void end_decoder(struct exchange *exchange)
+{
+    if (exchange->upload.decoder != NULL)
+        exchange->client->shared->decoders--;
+    decoder_free(exchange->upload.decoder);
+    exchange->upload.decoder = NULL;
+}
+
+static bool begin_message(struct exchange *exchange, const struct intake_calls *calls)
+{
+    struct request *request = &exchange->request;
+    const unsigned edits_mail = ROUTE_RSPAMD | ROUTE_SCAN;
+    if ((exchange->route->flags & edits_mail) == edits_mail) {
+        request->headers = raw_headers_new(request->server->config.policy.header_prefix);
+        if (request->headers == NULL)
+            return false;
+    }
+    bool imported = request_number(request, PARAM_SOURCE) == SOURCE_IMPORT;
+    exchange->upload.intake = intake_new(request->server, imported, calls, exchange);
+    return exchange->upload.intake != NULL;
+}
+
+static bool begin_payload(struct exchange *exchange, const struct intake_calls *calls,
+                          struct error *err)
+{
+    struct request *request = &exchange->request;
+    if (exchange->route->payload == PAYLOAD_MESSAGE) {
+        struct span type = span_of(exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE));
+        if (span_starts_fold(type, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA))
+            return error_set(err, ERROR_INVALID, "send the raw message as the body, not a form");
+        return begin_message(exchange, calls) || error_no_memory(err);
+    }
+    if (exchange->route->payload != PAYLOAD_BULK)
+        return true;
+    request->bulk = bulk_new(request->filter);
+    return request->bulk != NULL || error_no_memory(err);
+}
+
+bool upload_begin(struct exchange *exchange, const struct intake_calls *calls)
+{
+    struct error err;
+    return (begin_decoder(exchange, &err) && begin_payload(exchange, calls, &err)) ||
+           exchange_fail(exchange, &err);
+}
+
+static bool add_to_intake(void *context, struct span bytes)
+{
+    struct exchange *exchange = context;
+    if (exchange->request.headers != NULL)
+        raw_headers_feed(exchange->request.headers, bytes);
+    if (!intake_add(exchange->upload.intake, bytes))
+        exchange->upload.paused = true;
+    return !exchange->upload.paused;
+}
+
+void upload_resume(void *context)
+{
+    struct exchange *exchange = context;
+    exchange->upload.paused = false;
+    if (exchange->stage == STAGE_BODY)
+        client_resume(exchange->client);
+}
+
+static bool add_message(struct exchange *exchange, struct span *bytes, struct error *err)
+{
+    struct upload *upload = &exchange->upload;
+    if (upload->paused)
+        return true;
+    if (upload->decoder != NULL)
+        return decoder_feed(upload->decoder, bytes, add_to_intake, exchange, err);
+    add_to_intake(exchange, *bytes);
+    bytes->len = 0;
+    return true;
+}
+
+static bool keep(struct upload *upload, struct span *bytes, struct error *err)
+{
+    buf_add(&upload->bytes, bytes->data, bytes->len);
+    bytes->len = 0;
+    return !upload->bytes.failed || error_no_memory(err);
+}
+
+void upload_flush(void *context)
+{
+    struct exchange *exchange = context;
+    if (exchange->request.bulk == NULL)
+        return;
+    bulk_feed(exchange->request.bulk, buf_span(&exchange->upload.bytes));
+    buf_clear(&exchange->upload.bytes);
+}
+
+static bool add_bulk(struct exchange *exchange, struct span *bytes, struct error *err)
+{
+    if (exchange->upload.bytes.len < INTAKE_BATCH)
+        return keep(&exchange->upload, bytes, err);
+    exchange->job = (struct job){ .run = upload_flush, .done = upload_resume, .context = exchange };
+    return workers_submit(exchange->request.server->workers, exchange->route->lane, &exchange->job,
+                          err);
+}
+
+static bool add_payload(struct exchange *exchange, struct span *bytes, struct error *err)
+{
+    switch (exchange->route->payload) {
+    case PAYLOAD_MESSAGE:
+        return add_message(exchange, bytes, err);
+    case PAYLOAD_BULK:
+        return add_bulk(exchange, bytes, err);
+    case PAYLOAD_JSON:
+        if (exchange->upload.bytes.len + bytes->len > UPLOAD_MAX_JSON)
+            return error_set(err, ERROR_TOO_LARGE, "a JSON body holds at most %d bytes",
+                             UPLOAD_MAX_JSON);
+        return keep(&exchange->upload, bytes, err);
+    case PAYLOAD_NONE:
+        break;
+    }
+    /* To ignore it would be to ignore, say, a dry_run that was put there. */
+    return error_set(err, ERROR_INVALID,
+                     "this route takes no body; its parameters go in the query");
+}
+
+bool upload_add(struct exchange *exchange, struct span *bytes)
+{
+    struct error err;
+    return add_payload(exchange, bytes, &err) || exchange_fail(exchange, &err);
+}
+
+static bool read_json(struct exchange *exchange, struct error *err)
+{
+    struct upload *upload = &exchange->upload;
+    struct span text = buf_span(&upload->bytes);
+    if (span_starts_fold(text, "\xef\xbb\xbf"))
+        text = (struct span){ text.data + 3, text.len - 3 };
+    if (span_trim(text).len == 0)
+        return true;
+    json_error_t why;
+    upload->json = json_loadb(text.data, text.len, JSON_REJECT_DUPLICATES, &why);
+    if (upload->json == NULL)
+        return error_set(err, ERROR_INVALID, "the body is not JSON: %s, at byte %d", why.text,
+                         why.position);
+    return params_read_json(&exchange->request.params, exchange->route->members, upload->json, err);
+}
+
+bool upload_finish(struct exchange *exchange)
+{
+    struct upload *upload = &exchange->upload;
+    const struct request *request = &exchange->request;
+    upload->envelope = (struct envelope){
+        .client_address = request_text(request, PARAM_CLIENT),
+        .client_name = request_text(request, PARAM_CLIENT_NAME),
+        .helo = request_text(request, PARAM_HELO),
+        .mail_from = request_text(request, PARAM_FROM),
+    };
+    struct error err;
+    bool ok = (upload->decoder == NULL || decoder_finish(upload->decoder, &err)) &&
+              (exchange->route->payload != PAYLOAD_JSON || read_json(exchange, &err)) &&
+              params_require(&request->params, exchange->route->required, &err);
+    end_decoder(exchange);
+    return ok || exchange_fail(exchange, &err);
+}
+
+void upload_free(struct exchange *exchange)
+{
+    end_decoder(exchange);
+    intake_abandon(exchange->upload.intake);
+    json_decref(exchange->upload.json);
+    buf_free(&exchange->upload.bytes);
+    bulk_free(exchange->request.bulk);
+    raw_headers_free(exchange->request.headers);
+}

@@ -1,1 +1,0 @@
-daemon_sources += files('drain.c', 'file.c', 'folder.c', 'spool.c')
