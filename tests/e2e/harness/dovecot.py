@@ -5,10 +5,9 @@ import os
 import shutil
 import smtplib
 import socket
-import subprocess
 
-from .system import NOBODY, PATIENCE, ROOT, assert_no_sanitizer_report, built, end, free_port, \
-    listens, need_program, need_root, run, wait_for
+from .system import NOBODY, PATIENCE, ROOT, Server, assert_no_sanitizer_report, built, \
+    free_port, need_program, need_root, run
 
 BASE = """\
 base_dir = {dir}/run
@@ -55,7 +54,7 @@ def hook_settings():
             "hook.mailstore": NOBODY}
 
 
-class Dovecot:
+class Dovecot(Server):
     """Any user name logs in, and all mail belongs to nobody. `extra` ends the config file.
 
     With a Chaffd that has hook_settings(), the files of conf/dovecot are installed for it.
@@ -69,7 +68,6 @@ class Dovecot:
         self.config = folder / "dovecot.conf"
         self.imap_port, lmtp_port = free_port(), free_port()
         self.lmtp = f"127.0.0.1:{lmtp_port}"
-        self.process = None
         (folder / "log").touch()
         (folder / "home").mkdir()
         os.chown(folder / "home", NOBODY, NOBODY)
@@ -90,16 +88,10 @@ class Dovecot:
         return text
 
     def start(self):
-        self.process = subprocess.Popen([self.program, "-F", "-c", self.config],
-                                        stdin=subprocess.DEVNULL)
-        wait_for(lambda: self.process.poll() is not None or listens(self.lmtp), "Dovecot")
-        assert self.process.poll() is None, self.log
-        return self
+        return self.launch([self.program, "-F", "-c", self.config], self.lmtp)
 
     def stop(self):
-        if self.process is not None:
-            end(self.process)
-            self.process = None
+        super().stop()
         assert_no_sanitizer_report(self.log)
 
     @property

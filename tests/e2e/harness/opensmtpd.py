@@ -1,13 +1,12 @@
 """A private OpenSMTPD, which delivers every message into one folder."""
 import shutil
 import smtplib
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from . import mail
-from .system import NOBODY, PATIENCE, end, free_port, listens, wait_for
+from .system import NOBODY, PATIENCE, Server, free_port, wait_for
 from .unpacked import environment, unpack
 
 FILTER = Path("/usr/libexec/opensmtpd/filter-rspamd")
@@ -29,7 +28,7 @@ exec "$@"
 """
 
 
-class OpenSMTPD:
+class OpenSMTPD(Server):
     """`config` sets up the filters, and has one `listen on all` line."""
 
     def __init__(self, folder, config):
@@ -38,7 +37,6 @@ class OpenSMTPD:
         self.root = unpack("opensmtpd")
         self.dir = folder
         self.port = free_port()
-        self.process = None
         listen = f"listen on 127.0.0.1 port {self.port} hostname mx.example.test"
         (folder / "smtpd.conf").write_text(
             config.replace("listen on all", listen) + DELIVERY.format(dir=folder))
@@ -59,19 +57,11 @@ class OpenSMTPD:
 
     def start(self):
         with (self.dir / "log").open("ab") as log:
-            self.process = subprocess.Popen(
+            return self.launch(
                 ["unshare", "--mount", "--uts", "sh", "-c", "hostname localhost" + PRIVATE_SYSTEM,
                  "-", self.root / "usr/sbin/smtpd", "-d", "-f", self.dir / "smtpd.conf"],
-                cwd=self.dir, env=environment(self.root), stdin=subprocess.DEVNULL, stdout=log,
+                f"127.0.0.1:{self.port}", cwd=self.dir, env=environment(self.root), stdout=log,
                 stderr=log)
-        wait_for(lambda: self.process.poll() is not None or listens(f"127.0.0.1:{self.port}"),
-                 "smtpd to start")
-        assert self.process.poll() is None, self.log
-        return self
-
-    def stop(self):
-        if self.process is not None:
-            end(self.process)
 
     def submit(self, message, to="ann@example.test"):
         """The SMTP reply to the message, as "CODE TEXT"."""

@@ -3,11 +3,9 @@ import os
 import re
 import shutil
 import smtplib
-import subprocess
 from pathlib import Path
 
-from .system import NOBODY, PATIENCE, end, free_port, listens, need_program, need_root, run, \
-    wait_for
+from .system import NOBODY, PATIENCE, Server, free_port, need_program, need_root, run, wait_for
 
 SERVICES = """\
 pickup unix n - n 60 1 pickup
@@ -33,7 +31,7 @@ QUEUES = ["active", "bounce", "corrupt", "defer", "deferred", "flush", "hold", "
           "maildrop", "private", "public", "saved", "trace"]
 
 
-class Postfix:
+class Postfix(Server):
     """Passes mail to the milter at chaffd's kind of address, then to one Maildir or to LMTP.
 
     `settings` go into main.cf. With `chroot`, smtpd runs inside `queue`, as Debian's does.
@@ -45,7 +43,6 @@ class Postfix:
         self.dir = folder
         self.etc, self.queue = folder / "etc", folder / "q"
         self.address = f"127.0.0.1:{free_port()}"
-        self.process = None
         self._make_folders()
         if milter and not milter.startswith("unix:"):
             milter = f"inet:{milter}"
@@ -88,16 +85,8 @@ class Postfix:
 
     def start(self):
         daemons = self.command("postconf", "-h", "daemon_directory").stdout.strip()
-        self.process = subprocess.Popen([f"{daemons}/master", "-c", self.etc, "-d"],
-                                        stdin=subprocess.DEVNULL, start_new_session=True)
-        wait_for(lambda: self.process.poll() is not None or listens(self.address), "Postfix")
-        assert self.process.poll() is None, self.log
-        return self
-
-    def stop(self):
-        if self.process is not None:
-            end(self.process)
-            self.process = None
+        return self.launch([f"{daemons}/master", "-c", self.etc, "-d"], self.address,
+                           start_new_session=True)
 
     def restart(self, settings=None):
         self.stop()

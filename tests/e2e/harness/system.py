@@ -126,6 +126,22 @@ def open_folder(parent="/tmp"):
         shutil.rmtree(path, ignore_errors=True)
 
 
+class Server:
+    """A program in the foreground, whose subclass has a `log`."""
+    process = None
+
+    def launch(self, command, address, **options):
+        self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
+        wait_for(lambda: self.process.poll() is not None or listens(address), type(self).__name__)
+        assert self.process.poll() is None, self.log
+        return self
+
+    def stop(self):
+        if self.process is not None:
+            end(self.process)
+            self.process = None
+
+
 def end(process):
     """Stops a child with SIGTERM, and returns its exit status."""
     process.terminate()
