@@ -16,7 +16,7 @@ static bool next_line(FILE *file, struct buf *line)
     return c != EOF || line->len > 0;
 }
 
-static bool hand_over(struct buf *line, unsigned number, lines_fn *each, void *context,
+static bool take_line(struct buf *line, unsigned number, lines_fn *each, void *context,
                       struct error *err)
 {
     if (line->failed)
@@ -45,7 +45,7 @@ bool lines_read(const char *path, lines_fn *each, void *context, struct error *e
     struct buf line = { 0 };
     bool ok = true;
     for (unsigned number = 1; ok && next_line(file, &line); number++)
-        if (!hand_over(&line, number, each, context, err))
+        if (!take_line(&line, number, each, context, err))
             ok = error_set(err, err->kind, "%s:%u: %s", path, number, err->text);
     if (ok && ferror(file))
         ok = error_set(err, ERROR_MISSING, "cannot read %s: %s", path, strerror(errno));

@@ -7,7 +7,23 @@ struct span span_of(const char *text)
 
 bool span_is(struct span span, const char *text)
 {
-    return span.len == strlen(text) && (span.len == 0 || memcmp(span.data, text, span.len) == 0);
+    return span_equal(span, span_of(text));
+}
+
+bool span_starts(struct span span, const char *prefix)
+{
+    return span_is(span_take(&span, strlen(prefix)), prefix);
+}
+
+bool span_ends(struct span span, const char *suffix)
+{
+    size_t len = strlen(suffix);
+    return span.len >= len && span_is((struct span){ span.data + span.len - len, len }, suffix);
+}
+
+bool span_has(struct span span, const char *text)
+{
+    return span_search(span, span_of(text)) < span.len;
 }
 
 bool span_starts_fold(struct span span, const char *prefix)
@@ -32,11 +48,26 @@ struct span span_trim(struct span span)
     return span;
 }
 
+static struct span strip(struct span span, char first, char last)
+{
+    bool enclosed = span.len >= 2 && span.data[0] == first && span.data[span.len - 1] == last;
+    return enclosed ? (struct span){ span.data + 1, span.len - 2 } : span;
+}
+
+struct span span_unquote(struct span span)
+{
+    return strip(span, '"', '"');
+}
+
 struct span span_unbracket(struct span span)
 {
-    span = span_trim(span);
-    if (span.len >= 2 && span.data[0] == '<' && span.data[span.len - 1] == '>')
-        return (struct span){ span.data + 1, span.len - 2 };
+    return strip(span_trim(span), '<', '>');
+}
+
+struct span span_after_last(struct span span, char separator)
+{
+    const char *found = span.len == 0 ? NULL : memrchr(span.data, separator, span.len);
+    span_take(&span, found == NULL ? 0 : (size_t)(found - span.data) + 1);
     return span;
 }
 

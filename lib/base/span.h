@@ -16,6 +16,9 @@ struct span {
 struct span span_of(const char *text);
 
 bool span_is(struct span span, const char *text);
+bool span_starts(struct span span, const char *prefix);
+bool span_ends(struct span span, const char *suffix);
+bool span_has(struct span span, const char *text);
 
 /* These two ignore ASCII letter case. */
 bool span_is_fold(struct span span, const char *text);
@@ -26,6 +29,12 @@ struct span span_trim(struct span span);
 
 /* Takes what stands before the first separator, or everything, off *rest. */
 struct span span_cut(struct span *rest, char separator);
+
+/* What follows the last separator, or everything. */
+struct span span_after_last(struct span span, char separator);
+
+/* Without the quotation marks around it, if it has both. */
+struct span span_unquote(struct span span);
 
 /* Trimmed, and without the angle brackets around an address or a Message-ID, if it has both. */
 struct span span_unbracket(struct span span);

@@ -20,9 +20,7 @@ static struct span next_character(struct span *rest, bool keep_controls)
     int32_t used = 0, available = rest->len < U8_MAX_LENGTH ? (int32_t)rest->len : U8_MAX_LENGTH;
     UChar32 c;
     U8_NEXT(bytes, used, available, c);
-    struct span character = { rest->data, (size_t)used };
-    rest->data += used;
-    rest->len -= (size_t)used;
+    struct span character = span_take(rest, (size_t)used);
     if (c < 0 || (c == 0 && keep_controls))
         return span_of(replacement);
     return !keep_controls && is_control(c) ? span_of(" ") : character;

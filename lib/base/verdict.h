@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What a person says of a message. Feedback with LABEL_NONE takes a label back. */
+/* What a user says of a message. Feedback with LABEL_NONE takes a label back. */
 enum label {
     LABEL_NONE,
     LABEL_HAM,
@@ -28,7 +28,7 @@ enum rule {
     RULE_ALLOW,
     RULE_BLOCK,
     RULE_GTUBE,
-    RULE_MAILBOXES,   /* all of several mailboxes agree, against the site */
+    RULE_MAILBOXES,   /* all of several users agree, against the site */
     RULE_UNCONFIRMED, /* so far only one other user has called such mail spam */
     RULE_COUNT
 };
@@ -56,7 +56,7 @@ struct judgement {
     enum rule rule;
     enum action action;
     double probability; /* of spam; 1 or 0 where a list or GTUBE decides */
-    double threshold;   /* the probability from which this mailbox calls mail spam */
+    double threshold;   /* the probability from which this user calls mail spam */
     double score;       /* the sum of the next three; higher is spammier */
     double bayes, perceptron, personal;
 };

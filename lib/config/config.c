@@ -24,9 +24,7 @@ void config_defaults(struct config *config)
 
 static bool unknown_key(struct span name, struct error *err)
 {
-    const char *dot = memrchr(name.data, '.', name.len);
-    size_t skip = dot != NULL ? (size_t)(dot + 1 - name.data) : 0;
-    struct span last = { name.data + skip, name.len - skip };
+    struct span last = span_after_last(name, '.');
     for (size_t i = 0; i < config_key_count; i++)
         if (span_is_fold(last, strchr(config_keys[i].name, '.') + 1))
             return error_set(err, ERROR_INVALID, "unknown key %.*s; did you mean %s?",
@@ -36,12 +34,10 @@ static bool unknown_key(struct span name, struct error *err)
 
 static bool set_key(struct config *config, struct span name, struct span value, struct error *err)
 {
-    if (value.len >= 2 && value.data[0] == '"' && value.data[value.len - 1] == '"')
-        value = (struct span){ value.data + 1, value.len - 2 };
     for (size_t i = 0; i < config_key_count; i++) {
         const struct key *key = &config_keys[i];
         if (span_is_fold(name, key->name))
-            return key_parse(key, value, config, err) ||
+            return key_parse(key, span_unquote(value), config, err) ||
                    error_set(err, err->kind, "%s: %s", key->name, err->text);
     }
     return unknown_key(name, err);
@@ -185,22 +181,18 @@ void config_keep_fixed(struct config *next, const struct config *running, config
     }
 }
 
-static bool parts_items(char c)
+static bool is_separator(char c)
 {
     return c == ',' || ascii_is_space(c);
 }
 
 bool config_list_next(struct span *list, struct span *item)
 {
-    size_t start = 0;
-    while (start < list->len && parts_items(list->data[start]))
-        start++;
-    size_t end = start;
-    while (end < list->len && !parts_items(list->data[end]))
-        end++;
-    if (end == start)
-        return false;
-    *item = (struct span){ list->data + start, end - start };
-    *list = (struct span){ list->data + end, list->len - end };
-    return true;
+    while (list->len > 0 && is_separator(list->data[0]))
+        span_take(list, 1);
+    size_t len = 0;
+    while (len < list->len && !is_separator(list->data[len]))
+        len++;
+    *item = span_take(list, len);
+    return len > 0;
 }

@@ -9,7 +9,7 @@
 #define CONFIG_TEXT_SIZE 1024
 
 /* Plain data, so it is copied by assignment. A member is the key SECTION.NAME. Text is empty when
- * unset, lists are parted by commas or spaces, durations are in seconds and sizes in bytes. */
+ * unset, lists are separated by commas or spaces, durations are in seconds and sizes in bytes. */
 struct config {
     struct config_server {
         char state[CONFIG_TEXT_SIZE];
@@ -36,7 +36,7 @@ struct config {
     } rspamd;
     struct config_hook {
         char socket[CONFIG_TEXT_SIZE];    /* a path; peers are known by their uid */
-        char mailstore[CONFIG_TEXT_SIZE]; /* system users who may act for any mailbox */
+        char mailstore[CONFIG_TEXT_SIZE]; /* system users who may act for any user */
         char spool[CONFIG_TEXT_SIZE];
     } hook;
     struct config_report {
@@ -76,8 +76,7 @@ struct config {
     } history;
     struct config_store {
         char postgres[CONFIG_TEXT_SIZE];
-        char node[CONFIG_TEXT_SIZE]; /* this server's name among those that share; empty: host name
-                                      */
+        char node[CONFIG_TEXT_SIZE]; /* this server's name in a cluster; empty: the host's */
     } store;
 };
 
@@ -104,7 +103,7 @@ typedef void config_setting_fn(void *context, const struct config_setting *setti
 /* Every key, in the order of the manual. */
 void config_walk(const struct config *config, config_setting_fn *each, void *context);
 
-/* Gives `next` the running values of the keys that need a restart. `each` hears of those that
+/* Gives `next` the running values of the keys that need a restart. `each` is called for those that
  * differed, with the value that was asked for. */
 void config_keep_fixed(struct config *next, const struct config *running, config_setting_fn *each,
                        void *context);

@@ -41,10 +41,11 @@ static void format_number(enum key_type type, int64_t value, char *out, size_t s
 
 static bool parse_size(struct span text, int64_t *bytes, struct error *err)
 {
-    struct span digits = { text.data, 0 };
-    while (digits.len < text.len && text.data[digits.len] >= '0' && text.data[digits.len] <= '9')
-        digits.len++;
-    struct span name = span_trim((struct span){ text.data + digits.len, text.len - digits.len });
+    size_t len = 0;
+    while (len < text.len && ascii_is_digit(text.data[len]))
+        len++;
+    struct span name = text, digits = span_take(&name, len);
+    name = span_trim(name);
     if (name.len > 0 && ascii_lower(name.data[name.len - 1]) == 'b')
         name.len--;
     for (size_t i = 0; i < COUNT_OF(size_units); i++) {

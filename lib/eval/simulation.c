@@ -10,15 +10,15 @@
 
 #include "filter/query.h"
 
-#define MAILBOX "reader@example.org"
+#define USER "reader@example.org"
 #define START_TIME 1000000000
 #define MESSAGE_SECONDS 300
 #define SILENCE_EVERY 12 /* messages: an hour */
 #define OPEN_FOLDERS 8
 
-/* Feedback that is not yet given. */
-struct intention {
-    STAILQ_ENTRY(intention) link;
+/* Feedback that is not yet due. */
+struct pending {
+    STAILQ_ENTRY(pending) link;
     int64_t due;
     struct sample *sample;
     enum label label;
@@ -26,12 +26,12 @@ struct intention {
 };
 
 struct simulation {
-    struct habits habits;
+    struct feedback_mode mode;
     struct filter *filter;
     char folder[CONFIG_TEXT_SIZE];
     _Atomic int64_t delivered;
     uint64_t random;
-    STAILQ_HEAD(, intention) intentions;
+    STAILQ_HEAD(, pending) queue;
     struct simulation_counts counts;
 };
 
@@ -65,38 +65,38 @@ static bool make_folder(struct simulation *simulation, struct error *err)
 
 static bool open_filter(struct simulation *simulation, struct config config, struct error *err)
 {
-    const struct habits *habits = &simulation->habits;
+    const struct feedback_mode *mode = &simulation->mode;
     memcpy(config.server.state, simulation->folder, sizeof config.server.state);
     config.store.postgres[0] = config.users.aliases[0] = '\0';
-    config.silence.enabled = config.silence.enabled && habits->grace > 0;
-    config.silence.grace = habits->grace * MESSAGE_SECONDS;
+    config.silence.enabled = config.silence.enabled && mode->grace > 0;
+    config.silence.grace = mode->grace * MESSAGE_SECONDS;
     config.history.keep += config.silence.grace;
-    const struct filter_simulation setting = { habits->seed, read_clock, simulation };
+    const struct filter_simulation setting = { mode->seed, read_clock, simulation };
     simulation->filter = filter_open(&config, &setting, err);
     return simulation->filter != NULL;
 }
 
-struct simulation *simulation_open(const struct config *config, const struct habits *habits,
+struct simulation *simulation_open(const struct config *config, const struct feedback_mode *mode,
                                    struct error *err)
 {
     struct simulation *simulation = calloc(1, sizeof *simulation);
     if (simulation == NULL) {
-        error_format(err, ERROR_UNAVAILABLE, "out of memory");
+        error_no_memory(err);
         return NULL;
     }
-    simulation->habits = *habits;
-    simulation->random = habits->seed;
-    STAILQ_INIT(&simulation->intentions);
+    simulation->mode = *mode;
+    simulation->random = mode->seed;
+    STAILQ_INIT(&simulation->queue);
     if (make_folder(simulation, err) && open_filter(simulation, *config, err))
         return simulation;
     simulation_close(simulation);
     return NULL;
 }
 
-static void drop_first_intention(struct simulation *simulation)
+static void drop_first_pending(struct simulation *simulation)
 {
-    struct intention *first = STAILQ_FIRST(&simulation->intentions);
-    STAILQ_REMOVE_HEAD(&simulation->intentions, link);
+    struct pending *first = STAILQ_FIRST(&simulation->queue);
+    STAILQ_REMOVE_HEAD(&simulation->queue, link);
     sample_free(first->sample);
     free(first);
 }
@@ -111,8 +111,8 @@ void simulation_close(struct simulation *simulation)
 {
     if (simulation == NULL)
         return;
-    while (!STAILQ_EMPTY(&simulation->intentions))
-        drop_first_intention(simulation);
+    while (!STAILQ_EMPTY(&simulation->queue))
+        drop_first_pending(simulation);
     if (simulation->filter != NULL)
         filter_close(simulation->filter);
     if (simulation->folder[0] != '\0')
@@ -124,14 +124,14 @@ void simulation_close(struct simulation *simulation)
 static struct sample *scan(struct simulation *simulation, struct span message, bool recorded,
                            struct judgement *judgement, struct error *err)
 {
-    static const char *const mailbox[] = { MAILBOX };
+    static const char *const user[] = { USER };
     struct mail_reader *reader = filter_reader(simulation->filter, true);
     if (reader != NULL)
         mail_reader_feed(reader, message);
     struct sample *sample = reader != NULL ? mail_reader_finish(reader, NULL) : NULL;
     const struct scan_request request = { sample,
-                                          mailbox,
-                                          simulation->habits.errors_only,
+                                          user,
+                                          simulation->mode.errors_only,
                                           .channel = CHANNEL_MILTER,
                                           .from_mta = true,
                                           .unrecorded = !recorded };
@@ -156,38 +156,38 @@ bool simulation_judge(struct simulation *simulation, struct span message, bool s
 }
 
 /* Takes over the sample. */
-static bool react(struct simulation *simulation, struct sample *sample,
-                  const struct simulated *result, struct error *err)
+static bool queue_feedback(struct simulation *simulation, struct sample *sample,
+                           const struct simulated *result, struct error *err)
 {
-    const struct habits *habits = &simulation->habits;
-    bool mistaken = simulation_draw(&simulation->random) < habits->noise;
-    bool willing = simulation_draw(&simulation->random) < habits->report_rate;
-    bool first = habits->errors_only && simulation->delivered < SIMULATION_TAUGHT_FIRST;
+    const struct feedback_mode *mode = &simulation->mode;
+    bool mistaken = simulation_draw(&simulation->random) < mode->noise;
+    bool willing = simulation_draw(&simulation->random) < mode->report_rate;
+    bool first = mode->errors_only && simulation->delivered < SIMULATION_TAUGHT_FIRST;
     bool spam = result->spam != mistaken;
-    bool content = habits->errors_only && spam == (result->judgement.verdict == VERDICT_SPAM);
-    if ((sample->flags & SAMPLE_EMPTY) || (!first && (!willing || content))) {
+    bool agrees = mode->errors_only && spam == (result->judgement.verdict == VERDICT_SPAM);
+    if ((sample->flags & SAMPLE_EMPTY) || (!first && (!willing || agrees))) {
         sample_free(sample);
         return true;
     }
-    struct intention *intention = malloc(sizeof *intention);
-    if (intention == NULL) {
+    struct pending *pending = malloc(sizeof *pending);
+    if (pending == NULL) {
         sample_free(sample);
         return error_no_memory(err);
     }
-    *intention = (struct intention){ .due = simulation->delivered + (first ? 0 : habits->delay),
-                                     .sample = sample,
-                                     .label = spam ? LABEL_SPAM : LABEL_HAM,
-                                     .imported = first || !habits->errors_only };
-    STAILQ_INSERT_TAIL(&simulation->intentions, intention, link);
+    *pending = (struct pending){ .due = simulation->delivered + (first ? 0 : mode->delay),
+                                 .sample = sample,
+                                 .label = spam ? LABEL_SPAM : LABEL_HAM,
+                                 .imported = first || !mode->errors_only };
+    STAILQ_INSERT_TAIL(&simulation->queue, pending, link);
     return true;
 }
 
 static bool give_due_feedback(struct simulation *simulation, struct error *err)
 {
-    const struct intention *next;
-    while ((next = STAILQ_FIRST(&simulation->intentions)) != NULL &&
+    const struct pending *next;
+    while ((next = STAILQ_FIRST(&simulation->queue)) != NULL &&
            next->due <= simulation->delivered) {
-        const struct feedback_request request = { next->imported ? NULL : MAILBOX, next->label,
+        const struct feedback_request request = { next->imported ? NULL : USER, next->label,
                                                   next->sample,
                                                   .source = next->imported ? SOURCE_IMPORT
                                                                            : SOURCE_REPORT };
@@ -195,7 +195,7 @@ static bool give_due_feedback(struct simulation *simulation, struct error *err)
         if (!filter_feedback(simulation->filter, &request, &result, err))
             return false;
         simulation->counts.taught++;
-        drop_first_intention(simulation);
+        drop_first_pending(simulation);
     }
     return true;
 }
@@ -203,10 +203,10 @@ static bool give_due_feedback(struct simulation *simulation, struct error *err)
 bool simulation_deliver(struct simulation *simulation, struct span message, bool spam,
                         struct simulated *result, struct error *err)
 {
-    bool silence = simulation->habits.errors_only && simulation->habits.grace > 0;
+    bool silence = simulation->mode.errors_only && simulation->mode.grace > 0;
     struct sample *sample = scan(simulation, message, silence, &result->judgement, err);
     result->spam = spam;
-    if (sample == NULL || !react(simulation, sample, result, err) ||
+    if (sample == NULL || !queue_feedback(simulation, sample, result, err) ||
         !give_due_feedback(simulation, err))
         return false;
     size_t learned = 0;

@@ -1,17 +1,17 @@
 /* Plays labelled mail through a filter of its own, in a temporary folder, with the feedback that a
- * person would give. Each message is judged before anything is learned from it. */
+ * user would give. Each message is judged before anything is learned from it. */
 #ifndef EVAL_SIMULATION_H
 #define EVAL_SIMULATION_H
 #include "filter/filter.h"
 
-/* Where only errors are reported, so many messages are first taught in full. */
+/* Where only errors are reported, this many messages are first learned in full. */
 #define SIMULATION_TAUGHT_FIRST 200
 
-/* Times are counted in messages. */
-struct habits {
-    bool errors_only;   /* a mailbox reports wrong verdicts; otherwise the site imports labels */
+/* How feedback is given. Times are counted in messages. */
+struct feedback_mode {
+    bool errors_only;   /* a user reports wrong verdicts; otherwise the site imports labels */
     double report_rate; /* the chance that feedback is given at all */
-    double noise;       /* the chance that the person mistakes a message for the other class */
+    double noise;       /* the chance that the user mistakes a message for the other class */
     int64_t delay;      /* until feedback is given */
     int64_t grace;      /* until silence teaches; 0: never */
     uint64_t seed;
@@ -25,7 +25,7 @@ struct simulated {
 struct simulation;
 
 /* Of the config, the folder, the store, the aliases and the grace period are replaced. */
-struct simulation *simulation_open(const struct config *config, const struct habits *habits,
+struct simulation *simulation_open(const struct config *config, const struct feedback_mode *mode,
                                    struct error *err);
 
 /* Removes the folder. NULL is allowed. */

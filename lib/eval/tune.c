@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "eval/summary.h"
@@ -19,10 +18,10 @@ bool tune_parse_rate(struct span text, double *rate, struct error *err)
     struct span whole = span_trim(text), part = whole;
     double divisor = 1;
     bool ok = true;
-    if (whole.len > 0 && whole.data[whole.len - 1] == '%') {
+    if (span_ends(whole, "%")) {
         part.len--;
         divisor = 100;
-    } else if (whole.len > 0 && memchr(whole.data, '/', whole.len) != NULL) {
+    } else if (span_has(whole, "/")) {
         part = span_cut(&whole, '/');
         ok = text_to_double(span_trim(whole), 1, INFINITY, &divisor);
     }
@@ -119,6 +118,6 @@ json_t *tune_report(struct filter *filter, double rate, struct error *err)
     free(rows);
     free(trials);
     if (report == NULL)
-        error_format(err, ERROR_UNAVAILABLE, "out of memory");
+        error_no_memory(err);
     return report;
 }

@@ -1,6 +1,6 @@
 #include "mail/attached.h"
 
-#include "mail/walker.h"
+#include "mail/mime/walker.h"
 
 struct search {
     mail_attached_fn *each;

@@ -3,8 +3,7 @@
 #include <libpsl.h>
 
 #include "mail/bounds.h"
-#include "mail/stream.h"
-#include "mail/syntax.h"
+#include "mail/mime/syntax.h"
 
 enum {
     DOMAIN_SIZE = 256
@@ -19,29 +18,15 @@ static const struct method {
     { "dmarc", "header.from", "header.from" },
 };
 
-static struct span without_quotes(struct span word)
-{
-    bool quoted = word.len >= 2 && word.data[0] == '"' && word.data[word.len - 1] == '"';
-    return quoted ? (struct span){ word.data + 1, word.len - 2 } : word;
-}
-
-static struct span domain_of(struct span address)
-{
-    const char *at = address.len == 0 ? NULL : memrchr(address.data, '@', address.len);
-    if (at != NULL)
-        span_take(&address, (size_t)(at - address.data) + 1);
-    return address;
-}
-
 /* Takes "key=value", with blanks and comments allowed around each. */
 static struct span take_pair(struct span *rest, struct span *value)
 {
     struct span before = syntax_cut(rest, "=");
-    *value = without_quotes(syntax_take_word(rest));
+    *value = span_unquote(syntax_take_word(rest));
     return syntax_take_word(&before);
 }
 
-static void add_result(struct draft *draft, struct span statement)
+static void add_result(struct sample_builder *builder, struct span statement)
 {
     struct span result, domain = { 0 }, key = take_pair(&statement, &result);
     struct span name = span_cut(&key, '/'); /* a version may follow */
@@ -57,24 +42,24 @@ static void add_result(struct draft *draft, struct span statement)
         key = take_pair(&statement, &value);
         if (span_is_fold(key, method->property) ||
             (domain.len == 0 && span_is_fold(key, method->lesser_property)))
-            domain = domain_of(value);
+            domain = span_after_last(value, '@');
     }
     struct span columns[] = { span_of(method->name), result, domain };
-    struct buf *records = &draft->field[SAMPLE_AUTH].buf;
+    struct buf *records = &builder->field[SAMPLE_AUTH].buf;
     size_t start = records->len;
-    draft_add_record(draft, SAMPLE_AUTH, LIMIT_AUTH, columns, COUNT_OF(columns));
+    builder_add_record(builder, SAMPLE_AUTH, LIMIT_AUTH, columns, COUNT_OF(columns));
     if (records->len > start)
         ascii_lower_all(records->data + start, records->len - start);
 }
 
-void auth_add_results(struct draft *draft, struct span value, const char *authserv_id)
+void auth_add_results(struct sample_builder *builder, struct span value, const char *authserv_id)
 {
     struct span head = syntax_cut(&value, ";");
-    struct span id = without_quotes(syntax_take_word(&head));
+    struct span id = span_unquote(syntax_take_word(&head));
     if (id.len == 0 || authserv_id == NULL || !span_is_fold(id, authserv_id))
         return;
     while (value.len > 0)
-        add_result(draft, syntax_cut(&value, ";"));
+        add_result(builder, syntax_cut(&value, ";"));
 }
 
 /* NULL if the name is too long, or is a public suffix. */
@@ -90,9 +75,9 @@ static const char *registrable_domain(struct span domain, char copy[DOMAIN_SIZE]
 bool auth_is_aligned(struct span records, struct span address)
 {
     char author_copy[DOMAIN_SIZE], checked_copy[DOMAIN_SIZE];
-    if (records.len == 0 || span_find(address, '@') == address.len)
+    if (records.len == 0 || !span_has(address, "@"))
         return false;
-    const char *author = registrable_domain(domain_of(address), author_copy);
+    const char *author = registrable_domain(span_after_last(address, '@'), author_copy);
     while (author != NULL && records.len > 0) {
         struct span record = span_cut(&records, '\n');
         span_cut(&record, '\t');

@@ -8,7 +8,6 @@
 
 #include "mail/bounds.h"
 #include "mail/sample.h"
-#include "mail/stream.h"
 
 enum {
     FORMAT_VERSION = 1,

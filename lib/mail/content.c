@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "mail/html.h"
+#include "mail/html/html.h"
 
 static const char gtube[] = GTUBE;
 
@@ -12,7 +12,7 @@ static void list_part(void *context, const struct part *part)
     struct span columns[] = { part->type, part->charset, part->encoding, part->file_name };
     /* Nameless parts leave half of the room to files. */
     size_t budget = part->file_name.len > 0 ? LIMIT_PARTS : LIMIT_PARTS / 2;
-    draft_add_record(content->display->draft, SAMPLE_PARTS, budget, columns, COUNT_OF(columns));
+    builder_add_record(content->display->builder, SAMPLE_PARTS, budget, columns, COUNT_OF(columns));
 }
 
 static void open_multipart(void *context, const struct part *multipart)
@@ -53,7 +53,7 @@ static void find_gtube(struct content *content, struct span text)
         }
         span_take(&text, 1);
         if (++content->gtube_matched == sizeof gtube - 1) {
-            content->display->draft->flags |= SAMPLE_GTUBE;
+            content->display->builder->flags |= SAMPLE_GTUBE;
             content->gtube_matched = 0;
         }
     }
@@ -71,13 +71,13 @@ static void add_text(void *context, struct span text)
 
 static bool begin_text(struct content *content, const struct part *part)
 {
-    struct draft *draft = content->display->draft;
-    struct passage *out = display_place(content->display, part);
-    passage_break(out, '\n');
+    struct sample_builder *builder = content->display->builder;
+    struct bounded_text *out = display_place(content->display, part);
+    bounded_break(out, '\n');
     if (span_is(part->type, "text/html")) {
-        content->html = html_new(draft, out);
+        content->html = html_new(builder, out);
         if (content->html == NULL) {
-            draft->failed = true;
+            builder->failed = true;
             return false;
         }
     } else {
@@ -91,9 +91,9 @@ static bool begin_text(struct content *content, const struct part *part)
 /* RFC 2046 forbids a message in base64, but it is sent and shown. It needs a walker of its own. */
 static bool begin_encoded_message(struct content *content)
 {
-    struct draft *draft = content->display->draft;
+    struct sample_builder *builder = content->display->builder;
     if (content->depth == LIMIT_ENCODED_MESSAGE_DEPTH) {
-        draft->flags |= SAMPLE_TRUNCATED;
+        builder->flags |= SAMPLE_TRUNCATED;
         return false;
     }
     content->inner = malloc(sizeof *content->inner);
@@ -101,7 +101,7 @@ static bool begin_encoded_message(struct content *content)
         content->inner == NULL ? NULL : walker_new(&content_events, content->inner);
     if (content->inner_walker == NULL) {
         free(content->inner);
-        draft->failed = true;
+        builder->failed = true;
         return false;
     }
     *content->inner = (struct content){ .display = content->display, .depth = content->depth + 1 };
@@ -132,18 +132,18 @@ static void add_data(void *context, struct span chunk)
 static void end_part(void *context)
 {
     struct content *content = context;
-    struct draft *draft = content->display->draft;
+    struct sample_builder *builder = content->display->builder;
     if (content->inner_walker != NULL) {
         content_finish(content->inner, content->inner_walker);
         free(content->inner);
         content->inner_walker = NULL;
         return;
     }
-    draft->failed |= !charset_finish(&content->charset);
+    builder->failed |= !charset_finish(&content->charset);
     if (content->html != NULL)
         html_finish(content->html);
-    else if (content->plain.out != &draft->field[SAMPLE_ALTERNATIVE])
-        plain_add_links(&content->plain, draft);
+    else if (content->plain.out != &builder->field[SAMPLE_ALTERNATIVE])
+        plain_add_links(&content->plain, builder);
     content->html = NULL;
 }
 
@@ -159,11 +159,11 @@ const struct walker_events content_events = {
 
 void content_finish(struct content *content, struct walker *walker)
 {
-    struct draft *draft = content->display->draft;
+    struct sample_builder *builder = content->display->builder;
     struct walker_result result = walker_finish(walker);
-    draft->failed |= result.failed;
+    builder->failed |= result.failed;
     if (result.truncated)
-        draft->flags |= SAMPLE_TRUNCATED;
+        builder->flags |= SAMPLE_TRUNCATED;
     if (result.malformed)
-        draft->flags |= SAMPLE_MALFORMED;
+        builder->flags |= SAMPLE_MALFORMED;
 }

@@ -1,8 +1,8 @@
 /* Puts the parts of one message into the sample: lists each, and reads those that hold text. */
 #ifndef MAIL_CONTENT_H
 #define MAIL_CONTENT_H
-#include "mail/charset.h"
 #include "mail/display.h"
+#include "mail/mime/charset.h"
 #include "mail/plain.h"
 
 /* The string that every filter takes for spam. */

@@ -3,15 +3,31 @@
  * is the first such child. */
 #ifndef MAIL_DISPLAY_H
 #define MAIL_DISPLAY_H
-#include "mail/draft.h"
-#include "mail/walker.h"
+#include "base/array.h"
+#include "mail/builder.h"
+#include "mail/mime/walker.h"
 
-/* Start from { .draft }. */
+enum rank {
+    RANK_NONE,
+    RANK_OTHER, /* a calendar entry, for one */
+    RANK_PLAIN,
+    RANK_HTML
+};
+
+struct choice {
+    size_t depth;
+    bool first_wins;          /* among children of the same rank */
+    enum rank shown;          /* the best part of the child that is shown so far */
+    bool shows_current;       /* that child is the one being read */
+    size_t text_at, links_at; /* where it starts in the sample */
+};
+
+/* Start from { .builder }. */
 struct display {
-    struct draft *draft;
-    struct buf choices; /* one for each such multipart that is open */
-    size_t depth;       /* of all open multiparts */
-    bool in_attachment; /* a message or multipart that the reader has to open */
+    struct sample_builder *builder;
+    ARRAY_OF(struct choice) choices; /* one for each such multipart that is open */
+    size_t depth;                    /* of all open multiparts */
+    bool in_attachment;              /* a message or multipart that is shown only when opened */
     size_t attachment_depth;
 };
 
@@ -23,7 +39,7 @@ void display_close(struct display *display);
 void display_message(struct display *display, const struct part *message);
 
 /* Where the text of this part goes. Text that it displaces moves to SAMPLE_ALTERNATIVE. */
-struct passage *display_place(struct display *display, const struct part *part);
+struct bounded_text *display_place(struct display *display, const struct part *part);
 
 void display_free(struct display *display);
 #endif

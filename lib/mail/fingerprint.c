@@ -3,7 +3,6 @@
 #include "mail/fingerprint.h"
 
 #include "mail/block.h"
-#include "mail/stream.h"
 
 enum {
     BLOCK_SIZE = 2048

@@ -1,9 +1,10 @@
 lib_sources += files(
-  'attached.c', 'auth.c', 'charset.c', 'codec.c', 'content.c', 'css.c', 'display.c', 'draft.c',
-  'entity.c', 'fingerprint.c', 'heading.c', 'html.c', 'nesting.c', 'page.c', 'part.c', 'passage.c',
-  'plain.c', 'reader.c', 'sample.c', 'style.c', 'subject.c', 'syntax.c', 'tag.c', 'transfer.c',
-  'value.c', 'verdict_headers.c', 'walker.c', 'words.c')
+  'attached.c', 'auth.c', 'bounded_text.c', 'builder.c', 'codec.c', 'content.c', 'display.c',
+  'fingerprint.c', 'headers.c', 'plain.c', 'reader.c', 'sample.c', 'subject.c', 'verdict_headers.c',
+  'html/css.c', 'html/entity.c', 'html/html.c', 'html/nesting.c', 'html/page.c', 'html/style.c',
+  'html/tag.c', 'html/value.c', 'mime/charset.c', 'mime/encoded_words.c', 'mime/part.c',
+  'mime/syntax.c', 'mime/transfer.c', 'mime/walker.c')
 
 lib_sources += custom_target('entities',
-  input: 'entities.py', output: 'entities.inc',
+  input: 'html/entities.py', output: 'entities.inc',
   command: [find_program('python3'), '@INPUT@', '@OUTPUT@'])

@@ -1,8 +1,7 @@
 #include "mail/plain.h"
 
 #include "mail/block.h"
-#include "mail/stream.h"
-#include "mail/syntax.h"
+#include "mail/mime/syntax.h"
 
 static bool has_parameter(struct buf *value, struct span content_type, const char *name,
                           const char *wanted)
@@ -12,7 +11,7 @@ static bool has_parameter(struct buf *value, struct span content_type, const cha
     return span_is_fold(buf_span(value), wanted);
 }
 
-void plain_begin(struct plain *plain, struct passage *out, struct span content_type)
+void plain_begin(struct plain *plain, struct bounded_text *out, struct span content_type)
 {
     struct buf value = { 0 };
     *plain = (struct plain){ .out = out, .start = out->buf.len };
@@ -34,16 +33,16 @@ static void add_flowed(struct plain *plain, struct span text)
     if (text.len == 0)
         return;
     if (plain->held_space)
-        passage_break(plain->out, ' ');
+        bounded_break(plain->out, ' ');
     plain->held_space = text.data[text.len - 1] == ' ';
     text.len -= plain->held_space;
-    passage_add(plain->out, text);
+    bounded_add(plain->out, text);
 }
 
 static void end_flowed_line(struct plain *plain)
 {
     if (!plain->held_space || !plain->delete_space)
-        passage_break(plain->out, plain->held_space ? ' ' : '\n');
+        bounded_break(plain->out, plain->held_space ? ' ' : '\n');
     plain->continuing = plain->held_space;
     plain->held_space = false;
 }
@@ -51,7 +50,7 @@ static void end_flowed_line(struct plain *plain)
 void plain_feed(struct plain *plain, struct span text)
 {
     if (!plain->flowed) {
-        passage_add_lines(plain->out, text);
+        bounded_add_lines(plain->out, text);
         return;
     }
     while (text.len > 0 && !plain->out->full) {
@@ -120,12 +119,12 @@ static size_t skip_to_url(struct span *rest)
     return 0;
 }
 
-void plain_add_links(const struct plain *plain, struct draft *draft)
+void plain_add_links(const struct plain *plain, struct sample_builder *builder)
 {
-    struct span text = passage_since(plain->out, plain->start);
+    struct span text = bounded_since(plain->out, plain->start);
     for (size_t host; (host = skip_to_url(&text)) > 0;) {
         struct span url = span_take(&text, url_length(text, host));
         if (url.len > host)
-            draft_add_link(draft, "text", url, LITERAL(""));
+            builder_add_link(builder, "text", url, LITERAL(""));
     }
 }

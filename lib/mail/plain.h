@@ -1,10 +1,10 @@
 /* Reads a text/plain part: joins flowed lines (RFC 3676) and finds the URLs. */
 #ifndef MAIL_PLAIN_H
 #define MAIL_PLAIN_H
-#include "mail/draft.h"
+#include "mail/builder.h"
 
 struct plain {
-    struct passage *out;
+    struct bounded_text *out;
     size_t start;
     bool flowed, delete_space;
     bool held_space; /* the line so far ends in a space, which may mark a soft break */
@@ -12,9 +12,9 @@ struct plain {
 };
 
 /* Takes the format from the value of the part's Content-Type. */
-void plain_begin(struct plain *plain, struct passage *out, struct span content_type);
+void plain_begin(struct plain *plain, struct bounded_text *out, struct span content_type);
 void plain_feed(struct plain *plain, struct span text);
 
 /* Adds the URLs of the text that was kept to the links. */
-void plain_add_links(const struct plain *plain, struct draft *draft);
+void plain_add_links(const struct plain *plain, struct sample_builder *builder);
 #endif

@@ -6,14 +6,14 @@
 
 #include "mail/content.h"
 #include "mail/fingerprint.h"
-#include "mail/heading.h"
+#include "mail/headers.h"
 
 struct mail_reader {
     struct content content; /* first, so that the reader is the context of content_events too */
     struct walker_events events;
     struct walker *walker;
-    struct draft draft;
-    struct heading heading;
+    struct sample_builder builder;
+    struct headers headers;
     struct display display;
     struct mail_options options; /* its strings follow the reader */
     uint64_t size;
@@ -24,7 +24,7 @@ struct mail_reader {
 static void add_header(void *context, struct span name, struct span value)
 {
     struct mail_reader *reader = context;
-    heading_add(&reader->heading, name, value);
+    headers_add(&reader->headers, name, value);
 }
 
 static void add_body(void *context, struct span chunk)
@@ -67,8 +67,8 @@ struct mail_reader *mail_reader_new(const struct mail_options *options)
         .content.display = &reader->display,
         .events = content_events,
         .walker = walker_new(&reader->events, reader),
-        .heading = { .draft = &reader->draft, .options = &reader->options },
-        .display.draft = &reader->draft,
+        .headers = { .builder = &reader->builder, .options = &reader->options },
+        .display.builder = &reader->builder,
     };
     if (reader->walker == NULL) {
         free(reader);
@@ -80,7 +80,7 @@ struct mail_reader *mail_reader_new(const struct mail_options *options)
     reader->options.subject_tag = keep_string(&room, options->subject_tag);
     reader->options.header_prefix = keep_string(&room, options->header_prefix);
     reader->options.authserv_id = keep_string(&room, options->authserv_id);
-    draft_init(&reader->draft);
+    builder_init(&reader->builder);
     fingerprint_begin(&reader->fingerprint, options->key);
     return reader;
 }
@@ -92,39 +92,36 @@ void mail_reader_feed(struct mail_reader *reader, struct span chunk)
     walker_feed(reader->walker, chunk);
 }
 
-static void add_envelope(struct draft *draft, const struct envelope *envelope)
+static void add_envelope(struct sample_builder *builder, const struct envelope *envelope)
 {
-    passage_add(&draft->field[SAMPLE_CLIENT_ADDRESS], span_of(envelope->client_address));
-    passage_add(&draft->field[SAMPLE_CLIENT_NAME], span_of(envelope->client_name));
-    passage_add(&draft->field[SAMPLE_HELO], span_of(envelope->helo));
+    bounded_add(&builder->field[SAMPLE_CLIENT_ADDRESS], span_of(envelope->client_address));
+    bounded_add(&builder->field[SAMPLE_CLIENT_NAME], span_of(envelope->client_name));
+    bounded_add(&builder->field[SAMPLE_HELO], span_of(envelope->helo));
     if (envelope->mail_from == NULL)
         return;
-    struct span sender = span_trim(span_of(envelope->mail_from));
-    if (sender.len >= 2 && sender.data[0] == '<' && sender.data[sender.len - 1] == '>')
-        sender = (struct span){ sender.data + 1, sender.len - 2 };
-    passage_add(&draft->field[SAMPLE_MAIL_FROM], sender.len > 0 ? sender : LITERAL("<>"));
+    struct span sender = span_unbracket(span_of(envelope->mail_from));
+    bounded_add(&builder->field[SAMPLE_MAIL_FROM], sender.len > 0 ? sender : LITERAL("<>"));
 }
 
 struct sample *mail_reader_finish(struct mail_reader *reader, const struct envelope *envelope)
 {
     content_finish(&reader->content, reader->walker);
-    heading_finish(&reader->heading);
+    headers_finish(&reader->headers);
     display_free(&reader->display);
     if (envelope != NULL)
-        add_envelope(&reader->draft, envelope);
-    struct span subject = buf_span(&reader->draft.field[SAMPLE_SUBJECT].buf);
-    if (span_search(subject, LITERAL(GTUBE)) < subject.len)
-        reader->draft.flags |= SAMPLE_GTUBE;
+        add_envelope(&reader->builder, envelope);
+    if (span_has(buf_span(&reader->builder.field[SAMPLE_SUBJECT].buf), GTUBE))
+        reader->builder.flags |= SAMPLE_GTUBE;
     if (!reader->has_text)
-        reader->draft.flags |= SAMPLE_EMPTY;
+        reader->builder.flags |= SAMPLE_EMPTY;
 
-    struct sample *sample = draft_finish(&reader->draft);
+    struct sample *sample = builder_finish(&reader->builder);
     if (sample != NULL) {
         sample->size = reader->size;
         sample->fingerprint =
             fingerprint_finish(&reader->fingerprint, sample->field[SAMPLE_SUBJECT]);
     }
-    draft_free(&reader->draft);
+    builder_free(&reader->builder);
     free(reader);
     return sample;
 }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/verdict.h"
 
-/* Every field is valid UTF-8 without NULs. In a list, each record ends in LF and tabs part its
+/* Every field is valid UTF-8 without NULs. In a list, each record ends in LF and tabs separate its
  * columns. The numbers are stored: add to them, never renumber. */
 enum sample_field {
     SAMPLE_HEADERS,     /* list: lower-case name, decoded and unfolded value */
@@ -14,10 +14,10 @@ enum sample_field {
     SAMPLE_FROM_NAME,   /* its display name */
     SAMPLE_REPLY_TO,    /* the address in Reply-To, in lower case */
     SAMPLE_MESSAGE_ID,  /* without angle brackets */
-    SAMPLE_TEXT,        /* what the reader sees, in order */
+    SAMPLE_TEXT,        /* what the user sees, in order */
     SAMPLE_HIDDEN,      /* text that styles hide */
-    SAMPLE_ALTERNATIVE, /* text of alternatives that the reader is not shown */
-    SAMPLE_MARKUP,      /* HTML tag names and telling attributes, parted by spaces */
+    SAMPLE_ALTERNATIVE, /* text of alternatives that the user is not shown */
+    SAMPLE_MARKUP,      /* HTML tag names and some attributes, separated by spaces */
     SAMPLE_LINKS,       /* list: "a", "img" or "text"; the URL; the link's text */
     SAMPLE_PARTS,       /* list: media type, charset, transfer encoding, file name */
     SAMPLE_AUTH,        /* list, from the trusted authserv-id only: method, result, domain */

@@ -1,7 +1,6 @@
 #include "mail/subject.h"
 
-#include "mail/stream.h"
-#include "mail/words.h"
+#include "mail/mime/encoded_words.h"
 
 enum {
     LONGEST_FOREIGN_TAG = 48
@@ -33,8 +32,8 @@ static bool skip_one_of(struct span *rest, const char *const *words)
     return false;
 }
 
-/* The same for the usual tags of others: a word for spam in brackets or stars, perhaps with a
- * hedge before it and a score after it, or "SPAM:". */
+/* The same for the usual tags of others: a word for spam in brackets or stars, perhaps with one
+ * like "possible" before it and a score after it, or "SPAM:". */
 static size_t foreign_tag_length(struct span text)
 {
     static const char *const hedges[] = { "possible", "possibly",  "probable",
@@ -42,7 +41,7 @@ static size_t foreign_tag_length(struct span text)
                                           "likely",   "maybe",     NULL };
     static const char *const nouns[] = { "spam", "junk", "bulk", "phishing", NULL };
     static const char *const details[] = { "score", "detected", "high", "medium", "low", NULL };
-    if (text.len >= 5 && memcmp(text.data, "SPAM:", 5) == 0)
+    if (span_starts(text, "SPAM:"))
         return 5;
     struct span window = span_take(&text, LONGEST_FOREIGN_TAG), rest = window;
     if (skip_any(&rest, "[{(<*") == 0)
@@ -104,7 +103,7 @@ bool subject_add_tag(struct buf *out, struct span raw, const char *tag)
     raw = span_trim(raw);
     if (text.len == 0 || starts_with_tag(raw, text))
         return false;
-    if (span_is_ascii(text) && span_search(text, LITERAL("=?")) == text.len)
+    if (span_is_ascii(text) && !span_has(text, "=?"))
         buf_add(out, text.data, text.len);
     else
         add_encoded_tag(out, text, raw);

@@ -1,7 +1,5 @@
 #include "mail/verdict_headers.h"
 
-#include "mail/stream.h"
-
 enum {
     NAME_SIZE = 128
 };
@@ -58,8 +56,8 @@ static const char *const filter_prefixes[] = {
 };
 
 /* Anywhere in the name. */
-static const char *const telling_words[] = { "spam", "virus", "mailscanner",
-                                             "authentication-results" };
+static const char *const filter_words[] = { "spam", "virus", "mailscanner",
+                                            "authentication-results" };
 
 bool header_is_own_verdict(struct span name, const char *prefix)
 {
@@ -81,8 +79,8 @@ bool header_is_foreign_verdict(struct span name)
         lower[i] = ascii_lower(name.data[i]);
     lower[len] = '\0';
 
-    for (size_t i = 0; i < COUNT_OF(telling_words); i++)
-        if (strstr(lower, telling_words[i]) != NULL)
+    for (size_t i = 0; i < COUNT_OF(filter_words); i++)
+        if (strstr(lower, filter_words[i]) != NULL)
             return true;
     if (len < 3 || lower[0] != 'x' || lower[1] != '-')
         return strcmp(lower, "received-spf") == 0;

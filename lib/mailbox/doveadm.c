@@ -1,6 +1,6 @@
 /* doveadm's "pager" format: a line `NAME: VALUE` for each field, then `text:` and the message.
- * A form feed line parts the records, unless text is the only field. With -A or a wildcard, each
- * record starts with a bare line that names the user. */
+ * A form feed line ends each record but the last, unless text is the only field. With -A or a
+ * wildcard, each record starts with a bare line that names the user. */
 #include <string.h>
 
 #include "base/text.h"
@@ -129,7 +129,5 @@ bool split_doveadm(struct window *window, stored_mail_fn *each, void *context, s
         if (!each(context, &record.mail, err))
             return false;
     }
-    if (window->failed)
-        *err = window->err;
-    return !window->failed;
+    return window_check(window, err);
 }

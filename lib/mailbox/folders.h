@@ -19,9 +19,9 @@ struct folder_rules {
     int64_t inbox_before; /* read mail in the Inbox is ham if it came before this */
 };
 
-/* Levels are parted by "." or "/", and letter case does not matter. A subfolder shares its
- * parent's role, except the Inbox's, unless its own name has one. Nothing escapes Trash, Drafts
- * or Sent. */
+/* Levels are separated by "." or "/", and letter case does not matter. A subfolder has its
+ * parent's role, except the Inbox's, unless its own name has one. All that is under Trash, Drafts
+ * or Sent has that role. */
 enum folder_role folder_role(const struct folder_rules *rules, const char *folder);
 
 struct sorting {

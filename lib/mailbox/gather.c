@@ -10,7 +10,7 @@
 
 #include "mailbox/index.h"
 
-struct gathering {
+struct mail_file {
     const struct place *place;
     const char *folder;
     struct plan_item item; /* what all messages of the file share */
@@ -45,13 +45,12 @@ static bool choose_owner(struct survey *survey, const char *found, const char **
                      found, survey->user);
 }
 
-static bool sort_mail(struct gathering *gathering, const struct stored_mail *mail,
-                      struct error *err)
+static bool sort_mail(struct mail_file *file, const struct stored_mail *mail, struct error *err)
 {
-    const struct place *place = gathering->place;
+    const struct place *place = file->place;
     struct survey *survey = place->survey;
-    const char *folder = mail->folder != NULL ? mail->folder : gathering->folder;
-    struct plan_item item = gathering->item;
+    const char *folder = mail->folder != NULL ? mail->folder : file->folder;
+    struct plan_item item = file->item;
     item.mail = *mail;
     if (!choose_owner(survey, mail->user != NULL ? mail->user : place->user, &item.user, err))
         return false;
@@ -67,53 +66,51 @@ static bool sort_mail(struct gathering *gathering, const struct stored_mail *mai
 
 static bool take_mail(void *context, const struct stored_mail *mail, struct error *err)
 {
-    struct gathering *gathering = context;
-    const struct survey *survey = gathering->place->survey;
+    struct mail_file *file = context;
+    const struct survey *survey = file->place->survey;
     if (mail->too_large)
-        survey->skipped(survey->context, gathering->item.path, mail->number, MAILBOX_TOO_LARGE);
+        survey->skipped(survey->context, file->item.path, mail->number, MAILBOX_TOO_LARGE);
     else
-        gathering->fatal = !sort_mail(gathering, mail, err);
-    return !gathering->fatal;
+        file->fatal = !sort_mail(file, mail, err);
+    return !file->fatal;
 }
 
 static bool take_fetched_mail(void *context, const struct stored_mail *mail, struct error *err)
 {
-    const struct gathering *gathering = context;
-    if (mail->folder == NULL && gathering->place->label == LABEL_NONE)
+    const struct mail_file *file = context;
+    if (mail->folder == NULL && file->place->label == LABEL_NONE)
         return error_set(err, ERROR_INVALID,
                          "doveadm's output names no mailbox, so it needs --spam or --ham");
     return take_mail(context, mail, err);
 }
 
-static bool take_whole_file(struct gathering *gathering, struct window *window,
-                            const struct stat *info, struct error *err)
+static bool take_whole_file(struct mail_file *file, struct window *window, const struct stat *info,
+                            struct error *err)
 {
     struct stored_mail mail = { .time = info->st_mtime };
-    if (gathering->place->in_maildir) {
+    if (file->place->in_maildir) {
         /* Moving a message gives it a new name, and copying a tree gives it a new mtime. */
-        const char *name = last_name(gathering->item.path);
+        const char *name = last_name(file->item.path);
         int64_t named = maildir_time(name);
         mail.time = named != 0 && named < mail.time ? named : mail.time;
         mail.flags = maildir_flags(name);
     }
-    if (S_ISREG(info->st_mode) && strcmp(gathering->item.path, "-") != 0) {
-        gathering->item.storage = PLAN_WHOLE_FILE;
+    if (S_ISREG(info->st_mode) && strcmp(file->item.path, "-") != 0) {
+        file->item.storage = PLAN_WHOLE_FILE;
         mail.too_large = (uint64_t)info->st_size > MAILBOX_MAX_MESSAGE;
     } else {
         mail.bytes = window_at(window, 0, MAILBOX_MAX_MESSAGE + 1);
         mail.too_large = mail.bytes.len > MAILBOX_MAX_MESSAGE;
     }
-    if (window->failed)
-        *err = window->err;
-    return !window->failed && take_mail(gathering, &mail, err);
+    return window_check(window, err) && take_mail(file, &mail, err);
 }
 
 /* An mbox is a folder, named after its file. */
-static bool take_mbox(struct gathering *gathering, struct window *window, struct error *err)
+static bool take_mbox(struct mail_file *file, struct window *window, struct error *err)
 {
     static const char *const suffixes[] = { ".gz", ".zst", ".mbox", ".mbx" };
-    const struct place *place = gathering->place;
-    struct span name = span_of(last_name(gathering->item.path));
+    const struct place *place = file->place;
+    struct span name = span_of(last_name(file->item.path));
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         size_t len = strlen(suffixes[i]);
         if (name.len > len &&
@@ -124,35 +121,33 @@ static bool take_mbox(struct gathering *gathering, struct window *window, struct
     buf_printf(&folder, "%s%s%.*s", place->folder, place->folder[0] != '\0' ? "/" : "",
                (int)name.len, name.data);
     if (place->label == LABEL_NONE && !place->is_folder)
-        gathering->folder = buf_text(&folder);
-    bool ok = folder.failed ? error_no_memory(err) : split_mbox(window, take_mail, gathering, err);
-    gathering->folder = place->folder;
+        file->folder = buf_text(&folder);
+    bool ok = folder.failed ? error_no_memory(err) : split_mbox(window, take_mail, file, err);
+    file->folder = place->folder;
     buf_free(&folder);
     return ok;
 }
 
-static bool take_contents(struct gathering *gathering, struct window *window,
-                          const struct stat *info, struct error *err)
+static bool take_contents(struct mail_file *file, struct window *window, const struct stat *info,
+                          struct error *err)
 {
-    const struct place *place = gathering->place;
+    const struct place *place = file->place;
     enum mail_format format = split_format(window);
-    if (window->failed) {
-        *err = window->err;
+    if (!window_check(window, err))
         return false;
-    }
     if (format == FORMAT_EMPTY)
-        return gather_skip(place, gathering->item.path, "empty");
+        return gather_skip(place, file->item.path, "empty");
     if (format == FORMAT_OTHER)
         return error_set(err, ERROR_INVALID, "binary, or otherwise not mail");
     if (format == FORMAT_MBOX && !place->in_maildir)
-        return take_mbox(gathering, window, err);
-    /* Among users, only an mbox is one. */
+        return take_mbox(file, window, err);
+    /* In a folder of users, a file stands for a user only if it is an mbox. */
     if (place->is_folder && place->depth > 0)
         return error_set(err, ERROR_INVALID, "in no mailbox; give its folder to --spam or --ham");
-    /* Records name users, so a file in someone's mailbox is never read as such. */
+    /* doveadm's records name any user, so a file inside a mailbox is never read as such. */
     if (format == FORMAT_DOVEADM && place->depth == 0)
-        return split_doveadm(window, take_fetched_mail, gathering, err);
-    return take_whole_file(gathering, window, info, err);
+        return split_doveadm(window, take_fetched_mail, file, err);
+    return take_whole_file(file, window, info, err);
 }
 
 static int open_for_survey(const struct place *place, const char *path)
@@ -171,7 +166,7 @@ bool gather_file(const struct place *place, const char *path, struct error *err)
     struct stat info = { 0 };
     if (fd >= 0)
         fstat(fd, &info);
-    struct gathering gathering = {
+    struct mail_file file = {
         .place = place,
         .folder = place->folder,
         .item = { .path = path, .storage = PLAN_COPY, .device = info.st_dev, .inode = info.st_ino },
@@ -179,11 +174,11 @@ bool gather_file(const struct place *place, const char *path, struct error *err)
     struct window window = { .input = input_adopt(fd, err) };
     bool ok = window.input != NULL;
     if (ok && S_ISREG(info.st_mode) && !input_is_packed(window.input) && strcmp(path, "-") != 0)
-        gathering.item.storage = PLAN_PART_OF_FILE;
-    ok = ok && take_contents(&gathering, &window, &info, err);
+        file.item.storage = PLAN_PART_OF_FILE;
+    ok = ok && take_contents(&file, &window, &info, err);
     window_close(&window);
 
-    if (ok || gathering.fatal)
+    if (ok || file.fatal)
         return ok;
     /* A shell's wildcard may name one bad file among many good ones. */
     bool stream = !S_ISREG(info.st_mode) || strcmp(path, "-") == 0;
@@ -201,7 +196,7 @@ static bool take_entry(void *context, const struct index_entry *entry, struct er
         return error_set(err, ERROR_MISSING, "cannot read %s: %s", entry->path, strerror(errno));
     if (!S_ISREG(info.st_mode))
         return error_set(err, ERROR_INVALID, "%s is not a file", entry->path);
-    struct gathering gathering = {
+    struct mail_file file = {
         .place = &place,
         .folder = place.folder,
         .item = { .path = entry->path,
@@ -209,7 +204,7 @@ static bool take_entry(void *context, const struct index_entry *entry, struct er
                   .device = info.st_dev,
                   .inode = info.st_ino },
     };
-    return sort_mail(&gathering, &(struct stored_mail){ 0 }, err);
+    return sort_mail(&file, &(struct stored_mail){ 0 }, err);
 }
 
 bool survey_index(struct survey *survey, const char *path, struct error *err)

@@ -161,8 +161,7 @@ static bool unpack(struct input *input, char *room, size_t *made, struct error *
         return false;
     if (used == 0 && *made == 0)
         return error_set(err, ERROR_DAMAGED, "the compressed data is cut short");
-    input->pending.data += used;
-    input->pending.len -= used;
+    span_take(&input->pending, used);
     input->bytes_out += *made;
     if (input->bytes_out > MAILBOX_MAX_MESSAGE + input->bytes_in * INPUT_MAX_EXPANSION)
         return error_set(err, ERROR_TOO_LARGE, "expands more than %d times", INPUT_MAX_EXPANSION);

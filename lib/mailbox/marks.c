@@ -35,7 +35,7 @@ static bool read_date(const char *text, int64_t *time)
 
 bool is_mbox_separator(struct span line, int64_t *time)
 {
-    if (line.len < 5 || line.len >= WINDOW_MAX_LINE || memcmp(line.data, "From ", 5) != 0)
+    if (line.len >= WINDOW_MAX_LINE || !span_starts(line, "From "))
         return false;
     char text[WINDOW_MAX_LINE];
     memcpy(text, line.data, line.len);
@@ -62,7 +62,7 @@ bool is_doveadm_field(struct span line)
     static const char *const starts[] = { "text:", "user:", "mailbox:", "mailbox-guid:", "flags:",
                                           "uid:",  "guid:", "seq:",     "date.",         "size." };
     for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (line.len >= strlen(starts[i]) && memcmp(line.data, starts[i], strlen(starts[i])) == 0)
+        if (span_starts(line, starts[i]))
             return true;
     return false;
 }

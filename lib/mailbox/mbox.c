@@ -20,7 +20,7 @@ struct notes {
 
 static unsigned flag_if(struct span letters, char letter, enum mail_flag flag)
 {
-    return letters.len > 0 && memchr(letters.data, letter, letters.len) != NULL ? flag : 0;
+    return span_find(letters, letter) < letters.len ? flag : 0;
 }
 
 static unsigned mozilla_flags(struct span value)
@@ -97,9 +97,9 @@ static uint64_t find_separator(struct window *window, uint64_t body)
 /* The empty line before a separator belongs to the mbox. */
 static void drop_last_blank_line(struct span *bytes)
 {
-    if (bytes->len >= 2 && memcmp(bytes->data + bytes->len - 2, "\n\n", 2) == 0)
+    if (span_ends(*bytes, "\n\n"))
         bytes->len -= 1;
-    else if (bytes->len >= 3 && memcmp(bytes->data + bytes->len - 3, "\n\r\n", 3) == 0)
+    else if (span_ends(*bytes, "\n\r\n"))
         bytes->len -= 2;
 }
 
@@ -137,9 +137,7 @@ bool split_mbox(struct window *window, stored_mail_fn *each, void *context, stru
         if (!(number == 1 && notes.folder_data) && !each(context, &mail, err))
             return false;
     }
-    if (window->failed)
-        *err = window->err;
-    return !window->failed;
+    return window_check(window, err);
 }
 
 void mbox_unquote(struct buf *message)
@@ -147,14 +145,12 @@ void mbox_unquote(struct buf *message)
     struct span rest = buf_span(message);
     message->len = 0;
     while (rest.len > 0) {
-        const char *end = memchr(rest.data, '\n', rest.len);
-        size_t len = end != NULL ? (size_t)(end + 1 - rest.data) : rest.len, marks = 0;
-        while (marks < len && rest.data[marks] == '>')
-            marks++;
-        size_t skip = marks > 0 && len - marks >= 5 && memcmp(rest.data + marks, "From ", 5) == 0;
-        memmove(message->data + message->len, rest.data + skip, len - skip);
-        message->len += len - skip;
-        rest = (struct span){ rest.data + len, rest.len - len };
+        struct span line = span_take(&rest, span_find(rest, '\n') + 1), text = line;
+        while (text.len > 0 && text.data[0] == '>')
+            span_take(&text, 1);
+        span_take(&line, text.len < line.len && span_starts(text, "From "));
+        memmove(message->data + message->len, line.data, line.len);
+        message->len += line.len;
     }
 }
 

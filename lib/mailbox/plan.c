@@ -9,6 +9,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/array.h"
+
 #define SHORT_RUN 10 /* never counts as long */
 
 /* In the file. The user, the path and any copy follow it. */
@@ -27,7 +29,7 @@ struct slot {
 struct plan {
     FILE *file;
     uint64_t size;
-    struct buf slots;
+    ARRAY_OF(struct slot) slots;
     size_t counts[LABEL_COUNT];
     struct record current;
     struct buf names; /* of the current record */
@@ -75,7 +77,7 @@ void plan_free(struct plan *plan)
     if (plan == NULL)
         return;
     fclose(plan->file);
-    buf_free(&plan->slots);
+    array_free(&plan->slots);
     buf_free(&plan->names);
     free(plan);
 }
@@ -89,8 +91,7 @@ bool plan_add(struct plan *plan, const struct plan_item *item, struct error *err
 {
     int64_t time = item->mail.time < UINT32_MAX ? item->mail.time : UINT32_MAX;
     struct slot slot = { plan->size, time > 0 ? (uint32_t)time : 0, item->label };
-    buf_add(&plan->slots, &slot, sizeof slot);
-    if (plan->slots.failed)
+    if (!array_add(&plan->slots, slot))
         return error_no_memory(err);
     plan->counts[item->label]++;
 
@@ -107,18 +108,13 @@ bool plan_add(struct plan *plan, const struct plan_item *item, struct error *err
 
 size_t plan_count(const struct plan *plan, enum label label)
 {
-    return label == LABEL_NONE ? plan->slots.len / sizeof(struct slot) : plan->counts[label];
-}
-
-static struct slot *slots_of(const struct plan *plan)
-{
-    return (struct slot *)plan->slots.data;
+    return label == LABEL_NONE ? plan->slots.count : plan->counts[label];
 }
 
 static bool has_long_run(const struct plan *plan)
 {
-    const struct slot *slots = slots_of(plan);
-    for (size_t i = 0, run = 0; i < plan_count(plan, LABEL_NONE); i++) {
+    const struct slot *slots = plan->slots.items;
+    for (size_t i = 0, run = 0; i < plan->slots.count; i++) {
         run = i > 0 && slots[i].label == slots[i - 1].label ? run + 1 : 1;
         if (run > PLAN_LONG_RUN || (run > SHORT_RUN && run > plan->counts[slots[i].label] / 2))
             return true;
@@ -144,19 +140,19 @@ bool plan_order(struct plan *plan, bool keep, struct error *err)
     if (hams + spams == 0 || (keep && !has_long_run(plan)))
         return true;
 
-    struct slot *sorted = slots_of(plan);
+    struct slot *sorted = plan->slots.items;
     qsort(sorted, hams + spams, sizeof *sorted, by_label_and_time);
-    struct buf mixed = { 0 };
-    buf_reserve(&mixed, plan->slots.len);
+    struct slot *mixed = calloc(hams + spams, sizeof *mixed);
+    if (mixed == NULL)
+        return error_no_memory(err);
     for (size_t ham = 0, spam = 0; ham + spam < hams + spams;) {
         /* Next comes the class of which the smaller share has gone. */
         bool ham_is_due = spam == spams || (2 * ham + 1) * spams <= (2 * spam + 1) * hams;
-        buf_add(&mixed, &sorted[ham < hams && ham_is_due ? ham++ : hams + spam++], sizeof *sorted);
+        struct slot *next = &mixed[ham + spam];
+        *next = sorted[ham < hams && ham_is_due ? ham++ : hams + spam++];
     }
-    if (mixed.failed)
-        return error_no_memory(err);
-    buf_free(&plan->slots);
-    plan->slots = mixed;
+    memcpy(sorted, mixed, (hams + spams) * sizeof *mixed);
+    free(mixed);
     return true;
 }
 
@@ -172,7 +168,7 @@ static bool read_at(int fd, uint64_t offset, size_t len, struct buf *out)
 bool plan_get(struct plan *plan, size_t place, struct plan_item *item, struct error *err)
 {
     struct record *record = &plan->current;
-    uint64_t position = slots_of(plan)[place].position;
+    uint64_t position = plan->slots.items[place].position;
     int fd = fileno(plan->file);
     if (pread(fd, record, sizeof *record, (off_t)position) != sizeof *record ||
         !read_at(fd, position + sizeof *record, record->user_size + record->path_size,

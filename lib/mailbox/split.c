@@ -1,7 +1,5 @@
 #include "mailbox/split.h"
 
-#include <string.h>
-
 #include "mailbox/marks.h"
 
 enum mail_format split_format(struct window *window)
@@ -11,7 +9,7 @@ enum mail_format split_format(struct window *window)
     int64_t time;
     if (line.len == 0)
         return FORMAT_EMPTY;
-    if (memchr(line.data, '\0', line.len) != NULL)
+    if (span_find(line, '\0') < line.len)
         return FORMAT_OTHER;
     if (is_mbox_separator(line, &time))
         return FORMAT_MBOX;

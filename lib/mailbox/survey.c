@@ -61,7 +61,7 @@ static bool is_bookkeeping(const char *name)
     if (end != NULL && strcmp(end, ".eml") == 0 && name[0] != '.')
         return false;
     for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+        if (span_starts(span_of(name), starts[i]))
             return true;
     return end != NULL && is_one_of(end, ends, COUNT_OF(ends));
 }
@@ -146,8 +146,8 @@ static bool walk_messages(struct place place, const char *path, struct error *er
     return visit_all(place, path, visit_message, NULL, err);
 }
 
-/* Of a subfolder or an mbox, under a path that was given a label. */
-static bool speaks_against(const struct place *place, const char *name)
+/* Whether the name of a subfolder or an mbox contradicts the label that its path was given. */
+static bool contradicts_label(const struct place *place, const char *name)
 {
     enum folder_role role = folder_role(&place->survey->rules, name);
     if (place->label == LABEL_NONE || role == FOLDER_OTHER)
@@ -174,7 +174,7 @@ static bool enter_subfolder(struct place place, const struct entry_seen *entry, 
     if (place.label != LABEL_NONE) {
         if (of_maildir || name != entry->name)
             return gather_skip(&place, entry->path, "a Maildir's subfolder; name it on its own");
-        if (speaks_against(&place, name))
+        if (contradicts_label(&place, name))
             return gather_skip(&place, entry->path, CONTRARY_NAME);
         return walk_folder(&place, entry->path, err);
     }
@@ -191,7 +191,7 @@ static bool visit_in_folder(const struct place *place, const struct entry_seen *
 {
     bool in_maildir = *(const bool *)context;
     if (!entry->is_folder)
-        return names_a_folder(entry->name) && speaks_against(place, entry->name)
+        return names_a_folder(entry->name) && contradicts_label(place, entry->name)
                    ? gather_skip(place, entry->path, CONTRARY_NAME)
                    : gather_file(place, entry->path, err);
     if (in_maildir && strcmp(entry->name, "tmp") == 0)
@@ -219,7 +219,7 @@ bool survey_labelled(struct survey *survey, const char *path, enum label label, 
     return is_folder(path) ? walk_folder(&place, path, err) : gather_file(&place, path, err);
 }
 
-/* A folder such as "vmail.old" is none. */
+/* A name such as "vmail.old" is no domain. */
 static bool is_domain(const char *name)
 {
     static const char *const reserved[] = { "test", "example", "local", "lan", "internal" };
@@ -247,7 +247,7 @@ static bool is_mailbox(const struct survey *survey, const char *path)
     return found;
 }
 
-/* Otherwise it is someone's home, where they could make a folder in another user's name. */
+/* A folder with another owner is a home, whose owner could make a folder in any user's name. */
 static bool shares_parents_owner(const char *path)
 {
     char parent[PATH_MAX];

@@ -13,7 +13,8 @@ struct survey {
     const char *user; /* owns all the mail, if set; otherwise whoever is found, or the site */
     bool count_only;  /* the plan gets nothing */
     void *context;
-    /* Hears of each message, also of those that are left out. Returning false ends the survey. */
+    /* Called for each message, also for those that are left out. Returning false ends the survey.
+     */
     bool (*sorted)(void *context, const char *user, const char *folder, struct sorting sorting,
                    struct error *err);
     /* `number` is that of a message within the file, or 0 for the whole file. */
@@ -22,12 +23,11 @@ struct survey {
 };
 
 /* Gives one label to a message, an mbox, doveadm's output ("-" is standard input), a Maildir
- * without its subfolders, or a tree of those. Subfolders whose names speak against it are skipped.
- */
+ * without its subfolders, or a tree of those. Subfolders whose names contradict it are skipped. */
 bool survey_labelled(struct survey *survey, const char *path, enum label label, struct error *err);
 
-/* Finds users and labels under a mail root, in one mailbox, or in doveadm's output. Mailboxes are
- * their owners' to fill, so symbolic links inside are not followed. */
+/* Finds users and labels under a mail root, in one mailbox, or in doveadm's output. Users control
+ * their mailboxes, so symbolic links inside are not followed. */
 bool survey_root(struct survey *survey, const char *path, struct error *err);
 
 /* Takes each file of a corpus index as one message. A file that is missing is an error. */

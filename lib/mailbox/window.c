@@ -5,7 +5,7 @@
 #define SEARCH_STEP 4096
 #define MAX_HELD (MAILBOX_MAX_MESSAGE + (size_t)4 * SEARCH_STEP)
 
-/* Only once an eighth can go, so that moving the rest costs linear time in all. */
+/* Waits until an eighth can go, so that moving the rest costs linear time in all. */
 static void drop_old_bytes(struct window *window)
 {
     struct buf *bytes = &window->bytes;
@@ -37,10 +37,7 @@ struct span window_at(struct window *window, uint64_t offset, size_t len)
 struct span window_line(struct window *window, uint64_t offset)
 {
     struct span line = window_at(window, offset, WINDOW_MAX_LINE);
-    const char *end = memchr(line.data, '\n', line.len);
-    if (end != NULL)
-        line.len = (size_t)(end + 1 - line.data);
-    return line;
+    return span_take(&line, span_find(line, '\n') + 1);
 }
 
 bool window_find(struct window *window, uint64_t *offset, const char *text)
@@ -54,6 +51,13 @@ bool window_find(struct window *window, uint64_t *offset, const char *text)
             return found != NULL;
         }
     }
+}
+
+bool window_check(const struct window *window, struct error *err)
+{
+    if (window->failed)
+        *err = window->err;
+    return !window->failed;
 }
 
 void window_close(struct window *window)

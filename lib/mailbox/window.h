@@ -7,10 +7,10 @@
 
 #define WINDOW_MAX_LINE 1024
 
-/* Start from { .input = ... }. After a failed read the input seems to end, so check `failed`. */
+/* Start from { .input = ... }. After a failed read the input seems to end. */
 struct window {
     struct input *input;
-    uint64_t keep; /* the user's promise to ask for nothing before this */
+    uint64_t keep; /* the caller will ask for nothing before this */
     struct buf bytes;
     uint64_t base; /* the offset of bytes.data */
     bool ended, failed;
@@ -26,6 +26,9 @@ struct span window_line(struct window *window, uint64_t offset);
 
 /* Moves *offset to the next occurrence of the text. If there is none, to the end, giving false. */
 bool window_find(struct window *window, uint64_t *offset, const char *text);
+
+/* False, with the cause, if a read has failed. */
+bool window_check(const struct window *window, struct error *err);
 
 /* Closes the input too. */
 void window_close(struct window *window);

@@ -176,7 +176,7 @@ static uint8_t digits_flag(const struct word *word)
 {
     bool found = false;
     for (size_t i = 0; i < word->len; i++)
-        found |= word->text[i] >= '0' && word->text[i] <= '9';
+        found |= ascii_is_digit(word->text[i]);
     return found ? FEATURE_DIGITS : 0;
 }
 

@@ -40,14 +40,14 @@ bool collect_is_full(const struct tokenizer *tokenizer);
 /* One feature of the whole text, without regard to ASCII case. Empty text gives none. */
 void collect_value(struct tokenizer *tokenizer, const struct family *family, struct span text);
 
-/* The words and adjacent pairs of the text, until max_words have brought something new. */
+/* The words and adjacent pairs of the text, until max_words of them were new. */
 void collect_words(struct tokenizer *tokenizer, const struct family *family, struct span text,
                    size_t max_words);
 
 /* The same for SAMPLE_SUBJECT or SAMPLE_TEXT, with punctuation and stems, in its own budget. */
 void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words);
 
-/* The words of the text that the prose lacks, as FEATURE_UNSEEN. They hash as prose does, so a
- * pitch that is wrongly taken for hidden is still known. */
+/* The words of the text that the prose lacks, as FEATURE_UNSEEN. They hash as prose does, so
+ * spam text that is wrongly taken for hidden is still known. */
 void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct span text);
 #endif

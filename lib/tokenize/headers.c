@@ -40,7 +40,7 @@ static const char *const left_out[] = {
 static const char *const left_out_prefixes[] = { "x-evolution", "x-gm-", "x-kmail-", "x-mozilla-",
                                                  "x-sieve" };
 
-/* Fields whose values are signatures, keys or times: only their presence tells. */
+/* Fields whose values are signatures, keys or times: only their presence counts. */
 static const char *const opaque_endings[] = { "signature", "seal", "autocrypt", "face",
                                               "expires",   "time", "timestamp", "reply-by" };
 
@@ -52,15 +52,9 @@ static int compare_name(const void *key, const void *member)
     return order != 0 ? order : -(other[name->len] != '\0');
 }
 
-static bool ends_with(struct span name, const char *ending)
-{
-    size_t len = strlen(ending);
-    return name.len >= len && memcmp(name.data + name.len - len, ending, len) == 0;
-}
-
 static bool is_left_out(struct span name)
 {
-    if (name.len == 0 || span_is(name, "date") || ends_with(name, "-date"))
+    if (name.len == 0 || span_is(name, "date") || span_ends(name, "-date"))
         return true;
     for (size_t i = 0; name.data[0] == 'x' && i < COUNT_OF(left_out_prefixes); i++)
         if (span_starts_fold(name, left_out_prefixes[i]))
@@ -71,7 +65,7 @@ static bool is_left_out(struct span name)
 static bool is_opaque(struct span name)
 {
     for (size_t i = 0; i < COUNT_OF(opaque_endings); i++)
-        if (ends_with(name, opaque_endings[i]))
+        if (span_ends(name, opaque_endings[i]))
             return true;
     return false;
 }

@@ -12,7 +12,7 @@
 static bool is_numeric(const char *name)
 {
     const char *dot = strrchr(name, '.'), *last = dot != NULL ? dot + 1 : name;
-    return (*last >= '0' && *last <= '9') || strchr(name, ':') != NULL;
+    return ascii_is_digit(*last) || strchr(name, ':') != NULL;
 }
 
 void host_parse(const struct tokenizer *tokenizer, struct span text, struct host *host)
@@ -38,9 +38,8 @@ void host_parse(const struct tokenizer *tokenizer, struct span text, struct host
 
 void host_of_address(const struct tokenizer *tokenizer, struct span address, struct host *host)
 {
-    const char *at = memrchr(address.data, '@', address.len), *end = address.data + address.len;
-    const char *start = at != NULL ? at + 1 : end;
-    host_parse(tokenizer, (struct span){ start, (size_t)(end - start) }, host);
+    struct span name = span_after_last(address, '@');
+    host_parse(tokenizer, name.len < address.len ? name : span_of(""), host);
 }
 
 bool host_is_public(const struct tokenizer *tokenizer, const struct host *host)

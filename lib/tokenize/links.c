@@ -1,5 +1,4 @@
 #include <sodium.h>
-#include <string.h>
 
 #include "tokenize/host.h"
 #include "tokenize/parts.h"
@@ -20,20 +19,12 @@ static bool is_slash(char c)
     return c == '/' || c == '\\';
 }
 
-static struct span take(struct span *text, size_t len)
-{
-    struct span taken = { text->data, len };
-    *text = (struct span){ text->data + len, text->len - len };
-    return taken;
-}
-
 static struct span take_scheme(struct span *text)
 {
     size_t len = 0;
-    while (len < text->len && ascii_lower(text->data[len]) >= 'a' &&
-           ascii_lower(text->data[len]) <= 'z')
+    while (len < text->len && ascii_is_letter(text->data[len]))
         len++;
-    return take(text, len < text->len && text->data[len] == ':' ? len + 1 : 0);
+    return span_take(text, len < text->len && text->data[len] == ':' ? len + 1 : 0);
 }
 
 /* As browsers read it. Where `bare` is set, it may start with its host. */
@@ -46,14 +37,12 @@ static struct url parse_url(struct span text, bool bare)
         slashes++;
     if (slashes >= 2 || mail || span_starts_fold(url.scheme, "http") ||
         (url.scheme.len == 0 && (bare || span_starts_fold(text, "www.")))) {
-        take(&text, slashes);
+        span_take(&text, slashes);
         while (len < text.len && !is_slash(text.data[len]) && text.data[len] != '?' &&
                text.data[len] != '#')
             len++;
-        url.host = take(&text, len);
-        const char *at = memrchr(url.host.data, '@', len);
-        url.has_user = at != NULL && !mail;
-        take(&url.host, at != NULL ? (size_t)(at + 1 - url.host.data) : 0);
+        url.host = span_after_last(span_take(&text, len), '@');
+        url.has_user = url.host.len < len && !mail;
         if (url.host.len > 0 && url.host.data[0] != '[')
             url.host = span_cut(&url.host, ':');
     }
@@ -67,7 +56,7 @@ static void parse_escaped_host(const struct tokenizer *tokenizer, struct span te
 {
     char plain[3 * HOST_SIZE];
     size_t len = 0;
-    take(&text, text.len > sizeof plain ? text.len - sizeof plain : 0);
+    span_take(&text, text.len > sizeof plain ? text.len - sizeof plain : 0);
     for (; text.len > 0; len++) {
         bool escaped = text.len >= 3 && text.data[0] == '%' &&
                        sodium_hex2bin((unsigned char *)&plain[len], 1, text.data + 1, 2, NULL, NULL,
@@ -75,7 +64,7 @@ static void parse_escaped_host(const struct tokenizer *tokenizer, struct span te
                        plain[len] != '\0';
         if (!escaped)
             plain[len] = text.data[0];
-        take(&text, escaped ? 3 : 1);
+        span_take(&text, escaped ? 3 : 1);
     }
     host_parse(tokenizer, (struct span){ plain, len }, host);
 }
@@ -83,11 +72,11 @@ static void parse_escaped_host(const struct tokenizer *tokenizer, struct span te
 static bool names_another_host(const struct tokenizer *tokenizer, struct span text,
                                const struct host *target)
 {
-    if (memchr(text.data, '.', text.len) == NULL)
+    if (!span_has(text, "."))
         return false;
     while (text.len > 0) {
         struct span word = span_cut(&text, ' ');
-        if (memchr(word.data, '.', word.len) == NULL)
+        if (!span_has(word, "."))
             continue;
         struct host shown;
         host_parse(tokenizer, parse_url(word, true).host, &shown);
@@ -119,7 +108,7 @@ static void collect_targets(struct tokenizer *tokenizer, struct span rest)
     struct host host = { .len = 0 };
     while (rest.len > 0 && !collect_is_full(tokenizer)) {
         struct link link = next_link(&rest);
-        if (link.url.host.len != last.len || memcmp(link.url.host.data, last.data, last.len) != 0)
+        if (!span_equal(link.url.host, last))
             parse_escaped_host(tokenizer, link.url.host, &host);
         last = link.url.host;
         collect_value(tokenizer, link.image ? &images : &links, link.url.scheme);
@@ -160,10 +149,9 @@ void collect_attachments(struct tokenizer *tokenizer)
         collect_value(tokenizer, &parts, span_cut(&name, '\t'));
         collect_value(tokenizer, &parts, span_cut(&name, '\t'));
         collect_value(tokenizer, &parts, span_cut(&name, '\t'));
-        const char *dot = memrchr(name.data, '.', name.len);
-        if (dot != NULL)
-            collect_value(tokenizer, &files,
-                          (struct span){ dot, (size_t)(name.data + name.len - dot) });
+        struct span suffix = span_after_last(name, '.');
+        if (suffix.len < name.len)
+            collect_value(tokenizer, &files, (struct span){ suffix.data - 1, suffix.len + 1 });
         collect_words(tokenizer, &files, name, FILE_NAME_WORDS);
     }
 }

@@ -12,7 +12,7 @@
 #define ASCII_COUNT 128
 #define SKELETON_SIZE 32
 
-/* A word can pretend to be in one of the first three. */
+/* A word can be disguised as one in any of the first three. */
 enum alphabet {
     LATIN,
     CYRILLIC,

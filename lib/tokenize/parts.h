@@ -3,7 +3,7 @@
 #define TOKENIZE_PARTS_H
 #include "tokenize/collect.h"
 
-/* Header fields, but for those that delivery, a mail client or the calendar decides. */
+/* Header fields, but for those that depend on delivery, the mail client or the date. */
 void collect_headers(struct tokenizer *tokenizer);
 
 /* The sender's name and addresses, and the results of authentication. */

@@ -16,8 +16,7 @@ struct hop {
 
 static struct span before(struct span text, const char *marker)
 {
-    const char *found = memmem(text.data, text.len, marker, strlen(marker));
-    return (struct span){ text.data, found != NULL ? (size_t)(found - text.data) : text.len };
+    return span_take(&text, span_search(text, span_of(marker)));
 }
 
 static struct hop parse_hop(struct span received)
@@ -33,7 +32,7 @@ static struct hop parse_hop(struct span received)
     if (hop.address.len == 0)
         hop.name.len = 0;
     /* Exim writes "from NAME ([ADDRESS] helo=HELO)". */
-    if (before(rest, "helo=").len < rest.len) {
+    if (span_has(rest, "helo=")) {
         span_cut(&rest, '=');
         hop.name = hop.helo;
         hop.helo = span_cut(&rest, ')');
@@ -44,8 +43,7 @@ static struct hop parse_hop(struct span received)
 /* The step from the server into the mailbox. */
 static bool is_delivery(struct span received)
 {
-    return !span_starts_fold(received, "from ") ||
-           before(received, " with LMTP").len < received.len;
+    return !span_starts_fold(received, "from ") || span_has(received, " with LMTP");
 }
 
 static void collect_named_host(struct tokenizer *tokenizer, const char *family_name,

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "tokenize/host.h"
 #include "tokenize/parts.h"
 

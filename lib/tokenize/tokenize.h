@@ -17,7 +17,7 @@ enum view {
 enum feature_flag {
     FEATURE_WORD = 1 << 0,   /* a single word of the Subject or the visible text */
     FEATURE_PAIR = 1 << 1,   /* two adjacent such words */
-    FEATURE_UNSEEN = 1 << 2, /* from text that the reader is not shown: it earns no ham credit */
+    FEATURE_UNSEEN = 1 << 2, /* from text that the user is not shown: it earns no ham credit */
     FEATURE_DIGITS = 1 << 3, /* a word or pair that holds a digit, as dates and tracking ids do */
 };
 
@@ -60,7 +60,7 @@ struct feature_origin {
 
 typedef void feature_origin_fn(void *context, const struct feature_origin *origin);
 
-/* The same features, more slowly: `each` hears of every occurrence of every feature. */
+/* The same features, more slowly: `each` is called for every occurrence of every feature. */
 bool tokenize_named(struct tokenizer *tokenizer, const struct sample *sample, struct features *out,
                     feature_origin_fn *each, void *context);
 #endif

@@ -65,7 +65,7 @@ static enum char_class classify(UChar32 code)
     uint32_t category = U_GET_GC_MASK(code);
     if (category & (U_GC_Z_MASK | U_GC_CC_MASK))
         return CHAR_SPACE;
-    /* A stroke through letters belongs to no language's spelling. */
+    /* Strike-through marks are decoration: no language spells with them. */
     if (category & U_GC_M_MASK)
         return u_getCombiningClass(code) == COMBINING_OVERLAY ? CHAR_INVISIBLE : CHAR_MARK;
     if (!(category & U_GC_ND_MASK) && !u_isUAlphabetic(code))

@@ -57,14 +57,13 @@ static void show_tokens(const struct call *call, const json_t *tokens)
     struct table table;
     table_start(&table, ">Id|Role|User|Created|Expires|Note");
     const json_t *token;
-    FOR_EACH(token, tokens)
-    {
-        table_cell(&table, "%lld", field_int(token, "id"));
-        table_cell(&table, "%s", field_text(token, "role"));
-        table_cell(&table, "%s", field_text(token, "user"));
+    FOR_EACH (token, tokens) {
+        table_int(&table, token, "id");
+        table_text(&table, token, "role");
+        table_text(&table, token, "user");
         table_cell(&table, "%s", show_time(field_text(token, "created")).text);
         table_cell(&table, "%s", show_time(field_text(token, "expires")).text);
-        table_cell(&table, "%s", field_text(token, "note"));
+        table_text(&table, token, "note");
     }
     table_print(&table);
 }

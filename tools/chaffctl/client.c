@@ -59,7 +59,7 @@ static size_t receive(const char *data, size_t size, size_t count, void *context
     return client->answer.failed || client->answer.len > MAX_ANSWER ? 0 : len;
 }
 
-static bool aim_at_url(struct client *client, const char *token_file, struct error *err)
+static bool use_url(struct client *client, const char *token_file, struct error *err)
 {
     if (!lines_read(token_file, take_token, &client->token, err))
         return false;
@@ -96,7 +96,7 @@ static bool explain_no_socket(const char *place, long cause, struct error *err)
                      place);
 }
 
-static bool aim_at_socket(struct client *client, const char *state, struct error *err)
+static bool use_socket(struct client *client, const char *state, struct error *err)
 {
     buf_printf(&client->socket, "%s/control.sock", state);
     const char *path = buf_text(&client->socket);
@@ -109,7 +109,7 @@ static bool aim_at_socket(struct client *client, const char *state, struct error
     return true;
 }
 
-static bool aim(struct client *client, const struct call *call, struct error *err)
+static bool set_up(struct client *client, const struct call *call, struct error *err)
 {
     client->socket_name.folder = -1;
     client->curl = curl_easy_init();
@@ -127,8 +127,8 @@ static bool aim(struct client *client, const struct call *call, struct error *er
 
     client->url = call_option(call, "url");
     if (client->url != NULL)
-        return aim_at_url(client, call_option(call, "token-file"), err);
-    return aim_at_socket(client, call_state(call), err);
+        return use_url(client, call_option(call, "token-file"), err);
+    return use_socket(client, call_state(call), err);
 }
 
 static struct client *client_of(struct call *call, struct error *err)
@@ -138,30 +138,30 @@ static struct client *client_of(struct call *call, struct error *err)
     struct client *client = calloc(1, sizeof *client);
     if (client == NULL)
         error_no_memory(err);
-    else if (aim(client, call, err))
+    else if (set_up(client, call, err))
         call->client = client;
     else
         client_free(client);
     return call->client;
 }
 
-struct client *client_twin(struct call *call, struct error *err)
+struct client *client_clone(struct call *call, struct error *err)
 {
     const struct client *first = client_of(call, err);
     if (first == NULL)
         return NULL;
-    struct client *twin = calloc(1, sizeof *twin);
-    if (twin == NULL || (twin->curl = curl_easy_duphandle(first->curl)) == NULL) {
-        free(twin);
+    struct client *clone = calloc(1, sizeof *clone);
+    if (clone == NULL || (clone->curl = curl_easy_duphandle(first->curl)) == NULL) {
+        free(clone);
         error_no_memory(err);
         return NULL;
     }
-    twin->url = first->url;
-    twin->socket_name.folder = -1;
-    buf_add(&twin->socket, first->socket.data, first->socket.len);
-    curl_easy_setopt(twin->curl, CURLOPT_ERRORBUFFER, twin->problem);
-    curl_easy_setopt(twin->curl, CURLOPT_WRITEDATA, twin);
-    return twin;
+    clone->url = first->url;
+    clone->socket_name.folder = -1;
+    buf_add(&clone->socket, first->socket.data, first->socket.len);
+    curl_easy_setopt(clone->curl, CURLOPT_ERRORBUFFER, clone->problem);
+    curl_easy_setopt(clone->curl, CURLOPT_WRITEDATA, clone);
+    return clone;
 }
 
 void client_free(struct client *client)
@@ -255,8 +255,7 @@ static size_t send_held_body(char *out, size_t size, size_t count, void *context
         return CURL_READFUNC_ABORT;
     size_t len = rest->len > 1 ? rest->len - 1 : rest->len;
     len = len < size * count ? len : size * count;
-    memcpy(out, rest->data, len);
-    *rest = (struct span){ rest->data + len, rest->len - len };
+    memcpy(out, span_take(rest, len).data, len);
     return len;
 }
 
@@ -306,7 +305,7 @@ json_t *client_send(struct call *call, struct request *request, struct error *er
     return send_by(client_of(call, err), request, err);
 }
 
-json_t *client_aside(const struct call *call, const char *path)
+json_t *client_try_get(const struct call *call, const char *path)
 {
     struct request request = request_to("GET", path);
     struct error ignored;
@@ -315,7 +314,7 @@ json_t *client_aside(const struct call *call, const char *path)
 
 bool client_is_admin(const struct call *call)
 {
-    json_t *me = client_aside(call, "/v1/me");
+    json_t *me = client_try_get(call, "/v1/me");
     bool admin = strcmp(field_text(me, "role"), "admin") == 0;
     json_decref(me);
     return admin;
@@ -369,7 +368,7 @@ json_t *client_list(struct call *call, struct request *request, int64_t limit, s
     return ok ? items : NULL;
 }
 
-static bool present(const struct call *call, json_t *answer, show_fn *show, struct error *err)
+bool show_answer(const struct call *call, json_t *answer, show_fn *show, struct error *err)
 {
     if (answer == NULL)
         return false;
@@ -382,11 +381,11 @@ static bool present(const struct call *call, json_t *answer, show_fn *show, stru
 
 bool client_show(struct call *call, struct request *request, show_fn *show, struct error *err)
 {
-    return present(call, client_send(call, request, err), show, err);
+    return show_answer(call, client_send(call, request, err), show, err);
 }
 
 bool client_show_list(struct call *call, struct request *request, int64_t limit, show_fn *show,
                       struct error *err)
 {
-    return present(call, client_list(call, request, limit, err), show, err);
+    return show_answer(call, client_list(call, request, limit, err), show, err);
 }

@@ -47,18 +47,21 @@ json_t *client_list(struct call *call, struct request *request, int64_t limit, s
 
 bool client_download(struct call *call, struct request *request, FILE *out, struct error *err);
 
-/* Sends, then prints the answer: as it is with --json, else through `show`. */
+/* Prints an answer and frees it: as it is with --json, else through `show`. False for NULL. */
 typedef void show_fn(const struct call *call, const json_t *answer);
+bool show_answer(const struct call *call, json_t *answer, show_fn *show, struct error *err);
+
+/* These send, then do that. */
 bool client_show(struct call *call, struct request *request, show_fn *show, struct error *err);
 bool client_show_list(struct call *call, struct request *request, int64_t limit, show_fn *show,
                       struct error *err);
 
 /* For a show_fn whose advice depends on more than its answer. A failure gives NULL, or false. */
-json_t *client_aside(const struct call *call, const char *path);
+json_t *client_try_get(const struct call *call, const char *path);
 bool client_is_admin(const struct call *call);
 
 /* Another connection to the same daemon, for another thread. Free it before the first. */
-struct client *client_twin(struct call *call, struct error *err);
+struct client *client_clone(struct call *call, struct error *err);
 
 /* NULL is allowed. */
 void client_free(struct client *client);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/array.h"
 #include "eval/summary.h"
 #include "mailbox/index.h"
 #include "mailbox/input.h"
@@ -18,12 +19,11 @@ struct listing {
     bool spam;
 };
 
-struct experiment {
+struct eval {
     struct config config;
-    struct habits habits;
+    struct feedback_mode mode;
     int64_t held_out;
-    struct buf listings; /* of struct listing */
-    size_t count;
+    ARRAY_OF(struct listing) mail;
 };
 
 static atomic_int interruption; /* the handler may run on any thread */
@@ -50,76 +50,71 @@ static void obey_signals(void)
     }
 }
 
-static struct listing *listing_at(const struct experiment *experiment, size_t index)
-{
-    return (struct listing *)(void *)experiment->listings.data + index;
-}
-
-static bool read_options(struct call *call, struct experiment *experiment, struct error *err)
+static bool read_options(struct call *call, struct eval *eval, struct error *err)
 {
     const char *feedback = call_option(call, "feedback");
-    struct habits *habits = &experiment->habits;
+    struct feedback_mode *mode = &eval->mode;
     int64_t seed = 1;
-    *habits =
-        (struct habits){ .errors_only = feedback != NULL && strcasecmp(feedback, "errors") == 0,
-                         .report_rate = 1,
-                         .grace = DEFAULT_GRACE };
+    *mode = (struct feedback_mode){ .errors_only =
+                                        feedback != NULL && strcasecmp(feedback, "errors") == 0,
+                                    .report_rate = 1,
+                                    .grace = DEFAULT_GRACE };
     if (!call_int(call, "seed", 0, INT64_MAX, &seed, err) ||
-        !call_double(call, "report-rate", 0, 1, &habits->report_rate, err) ||
-        !call_double(call, "noise", 0, 1, &habits->noise, err) ||
-        !call_int(call, "delay", 0, MAX_WAIT, &habits->delay, err) ||
-        !call_int(call, "grace", 0, MAX_WAIT, &habits->grace, err) ||
-        !call_int(call, "hold-out", 0, INT32_MAX, &experiment->held_out, err))
+        !call_double(call, "report-rate", 0, 1, &mode->report_rate, err) ||
+        !call_double(call, "noise", 0, 1, &mode->noise, err) ||
+        !call_int(call, "delay", 0, MAX_WAIT, &mode->delay, err) ||
+        !call_int(call, "grace", 0, MAX_WAIT, &mode->grace, err) ||
+        !call_int(call, "hold-out", 0, INT32_MAX, &eval->held_out, err))
         return false;
-    habits->seed = (uint64_t)seed;
+    mode->seed = (uint64_t)seed;
 
-    config_defaults(&experiment->config);
+    config_defaults(&eval->config);
     for (size_t i = 0; i < call->option_count; i++)
         if (strcmp(call->options[i].spec->name, "set") == 0 &&
-            !config_assign(&experiment->config, call->options[i].value, err))
+            !config_assign(&eval->config, call->options[i].value, err))
             return call_misused(call);
-    return config_check(&experiment->config, err) || call_misused(call);
+    return config_check(&eval->config, err) || call_misused(call);
 }
 
 static bool add_listing(void *context, const struct index_entry *entry, struct error *err)
 {
-    struct experiment *experiment = context;
-    if (buf_reserve(&experiment->listings, sizeof(struct listing)) == NULL)
-        return error_no_memory(err);
-    struct listing *listing = listing_at(experiment, experiment->count++);
-    experiment->listings.len += sizeof *listing;
-    *listing = (struct listing){ strdup(entry->path), entry->label == LABEL_SPAM };
-    return listing->path != NULL || error_no_memory(err);
+    struct eval *eval = context;
+    struct listing listing = { strdup(entry->path), entry->label == LABEL_SPAM };
+    if (listing.path != NULL && array_add(&eval->mail, listing))
+        return true;
+    free(listing.path);
+    return error_no_memory(err);
 }
 
-static void shuffle(struct experiment *experiment)
+static void shuffle(struct eval *eval)
 {
-    uint64_t random = ~experiment->habits.seed;
-    for (size_t left = experiment->count; left > 1; left--) {
+    struct listing *items = eval->mail.items;
+    uint64_t random = ~eval->mode.seed;
+    for (size_t left = eval->mail.count; left > 1; left--) {
         size_t pick = (size_t)(simulation_draw(&random) * (double)left);
-        struct listing picked = *listing_at(experiment, pick);
-        *listing_at(experiment, pick) = *listing_at(experiment, left - 1);
-        *listing_at(experiment, left - 1) = picked;
+        struct listing picked = items[pick];
+        items[pick] = items[left - 1];
+        items[left - 1] = picked;
     }
 }
 
-static size_t first_measured(const struct experiment *experiment)
+static size_t first_measured(const struct eval *eval)
 {
-    return experiment->held_out > 0 ? experiment->count - (size_t)experiment->held_out : 0;
+    return eval->held_out > 0 ? eval->mail.count - (size_t)eval->held_out : 0;
 }
 
-static bool read_index(struct call *call, struct experiment *experiment, struct error *err)
+static bool read_index(struct call *call, struct eval *eval, struct error *err)
 {
-    if (!index_read(call->operands[0], add_listing, experiment, err))
+    if (!index_read(call->operands[0], add_listing, eval, err))
         return false;
     if (call_has(call, "shuffle"))
-        shuffle(experiment);
-    if ((size_t)experiment->held_out > experiment->count)
+        shuffle(eval);
+    if ((size_t)eval->held_out > eval->mail.count)
         return call_usage(call, err, "--hold-out is more than the %zu messages of %s",
-                          experiment->count, call->operands[0]);
+                          eval->mail.count, call->operands[0]);
     size_t classes[2] = { 0 };
-    for (size_t i = first_measured(experiment); i < experiment->count; i++)
-        classes[listing_at(experiment, i)->spam]++;
+    for (size_t i = first_measured(eval); i < eval->mail.count; i++)
+        classes[eval->mail.items[i].spam]++;
     if (classes[0] == 0 || classes[1] == 0)
         return error_set(err, ERROR_INVALID,
                          "%s: measuring takes both classes, and there are %zu spam and %zu ham",
@@ -127,16 +122,16 @@ static bool read_index(struct call *call, struct experiment *experiment, struct 
     return true;
 }
 
-static bool play(const struct experiment *experiment, struct simulated *results,
-                 struct simulation_counts *counts, struct error *err)
+static bool simulate(const struct eval *eval, struct simulated *results,
+                     struct simulation_counts *counts, struct error *err)
 {
     struct buf message = { 0 };
-    size_t delivered = experiment->count - (size_t)experiment->held_out;
+    size_t delivered = eval->mail.count - (size_t)eval->held_out;
     defer_signals();
-    struct simulation *simulation = simulation_open(&experiment->config, &experiment->habits, err);
+    struct simulation *simulation = simulation_open(&eval->config, &eval->mode, err);
     bool ok = simulation != NULL;
-    for (size_t i = 0; ok && interruption == 0 && i < experiment->count; i++) {
-        const struct listing *listing = listing_at(experiment, i);
+    for (size_t i = 0; ok && interruption == 0 && i < eval->mail.count; i++) {
+        const struct listing *listing = &eval->mail.items[i];
         ok = mailbox_read_message(listing->path, &message, err) &&
              (i < delivered ? simulation_deliver : simulation_judge)(
                  simulation, buf_span(&message), listing->spam, &results[i], err);
@@ -149,28 +144,28 @@ static bool play(const struct experiment *experiment, struct simulated *results,
     return ok;
 }
 
-static bool conduct(const struct call *call, const struct experiment *experiment, struct error *err)
+static bool evaluate(const struct call *call, const struct eval *eval, struct error *err)
 {
-    struct simulated *results = calloc(experiment->count + 1, sizeof *results);
+    struct simulated *results = calloc(eval->mail.count + 1, sizeof *results);
     if (results == NULL)
         return error_no_memory(err);
     struct simulation_counts counts;
-    size_t first = first_measured(experiment);
-    bool ok = play(experiment, results, &counts, err) &&
-              eval_show(call, results + first, experiment->count - first,
-                        experiment->held_out > 0 ? 0 : SUMMARY_WARM_UP, counts, err);
+    size_t first = first_measured(eval);
+    bool ok = simulate(eval, results, &counts, err) &&
+              eval_show(call, results + first, eval->mail.count - first,
+                        eval->held_out > 0 ? 0 : SUMMARY_WARM_UP, counts, err);
     free(results);
     return ok;
 }
 
 static bool run_eval(struct call *call, struct error *err)
 {
-    struct experiment experiment = { .count = 0 };
-    bool ok = read_options(call, &experiment, err) && read_index(call, &experiment, err) &&
-              conduct(call, &experiment, err);
-    for (size_t i = 0; i < experiment.count; i++)
-        free(listing_at(&experiment, i)->path);
-    buf_free(&experiment.listings);
+    struct eval eval = { 0 };
+    bool ok = read_options(call, &eval, err) && read_index(call, &eval, err) &&
+              evaluate(call, &eval, err);
+    for (size_t i = 0; i < eval.mail.count; i++)
+        free(eval.mail.items[i].path);
+    array_free(&eval.mail);
     return ok;
 }
 

@@ -6,6 +6,7 @@
 
 #include "eval/curves.h"
 #include "eval/summary.h"
+#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/table.h"
 
@@ -52,8 +53,9 @@ static void add_estimate(struct table *table, const char *name, int decimals,
         table_cell(table, "-");
 }
 
-static void show_summary(const json_t *summary)
+static void show_summary(const struct call *call, const json_t *summary)
 {
+    (void)call;
     say("Judged %lld messages: %lld spam, %lld ham.", field_int(summary, "messages"),
         field_int(summary, "spam"), field_int(summary, "ham"));
     say("Learned %lld from feedback and %lld from silence, into %lld features.",
@@ -103,9 +105,5 @@ bool eval_show(const struct call *call, const struct simulated *results, size_t 
         json_decref(summary);
         return error_no_memory(err);
     }
-    if (call->json)
-        return say_json(summary, err);
-    show_summary(summary);
-    json_decref(summary);
-    return true;
+    return show_answer(call, summary, show_summary, err);
 }

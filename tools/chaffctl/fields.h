@@ -1,4 +1,4 @@
-/* Reads the daemon's JSON. A path is keys parted by dots, as "learned.spam". What is missing or
+/* Reads the daemon's JSON. A path is keys separated by dots, as "learned.spam". What is missing or
  * of another type reads as NULL, "", 0 or false. Everything is borrowed from the object. */
 #ifndef CHAFFCTL_FIELDS_H
 #define CHAFFCTL_FIELDS_H

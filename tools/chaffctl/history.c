@@ -14,20 +14,18 @@ static void show_scans(const struct call *call, const json_t *scans)
     struct table table;
     table_start(&table, "Time|Id|Verdict|>Probability|~To|~From|~Subject");
     const json_t *scan;
-    FOR_EACH(scan, scans)
-    {
-        const char *verdict = field_text(scan, "verdict");
+    FOR_EACH (scan, scans) {
         size_t recipients = json_array_size(field(scan, "recipients"));
         table_cell(&table, "%s", show_time(field_text(scan, "time")).text);
         table_styled(&table, STYLE_FAINT, "%s", field_text(scan, "id"));
-        table_styled(&table, style_of_verdict(verdict), "%s", verdict);
+        table_verdict(&table, scan, "verdict");
         table_cell(&table, "%.4f", field_number(scan, "probability"));
         if (recipients > 1 && !call_has(call, "user"))
             table_cell(&table, "%zu recipients", recipients);
         else
             table_cell(&table, "%s", show_user(field_text(scan, "user")));
-        table_cell(&table, "%s", field_text(scan, "sender"));
-        table_cell(&table, "%s", field_text(scan, "subject"));
+        table_text(&table, scan, "sender");
+        table_text(&table, scan, "subject");
     }
     table_print(&table);
 }

@@ -8,7 +8,7 @@
 #include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/output.h"
 #include "tools/chaffctl/progress.h"
-#include "tools/chaffctl/teaching.h"
+#include "tools/chaffctl/upload.h"
 
 #define DEFAULT_INBOX_AGE (7 * WHEN_DAY)
 #define BRIEFLY_NAMED 5 /* skipped files for each reason, after a real import */
@@ -148,16 +148,16 @@ static void show_result(const struct import *import, const json_t *result)
         review_show(field(result, "accuracy"), field(result, "suspects"));
 }
 
-static void report(const struct import *import, const struct teaching *teaching, bool complete)
+static void report(const struct import *import, const struct upload *upload, bool complete)
 {
-    const int64_t *outcomes = teaching->outcomes;
+    const int64_t *outcomes = upload->outcomes;
     json_t *result = json_pack(
-        "{s:I, s:b, s:I, s:I, s:I, s:f, s:o?, s:o?}", "batch", (json_int_t)teaching->batch,
+        "{s:I, s:b, s:I, s:I, s:I, s:f, s:o?, s:o?}", "batch", (json_int_t)upload->batch,
         "complete", complete, "learned", (json_int_t)outcomes[OUTCOME_LEARNED], "relabelled",
         (json_int_t)outcomes[OUTCOME_RELABELLED], "duplicate",
         (json_int_t)outcomes[OUTCOME_DUPLICATE], "seconds",
-        when_monotonic() - import->progress.started, "accuracy", review_accuracy(teaching->review),
-        "suspects", review_suspects(teaching->review, import->plan));
+        when_monotonic() - import->progress.started, "accuracy", review_accuracy(upload->review),
+        "suspects", review_suspects(upload->review, import->plan));
     json_object_update_new(result, findings(&import->inventory));
     struct error err;
     if (!import->call->json)
@@ -192,18 +192,18 @@ static bool teach(struct import *import, const json_t *stats, struct error *err)
 
     struct review review;
     review_start(&review, stats, total);
-    struct teaching teaching = { import->call, import->plan, &import->inventory, &review,
-                                 .batch = import->batch };
-    bool ok = teach_plan(&teaching, err);
-    if (ok || teaching.done > 0)
-        report(import, &teaching, ok);
+    struct upload upload = { import->call, import->plan, &import->inventory, &review,
+                             .batch = import->batch };
+    bool ok = upload_plan(&upload, err);
+    if (ok || upload.done > 0)
+        report(import, &upload, ok);
     review_free(&review);
-    if (!ok && (teaching.done > 0 || err->kind == ERROR_CONFLICT))
+    if (!ok && (upload.done > 0 || err->kind == ERROR_CONFLICT))
         return error_set(err, err->kind,
                          "%s. %zu of %zu messages are done; to go on in the same batch, repeat the "
                          "command with --batch %lld",
-                         err->text, teaching.done, total, (long long)import->batch);
-    const int64_t *outcomes = teaching.outcomes;
+                         err->text, upload.done, total, (long long)import->batch);
+    const int64_t *outcomes = upload.outcomes;
     return ok &&
            (outcomes[OUTCOME_LEARNED] + outcomes[OUTCOME_RELABELLED] + outcomes[OUTCOME_DUPLICATE] >
                 0 ||

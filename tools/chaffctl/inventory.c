@@ -100,12 +100,11 @@ void inventory_show_folders(const struct inventory *inventory)
     struct table table;
     table_start(&table, "User|Folder|>Spam|>Ham|Left out");
     const json_t *row;
-    FOR_EACH(row, inventory->folders)
-    {
+    FOR_EACH (row, inventory->folders) {
         table_cell(&table, "%s", show_user(field_text(row, "user")));
-        table_cell(&table, "%s", field_text(row, "folder"));
-        table_cell(&table, "%lld", field_int(row, "spam"));
-        table_cell(&table, "%lld", field_int(row, "ham"));
+        table_text(&table, row, "folder");
+        table_int(&table, row, "spam");
+        table_int(&table, row, "ham");
         add_left_out(&table, field(row, "left_out"));
     }
     table_print(&table);
@@ -116,8 +115,7 @@ void inventory_show_skipped(const struct inventory *inventory, size_t paths_per_
     if (inventory->skips > 0)
         say_heading("Skipped");
     const json_t *row;
-    FOR_EACH(row, inventory->skipped)
-    {
+    FOR_EACH (row, inventory->skipped) {
         const json_t *paths = field(row, "paths");
         size_t shown = 0;
         say("%s:", field_text(row, "reason"));

@@ -19,7 +19,7 @@ struct inventory {
 bool inventory_start(struct inventory *inventory, struct error *err);
 void inventory_free(struct inventory *inventory);
 
-/* The two listeners of a survey, whose context is the inventory. */
+/* The two callbacks of a survey, whose context is the inventory. */
 bool inventory_sorted(void *context, const char *user, const char *folder, struct sorting sorting,
                       struct error *err);
 void inventory_skipped(void *context, const char *path, size_t number, const char *reason);

@@ -10,26 +10,26 @@ static void add_feedback(struct table *table, const json_t *entry)
 {
     const char *label = field_text_or(entry, "label", "forget");
     table_styled(table, style_of_verdict(label), "%s", label);
-    table_cell(table, "%s", field_text(entry, "source"));
+    table_text(table, entry, "source");
     if (field(entry, "batch") != NULL)
-        table_cell(table, "%lld", field_int(entry, "batch"));
+        table_int(table, entry, "batch");
     else
         table_cell(table, "%s", "");
-    table_cell(table, "%s", field_text(entry, "sender"));
-    table_cell(table, "%s", field_text(entry, "subject"));
+    table_text(table, entry, "sender");
+    table_text(table, entry, "subject");
 }
 
 static void add_group(struct table *table, const json_t *entry)
 {
     long long entries = field_int(entry, "entries");
-    table_cell(table, "%s", field_text(entry, "kind"));
+    table_text(table, entry, "kind");
     table_cell(table, "%s", "");
-    table_cell(table, "%lld", field_int(entry, "entry"));
+    table_int(table, entry, "entry");
     if (field(entry, "entries") != NULL)
         table_cell(table, "%lld message%s", entries, plural(entries));
     else
         table_cell(table, "many messages");
-    table_cell(table, "%s", field_text(entry, "note"));
+    table_text(table, entry, "note");
 }
 
 static void show_entries(const struct call *call, const json_t *entries)
@@ -42,11 +42,10 @@ static void show_entries(const struct call *call, const json_t *entries)
     struct table table;
     table_start(&table, ">Entry|Time|~User|State|What|Source|>Batch|~From|~Subject");
     const json_t *entry;
-    FOR_EACH(entry, entries)
-    {
+    FOR_EACH (entry, entries) {
         bool feedback = strcmp(field_text(entry, "kind"), "feedback") == 0;
         bool replaced = field(entry, "label") != NULL && !field_flag(entry, "stands");
-        table_cell(&table, "%lld", field_int(entry, "entry"));
+        table_int(&table, entry, "entry");
         table_cell(&table, "%s", show_time(field_text(entry, "time")).text);
         table_cell(&table, "%s", show_user(field_text(entry, "user")));
         if (field_flag(entry, "undone"))
@@ -95,8 +94,7 @@ static void show_changes(const json_t *changes)
     struct table table;
     table_start(&table, "Time|Id|Now|After|~User|~From|~Subject");
     const json_t *change;
-    FOR_EACH(change, changes)
-    {
+    FOR_EACH (change, changes) {
         const char *now = field_text(change, "now.verdict");
         const char *after = field_text(change, "after.verdict");
         table_cell(&table, "%s", show_time(field_text(change, "time")).text);
@@ -104,8 +102,8 @@ static void show_changes(const json_t *changes)
         table_styled(&table, style_of_verdict(now), "%s", now);
         table_styled(&table, style_of_verdict(after), "%s", after);
         table_cell(&table, "%s", show_user(field_text(change, "user")));
-        table_cell(&table, "%s", field_text(change, "sender"));
-        table_cell(&table, "%s", field_text(change, "subject"));
+        table_text(&table, change, "sender");
+        table_text(&table, change, "subject");
     }
     table_print(&table);
 }
@@ -163,8 +161,9 @@ const struct command undo_command = {
     .run = run_undo,
 };
 
-static void show_retrain(const json_t *result)
+static void show_retrain(const struct call *call, const json_t *result)
 {
+    (void)call;
     if (field_int(result, "tested") > 0)
         say("On the newest %lld labelled messages, (1-ROCA)%% is %.4f for the old model and %.4f "
             "for the new.",
@@ -181,14 +180,9 @@ static bool run_retrain(struct call *call, struct error *err)
     struct request request = request_to("POST", "/v1/retrain");
     request_param(&request, "force", call_has(call, "force") ? "1" : NULL);
     json_t *result = client_send(call, &request, err);
-    if (result == NULL)
-        return false;
     bool promoted = field_flag(result, "promoted");
-    if (call->json)
-        say_json(json_incref(result), err);
-    else
-        show_retrain(result);
-    json_decref(result);
+    if (!show_answer(call, result, show_retrain, err))
+        return false;
     return promoted || error_set(err, ERROR_CONFLICT,
                                  "the new model is worse, so the old one stays; --force overrides");
 }

@@ -35,11 +35,10 @@ static void show_entries(const struct call *call, const json_t *entries)
     struct table table;
     table_start(&table, "Owner|Sender|Kind|When");
     const json_t *entry;
-    FOR_EACH(entry, entries)
-    {
+    FOR_EACH (entry, entries) {
         table_cell(&table, "%s", show_user(field_text(entry, "owner")));
-        table_cell(&table, "%s", field_text(entry, "sender"));
-        table_cell(&table, "%s", field_text(entry, "kind"));
+        table_text(&table, entry, "sender");
+        table_text(&table, entry, "kind");
         table_cell(&table, "%s", condition_of(entry));
     }
     table_print(&table);
@@ -62,7 +61,7 @@ const struct command list_show_command = {
 
 static bool trusts_no_checker(const struct call *call)
 {
-    json_t *config = client_is_admin(call) ? client_aside(call, "/v1/config") : NULL;
+    json_t *config = client_is_admin(call) ? client_try_get(call, "/v1/config") : NULL;
     bool none =
         config != NULL && json_string_length(json_object_get(config, "policy.authserv_id")) == 0;
     json_decref(config);

@@ -114,7 +114,7 @@ static bool give(struct parsed *parsed, const struct option_spec *spec, const ch
     parsed->awaiting = NULL;
     if (spec->value != NULL && !spec->repeats && call_has(call, spec->name))
         return error_set(err, ERROR_INVALID, "--%s is given twice", spec->name);
-    /* An unset shell variable must not turn one mailbox's command into the whole site's. */
+    /* An unset shell variable must not turn one user's command into the whole site's. */
     if (spec->value != NULL && value[0] == '\0')
         return error_set(err, ERROR_INVALID, "--%s has an empty value", spec->name);
     if (!fits(span_of(spec->value), value))
@@ -187,7 +187,7 @@ bool parse_words(struct parsed *parsed, char *const *words, size_t count, struct
 
 static bool repeats(struct span form)
 {
-    return form.len > 0 && memchr(form.data, '.', form.len) != NULL;
+    return span_has(form, ".");
 }
 
 struct span operand_form(const struct command *command, size_t place)

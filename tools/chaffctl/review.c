@@ -4,15 +4,14 @@
 #include <xxhash.h>
 
 #include "mail/reader.h"
-#include "model/measure.h"
 #include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/inventory.h"
 #include "tools/chaffctl/table.h"
 
-#define TESTED_SHARE 5    /* one in so many */
-#define MIN_TESTED 5      /* of each class */
-#define MIN_KNOWN 20      /* of each class, before the model's doubts count */
-#define SUSPECT_DOUBT 0.9 /* the probability that it gave the other label */
+#define TESTED_SHARE 5   /* one in so many */
+#define MIN_TESTED 5     /* of each class */
+#define MIN_KNOWN 20     /* of each class, before any label is suspected */
+#define SUSPECT_FROM 0.9 /* the probability of the other label */
 
 struct body {
     uint64_t hash;
@@ -34,7 +33,7 @@ void review_start(struct review *review, const json_t *stats, size_t messages)
 
 void review_free(struct review *review)
 {
-    buf_free(&review->tested);
+    array_free(&review->tested);
     map_free(&review->bodies);
 }
 
@@ -67,13 +66,12 @@ void review_note(struct review *review, size_t place, enum label label, const js
     struct scored row = { field_number(answer, "before"), label == LABEL_SPAM };
     double probability = field_number(answer, "probability_before");
     if (place >= review->first_tested) {
-        buf_add(&review->tested, &row, sizeof row);
+        array_add(&review->tested, row);
         review->counts[label]++;
         review->wrong[label] += (probability >= review->threshold) != row.spam;
     }
-    bool experienced =
-        review->known[LABEL_HAM] >= MIN_KNOWN && review->known[LABEL_SPAM] >= MIN_KNOWN;
-    if (experienced && (row.spam ? 1 - probability : probability) >= SUSPECT_DOUBT)
+    bool trained = review->known[LABEL_HAM] >= MIN_KNOWN && review->known[LABEL_SPAM] >= MIN_KNOWN;
+    if (trained && (row.spam ? 1 - probability : probability) >= SUSPECT_FROM)
         add_suspect(review,
                     (struct suspect){ place, row.spam ? -row.score : row.score, probability });
     review->known[label]++;
@@ -85,8 +83,7 @@ json_t *review_accuracy(const struct review *review)
     json_int_t flagged = review->wrong[LABEL_HAM], missed = review->wrong[LABEL_SPAM];
     if (hams < MIN_TESTED || spams < MIN_TESTED || review->tested.failed)
         return json_null();
-    double error =
-        measure_roca_error((const struct scored *)review->tested.data, (size_t)(hams + spams));
+    double error = measure_roca_error(review->tested.items, review->tested.count);
     return json_pack("{s:I, s:I, s:I, s:I, s:f, s:f}", "spam", spams, "ham", hams,
                      "false_positives", flagged, "misses", missed, "accuracy",
                      100 - 100 * (double)(flagged + missed) / (double)(hams + spams), "roca_error",
@@ -127,15 +124,13 @@ static void show_suspects(const json_t *suspects)
     struct table table;
     table_start(&table, "Label|>P(spam)|~User|~From|~Subject|Message");
     const json_t *row;
-    FOR_EACH(row, suspects)
-    {
-        const char *label = field_text(row, "label");
-        table_styled(&table, style_of_verdict(label), "%s", label);
+    FOR_EACH (row, suspects) {
+        table_verdict(&table, row, "label");
         table_cell(&table, "%.4f", field_number(row, "probability"));
         table_cell(&table, "%s", show_user(field_text(row, "user")));
-        table_cell(&table, "%s", field_text(row, "sender"));
-        table_cell(&table, "%s", field_text(row, "subject"));
-        table_cell(&table, "%s", field_text(row, "message"));
+        table_text(&table, row, "sender");
+        table_text(&table, row, "subject");
+        table_text(&table, row, "message");
     }
     table_print(&table);
     say("To correct one, use `chaffctl learn`, or move it to the right folder and import again.");

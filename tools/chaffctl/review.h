@@ -4,8 +4,10 @@
 #define CHAFFCTL_REVIEW_H
 #include <jansson.h>
 
+#include "base/array.h"
 #include "base/map.h"
 #include "mailbox/plan.h"
+#include "model/measure.h"
 
 #define REVIEW_MAX_TESTED 10000 /* of the newest fifth */
 #define REVIEW_SUSPECTS 20
@@ -14,7 +16,7 @@ struct review {
     double threshold;
     int64_t known[LABEL_COUNT]; /* messages that the site has learned so far */
     size_t first_tested;        /* a place in the plan */
-    struct buf tested;          /* of struct scored */
+    ARRAY_OF(struct scored) tested;
     int64_t counts[LABEL_COUNT], wrong[LABEL_COUNT];
     struct map bodies;
     uint64_t seed;

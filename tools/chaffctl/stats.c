@@ -81,8 +81,7 @@ static void show_days(const json_t *stats)
     struct table table;
     table_start(&table, "Day (UTC)|>Scanned|>Ham|>Unsure|>Spam|>Reports|>False positives|>Misses");
     bool begun = false;
-    FOR_EACH(day, field(stats, "days"))
-    {
+    FOR_EACH (day, field(stats, "days")) {
         begun |= sum_of(day, COUNT_OF(day_counts)) > 0;
         if (begun)
             add_day(&table, STYLE_PLAIN, field_text(day, "day"), day);
@@ -101,11 +100,10 @@ static void show_nodes(const json_t *nodes)
     struct table table;
     table_start(&table, "Name|>Position|>Lag|Last seen");
     const json_t *node;
-    FOR_EACH(node, nodes)
-    {
-        table_cell(&table, "%s", field_text(node, "name"));
-        table_cell(&table, "%lld", field_int(node, "position"));
-        table_cell(&table, "%lld", field_int(node, "lag"));
+    FOR_EACH (node, nodes) {
+        table_text(&table, node, "name");
+        table_int(&table, node, "position");
+        table_int(&table, node, "lag");
         table_cell(&table, "%s", show_age(field_text(node, "seen")).text);
     }
     table_print(&table);
@@ -117,14 +115,13 @@ static void show_stats(const struct call *call, const json_t *stats)
     show_days(stats);
     if (json_array_size(field(stats, "feedback_by_user")) > 0) {
         say_heading("Feedback by user");
-        show_accounts(call, field(stats, "feedback_by_user"));
+        show_users(call, field(stats, "feedback_by_user"));
     }
     show_nodes(field(stats, "nodes"));
     if (json_array_size(field(stats, "warnings")) > 0)
         say_heading("Warnings");
     const json_t *warning;
-    FOR_EACH(warning, field(stats, "warnings"))
-    {
+    FOR_EACH (warning, field(stats, "warnings")) {
         say_part(STYLE_WARNING, "%s", field_text(warning, "text"));
         putchar('\n');
         say("  %s", field_text(warning, "fix"));

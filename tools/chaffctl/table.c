@@ -5,6 +5,8 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
+#include "tools/chaffctl/fields.h"
+
 #define CUT_WIDTH 40
 #define GAP 2
 
@@ -69,6 +71,22 @@ void table_styled(struct table *table, enum style style, const char *format, ...
     va_start(args, format);
     add_cell(table, style, format, args);
     va_end(args);
+}
+
+void table_text(struct table *table, const json_t *object, const char *path)
+{
+    table_cell(table, "%s", field_text(object, path));
+}
+
+void table_int(struct table *table, const json_t *object, const char *path)
+{
+    table_cell(table, "%lld", field_int(object, path));
+}
+
+void table_verdict(struct table *table, const json_t *object, const char *path)
+{
+    const char *verdict = field_text(object, path);
+    table_styled(table, style_of_verdict(verdict), "%s", verdict);
 }
 
 void table_start(struct table *table, const char *headings)

@@ -12,14 +12,12 @@ static void show_top(const struct call *call, const json_t *top)
     struct table table;
     table_start(&table, ">Value|Leans|>In spam|>In ham|Feature");
     const json_t *item;
-    FOR_EACH(item, field(top, "items"))
-    {
-        const char *leans = field_text(item, "leans");
+    FOR_EACH (item, field(top, "items")) {
         table_cell(&table, "%.3f", field_number(item, "value"));
-        table_styled(&table, style_of_verdict(leans), "%s", leans);
-        table_cell(&table, "%lld", field_int(item, "spam"));
-        table_cell(&table, "%lld", field_int(item, "ham"));
-        table_cell(&table, "%s", field_text(item, "name"));
+        table_verdict(&table, item, "leans");
+        table_int(&table, item, "spam");
+        table_int(&table, item, "ham");
+        table_text(&table, item, "name");
     }
     table_print(&table);
 }

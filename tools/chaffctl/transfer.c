@@ -16,7 +16,7 @@
 #include "tools/chaffctl/output.h"
 
 /* A private file that is removed unless it gets its final name. */
-struct draft {
+struct temp_file {
     char path[PATH_MAX];
     FILE *file;
 };
@@ -28,23 +28,23 @@ static bool cannot_write(struct call *call, const char *path, struct error *err)
 }
 
 /* Beside `target`, or for "-" in the folder for temporary files. */
-static bool draft_open(struct call *call, struct draft *draft, const char *target,
-                       struct error *err)
+static bool temp_open(struct call *call, struct temp_file *temp, const char *target,
+                      struct error *err)
 {
     int len = strcmp(target, "-") == 0
-                  ? snprintf(draft->path, PATH_MAX, "%s/chaffctl-XXXXXX", temporary_folder())
-                  : snprintf(draft->path, PATH_MAX, "%s.part-XXXXXX", target);
+                  ? snprintf(temp->path, PATH_MAX, "%s/chaffctl-XXXXXX", temporary_folder())
+                  : snprintf(temp->path, PATH_MAX, "%s.part-XXXXXX", target);
     errno = ENAMETOOLONG;
-    int fd = len < PATH_MAX ? mkostemp(draft->path, O_CLOEXEC) : -1;
-    draft->file = fd >= 0 ? fdopen(fd, "w+") : NULL;
-    return draft->file != NULL ||
+    int fd = len < PATH_MAX ? mkostemp(temp->path, O_CLOEXEC) : -1;
+    temp->file = fd >= 0 ? fdopen(fd, "w+") : NULL;
+    return temp->file != NULL ||
            cannot_write(call, strcmp(target, "-") == 0 ? temporary_folder() : target, err);
 }
 
-static void draft_close(struct draft *draft)
+static void temp_close(struct temp_file *temp)
 {
-    fclose(draft->file);
-    unlink(draft->path);
+    fclose(temp->file);
+    unlink(temp->path);
 }
 
 static bool copy_stream(FILE *from, FILE *to)
@@ -67,11 +67,11 @@ static bool sync_folder_of(const char *path)
     return ok;
 }
 
-static bool draft_publish(struct draft *draft, const char *target)
+static bool temp_publish(struct temp_file *temp, const char *target)
 {
     if (strcmp(target, "-") == 0)
-        return fseek(draft->file, 0, SEEK_SET) == 0 && copy_stream(draft->file, stdout);
-    return fsync(fileno(draft->file)) == 0 && rename(draft->path, target) == 0 &&
+        return fseek(temp->file, 0, SEEK_SET) == 0 && copy_stream(temp->file, stdout);
+    return fsync(fileno(temp->file)) == 0 && rename(temp->path, target) == 0 &&
            sync_folder_of(target);
 }
 
@@ -108,16 +108,16 @@ static bool check_target(struct call *call, const char *target, struct error *er
 static bool run_backup(struct call *call, struct error *err)
 {
     const char *target = call->operands[0];
-    struct draft draft;
-    if (!check_target(call, target, err) || !draft_open(call, &draft, target, err))
+    struct temp_file temp;
+    if (!check_target(call, target, err) || !temp_open(call, &temp, target, err))
         return false;
     struct request request = request_to("GET", "/v1/backup");
     struct transfer_summary summary;
-    bool ok = client_download(call, &request, draft.file, err) &&
-              (fflush(draft.file) == 0 || cannot_write(call, draft.path, err)) &&
-              store_verify(draft.path, &summary, err) &&
-              (draft_publish(&draft, target) || cannot_write(call, target, err));
-    draft_close(&draft);
+    bool ok = client_download(call, &request, temp.file, err) &&
+              (fflush(temp.file) == 0 || cannot_write(call, temp.path, err)) &&
+              store_verify(temp.path, &summary, err) &&
+              (temp_publish(&temp, target) || cannot_write(call, target, err));
+    temp_close(&temp);
     return ok && (strcmp(target, "-") == 0 ||
                   report(call, "Saved and verified", &summary,
                          "The file holds the text of mail. Keep it private.", err));
@@ -150,12 +150,12 @@ static bool advise_stopping(struct error *err)
 static bool restore_from_input(struct call *call, struct transfer_summary *summary,
                                struct error *err)
 {
-    struct draft draft;
-    if (!draft_open(call, &draft, "-", err))
+    struct temp_file temp;
+    if (!temp_open(call, &temp, "-", err))
         return false;
-    bool ok = (copy_stream(stdin, draft.file) || cannot_write(call, draft.path, err)) &&
-              store_restore(draft.path, call_state(call), summary, err);
-    draft_close(&draft);
+    bool ok = (copy_stream(stdin, temp.file) || cannot_write(call, temp.path, err)) &&
+              store_restore(temp.path, call_state(call), summary, err);
+    temp_close(&temp);
     return ok;
 }
 

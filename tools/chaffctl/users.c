@@ -8,47 +8,47 @@
 #include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/table.h"
 
-#define ACCOUNT_HEADINGS "User|>Spam|>Ham|Last feedback|>Trust|>Threshold|Note"
+#define USER_HEADINGS "User|>Spam|>Ham|Last feedback|>Trust|>Threshold|Note"
 
-static void add_account(struct table *table, const json_t *account)
+static void add_user(struct table *table, const json_t *user)
 {
-    table_cell(table, "%s", show_user(field_text(account, "user")));
-    table_cell(table, "%lld", field_int(account, "spam"));
-    table_cell(table, "%lld", field_int(account, "ham"));
-    table_cell(table, "%s", show_age(field_text(account, "last_feedback")).text);
-    table_cell(table, "%.2f", field_number(account, "trust"));
-    if (field(account, "threshold") != NULL)
-        table_cell(table, "%g", field_number(account, "threshold"));
+    table_cell(table, "%s", show_user(field_text(user, "user")));
+    table_int(table, user, "spam");
+    table_int(table, user, "ham");
+    table_cell(table, "%s", show_age(field_text(user, "last_feedback")).text);
+    table_cell(table, "%.2f", field_number(user, "trust"));
+    if (field(user, "threshold") != NULL)
+        table_cell(table, "%g", field_number(user, "threshold"));
     else
         table_cell(table, "site's");
-    if (field_flag(account, "personal_only"))
+    if (field_flag(user, "personal_only"))
         table_cell(table, "personal only");
     else
         table_styled(table, STYLE_WARNING, "%s",
-                     field_flag(account, "contrarian") ? "goes against the others" : "");
+                     field_flag(user, "contrarian") ? "goes against the others" : "");
 }
 
-void show_accounts(const struct call *call, const json_t *accounts)
+void show_users(const struct call *call, const json_t *users)
 {
     (void)call;
-    if (json_array_size(accounts) == 0) {
+    if (json_array_size(users) == 0) {
         say("No user has feedback, settings or a token yet.");
         return;
     }
     struct table table;
-    table_start(&table, ACCOUNT_HEADINGS);
-    const json_t *account;
-    FOR_EACH(account, accounts)
-    add_account(&table, account);
+    table_start(&table, USER_HEADINGS);
+    const json_t *user;
+    FOR_EACH (user, users)
+        add_user(&table, user);
     table_print(&table);
 }
 
-static void show_account(const struct call *call, const json_t *account)
+static void show_one_user(const struct call *call, const json_t *user)
 {
     (void)call;
     struct table table;
-    table_start(&table, ACCOUNT_HEADINGS);
-    add_account(&table, account);
+    table_start(&table, USER_HEADINGS);
+    add_user(&table, user);
     table_print(&table);
 }
 
@@ -64,7 +64,7 @@ static struct request about_user(const struct call *call, const char *method, co
 static bool run_list(struct call *call, struct error *err)
 {
     struct request request = request_to("GET", "/v1/users");
-    return client_show_list(call, &request, 0, show_accounts, err);
+    return client_show_list(call, &request, 0, show_users, err);
 }
 
 const struct command user_list_command = {
@@ -78,7 +78,7 @@ const struct command user_list_command = {
 static bool run_show(struct call *call, struct error *err)
 {
     struct request request = about_user(call, "GET", NULL);
-    return client_show(call, &request, show_account, err);
+    return client_show(call, &request, show_one_user, err);
 }
 
 const struct command user_show_command = {
@@ -111,7 +111,7 @@ static bool run_set(struct call *call, struct error *err)
     if (personal != NULL)
         json_object_set_new(request.json, "personal_only",
                             json_boolean(strcmp(personal, "yes") == 0));
-    return client_show(call, &request, show_account, err);
+    return client_show(call, &request, show_one_user, err);
 }
 
 const struct command user_set_command = {

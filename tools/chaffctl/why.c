@@ -47,15 +47,14 @@ static void add_judgement(struct table *table, const char *name, const json_t *j
     static const char *const shares[] = { "score", "bayes", "perceptron", "personal" };
     if (judgement == NULL)
         return;
-    const char *verdict = field_text(judgement, "verdict");
     table_cell(table, "%s", name);
-    table_styled(table, style_of_verdict(verdict), "%s", verdict);
+    table_verdict(table, judgement, "verdict");
     table_cell(table, "%.4f", field_number(judgement, "probability"));
     table_cell(table, "%g", field_number(judgement, "threshold"));
     for (size_t i = 0; i < COUNT_OF(shares); i++)
         table_cell(table, "%+.3f", field_number(judgement, shares[i]));
-    table_cell(table, "%s", field_text(judgement, "rule"));
-    table_cell(table, "%s", field_text(judgement, "action"));
+    table_text(table, judgement, "rule");
+    table_text(table, judgement, "action");
 }
 
 static void show_verdicts(const json_t *why)
@@ -85,12 +84,11 @@ static void show_recipients(const json_t *recipients)
     table_start(&table, "User|Verdict|>Probability|Rule|Label");
     for (size_t i = 0; i < count && i < SHOWN_RECIPIENTS; i++) {
         const json_t *recipient = json_array_get(recipients, i);
-        const char *verdict = field_text(recipient, "verdict");
-        table_cell(&table, "%s", field_text(recipient, "user"));
-        table_styled(&table, style_of_verdict(verdict), "%s", verdict);
+        table_text(&table, recipient, "user");
+        table_verdict(&table, recipient, "verdict");
         table_cell(&table, "%.4f", field_number(recipient, "probability"));
-        table_cell(&table, "%s", field_text(recipient, "rule"));
-        table_cell(&table, "%s", field_text(recipient, "label"));
+        table_text(&table, recipient, "rule");
+        table_text(&table, recipient, "label");
     }
     table_print(&table);
     if (count > SHOWN_RECIPIENTS)
@@ -103,7 +101,7 @@ static void add_feature(struct table *table, const json_t *feature, enum style s
         table_styled(table, style, "%+.3f", field_number(feature, "weight"));
     else
         table_cell(table, "%s", "");
-    table_cell(table, "%s", field_text(feature, "name"));
+    table_text(table, feature, "name");
 }
 
 static void show_features(const json_t *features)
@@ -130,17 +128,15 @@ static void show_similar(const json_t *similar)
     struct table table;
     table_start(&table, ">Cosine|Label|By|When|>Entry|~From|~Subject");
     const json_t *item;
-    FOR_EACH(item, similar)
-    {
-        const char *label = field_text(item, "label");
+    FOR_EACH (item, similar) {
         table_cell(&table, "%.2f", field_number(item, "similarity"));
-        table_styled(&table, style_of_verdict(label), "%s", label);
+        table_verdict(&table, item, "label");
         table_cell(&table, "%s (%s)", field_text_or(item, "user", "site"),
                    field_text(item, "source"));
         table_cell(&table, "%s", show_time(field_text(item, "time")).text);
-        table_cell(&table, "%lld", field_int(item, "entry"));
-        table_cell(&table, "%s", field_text(item, "sender"));
-        table_cell(&table, "%s", field_text(item, "subject"));
+        table_int(&table, item, "entry");
+        table_text(&table, item, "sender");
+        table_text(&table, item, "subject");
     }
     table_print(&table);
 }

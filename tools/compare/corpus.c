@@ -17,7 +17,7 @@ struct document {
 struct reader {
     struct vocabulary vocabulary;
     enum part part;
-    struct buf documents[PARTS]; /* of struct document */
+    ARRAY_OF(struct document) documents[PARTS];
     struct buf message;
 };
 
@@ -30,15 +30,9 @@ static bool read_document(void *context, const struct index_entry *entry, struct
     struct document document = { .labels = strndup(entry->label_text.data, entry->label_text.len) };
     document.row =
         vocabulary_count(&reader->vocabulary, buf_span(&reader->message), reader->part, &all);
-    /* The tokenizer leaves room for the longest message. */
-    document.features = all;
-    document.features.capacity = all.count;
-    document.features.items = allocate(all.count, sizeof *all.items);
-    for (size_t i = 0; i < all.count; i++)
-        document.features.items[i] = all.items[i];
+    need_memory(features_copy(&document.features, &all));
     features_free(&all);
-    buf_add(&reader->documents[reader->part], &document, sizeof document);
-    need_memory(document.labels != NULL && !reader->documents[reader->part].failed);
+    need_memory(document.labels != NULL && array_add(&reader->documents[reader->part], document));
     return true;
 }
 
@@ -58,9 +52,8 @@ static struct topic *find_topic(struct corpus *corpus, struct span name)
     return &topics[corpus->topic_count++];
 }
 
-static void take_documents(struct corpus *corpus, enum part part, struct buf *list)
+static void take_documents(struct corpus *corpus, enum part part, struct document *documents)
 {
-    struct document *documents = (struct document *)list->data;
     corpus->features[part] = allocate(corpus->counts[part].count, sizeof(struct features));
     for (size_t i = 0; i < corpus->counts[part].count; i++) {
         corpus->features[part][i] = documents[i].features;
@@ -72,7 +65,7 @@ static void take_documents(struct corpus *corpus, enum part part, struct buf *li
         }
         free(documents[i].labels);
     }
-    buf_free(list);
+    free(documents);
 }
 
 static bool has_both_classes(const bool *labels, size_t count)
@@ -116,10 +109,9 @@ bool corpus_read(struct corpus *corpus, const struct corpus_options *options, st
     size_t columns = reader.vocabulary.columns.count;
     *corpus = (struct corpus){ .names = vocabulary_finish(&reader.vocabulary) };
     for (enum part part = TRAIN; part < PARTS; part++)
-        corpus->counts[part] =
-            matrix_new(reader.documents[part].len / sizeof(struct document), columns);
+        corpus->counts[part] = matrix_new(reader.documents[part].count, columns);
     for (enum part part = TRAIN; part < PARTS; part++)
-        take_documents(corpus, part, &reader.documents[part]);
+        take_documents(corpus, part, reader.documents[part].items);
     keep_usable_topics(corpus);
     if (ok && corpus->topic_count == 0)
         return error_set(err, ERROR_INVALID,

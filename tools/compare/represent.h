@@ -1,4 +1,4 @@
-/* From counts to the vectors that a learner gets. Only the training part has a say in how. */
+/* From counts to the vectors that a learner gets. Only the training part decides how. */
 #ifndef COMPARE_REPRESENT_H
 #define COMPARE_REPRESENT_H
 #include "report/ranking.h"

@@ -1,6 +1,5 @@
 #include "tools/compare/vocabulary.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -15,9 +14,8 @@ struct key {
 
 struct vocabulary vocabulary_new(enum feature_set set)
 {
-    struct vocabulary vocabulary = {
-        tokenizer_new(0), set, MAP_OF(struct key, hash), MAP_OF(struct key, hash), { 0 }
-    };
+    struct vocabulary vocabulary = { tokenizer_new(0), set, MAP_OF(struct key, hash),
+                                     .columns = MAP_OF(struct key, hash) };
     need_memory(vocabulary.tokenizer != NULL);
     return vocabulary;
 }
@@ -27,32 +25,26 @@ char **vocabulary_finish(struct vocabulary *vocabulary)
     tokenizer_free(vocabulary->tokenizer);
     map_free(&vocabulary->stopped);
     map_free(&vocabulary->columns);
-    return (char **)vocabulary->names.data;
+    return vocabulary->names.items;
 }
-
-struct reading {
-    struct vocabulary *vocabulary;
-    const struct features *features;
-};
 
 static void read_message(struct vocabulary *vocabulary, struct span message,
                          struct features *features, feature_origin_fn *each)
 {
     const struct mail_options options = { .subject_tag = NULL };
-    struct reading reading = { vocabulary, features };
+    vocabulary->features = features;
     struct sample *sample = mail_read(&options, message, NULL);
-    need_memory(sample != NULL && (each == NULL ? tokenize(vocabulary->tokenizer, sample, features)
-                                                : tokenize_named(vocabulary->tokenizer, sample,
-                                                                 features, each, &reading)));
+    need_memory(sample != NULL &&
+                tokenize_named(vocabulary->tokenizer, sample, features, each, vocabulary));
     sample_free(sample);
 }
 
 static void stop_word(void *context, const struct feature_origin *origin)
 {
-    const struct reading *reading = context;
+    struct vocabulary *vocabulary = context;
     uint64_t hash = XXH3_64bits(origin->name, strlen(origin->name));
-    if (reading->features->items[origin->index].flags & FEATURE_WORD)
-        need_memory(map_put(&reading->vocabulary->stopped, &hash) != NULL);
+    if (vocabulary->features->items[origin->index].flags & FEATURE_WORD)
+        need_memory(map_put(&vocabulary->stopped, &hash) != NULL);
 }
 
 /* The tokenizer reads each line, so that its words are folded as those of the documents are. */
@@ -93,15 +85,13 @@ static bool is_wanted(const struct vocabulary *vocabulary, const struct feature 
 
 static void add_column(void *context, const struct feature_origin *origin)
 {
-    const struct reading *reading = context;
-    struct vocabulary *vocabulary = reading->vocabulary;
-    const struct feature *feature = &reading->features->items[origin->index];
+    struct vocabulary *vocabulary = context;
+    const struct feature *feature = &vocabulary->features->items[origin->index];
     if (map_get(&vocabulary->columns, &feature->hash) != NULL ||
         !is_wanted(vocabulary, feature, origin->name))
         return;
     char *name = strdup(origin->name);
-    buf_add(&vocabulary->names, &name, sizeof name);
-    need_memory(name != NULL && !vocabulary->names.failed &&
+    need_memory(name != NULL && array_add(&vocabulary->names, name) &&
                 map_put(&vocabulary->columns, &feature->hash) != NULL);
 }
 
@@ -110,12 +100,12 @@ struct row vocabulary_count(struct vocabulary *vocabulary, struct span message, 
 {
     read_message(vocabulary, message, features, part == TRAIN ? add_column : NULL);
     struct row row = { allocate(features->count, sizeof(struct term)), 0 };
+    const struct key *first = (const void *)vocabulary->columns.records;
     for (size_t i = 0; i < features->count; i++) {
         const struct key *key = map_get(&vocabulary->columns, &features->items[i].hash);
         if (key != NULL)
-            row.terms[row.count++] = (struct term){ (uint64_t)(key - (const struct key *)map_at(
-                                                                         &vocabulary->columns, 0)),
-                                                    features->items[i].count };
+            row.terms[row.count++] =
+                (struct term){ (uint64_t)(key - first), features->items[i].count };
     }
     row_sort(&row);
     return row;

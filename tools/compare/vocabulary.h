@@ -1,6 +1,7 @@
 /* Numbers the features that the classic learners see, and keeps their names. */
 #ifndef COMPARE_VOCABULARY_H
 #define COMPARE_VOCABULARY_H
+#include "base/array.h"
 #include "base/map.h"
 #include "tools/compare/corpus.h"
 
@@ -8,7 +9,8 @@ struct vocabulary {
     struct tokenizer *tokenizer;
     enum feature_set set;
     struct map stopped, columns;
-    struct buf names; /* of char *, by column */
+    ARRAY_OF(char *) names;          /* by column */
+    const struct features *features; /* of the message being read */
 };
 
 struct vocabulary vocabulary_new(enum feature_set set);

@@ -9,11 +9,11 @@
             "text/plain\t\t\t" name "\n"                                                           \
     }
 
-static const struct reading {
+static const struct field_case {
     const char *label, *message;
     enum sample_field field;
     const char *want;
-} readings[] = {
+} field_cases[] = {
     { "headers", "TO:  a,\r\n\tb \r\nX-A: =?latin1?q?=E9?=\nX-B:\n", SAMPLE_HEADERS,
       "to\ta, b\nx-a\té\nx-b\t\n" },
     { "verdicts",
@@ -83,7 +83,7 @@ static const struct reading {
 
 START_TEST(fields_are_extracted)
 {
-    const struct reading *c = &readings[_i];
+    const struct field_case *c = &field_cases[_i];
     expect_reading(c->label, span_of(c->message), c->field, c->want);
 }
 END_TEST
@@ -152,7 +152,7 @@ END_TEST
 
 void unit_register(TCase *tests)
 {
-    unit_add_table(tests, fields_are_extracted, readings);
+    unit_add_table(tests, fields_are_extracted, field_cases);
     unit_add_table(tests, only_an_aligned_pass_authenticates, alignments);
     tcase_add_test(tests, no_verifier_is_trusted_by_default);
     tcase_add_test(tests, the_envelope_is_made_safe);

@@ -1,7 +1,7 @@
 /* A message keeps its fingerprint through tagging, delivery and forwarding. */
 #include "mail/attached.h"
+#include "mail/mime/encoded_words.h"
 #include "mail/subject.h"
-#include "mail/words.h"
 #include "tests/unit/mail/expect.h"
 
 #define BODY "\nHello\nFrom Ann\n"

@@ -1,5 +1,4 @@
-/* The checks of chaffctl doctor. Each concludes exactly once, with the first fault that it finds.
- */
+/* The checks of chaffctl doctor. Each reports the first fault that it finds. */
 #ifndef CHAFFCTL_HOST_CHECKS_H
 #define CHAFFCTL_HOST_CHECKS_H
 #include "tools/chaffctl/host/host.h"
@@ -11,7 +10,7 @@ enum health {
     HEALTH_BROKEN
 };
 
-struct examination {
+struct doctor {
     struct host host;
     const json_t *stats; /* the API's, for the admin */
     const char *state;   /* the daemon's folder */
@@ -19,19 +18,18 @@ struct examination {
 };
 
 /* Each writes one of the two texts. found() yields its `health`. */
-enum health found(struct examination *exam, enum health health, const char *format, ...)
+enum health found(struct doctor *doctor, enum health health, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-void prescribe(struct examination *exam, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void set_fix(struct doctor *doctor, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-typedef enum health check_fn(struct examination *exam);
+typedef enum health check_fn(struct doctor *doctor);
 
-/* By the daemon's own account. */
+/* From the daemon's stats. */
 check_fn check_daemon, check_database, check_nodes, check_disk, check_training, check_feedback;
 
-/* The way of mail. */
+/* The path that mail takes. */
 check_fn check_sockets, check_postfix, check_milter, check_authentication;
 
-/* The way of feedback. */
+/* The path that feedback takes. */
 check_fn check_dovecot, check_hook, check_spool;
 #endif

@@ -13,7 +13,7 @@
 #include "tools/chaffctl/output.h"
 
 #define SPOOL_MODE 03733
-#define SPOOL_PATIENCE 300 /* seconds that a report may wait */
+#define SPOOL_MAX_WAIT 300 /* seconds that a report may wait */
 
 static const struct {
     const char *setting, *word;
@@ -34,121 +34,123 @@ static bool script_exists(const char *location)
     return access(path, F_OK) == 0;
 }
 
-static enum health check_glue(struct examination *exam)
+static enum health check_glue(struct doctor *doctor)
 {
-    const struct dovecot *dovecot = &exam->host.dovecot;
+    const struct dovecot *dovecot = &doctor->host.dovecot;
     const char *report = dovecot_mention(dovecot, DOVECOT_REPORT_SCRIPT);
     const char *deliver = dovecot_mention(dovecot, DOVECOT_DELIVER_SCRIPT);
-    prescribe(exam, "Make the changes that `chaffctl setup` prints.");
+    set_fix(doctor, "Make the changes that `chaffctl setup` prints.");
     if (report == NULL)
-        return found(exam, HEALTH_BROKEN, "Dovecot does not report moves to and from Junk.");
-    prescribe(exam, "Compare `doveconf -n` with " DOVECOT_GLUE ".");
+        return found(doctor, HEALTH_BROKEN, "Dovecot does not report moves to and from Junk.");
+    set_fix(doctor, "Compare `doveconf -n` with " DOVECOT_GLUE ".");
     for (size_t i = 0; i < COUNT_OF(needed_words); i++)
         if (strstr(dovecot_setting(dovecot, needed_words[i].setting), needed_words[i].word) == NULL)
-            return found(exam, HEALTH_BROKEN, "%s lacks %s.", needed_words[i].setting,
+            return found(doctor, HEALTH_BROKEN, "%s lacks %s.", needed_words[i].setting,
                          needed_words[i].word);
     if (!script_exists(report) || (deliver != NULL && !script_exists(deliver)))
-        return found(exam, HEALTH_BROKEN, "The script %s is missing.",
+        return found(doctor, HEALTH_BROKEN, "The script %s is missing.",
                      script_exists(report) ? deliver : report);
     char hook[PATH_MAX];
     snprintf(hook, sizeof hook, "%s/chaffd-hook",
              dovecot_setting(dovecot, "plugin/sieve_execute_bin_dir"));
     if (access(hook, X_OK) != 0)
-        return found(exam, HEALTH_BROKEN, "Dovecot cannot run %s: %s.", hook, strerror(errno));
+        return found(doctor, HEALTH_BROKEN, "Dovecot cannot run %s: %s.", hook, strerror(errno));
     if (deliver == NULL)
-        return found(exam, HEALTH_WARNING, "Dovecot does not ask for each mailbox's own verdict.");
-    return found(exam, HEALTH_OK, "Dovecot reports moves, and files spam at delivery.");
+        return found(doctor, HEALTH_WARNING,
+                     "Dovecot does not ask for each mailbox's own verdict.");
+    return found(doctor, HEALTH_OK, "Dovecot reports moves, and files spam at delivery.");
 }
 
-static bool disagrees(struct examination *exam, const char *name, const char *key, const char *ours)
+static bool disagrees(struct doctor *doctor, const char *name, const char *key, const char *ours)
 {
     char setting[64];
     snprintf(setting, sizeof setting, "plugin/sieve_env_chaffd_%s", name);
-    const char *theirs = dovecot_setting(&exam->host.dovecot, setting);
+    const char *theirs = dovecot_setting(&doctor->host.dovecot, setting);
     if (theirs[0] == '\0' || strcmp(theirs, ours) == 0)
         return false;
-    found(exam, HEALTH_BROKEN, "sieve_env_chaffd_%s is %s, but %s is \"%s\".", name, theirs, key,
+    found(doctor, HEALTH_BROKEN, "sieve_env_chaffd_%s is %s, but %s is \"%s\".", name, theirs, key,
           ours);
-    prescribe(exam, "Make the two the same.");
+    set_fix(doctor, "Make the two the same.");
     return true;
 }
 
-enum health check_dovecot(struct examination *exam)
+enum health check_dovecot(struct doctor *doctor)
 {
-    const struct host *host = &exam->host;
+    const struct host *host = &doctor->host;
     const struct config *config = &host->config;
     if (host->dovecot_error.kind == ERROR_MISSING)
-        return found(exam, HEALTH_SKIPPED, "Dovecot is not installed.");
+        return found(doctor, HEALTH_SKIPPED, "Dovecot is not installed.");
     if (host->dovecot_error.kind != 0) {
-        prescribe(exam, "Repair Dovecot's configuration, or name it with --dovecot-config.");
-        return found(exam, HEALTH_BROKEN, "%s", host->dovecot_error.text);
+        set_fix(doctor, "Repair Dovecot's configuration, or name it with --dovecot-config.");
+        return found(doctor, HEALTH_BROKEN, "%s", host->dovecot_error.text);
     }
     if (!dovecot_is_supported(&host->dovecot))
-        return found(exam, HEALTH_SKIPPED, "Dovecot is %s, and only 2.3 is known.",
+        return found(doctor, HEALTH_SKIPPED, "Dovecot is %s, and only 2.3 is known.",
                      host->dovecot.version);
-    enum health health = check_glue(exam);
-    if (health == HEALTH_BROKEN || disagrees(exam, "socket", "hook.socket", config->hook.socket) ||
-        disagrees(exam, "spool", "hook.spool", config->hook.spool) ||
-        disagrees(exam, "header_prefix", "policy.header_prefix", config->policy.header_prefix))
+    enum health health = check_glue(doctor);
+    if (health == HEALTH_BROKEN ||
+        disagrees(doctor, "socket", "hook.socket", config->hook.socket) ||
+        disagrees(doctor, "spool", "hook.spool", config->hook.spool) ||
+        disagrees(doctor, "header_prefix", "policy.header_prefix", config->policy.header_prefix))
         return HEALTH_BROKEN;
     if (dovecot_is_trusted(&host->dovecot, config))
         return health;
-    prescribe(exam, "Set hook.mailstore = %s, and reload chaffd.", host->dovecot.mail_user);
-    return found(exam, HEALTH_BROKEN,
+    set_fix(doctor, "Set hook.mailstore = %s, and reload chaffd.", host->dovecot.mail_user);
+    return found(doctor, HEALTH_BROKEN,
                  "All mail belongs to the system user %s, whom chaffd refuses.",
                  host->dovecot.mail_user);
 }
 
-static enum health unset(struct examination *exam, const char *key, const char *usual)
+static enum health unset(struct doctor *doctor, const char *key, const char *usual)
 {
-    prescribe(exam, "Set %s = %s, and restart chaffd.", key, usual);
-    bool needed = exam->host.dovecot_error.kind == 0 &&
-                  dovecot_mention(&exam->host.dovecot, DOVECOT_REPORT_SCRIPT) != NULL;
-    return found(exam, needed ? HEALTH_BROKEN : HEALTH_SKIPPED, "%s is not set.", key);
+    set_fix(doctor, "Set %s = %s, and restart chaffd.", key, usual);
+    bool needed = doctor->host.dovecot_error.kind == 0 &&
+                  dovecot_mention(&doctor->host.dovecot, DOVECOT_REPORT_SCRIPT) != NULL;
+    return found(doctor, needed ? HEALTH_BROKEN : HEALTH_SKIPPED, "%s is not set.", key);
 }
 
-enum health check_hook(struct examination *exam)
+enum health check_hook(struct doctor *doctor)
 {
-    const char *path = exam->host.config.hook.socket;
+    const char *path = doctor->host.config.hook.socket;
     if (path[0] == '\0')
-        return unset(exam, "hook.socket", USUAL_HOOK_SOCKET);
+        return unset(doctor, "hook.socket", USUAL_HOOK_SOCKET);
     struct listen_address address = { .kind = ADDRESS_UNIX };
     snprintf(address.name, sizeof address.name, "%.*s", ADDRESS_MAX_PATH, path);
     struct error err;
-    prescribe(exam, "Restart chaffd. The socket needs mode 0666, and its folders 0755.");
+    set_fix(doctor, "Restart chaffd. The socket needs mode 0666, and its folders 0755.");
     if (!probe_permits(path, "", NULL, &err))
-        return found(exam, HEALTH_BROKEN, "%s.", err.text);
+        return found(doctor, HEALTH_BROKEN, "%s.", err.text);
     if (!probe_connect(&address, &err))
-        return found(exam, HEALTH_BROKEN, "%s: %s.", path, err.text);
-    return found(exam, HEALTH_OK, "Mail users can reach %s.", path);
+        return found(doctor, HEALTH_BROKEN, "%s: %s.", path, err.text);
+    return found(doctor, HEALTH_OK, "Mail users can reach %s.", path);
 }
 
-enum health check_spool(struct examination *exam)
+enum health check_spool(struct doctor *doctor)
 {
-    const char *path = exam->host.config.hook.spool;
+    const char *path = doctor->host.config.hook.spool;
     if (path[0] == '\0')
-        return unset(exam, "hook.spool", USUAL_HOOK_SPOOL);
+        return unset(doctor, "hook.spool", USUAL_HOOK_SPOOL);
     struct stat spool, state;
     struct error err;
-    prescribe(exam, "It must be a folder of chaffd's user, with mode %o, that all can reach.",
-              SPOOL_MODE);
+    set_fix(doctor, "It must be a folder of chaffd's user, with mode %o, that all can reach.",
+            SPOOL_MODE);
     if (!probe_permits(path, "", NULL, &err))
-        return found(exam, HEALTH_BROKEN, "%s.", err.text);
-    if (stat(path, &spool) != 0 || stat(exam->state, &state) != 0 ||
+        return found(doctor, HEALTH_BROKEN, "%s.", err.text);
+    if (stat(path, &spool) != 0 || stat(doctor->state, &state) != 0 ||
         spool.st_mode != (S_IFDIR | SPOOL_MODE) || spool.st_uid != state.st_uid)
-        return found(exam, HEALTH_BROKEN, "%s has the wrong mode or owner.", path);
+        return found(doctor, HEALTH_BROKEN, "%s has the wrong mode or owner.", path);
 
     int64_t now = time(NULL), oldest = now;
-    when_parse(span_of(field_text(exam->stats, "spool.oldest")), now, &oldest, &err);
-    prescribe(exam, "Look for event=spool in chaffd's log. A shared mail user belongs in "
+    when_parse(span_of(field_text(doctor->stats, "spool.oldest")), now, &oldest, &err);
+    set_fix(doctor, "Look for event=spool in chaffd's log. A shared mail user belongs in "
                     "hook.mailstore.");
-    if (now - oldest > SPOOL_PATIENCE)
-        return found(exam, HEALTH_BROKEN, "A report has waited in the spool for %s.",
+    if (now - oldest > SPOOL_MAX_WAIT)
+        return found(doctor, HEALTH_BROKEN, "A report has waited in the spool for %s.",
                      show_duration(now - oldest).text);
-    long long refused = field_int(exam->stats, "spool.refused");
+    long long refused = field_int(doctor->stats, "spool.refused");
     if (refused > 0)
-        return found(exam, HEALTH_BROKEN, "chaffd refused %lld spooled report%s since its start.",
+        return found(doctor, HEALTH_BROKEN, "chaffd refused %lld spooled report%s since its start.",
                      refused, plural(refused));
-    return found(exam, HEALTH_OK, "Reports that wait: %lld.",
-                 field_int(exam->stats, "spool.waiting"));
+    return found(doctor, HEALTH_OK, "Reports that wait: %lld.",
+                 field_int(doctor->stats, "spool.waiting"));
 }

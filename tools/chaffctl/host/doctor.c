@@ -36,41 +36,41 @@ struct results {
     int broken;
 };
 
-enum health found(struct examination *exam, enum health health, const char *format, ...)
+enum health found(struct doctor *doctor, enum health health, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    vsnprintf(exam->finding, sizeof exam->finding, format, args);
+    vsnprintf(doctor->finding, sizeof doctor->finding, format, args);
     va_end(args);
     return health;
 }
 
-void prescribe(struct examination *exam, const char *format, ...)
+void set_fix(struct doctor *doctor, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    vsnprintf(exam->fix, sizeof exam->fix, format, args);
+    vsnprintf(doctor->fix, sizeof doctor->fix, format, args);
     va_end(args);
 }
 
 static void record(struct results *results, const char *name, enum health health,
-                   const struct examination *exam)
+                   const struct doctor *doctor)
 {
     bool needs_fix = health >= HEALTH_WARNING;
     json_t *row = json_pack("{s:s, s:s, s:s, s:n}", "check", name, "status", healths[health].name,
                             "finding", "", "fix");
-    field_set_text(row, "finding", exam->finding);
-    field_set_text(row, "fix", needs_fix ? exam->fix : NULL);
+    field_set_text(row, "finding", doctor->finding);
+    field_set_text(row, "fix", needs_fix ? doctor->fix : NULL);
     json_array_append_new(results->list, row);
     results->broken += health == HEALTH_BROKEN;
 
     table_styled(&results->table, healths[health].style, "%s", healths[health].name);
     table_cell(&results->table, "%s", name);
-    table_cell(&results->table, "%s", exam->finding);
+    table_cell(&results->table, "%s", doctor->finding);
     if (needs_fix) {
         table_cell(&results->table, "%s", "");
         table_cell(&results->table, "%s", "");
-        table_cell(&results->table, "Fix: %s", exam->fix);
+        table_cell(&results->table, "Fix: %s", doctor->fix);
     }
 }
 
@@ -84,38 +84,38 @@ static bool is_skipped(const struct call *call, const char *name)
 }
 
 static enum health run_check(const struct call *call, const struct check *check,
-                             struct examination *exam)
+                             struct doctor *doctor)
 {
     if (is_skipped(call, check->name))
-        return found(exam, HEALTH_SKIPPED, "As asked.");
+        return found(doctor, HEALTH_SKIPPED, "As asked.");
     if (check->local && call_has(call, "url"))
-        return found(exam, HEALTH_SKIPPED, "It needs the daemon's own host, without --url.");
-    return check->run(exam);
+        return found(doctor, HEALTH_SKIPPED, "It needs the daemon's own host, without --url.");
+    return check->run(doctor);
 }
 
 /* False if the daemon does not answer, in which case little else can be known. */
-static bool examine(struct call *call, struct results *results, struct error *err)
+static bool run_checks(struct call *call, struct results *results, struct error *err)
 {
-    struct examination exam = { .state = call_state(call) };
+    struct doctor doctor = { .state = call_state(call) };
     json_t *stats = NULL;
-    if (host_ask_daemon(&exam.host, call, err)) {
+    if (host_ask_daemon(&doctor.host, call, err)) {
         struct request request = request_to("GET", "/v1/stats");
-        request.timeout = DAEMON_PATIENCE;
-        exam.stats = stats = client_send(call, &request, err);
+        request.timeout = DAEMON_TIMEOUT;
+        doctor.stats = stats = client_send(call, &request, err);
     }
     if (stats == NULL) {
-        prescribe(&exam, "%s",
-                  err->kind == ERROR_DENIED
-                      ? "Run it with the admin's rights."
-                      : "Start chaffd. If it stops, `journalctl -u chaffd` says why.");
-        record(results, "daemon", found(&exam, HEALTH_BROKEN, "%s.", err->text), &exam);
+        set_fix(&doctor, "%s",
+                err->kind == ERROR_DENIED
+                    ? "Run it with the admin's rights."
+                    : "Start chaffd. If it stops, `journalctl -u chaffd` says why.");
+        record(results, "daemon", found(&doctor, HEALTH_BROKEN, "%s.", err->text), &doctor);
         return error_set(err, err->kind, "the other checks need the daemon");
     }
     if (!call_has(call, "url"))
-        host_read(&exam.host, call);
+        host_read(&doctor.host, call);
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        record(results, checks[i].name, run_check(call, &checks[i], &exam), &exam);
-    host_free(&exam.host);
+        record(results, checks[i].name, run_check(call, &checks[i], &doctor), &doctor);
+    host_free(&doctor.host);
     json_decref(stats);
     return true;
 }
@@ -124,7 +124,7 @@ static bool run_doctor(struct call *call, struct error *err)
 {
     struct results results = { .list = json_array() };
     table_start(&results.table, "||");
-    bool reached = examine(call, &results, err);
+    bool reached = run_checks(call, &results, err);
     if (!call->json)
         table_print(&results.table);
     buf_free(&results.table.cells);

@@ -1,7 +1,6 @@
 #include "tools/chaffctl/host/dovecot.h"
 
 #include <pwd.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"

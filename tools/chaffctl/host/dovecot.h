@@ -28,6 +28,6 @@ const char *dovecot_mention(const struct dovecot *dovecot, const char *text);
 
 bool dovecot_is_supported(const struct dovecot *dovecot);
 
-/* Whether chaffd lets Dovecot's shared mail user, if it has one, act for every mailbox. */
+/* Whether chaffd lets Dovecot's shared mail user, if it has one, act for every user. */
 bool dovecot_is_trusted(const struct dovecot *dovecot, const struct config *config);
 #endif

@@ -8,7 +8,7 @@
 bool host_ask_daemon(struct host *host, struct call *call, struct error *err)
 {
     struct request request = request_to("GET", "/v1/config");
-    request.timeout = DAEMON_PATIENCE;
+    request.timeout = DAEMON_TIMEOUT;
     json_t *settings = client_send(call, &request, err);
     config_defaults(&host->config);
     struct buf assignment = { 0 };

@@ -11,15 +11,14 @@
         "dovecot-config", "FILE", .help = "dovecot.conf, if it is not the usual one"               \
     }
 
-#define DAEMON_PATIENCE 30 /* seconds */
+#define DAEMON_TIMEOUT 30 /* seconds */
 #define USUAL_HOOK_SOCKET "/run/chaffd/hook.sock"
 #define USUAL_HOOK_SPOOL "/var/spool/chaffd"
 
 struct host {
     struct config config; /* chaffd's */
     struct listen_address milter;
-    /* Each of the next two is there if its error's kind is 0, and not installed if ERROR_MISSING.
-     */
+    /* Each of the next two is valid if its error's kind is 0. ERROR_MISSING: not installed. */
     struct postfix postfix;
     struct dovecot dovecot;
     struct error postfix_error, dovecot_error;

@@ -40,17 +40,16 @@ static void show_advice(const struct advice *advice)
 {
     say("Nothing has been changed. Take these steps as root.");
     const json_t *step, *line;
-    FOR_EACH(step, advice->steps)
-    {
+    FOR_EACH (step, advice->steps) {
         say_heading(field_text(step, "title"));
-        FOR_EACH(line, field(step, "notes"))
-        say_wrapped(json_string_value(line));
+        FOR_EACH (line, field(step, "notes"))
+            say_wrapped(json_string_value(line));
         if (strcmp(field_text(step, "title"), "chaffd") == 0 && json_object_size(advice->settings))
             show_settings(advice->settings);
         if (json_array_size(field(step, "commands")) > 0)
             putchar('\n');
-        FOR_EACH(line, field(step, "commands"))
-        say("    %s", json_string_value(line));
+        FOR_EACH (line, field(step, "commands"))
+            say("    %s", json_string_value(line));
     }
 }
 

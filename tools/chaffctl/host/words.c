@@ -1,7 +1,5 @@
 #include "tools/chaffctl/host/words.h"
 
-#include <string.h>
-
 static bool is_separator(char c)
 {
     return c == ',' || ascii_is_space(c);
@@ -10,14 +8,13 @@ static bool is_separator(char c)
 bool words_next(struct span *list, struct span *item)
 {
     while (list->len > 0 && is_separator(list->data[0]))
-        *list = (struct span){ list->data + 1, list->len - 1 };
+        span_take(list, 1);
     if (list->len == 0)
         return false;
     size_t len = 0;
     for (int depth = 0; len < list->len && (depth > 0 || !is_separator(list->data[len])); len++)
         depth += (list->data[len] == '{') - (list->data[len] == '}');
-    *item = (struct span){ list->data, len };
-    *list = (struct span){ list->data + len, list->len - len };
+    *item = span_take(list, len);
     return true;
 }
 
@@ -27,9 +24,4 @@ bool words_have(const char *list, const char *word)
         if (span_is(item, word))
             return true;
     return false;
-}
-
-bool span_has(struct span span, const char *text)
-{
-    return span.len > 0 && memmem(span.data, span.len, text, strlen(text)) != NULL;
 }

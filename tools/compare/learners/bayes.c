@@ -38,7 +38,7 @@ static void count(struct tally *tally, const struct matrix *train, const bool *l
     }
 }
 
-/* A word that was never seen has no say. */
+/* A word that was never seen does not count. */
 static void fit(const struct tally *tally, size_t columns, double smoothing, double *weights)
 {
     double extra = smoothing * (double)tally->vocabulary;

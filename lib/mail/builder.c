@@ -1,0 +1,86 @@
+#include "mail/builder.h"
+
+#include "mail/bounds.h"
+
+enum {
+    USUAL_FIELD_SIZE = 4000
+};
+
+void builder_init(struct sample_builder *builder)
+{
+    *builder = (struct sample_builder){ .attached_text.limit = LIMIT_TEXT };
+    for (size_t i = 0; i < SAMPLE_FIELD_COUNT; i++)
+        builder->field[i].limit = LIMIT_VALUE;
+    builder->field[SAMPLE_TEXT].limit = LIMIT_TEXT;
+    builder->field[SAMPLE_HIDDEN].limit = LIMIT_HIDDEN;
+    builder->field[SAMPLE_ALTERNATIVE].limit = LIMIT_ALTERNATIVE;
+    builder->field[SAMPLE_MARKUP].limit = LIMIT_MARKUP;
+    buf_reserve(&builder->field[SAMPLE_HEADERS].buf, USUAL_FIELD_SIZE);
+    buf_reserve(&builder->field[SAMPLE_TEXT].buf, USUAL_FIELD_SIZE);
+}
+
+void builder_free(struct sample_builder *builder)
+{
+    for (size_t i = 0; i < SAMPLE_FIELD_COUNT; i++)
+        buf_free(&builder->field[i].buf);
+    buf_free(&builder->attached_text.buf);
+}
+
+static bool repeats_last_record(const struct buf *list, size_t start)
+{
+    size_t len = list->len - start;
+    return !list->failed && start >= len && (start == len || list->data[start - len - 1] == '\n') &&
+           memcmp(list->data + start - len, list->data + start, len) == 0;
+}
+
+void builder_add_record(struct sample_builder *builder, enum sample_field list, size_t budget,
+                        const struct span *columns, size_t count)
+{
+    struct bounded_text *out = &builder->field[list];
+    size_t start = out->buf.len;
+    if (start >= budget) {
+        builder->flags |= SAMPLE_TRUNCATED;
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        bounded_begin(out, LIMIT_VALUE);
+        bounded_add(out, columns[i]);
+        buf_add_char(&out->buf, i + 1 < count ? '\t' : '\n');
+    }
+    bounded_rewind(out, repeats_last_record(&out->buf, start) ? start : out->buf.len);
+}
+
+void builder_add_link(struct sample_builder *builder, const char *kind, struct span url,
+                      struct span text)
+{
+    /* Images leave half of the room to the links that a user can follow. */
+    size_t budget = strcmp(kind, "img") == 0 ? LIMIT_LINKS / 2 : LIMIT_LINKS;
+    struct span columns[] = { span_of(kind), span_take(&url, LIMIT_URL), text };
+    builder_add_record(builder, SAMPLE_LINKS, budget, columns, COUNT_OF(columns));
+}
+
+void builder_release(struct sample_builder *builder, struct buf *buf)
+{
+    builder->failed |= buf->failed;
+    buf_free(buf);
+}
+
+struct sample *builder_finish(struct sample_builder *builder)
+{
+    struct bounded_text *text = &builder->field[SAMPLE_TEXT];
+    bounded_break(text, '\n');
+    bounded_add_lines(text, buf_span(&builder->attached_text.buf));
+
+    struct sample sample = { .flags = builder->flags };
+    bool failed = builder->failed || builder->attached_text.buf.failed;
+    if (builder->attached_text.full)
+        sample.flags |= SAMPLE_TRUNCATED;
+    for (size_t i = 0; i < SAMPLE_FIELD_COUNT; i++) {
+        sample.field[i] = buf_span(&builder->field[i].buf);
+        failed |= builder->field[i].buf.failed;
+        /* These two are meant as excerpts, and ordinary newsletters fill them. */
+        if (builder->field[i].full && i != SAMPLE_MARKUP && i != SAMPLE_ALTERNATIVE)
+            sample.flags |= SAMPLE_TRUNCATED;
+    }
+    return failed ? NULL : sample_copy(&sample);
+}

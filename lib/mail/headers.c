@@ -1,0 +1,119 @@
+#include "mail/headers.h"
+
+#include "base/text.h"
+#include "mail/auth.h"
+#include "mail/bounds.h"
+#include "mail/mime/encoded_words.h"
+#include "mail/mime/syntax.h"
+#include "mail/subject.h"
+#include "mail/verdict_headers.h"
+
+/* The first header of each of these names is kept whatever came before it. The enum
+ * numbers the first four. */
+enum essential {
+    ESSENTIAL_SUBJECT,
+    ESSENTIAL_FROM,
+    ESSENTIAL_REPLY_TO,
+    ESSENTIAL_MESSAGE_ID
+};
+
+static const char *const essentials[] = { "subject",     "from",    "reply-to",
+                                          "message-id",  "to",      "cc",
+                                          "sender",      "date",    "content-type",
+                                          "in-reply-to", "list-id", "list-unsubscribe",
+                                          "user-agent",  "x-mailer" };
+
+static struct span decode(struct headers *headers, struct span value)
+{
+    if (!span_has(value, "=?"))
+        return value;
+    headers->decoded.len = 0;
+    words_decode(&headers->decoded, value);
+    return buf_span(&headers->decoded);
+}
+
+static void add_record(struct headers *headers, struct span name, struct span text)
+{
+    struct span columns[] = { name, text };
+    builder_add_record(headers->builder, SAMPLE_HEADERS, SIZE_MAX, columns, COUNT_OF(columns));
+}
+
+static void add_ordinary(struct headers *headers, struct span name, struct span value)
+{
+    if (headers->builder->field[SAMPLE_HEADERS].buf.len >= LIMIT_HEADERS)
+        headers->builder->flags |= SAMPLE_TRUNCATED;
+    else if (!header_is_foreign_verdict(name) &&
+             !header_is_own_verdict(name, headers->options->header_prefix))
+        add_record(headers, name, decode(headers, value));
+}
+
+static void add_subject(struct headers *headers, struct span value)
+{
+    struct bounded_text *subject = &headers->builder->field[SAMPLE_SUBJECT];
+    headers->decoded.len = 0;
+    subject_add_untagged(&headers->decoded, value, headers->options->subject_tag);
+    bounded_add(subject, buf_span(&headers->decoded));
+    /* Tagging gives a Subject to a message that had none. */
+    if (subject->buf.len > 0)
+        add_record(headers, LITERAL("subject"), buf_span(&subject->buf));
+}
+
+static void add_mailbox(struct headers *headers, enum sample_field field, struct span value)
+{
+    struct bounded_text *fields = headers->builder->field;
+    headers->address.len = headers->name.len = 0;
+    syntax_add_mailbox(&headers->address, &headers->name, value);
+    ascii_lower_all(headers->address.data, headers->address.len);
+    bounded_add(&fields[field], buf_span(&headers->address));
+    if (field == SAMPLE_FROM)
+        bounded_add(&fields[SAMPLE_FROM_NAME], decode(headers, buf_span(&headers->name)));
+}
+
+static void add_message_id(struct headers *headers, struct span value)
+{
+    if (span_has(value, "<"))
+        span_cut(&value, '<');
+    bounded_add(&headers->builder->field[SAMPLE_MESSAGE_ID], span_cut(&value, '>'));
+}
+
+static void add_essential(struct headers *headers, int which, struct span value)
+{
+    if (which == ESSENTIAL_SUBJECT) {
+        add_subject(headers, value);
+        return;
+    }
+    add_record(headers, span_of(essentials[which]), decode(headers, value));
+    if (which == ESSENTIAL_FROM)
+        add_mailbox(headers, SAMPLE_FROM, value);
+    else if (which == ESSENTIAL_REPLY_TO)
+        add_mailbox(headers, SAMPLE_REPLY_TO, value);
+    else if (which == ESSENTIAL_MESSAGE_ID)
+        add_message_id(headers, value);
+}
+
+void headers_add(struct headers *headers, struct span name, struct span value)
+{
+    int which = text_choice(name, essentials, COUNT_OF(essentials));
+    if (which >= 0 && (headers->seen & 1U << which) == 0) {
+        headers->seen |= 1U << which;
+        add_essential(headers, which, value);
+        return;
+    }
+    headers->several_authors |= which == ESSENTIAL_FROM;
+    if (span_equal(name, LITERAL("authentication-results")))
+        auth_add_results(headers->builder, value, headers->options->authserv_id);
+    else if (which != ESSENTIAL_SUBJECT)
+        add_ordinary(headers, name, value);
+}
+
+void headers_finish(struct headers *headers)
+{
+    struct sample_builder *builder = headers->builder;
+    /* With two From headers, the verifier and the mail client may each have read another. */
+    if (!headers->several_authors && auth_is_aligned(buf_span(&builder->field[SAMPLE_AUTH].buf),
+                                                     buf_span(&builder->field[SAMPLE_FROM].buf)))
+        builder->flags |= SAMPLE_AUTHENTICATED;
+    builder_release(builder, &headers->decoded);
+    builder_release(builder, &headers->address);
+    builder_release(builder, &headers->name);
+}

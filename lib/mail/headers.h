@@ -1,0 +1,21 @@
+/* Puts the headers of the outermost message into the sample. */
+#ifndef MAIL_HEADERS_H
+#define MAIL_HEADERS_H
+#include "mail/builder.h"
+#include "mail/reader.h"
+
+/* Start from { .builder, .options }. */
+struct headers {
+    struct sample_builder *builder;
+    const struct mail_options *options;
+    unsigned seen; /* a bit for each of the essential headers */
+    bool several_authors;
+    struct buf decoded, address, name;
+};
+
+/* The name is in lower case and the value is unfolded. */
+void headers_add(struct headers *headers, struct span name, struct span value);
+
+/* Decides whether the author is authenticated, and frees the working memory. */
+void headers_finish(struct headers *headers);
+#endif

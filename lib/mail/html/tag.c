@@ -1,0 +1,101 @@
+#include "mail/html/tag.h"
+
+#include <endian.h>
+
+/* Sorted. No two share their first eight letters. */
+static const struct tag {
+    union name name;
+    unsigned traits;
+} tags[] = {
+    { { "address" }, TAG_BLOCK },
+    { { "area" }, TAG_VOID },
+    { { "article" }, TAG_BLOCK },
+    { { "aside" }, TAG_BLOCK },
+    { { "base" }, TAG_VOID },
+    { { "basefont" }, TAG_VOID },
+    { { "bgsound" }, TAG_VOID },
+    { { "blockquote" }, TAG_BLOCK },
+    { { "body" }, TAG_FRAME },
+    { { "br" }, TAG_SPACED | TAG_VOID },
+    { { "button" }, TAG_SPACED },
+    { { "caption" }, TAG_BLOCK | TAG_IN_TABLE | TAG_CELL },
+    { { "center" }, TAG_BLOCK },
+    { { "col" }, TAG_VOID },
+    { { "datalist" }, TAG_UNSHOWN },
+    { { "dd" }, TAG_BLOCK | TAG_ITEM },
+    { { "details" }, TAG_BLOCK },
+    { { "dialog" }, TAG_BLOCK },
+    { { "dir" }, TAG_BLOCK | TAG_LIST },
+    { { "div" }, TAG_BLOCK },
+    { { "dl" }, TAG_BLOCK | TAG_LIST },
+    { { "dt" }, TAG_BLOCK | TAG_ITEM },
+    { { "embed" }, TAG_VOID },
+    { { "fieldset" }, TAG_BLOCK },
+    { { "figcaption" }, TAG_BLOCK },
+    { { "figure" }, TAG_BLOCK },
+    { { "footer" }, TAG_BLOCK },
+    { { "form" }, TAG_BLOCK },
+    { { "frame" }, TAG_VOID },
+    { { "h1" }, TAG_BLOCK },
+    { { "h2" }, TAG_BLOCK },
+    { { "h3" }, TAG_BLOCK },
+    { { "h4" }, TAG_BLOCK },
+    { { "h5" }, TAG_BLOCK },
+    { { "h6" }, TAG_BLOCK },
+    { { "head" }, TAG_FRAME },
+    { { "header" }, TAG_BLOCK },
+    { { "hgroup" }, TAG_BLOCK },
+    { { "hr" }, TAG_BLOCK | TAG_VOID },
+    { { "html" }, TAG_FRAME },
+    { { "iframe" }, TAG_RAW | TAG_UNSHOWN },
+    { { "image" }, TAG_VOID },
+    { { "img" }, TAG_VOID },
+    { { "input" }, TAG_SPACED | TAG_VOID },
+    { { "keygen" }, TAG_VOID },
+    { { "legend" }, TAG_BLOCK },
+    { { "li" }, TAG_BLOCK | TAG_ITEM },
+    { { "link" }, TAG_VOID },
+    { { "listing" }, TAG_BLOCK },
+    { { "main" }, TAG_BLOCK },
+    { { "marquee" }, TAG_SPACED },
+    { { "menu" }, TAG_BLOCK | TAG_LIST },
+    { { "meta" }, TAG_VOID },
+    { { "nav" }, TAG_BLOCK },
+    { { "noembed" }, TAG_RAW | TAG_UNSHOWN },
+    { { "noframes" }, TAG_RAW | TAG_UNSHOWN },
+    { { "ol" }, TAG_BLOCK | TAG_LIST },
+    { { "option" }, TAG_SPACED | TAG_ITEM },
+    { { "p" }, TAG_BLOCK },
+    { { "param" }, TAG_VOID },
+    { { "plaintext" }, TAG_BLOCK | TAG_RAW },
+    { { "pre" }, TAG_BLOCK },
+    { { "script" }, TAG_RAW },
+    { { "section" }, TAG_BLOCK },
+    { { "select" }, TAG_SPACED | TAG_LIST },
+    { { "source" }, TAG_VOID },
+    { { "style" }, TAG_RAW },
+    { { "summary" }, TAG_BLOCK },
+    { { "table" }, TAG_BLOCK | TAG_TABLE },
+    { { "tbody" }, TAG_IN_TABLE },
+    { { "td" }, TAG_SPACED | TAG_IN_TABLE | TAG_CELL },
+    { { "template" }, TAG_UNSHOWN },
+    { { "textarea" }, TAG_SPACED | TAG_ESCAPABLE },
+    { { "tfoot" }, TAG_IN_TABLE },
+    { { "th" }, TAG_SPACED | TAG_IN_TABLE | TAG_CELL },
+    { { "thead" }, TAG_IN_TABLE },
+    { { "title" }, TAG_ESCAPABLE | TAG_UNSHOWN },
+    { { "tr" }, TAG_BLOCK | TAG_IN_TABLE },
+    { { "track" }, TAG_VOID },
+    { { "ul" }, TAG_BLOCK | TAG_LIST },
+    { { "wbr" }, TAG_VOID },
+    { { "xmp" }, TAG_BLOCK | TAG_RAW },
+};
+
+unsigned tag_traits(const union name *name)
+{
+    uint64_t key = be64toh(name->halves[0]);
+    const struct tag *low = tags;
+    for (size_t count = COUNT_OF(tags); count > 1; count -= count / 2)
+        low += be64toh(low[count / 2].name.halves[0]) <= key ? count / 2 : 0;
+    return name_equal(&low->name, name) ? low->traits : 0;
+}

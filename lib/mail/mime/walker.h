@@ -1,0 +1,52 @@
+/* Splits a message into headers and parts (RFC 2046) as its bytes arrive, without recursion. */
+#ifndef MAIL_MIME_WALKER_H
+#define MAIL_MIME_WALKER_H
+#include "mail/bounds.h"
+#include "mail/mime/transfer.h"
+
+/* The spans last for the event that shows them. */
+struct part {
+    struct span type;         /* such as "text/plain"; this and the next two in lower case */
+    struct span charset;      /* may be empty */
+    struct span encoding;     /* may be empty */
+    struct span file_name;    /* decoded; may be empty */
+    struct span content_type; /* the whole value, for further parameters */
+    bool is_attachment;       /* by its Content-Disposition */
+    bool is_message;
+};
+
+/* Any of these may be NULL. */
+struct walker_events {
+    /* Of the outermost message: each header, unfolded and with its name in lower case, and then
+     * the raw bytes of the body. */
+    void (*header)(void *context, struct span name, struct span value);
+    void (*body)(void *context, struct span chunk);
+
+    /* A multipart opens, each of its children starts, and it closes. */
+    void (*open)(void *context, const struct part *multipart);
+    void (*child)(void *context);
+    void (*close)(void *context);
+
+    /* A part with content. `begin` says whether `data` should get it, with the transfer encoding
+     * undone. The line end before a boundary counts as content. */
+    bool (*begin)(void *context, const struct part *part);
+    void (*data)(void *context, struct span chunk);
+    void (*end)(void *context);
+
+    /* If set, an attached message that is not transfer-encoded is announced here and then walked
+     * too. Otherwise it is a part with content. */
+    void (*message)(void *context, const struct part *part);
+};
+
+struct walker_result {
+    bool truncated, malformed;
+    bool failed; /* memory ran out */
+};
+
+/* NULL without memory. The events must outlast the walker. */
+struct walker *walker_new(const struct walker_events *events, void *context);
+void walker_feed(struct walker *walker, struct span chunk);
+
+/* Ends whatever is still open, with its events, and frees the walker. */
+struct walker_result walker_finish(struct walker *walker);
+#endif
