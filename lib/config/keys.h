@@ -1,7 +1,9 @@
 /* The table of keys, and the types of their values. Private to lib/config. */
 #ifndef CONFIG_KEYS_H
 #define CONFIG_KEYS_H
-#include "config/config.h"
+#include "base/error.h"
+#include "base/span.h"
+#include "config/settings.h"
 
 enum key_type {
     KEY_TEXT, /* at most `max` bytes, if that is set */

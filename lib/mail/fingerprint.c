@@ -10,10 +10,10 @@ enum {
 
 static const unsigned char version[crypto_generichash_blake2b_PERSONALBYTES] = "chaffd mail 1";
 
-void fingerprint_begin(struct fingerprint *fingerprint, const uint8_t key[MAIL_KEY_SIZE])
+void fingerprint_begin(struct fingerprint *fingerprint, const uint8_t *key, size_t key_size)
 {
     static const unsigned char no_salt[crypto_generichash_blake2b_SALTBYTES];
-    crypto_generichash_blake2b_init_salt_personal(&fingerprint->hash, key, MAIL_KEY_SIZE,
+    crypto_generichash_blake2b_init_salt_personal(&fingerprint->hash, key, key_size,
                                                   sizeof(struct digest), no_salt, version);
     fingerprint->at_line_start = true;
 }

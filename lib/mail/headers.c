@@ -43,7 +43,7 @@ static void add_ordinary(struct headers *headers, struct span name, struct span 
     if (headers->builder->field[SAMPLE_HEADERS].buf.len >= LIMIT_HEADERS)
         headers->builder->flags |= SAMPLE_TRUNCATED;
     else if (!header_is_foreign_verdict(name) &&
-             !header_is_own_verdict(name, headers->options->header_prefix))
+             !header_is_own_verdict(name, headers->header_prefix))
         add_record(headers, name, decode(headers, value));
 }
 
@@ -51,7 +51,7 @@ static void add_subject(struct headers *headers, struct span value)
 {
     struct bounded_text *subject = &headers->builder->field[SAMPLE_SUBJECT];
     headers->decoded.len = 0;
-    subject_add_untagged(&headers->decoded, value, headers->options->subject_tag);
+    subject_add_untagged(&headers->decoded, value, headers->subject_tag);
     bounded_add(subject, buf_span(&headers->decoded));
     /* Tagging gives a Subject to a message that had none. */
     if (subject->buf.len > 0)
@@ -101,7 +101,7 @@ void headers_add(struct headers *headers, struct span name, struct span value)
     }
     headers->several_authors |= which == ESSENTIAL_FROM;
     if (span_equal(name, LITERAL("authentication-results")))
-        auth_add_results(headers->builder, value, headers->options->authserv_id);
+        auth_add_results(headers->builder, value, headers->authserv_id);
     else if (which != ESSENTIAL_SUBJECT)
         add_ordinary(headers, name, value);
 }

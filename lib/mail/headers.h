@@ -2,12 +2,11 @@
 #ifndef MAIL_HEADERS_H
 #define MAIL_HEADERS_H
 #include "mail/builder.h"
-#include "mail/reader.h"
 
-/* Start from { .builder, .options }. */
+/* Start from { .builder } and the three strings. */
 struct headers {
     struct sample_builder *builder;
-    const struct mail_options *options;
+    const char *subject_tag, *header_prefix, *authserv_id; /* as in struct mail_options */
     unsigned seen; /* a bit for each of the essential headers */
     bool several_authors;
     struct buf decoded, address, name;

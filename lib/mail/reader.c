@@ -13,9 +13,8 @@ struct mail_reader {
     struct walker_events events;
     struct walker *walker;
     struct sample_builder builder;
-    struct headers headers;
+    struct headers headers; /* its strings follow the reader */
     struct display display;
-    struct mail_options options; /* its strings follow the reader */
     uint64_t size;
     bool has_text; /* anything but white space */
     struct fingerprint fingerprint;
@@ -67,7 +66,7 @@ struct mail_reader *mail_reader_new(const struct mail_options *options)
         .content.display = &reader->display,
         .events = content_events,
         .walker = walker_new(&reader->events, reader),
-        .headers = { .builder = &reader->builder, .options = &reader->options },
+        .headers.builder = &reader->builder,
         .display.builder = &reader->builder,
     };
     if (reader->walker == NULL) {
@@ -77,11 +76,11 @@ struct mail_reader *mail_reader_new(const struct mail_options *options)
     reader->events.header = add_header;
     reader->events.body = add_body;
     char *room = (char *)(reader + 1);
-    reader->options.subject_tag = keep_string(&room, options->subject_tag);
-    reader->options.header_prefix = keep_string(&room, options->header_prefix);
-    reader->options.authserv_id = keep_string(&room, options->authserv_id);
+    reader->headers.subject_tag = keep_string(&room, options->subject_tag);
+    reader->headers.header_prefix = keep_string(&room, options->header_prefix);
+    reader->headers.authserv_id = keep_string(&room, options->authserv_id);
     builder_init(&reader->builder);
-    fingerprint_begin(&reader->fingerprint, options->key);
+    fingerprint_begin(&reader->fingerprint, options->key, MAIL_KEY_SIZE);
     return reader;
 }
 

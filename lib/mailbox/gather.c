@@ -207,7 +207,7 @@ static bool take_entry(void *context, const struct index_entry *entry, struct er
     return sort_mail(&file, &(struct stored_mail){ 0 }, err);
 }
 
-bool survey_index(struct survey *survey, const char *path, struct error *err)
+bool gather_index(struct survey *survey, const char *path, struct error *err)
 {
     struct place place = { .survey = survey, .user = "", .folder = path };
     return index_read(path, take_entry, &place, err);

@@ -1,7 +1,23 @@
-/* The half of a survey that reads files; survey.c walks the folders. Private to this folder. */
+/* The half of a survey that reads files; survey.c walks the folders. */
 #ifndef MAILBOX_GATHER_H
 #define MAILBOX_GATHER_H
-#include "mailbox/survey.h"
+#include "mailbox/folders.h"
+#include "mailbox/plan.h"
+
+struct survey {
+    struct plan *plan;
+    struct folder_rules rules;
+    const char *user; /* owns all the mail, if set; otherwise whoever is found, or the site */
+    bool count_only;  /* the plan gets nothing */
+    void *context;
+    /* Called for each message, also for those that are left out. Returning false ends the survey.
+     */
+    bool (*sorted)(void *context, const char *user, const char *folder, struct sorting sorting,
+                   struct error *err);
+    /* `number` is that of a message within the file, or 0 for the whole file. */
+    void (*skipped)(void *context, const char *path, size_t number, const char *reason);
+    uint64_t first_owner; /* the survey's own: a hash of the first user found */
+};
 
 /* What a walk knows about the files of one folder. */
 struct place {
@@ -15,6 +31,9 @@ struct place {
 };
 
 bool gather_file(const struct place *place, const char *path, struct error *err);
+
+/* Takes each file of a corpus index as one message. A file that is missing is an error. */
+bool gather_index(struct survey *survey, const char *path, struct error *err);
 
 /* Reports a file or folder that cannot be used. Yields true, as the survey goes on. */
 bool gather_skip(const struct place *place, const char *path, const char *reason);

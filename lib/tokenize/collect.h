@@ -3,7 +3,7 @@
 #define TOKENIZE_COLLECT_H
 #include <libpsl.h>
 
-#include "tokenize/tokenize.h"
+#include "tokenize/features.h"
 #include "tokenize/words.h"
 
 #define COLLECT_SLOTS (4 * TOKENIZE_MAX_FEATURES)

@@ -79,7 +79,7 @@ static bool survey_option(struct survey *survey, const struct given_option *opti
 {
     const char *name = option->spec->name;
     if (strcmp(name, "index") == 0)
-        return survey_index(survey, option->value, err);
+        return gather_index(survey, option->value, err);
     return survey_labelled(survey, option->value,
                            strcmp(name, "spam") == 0 ? LABEL_SPAM : LABEL_HAM, err);
 }

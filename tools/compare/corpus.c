@@ -6,7 +6,6 @@
 #include "mailbox/index.h"
 #include "mailbox/input.h"
 #include "tools/compare/memory.h"
-#include "tools/compare/vocabulary.h"
 
 struct document {
     char *labels;

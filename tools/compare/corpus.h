@@ -1,21 +1,7 @@
 /* A training and a test index, read through chaffd's own mail reader and tokenizer. */
 #ifndef COMPARE_CORPUS_H
 #define COMPARE_CORPUS_H
-#include "tokenize/tokenize.h"
-#include "tools/compare/matrix.h"
-
-enum part {
-    TRAIN,
-    TEST,
-    PARTS
-};
-
-enum feature_set {
-    FEATURES_WORDS, /* of the Subject and the text */
-    FEATURES_PAIRS, /* and adjacent pairs of them */
-    FEATURES_ALL,   /* all that the daemon sees, headers too */
-    FEATURE_SET_COUNT
-};
+#include "tools/compare/vocabulary.h"
 
 /* One binary task. */
 struct topic {

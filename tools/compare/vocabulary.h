@@ -3,7 +3,21 @@
 #define COMPARE_VOCABULARY_H
 #include "base/array.h"
 #include "base/map.h"
-#include "tools/compare/corpus.h"
+#include "tokenize/tokenize.h"
+#include "tools/compare/matrix.h"
+
+enum part {
+    TRAIN,
+    TEST,
+    PARTS
+};
+
+enum feature_set {
+    FEATURES_WORDS, /* of the Subject and the text */
+    FEATURES_PAIRS, /* and adjacent pairs of them */
+    FEATURES_ALL,   /* all that the daemon sees, headers too */
+    FEATURE_SET_COUNT
+};
 
 struct vocabulary {
     struct tokenizer *tokenizer;

@@ -1,7 +1,17 @@
 /* Collects the Content-* headers of one part, and says what they mean. */
 #ifndef MAIL_MIME_PART_H
 #define MAIL_MIME_PART_H
-#include "mail/mime/walker.h"
+#include "base/buf.h"
+
+struct part {
+    struct span type;         /* such as "text/plain"; this and the next two in lower case */
+    struct span charset;      /* may be empty */
+    struct span encoding;     /* may be empty */
+    struct span file_name;    /* decoded; may be empty */
+    struct span content_type; /* the whole value, for further parameters */
+    bool is_attachment;       /* by its Content-Disposition */
+    bool is_message;
+};
 
 enum part_text {
     PART_CONTENT_TYPE,

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "mail/mime/part.h"
 #include "mail/mime/syntax.h"
 
 enum region {

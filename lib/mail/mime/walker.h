@@ -2,20 +2,10 @@
 #ifndef MAIL_MIME_WALKER_H
 #define MAIL_MIME_WALKER_H
 #include "mail/bounds.h"
+#include "mail/mime/part.h"
 #include "mail/mime/transfer.h"
 
-/* The spans last for the event that shows them. */
-struct part {
-    struct span type;         /* such as "text/plain"; this and the next two in lower case */
-    struct span charset;      /* may be empty */
-    struct span encoding;     /* may be empty */
-    struct span file_name;    /* decoded; may be empty */
-    struct span content_type; /* the whole value, for further parameters */
-    bool is_attachment;       /* by its Content-Disposition */
-    bool is_message;
-};
-
-/* Any of these may be NULL. */
+/* Any of these may be NULL. Spans last for the call. */
 struct walker_events {
     /* Of the outermost message: each header, unfolded and with its name in lower case, and then
      * the raw bytes of the body. */
