@@ -12,21 +12,36 @@
 
 #include "base/log.h"
 #include "base/when.h"
-#include "daemon/core/connection.h"
 #include "daemon/core/intake.h"
 #include "daemon/dovecot/spool.h"
+#include "daemon/http/api/handlers.h"
 #include "daemon/http/transport/http.h"
 #include "daemon/milter/milter.h"
+#include "daemon/rspamd/routes.h"
 #include "daemon/spamd/spamd.h"
 
 #define STOP_SECONDS 10 /* for clients to finish what they have begun */
 #define MICROSECONDS 1000000
+
+struct reload {
+    bool running;
+    bool again; /* another SIGHUP came meanwhile, and the files may have changed since */
+    struct job job;
+
+    /* The worker fills these. */
+    struct config config;
+    struct buf fixed_keys; /* that changed, but need a restart */
+    struct tls_files tls;
+    bool ok, tls_ok;
+    struct error err, tls_err;
+};
 
 struct service {
     struct server server;
     const struct options *options;
     struct listeners *listeners;
     struct http *http;
+    struct reload reload;
     int signal_fd;
     struct event *signals, *watchdog, *stop_check;
     double stop_by;
@@ -36,9 +51,9 @@ static void on_accept(void *context, const struct accepted *accepted)
 {
     struct service *service = context;
     if (accepted->kind == LISTENER_MILTER)
-        milter_accept(&service->server, accepted);
+        connection_accept(&service->server, accepted, &milter_protocol);
     else if (accepted->kind == LISTENER_SPAMD)
-        spamd_accept(&service->server, accepted);
+        connection_accept(&service->server, accepted, &spamd_protocol);
     else
         http_accept(service->http, accepted);
 }
@@ -49,33 +64,60 @@ static void note_fixed_key(void *context, const struct config_setting *setting)
     buf_printf(keys, "%s%s", keys->len > 0 ? "," : "", setting->key);
 }
 
-static bool replace_config(struct service *service, struct buf *fixed_keys, struct error *err)
+/* On a worker, since a file may be large or on a slow disk. */
+static void read_settings(void *context)
 {
-    struct server *server = &service->server;
-    struct config next;
-    if (!options_load(service->options, &next, err))
-        return false;
-    config_keep_fixed(&next, &server->config, note_fixed_key, fixed_keys);
-    if (!filter_reconfigure(server->filter, &next, err))
-        return false;
-    server->config = next;
-    http_reload(service->http);
-    return true;
+    struct service *service = context;
+    struct reload *reload = &service->reload;
+    if (!options_load(service->options, &reload->config, &reload->err))
+        return;
+    /* Only finish_reload() changes the server's config, so it can be read here. */
+    config_keep_fixed(&reload->config, &service->server.config, note_fixed_key,
+                      &reload->fixed_keys);
+    reload->tls_ok = tls_files_read(&reload->tls, &reload->config.http, &reload->tls_err);
+    reload->ok = filter_reconfigure(service->server.filter, &reload->config, &reload->err);
 }
 
-static void reload(struct service *service)
+static void begin_reload(struct service *service);
+
+static void finish_reload(void *context)
 {
-    struct buf fixed_keys = { 0 };
-    struct error err;
-    sd_notify(false, "RELOADING=1");
-    if (!replace_config(service, &fixed_keys, &err))
-        log_event(LOG_LEVEL_ERROR, "reload", "result=refused error=%s", err.text);
-    else if (fixed_keys.len > 0)
-        log_event(LOG_LEVEL_WARNING, "reload", "result=ok needs_restart=%s", buf_text(&fixed_keys));
+    struct service *service = context;
+    struct reload *reload = &service->reload;
+    if (reload->ok) {
+        service->server.config = reload->config;
+        if (!reload->tls_ok || !http_reload(service->http, &reload->tls, &reload->tls_err))
+            log_event(LOG_LEVEL_ERROR, "tls_unchanged", "error=%s", reload->tls_err.text);
+    }
+    if (!reload->ok)
+        log_event(LOG_LEVEL_ERROR, "reload", "result=refused error=%s", reload->err.text);
+    else if (reload->fixed_keys.len > 0)
+        log_event(LOG_LEVEL_WARNING, "reload", "result=ok needs_restart=%s",
+                  buf_text(&reload->fixed_keys));
     else
         log_event(LOG_LEVEL_INFO, "reload", "result=%s", "ok");
-    sd_notify(false, "READY=1");
-    buf_free(&fixed_keys);
+    buf_free(&reload->fixed_keys);
+    tls_files_free(&reload->tls);
+    reload->running = false;
+    if (reload->again)
+        begin_reload(service);
+    else if (!service->server.stopping)
+        sd_notify(false, "READY=1");
+}
+
+static void begin_reload(struct service *service)
+{
+    struct reload *reload = &service->reload;
+    reload->again = reload->running;
+    if (reload->running || service->server.stopping)
+        return;
+    *reload = (struct reload){ .job = { read_settings, finish_reload, .context = service } };
+    reload->running =
+        workers_submit(service->server.workers, LANE_RELOAD, &reload->job, &reload->err);
+    if (reload->running)
+        sd_notify(false, "RELOADING=1");
+    else
+        log_event(LOG_LEVEL_ERROR, "reload", "result=refused error=%s", reload->err.text);
 }
 
 static void on_stop_check(evutil_socket_t fd, short what, void *context)
@@ -109,8 +151,7 @@ static void on_signal(evutil_socket_t fd, short what, void *context)
     if (read(fd, &received, sizeof received) != sizeof received)
         return;
     if (received.ssi_signo == SIGHUP) {
-        if (!service->server.stopping)
-            reload(service);
+        begin_reload(service);
     } else if (service->server.stopping) {
         service->stop_by = 0;
     } else {
@@ -169,6 +210,8 @@ static size_t scan_threads(const struct config *config)
     return sched_getaffinity(0, sizeof usable, &usable) == 0 ? (size_t)CPU_COUNT(&usable) : 1;
 }
 
+static const struct route_table *const route_tables[] = { &api_routes, &rspamd_routes, NULL };
+
 static bool start(struct service *service, const struct identity *identity, struct error *err)
 {
     struct server *server = &service->server;
@@ -180,7 +223,7 @@ static bool start(struct service *service, const struct identity *identity, stru
            listeners_start(service->listeners, server, on_accept, service, err) &&
            (server->spool = spool_open(server->filter, config, err)) != NULL &&
            (server->workers = workers_new(server->base, scan_threads(config), err)) != NULL &&
-           (service->http = http_start(server, service->listeners, err)) != NULL;
+           (service->http = http_start(server, service->listeners, route_tables, err)) != NULL;
 }
 
 /* Copes with a start that failed at any step. */
@@ -198,15 +241,13 @@ static void clean_up(struct service *service)
     http_stop(service->http);
     intakes_free(server->intakes);
     workers_free(server->workers);
-    if (server->spool != NULL)
-        spool_close(server->spool);
+    spool_close(server->spool);
     if (server->filter != NULL)
         filter_close(server->filter);
 
-    struct event *events[] = { service->signals, service->watchdog, service->stop_check };
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        if (events[i] != NULL)
-            event_free(events[i]);
+    event_release(service->signals);
+    event_release(service->watchdog);
+    event_release(service->stop_check);
     if (server->base != NULL)
         event_base_free(server->base);
     if (service->signal_fd >= 0)
@@ -216,11 +257,14 @@ static void clean_up(struct service *service)
 bool service_run(const struct options *options, const struct config *config,
                  const struct identity *identity, struct error *err)
 {
-    struct service service = { .server = { .config = *config, .started = time(NULL) },
-                               .options = options,
-                               .signal_fd = -1 };
+    struct service service = {
+        .server = { .config = *config, .await_older = spool_await_older, .started = time(NULL) },
+        .options = options,
+        .signal_fd = -1
+    };
     bool ok = start(&service, identity, err);
     if (ok) {
+        downloads_sweep(config->server.state);
         if (identity->uid == 0)
             log_event(LOG_LEVEL_WARNING, "privileges", "warning=%s",
                       "running as root; set server.user");

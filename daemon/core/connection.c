@@ -13,16 +13,14 @@
 
 #define READ_SIZE (128 << 10)
 #define FINISH_SECONDS 30 /* for a client to take its answer */
-#define EVICT_SILENCE 1.0 /* seconds, before a connection may make way for a new one */
+#define EVICT_SILENCE 1.0 /* seconds, before a connection may be closed for a new one */
 
 struct connection {
     TAILQ_ENTRY(connection) link;
     struct connection_list *list;
     struct server *server;
-    const struct connection_calls *calls;
-    void *context;
+    const struct protocol *protocol;
     struct accepted socket;
-    enum channel channel;
     enum connection_state state;
     double last_read;
     struct event *readable, *writable, *timer;
@@ -31,6 +29,7 @@ struct connection {
     bool held; /* until connection_resume() */
     bool ended, finishing, lingering;
     int failure; /* an errno */
+    max_align_t context[];
 };
 
 TAILQ_HEAD(connection_list, connection);
@@ -43,10 +42,9 @@ struct connections {
 
 static void release(struct connection *connection)
 {
-    struct event *events[] = { connection->readable, connection->writable, connection->timer };
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        if (events[i] != NULL)
-            event_free(events[i]);
+    event_release(connection->readable);
+    event_release(connection->writable);
+    event_release(connection->timer);
     if (connection->output != NULL)
         evbuffer_free(connection->output);
     buf_free(&connection->unread);
@@ -58,8 +56,8 @@ static void destroy(struct connection *connection, const char *why)
 {
     struct server *server = connection->server;
     TAILQ_REMOVE(connection->list, connection, link);
-    server->counters.connections[connection->channel]--;
-    connection->calls->closed(connection->context, why);
+    server->counters.connections[connection->protocol->channel]--;
+    connection->protocol->closed(connection->context, why);
     release(connection);
 }
 
@@ -91,7 +89,7 @@ static void offer(struct connection *connection, struct span bytes)
 {
     if (connection->finishing)
         return;
-    size_t taken = connection->calls->read(connection->context, bytes);
+    size_t taken = connection->protocol->read(connection->context, bytes);
     if (taken == bytes.len)
         return;
     connection->held = true;
@@ -112,17 +110,17 @@ static void receive(struct connection *connection)
     if (got == 0) {
         connection->ended = true;
         if (!connection->finishing)
-            connection->calls->ended(connection->context);
+            connection->protocol->ended(connection->context);
         return;
     }
     connection->last_read = when_monotonic();
     TAILQ_REMOVE(connection->list, connection, link);
-    connection->list = &all->used[connection->channel];
+    connection->list = &all->used[connection->protocol->channel];
     TAILQ_INSERT_TAIL(connection->list, connection, link);
     offer(connection, (struct span){ all->input, (size_t)got });
     /* With no answer due, a delayed ACK would hold back the client's next write for 40 ms. */
     if (connection->state != CONNECTION_WORKING && !connection->finishing &&
-        connection->socket.peer.ss_family != AF_UNIX)
+        !connection_is_local(connection))
         setsockopt(connection->socket.fd, IPPROTO_TCP, TCP_QUICKACK, &(int){ 1 }, sizeof(int));
 }
 
@@ -171,26 +169,26 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
     else if (connection->failure != 0)
         destroy(connection, strerror(connection->failure));
     else
-        connection->calls->expired(connection->context);
+        connection->protocol->expired(connection->context);
 }
 
-struct connection *connection_new(struct server *server, const struct accepted *accepted,
-                                  enum channel channel, const struct connection_calls *calls,
-                                  void *context)
+void connection_accept(struct server *server, const struct accepted *accepted,
+                       const struct protocol *protocol)
 {
-    struct connection *connection = malloc(sizeof *connection);
+    if (accepted->refused)
+        send(accepted->fd, protocol->refusal, strlen(protocol->refusal), MSG_NOSIGNAL);
+    struct connection *connection =
+        accepted->refused ? NULL : malloc(sizeof *connection + protocol->context_size);
     if (connection == NULL) {
         close(accepted->fd);
-        return NULL;
+        return;
     }
     struct event_base *base = server->base;
     *connection = (struct connection){
-        .list = &server->connections->unused[channel],
+        .list = &server->connections->unused[protocol->channel],
         .server = server,
-        .calls = calls,
-        .context = context,
+        .protocol = protocol,
         .socket = *accepted,
-        .channel = channel,
         .readable = event_new(base, accepted->fd, EV_READ | EV_PERSIST, on_readable, connection),
         .writable = event_new(base, accepted->fd, EV_WRITE | EV_PERSIST, on_writable, connection),
         .timer = evtimer_new(base, on_timer, connection),
@@ -199,11 +197,12 @@ struct connection *connection_new(struct server *server, const struct accepted *
     if (connection->readable == NULL || connection->writable == NULL || connection->timer == NULL ||
         connection->output == NULL || event_add(connection->readable, NULL) != 0) {
         release(connection);
-        return NULL;
+        return;
     }
     TAILQ_INSERT_TAIL(connection->list, connection, link);
-    server->counters.connections[channel]++;
-    return connection;
+    server->counters.connections[protocol->channel]++;
+    connection_set_timer(connection, protocol->first_timeout);
+    protocol->opened(connection->context, server, connection);
 }
 
 void connection_set_state(struct connection *connection, enum connection_state state)
@@ -248,11 +247,16 @@ void connection_finish(struct connection *connection, bool linger)
     watch(connection);
 }
 
+bool connection_is_local(const struct connection *connection)
+{
+    return connection->socket.peer.ss_family == AF_UNIX;
+}
+
 const char *connection_peer(const struct connection *connection)
 {
     static char text[NI_MAXHOST];
     const struct accepted *socket = &connection->socket;
-    if (socket->peer.ss_family == AF_UNIX ||
+    if (connection_is_local(connection) ||
         getnameinfo((const struct sockaddr *)&socket->peer, socket->peer_len, text, sizeof text,
                     NULL, 0, NI_NUMERICHOST) != 0)
         return "local";
@@ -269,7 +273,7 @@ struct connections *connections_new(void)
     return connections;
 }
 
-/* A client that has only just connected may have spoken, unknown to the loop. */
+/* A client that has only just connected may have sent bytes that the loop has yet to see. */
 static bool has_input(const struct connection *connection)
 {
     char byte = 0;

@@ -1,11 +1,22 @@
 /* A milter or spamd client's socket, on the loop thread. Unlike a bufferevent it reads in large
  * pieces into one shared buffer and writes without a trip through the loop, so an idle client costs
- * next to no memory and a message few system calls. No callback comes from inside these calls. */
+ * next to no memory and a message few system calls. Only opened() is called from inside these
+ * calls. */
 #ifndef DAEMON_CORE_CONNECTION_H
 #define DAEMON_CORE_CONNECTION_H
-#include "daemon/core/listeners.h"
+#include "daemon/core/server.h"
+#include "daemon/core/sockets.h"
 
-struct connection_calls {
+struct connection;
+
+/* The context of each call is `context_size` bytes that come and go with the connection. */
+struct protocol {
+    enum channel channel;
+    size_t context_size;
+    int64_t first_timeout; /* seconds */
+    const char *refusal;   /* for a client that there is no room for */
+    /* The first call. It fills in the context. */
+    void (*opened)(void *context, struct server *server, struct connection *connection);
     /* Returns how many bytes it took. The rest is offered again after connection_resume(). */
     size_t (*read)(void *context, struct span bytes);
     /* The client will send no more. It may still be listening. */
@@ -23,10 +34,9 @@ enum connection_state {
     CONNECTION_WORKING,   /* the client is waiting for chaffd */
 };
 
-/* Takes the socket, and closes it if memory is short. */
-struct connection *connection_new(struct server *server, const struct accepted *accepted,
-                                  enum channel channel, const struct connection_calls *calls,
-                                  void *context);
+/* Takes over the socket, and closes it in any case. */
+void connection_accept(struct server *server, const struct accepted *accepted,
+                       const struct protocol *protocol);
 
 void connection_set_state(struct connection *connection, enum connection_state state);
 
@@ -41,9 +51,12 @@ void connection_send_more(struct connection *connection, struct span bytes, stru
 
 void connection_resume(struct connection *connection);
 
-/* Closes it once the output is sent. Only closed() follows. With `linger`, it first swallows what
+/* Closes it once the output is sent. Only closed() follows. With `linger`, it first discards what
  * the client is still sending, since closing on unread bytes would destroy the answer. */
 void connection_finish(struct connection *connection, bool linger);
+
+/* Whether it came by a unix socket. */
+bool connection_is_local(const struct connection *connection);
 
 /* For logs. It lasts until the next call. */
 const char *connection_peer(const struct connection *connection);

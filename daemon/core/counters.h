@@ -15,7 +15,7 @@ struct counters {
     int64_t latency[LATENCY_BOUNDS + 1];
     double latency_sum;
     int64_t protocol_errors[CHANNEL_COUNT];
-    int64_t connections[CHANNEL_COUNT]; /* open now; each front end keeps its own */
+    int64_t connections[CHANNEL_COUNT]; /* open now; each protocol keeps its own */
     int64_t refused_connections;
 };
 

@@ -20,6 +20,6 @@ bool identity_choose(const struct config *config, struct identity *identity, str
 bool identity_make_folders(const struct identity *identity, const struct config *config,
                            struct error *err);
 
-/* For good. */
+/* Becomes that user. There is no way back. */
 bool identity_assume(const struct identity *identity, struct error *err);
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#define READER_BYTES (256 << 10) /* what a mail reader is charged */
+#define READER_BYTES (256 << 10) /* what a mail reader counts for in the budget */
 #define ALWAYS_TAKEN (32 << 10)  /* a message this small gets in even past the budget */
 
 struct intake {
@@ -34,8 +34,8 @@ TAILQ_HEAD(intake_list, intake);
 
 struct intakes {
     size_t bytes;
-    struct intake_list waiting; /* for their clients, longest first */
-    struct intake_list failed;  /* and due a call to done() */
+    struct intake_list waiting; /* for bytes from their clients, longest first */
+    struct intake_list failed;  /* whose done() has yet to be called */
     struct event *report_failures;
 };
 

@@ -3,7 +3,7 @@
  * callback is ever called from inside one of these calls.
  *
  * All intakes share one budget. Past it, the one that has been silent longest loses its message:
- * it goes on swallowing bytes, and fails at the end with ERROR_UNAVAILABLE. */
+ * it discards further bytes, and fails at the end with ERROR_UNAVAILABLE. */
 #ifndef DAEMON_CORE_INTAKE_H
 #define DAEMON_CORE_INTAKE_H
 #include "daemon/core/server.h"

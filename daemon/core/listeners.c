@@ -13,7 +13,6 @@
 #include "base/text.h"
 #include "base/when.h"
 #include "daemon/core/connection.h"
-#include "daemon/core/identity.h"
 
 #define MAX_LISTENERS 32
 #define STORE_DESCRIPTORS 160 /* kept from clients, for database connections and files */
@@ -128,7 +127,7 @@ struct listeners *listeners_open(const struct config *config, const struct ident
         error_no_memory(err);
         return NULL;
     }
-    /* Without a group of its own, a socket takes the one that its folder hands down. */
+    /* Without a group of its own, a socket inherits that of its folder. */
     bool regroup = config->server.socket_group[0] != '\0' || owner->uid != geteuid();
     struct socket_access access = { (mode_t)config->server.socket_mode, owner->uid,
                                     regroup ? owner->socket_gid : (gid_t)-1 };
@@ -165,7 +164,7 @@ size_t listeners_http_limit(const struct config *config)
     return (size_t)(share < wanted ? share : wanted);
 }
 
-/* The MTA and the admin. */
+/* The MTA and the admin may use descriptors that others may not. */
 static bool has_priority(enum listener_kind kind)
 {
     return kind == LISTENER_MILTER || kind == LISTENER_CONTROL;
@@ -179,7 +178,7 @@ static bool descriptor_is_scarce(int fd, enum listener_kind kind)
     return (rlim_t)fd + kept + (has_priority(kind) ? 0 : limit / 8) >= limit;
 }
 
-/* A crowd on the other listeners must not cost the MTA its sessions. */
+/* Clients of the other listeners never displace a milter connection that is in use. */
 static bool free_descriptor(const struct listener *listener)
 {
     struct connections *connections = listener->all->server->connections;
@@ -203,7 +202,7 @@ static bool find_descriptor(struct listener *listener, struct accepted *accepted
     return true;
 }
 
-/* The HTTP front end counts its own connections. */
+/* HTTP limits its own connections. */
 static bool find_slot(struct listener *listener)
 {
     if (listener->kind != LISTENER_MILTER && listener->kind != LISTENER_SPAMD)
@@ -216,19 +215,6 @@ static bool find_slot(struct listener *listener)
     return connections_evict(server->connections, channel, false);
 }
 
-static void refuse(const struct accepted *accepted)
-{
-    static const char spamd[] = "SPAMD/1.0 75 too many connections\r\n";
-    static const char http[] = "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n"
-                               "Retry-After: 1\r\nContent-Type: application/json\r\n"
-                               "Content-Length: 33\r\n\r\n{\"error\":\"too many connections\"}\n";
-    if (accepted->kind != LISTENER_MILTER) {
-        const char *answer = accepted->kind == LISTENER_SPAMD ? spamd : http;
-        send(accepted->fd, answer, strlen(answer), MSG_NOSIGNAL);
-    }
-    close(accepted->fd);
-}
-
 static void accept_one(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
@@ -239,18 +225,17 @@ static void accept_one(evutil_socket_t fd, short what, void *context)
     if (accepted.fd < 0) {
         if (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED)
             return;
-        /* The socket stays readable, so the loop would spin. */
+        /* The socket stays readable, so without a free descriptor or a pause the loop spins. */
         warn_of_overload(listener, strerror(errno));
         if (!free_descriptor(listener)) {
             event_del(listener->readable);
             evtimer_add(listener->retry, &(struct timeval){ .tv_usec = 100000 });
         }
-    } else if (find_slot(listener) && find_descriptor(listener, &accepted)) {
-        listener->all->each(listener->all->context, &accepted);
-    } else {
-        listener->all->server->counters.refused_connections++;
-        refuse(&accepted);
+        return;
     }
+    accepted.refused = !find_slot(listener) || !find_descriptor(listener, &accepted);
+    listener->all->server->counters.refused_connections += accepted.refused;
+    listener->all->each(listener->all->context, &accepted);
 }
 
 static void accept_again(evutil_socket_t fd, short what, void *context)
@@ -298,10 +283,8 @@ void listeners_close(struct listeners *listeners)
         return;
     for (size_t i = 0; i < listeners->count; i++) {
         struct listener *listener = &listeners->items[i];
-        if (listener->readable != NULL)
-            event_free(listener->readable);
-        if (listener->retry != NULL)
-            event_free(listener->retry);
+        event_release(listener->readable);
+        event_release(listener->retry);
         if (listener->path != NULL)
             unlink(listener->path);
         free(listener->path);

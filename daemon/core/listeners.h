@@ -1,37 +1,17 @@
 /* The listening sockets, made here or inherited from systemd, and the accepting of connections. */
 #ifndef DAEMON_CORE_LISTENERS_H
 #define DAEMON_CORE_LISTENERS_H
-#include <sys/socket.h>
-
+#include "daemon/core/identity.h"
 #include "daemon/core/server.h"
 #include "daemon/core/sockets.h"
 
-enum listener_kind {
-    LISTENER_MILTER,
-    LISTENER_SPAMD,
-    LISTENER_HTTP,    /* server.http: tokens, and TLS if configured */
-    LISTENER_CONTROL, /* control.sock: the admin's rights, guarded by file mode */
-    LISTENER_HOOK,    /* hook.socket: anyone may connect, and is known by uid */
-    LISTENER_KIND_COUNT
-};
-
 extern const char *const listener_names[LISTENER_KIND_COUNT];
-
-/* A new connection. */
-struct accepted {
-    enum listener_kind kind;
-    int fd; /* non-blocking and close-on-exec; TCP_NODELAY is set */
-    struct sockaddr_storage peer;
-    socklen_t peer_len;
-};
 
 typedef void accept_fn(void *context, const struct accepted *accepted);
 
 /* How many connections each HTTP listener may hold: server.max_connections, or fewer if they would
  * take more than a quarter of the file descriptors. */
 size_t listeners_http_limit(const struct config *config);
-
-struct identity;
 
 /* Takes the sockets that systemd passed, and binds the configured ones that those do not replace.
  * Call it before dropping privileges, and before any thread starts. */
@@ -42,8 +22,7 @@ struct listeners *listeners_open(const struct config *config, const struct ident
 bool listeners_start(struct listeners *listeners, struct server *server, accept_fn *each,
                      void *context, struct error *err);
 
-/* Names a socket of this kind that other hosts can reach. If there is none, `name` is left alone.
- */
+/* Names a socket of this kind that other hosts can reach, or leaves `name` alone. */
 void listeners_name_public(const struct listeners *listeners, enum listener_kind kind,
                            char name[SOCKET_NAME_SIZE]);
 

@@ -1,5 +1,7 @@
 #include "daemon/core/smtp_info.h"
 
+#include "base/text.h"
+
 static void add_value(struct buf *out, struct span value)
 {
     value = span_cut(&value, '\0');
@@ -10,6 +12,8 @@ static void add_value(struct buf *out, struct span value)
 void smtp_info_set(struct smtp_info *smtp, enum smtp_field field, struct span value)
 {
     buf_clear(&smtp->values[field]);
+    if (field == SMTP_MAIL_FROM && value.data != NULL && span_find(value, '\0') == 0)
+        value = span_of("<>");
     if (value.len > 0)
         add_value(&smtp->values[field], value);
 }
@@ -22,7 +26,7 @@ const char *smtp_info_get(const struct smtp_info *smtp, enum smtp_field field)
 
 void smtp_info_add_recipient(struct smtp_info *smtp, struct span address)
 {
-    if (smtp->recipient_count > FILTER_MAX_RECIPIENTS)
+    if (smtp->has_user || smtp->recipient_count > FILTER_MAX_RECIPIENTS)
         return;
     add_value(&smtp->recipients, address);
     smtp->recipient_count++;
@@ -32,14 +36,39 @@ void smtp_info_clear_recipients(struct smtp_info *smtp)
 {
     buf_free(&smtp->recipients);
     smtp->recipient_count = 0;
+    smtp->has_user = false;
 }
 
-bool smtp_info_failed(const struct smtp_info *smtp)
+void smtp_info_set_user(struct smtp_info *smtp, struct span name)
 {
+    if (name.len == 0)
+        return;
+    smtp_info_clear_recipients(smtp);
+    smtp_info_add_recipient(smtp, name);
+    smtp->has_user = true;
+}
+
+void smtp_info_read_rspamd(struct smtp_info *smtp, struct span name, struct span value)
+{
+    static const char *const names[SMTP_FIELD_COUNT] = {
+        [SMTP_CLIENT_ADDRESS] = "IP", [SMTP_CLIENT_NAME] = "Hostname", [SMTP_HELO] = "Helo",
+        [SMTP_MAIL_FROM] = "From",    [SMTP_QUEUE_ID] = "Queue-Id",    [SMTP_LOGIN] = "User",
+    };
+    int field = text_choice(name, names, SMTP_FIELD_COUNT);
+    if (field >= 0)
+        smtp_info_set(smtp, (enum smtp_field)field, value);
+    else if (span_is_fold(name, "Deliver-To"))
+        smtp_info_set_user(smtp, value);
+    else if (span_is_fold(name, "Rcpt"))
+        smtp_info_add_recipient(smtp, value);
+}
+
+bool smtp_info_check(const struct smtp_info *smtp, struct error *err)
+{
+    bool failed = smtp->recipients.failed;
     for (size_t i = 0; i < SMTP_FIELD_COUNT; i++)
-        if (smtp->values[i].failed)
-            return true;
-    return smtp->recipients.failed;
+        failed |= smtp->values[i].failed;
+    return !failed || error_no_memory(err);
 }
 
 static void copy(struct buf *to, const struct buf *from)

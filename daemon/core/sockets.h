@@ -1,9 +1,28 @@
-/* Makes listening sockets: non-blocking, close-on-exec, and -1 on failure. */
+/* Listening sockets and their connections. The calls give a descriptor that is non-blocking and
+ * close-on-exec, or -1. */
 #ifndef DAEMON_CORE_SOCKETS_H
 #define DAEMON_CORE_SOCKETS_H
-#include <sys/types.h>
+#include <sys/socket.h>
 
 #include "config/address.h"
+
+enum listener_kind {
+    LISTENER_MILTER,
+    LISTENER_SPAMD,
+    LISTENER_HTTP,    /* server.http: tokens, and TLS if configured */
+    LISTENER_CONTROL, /* control.sock: the admin's rights, guarded by file mode */
+    LISTENER_HOOK,    /* hook.socket: anyone may connect, and is known by uid */
+    LISTENER_KIND_COUNT
+};
+
+/* A new connection. */
+struct accepted {
+    enum listener_kind kind;
+    int fd; /* non-blocking and close-on-exec; TCP_NODELAY is set */
+    struct sockaddr_storage peer;
+    socklen_t peer_len;
+    bool refused; /* there is no room for it: tell the client so, and close it */
+};
 
 /* A host name stands for its first address. */
 int socket_listen_tcp(const struct listen_address *address, struct error *err);

@@ -1,38 +1,50 @@
-/* One message that a milter or spamd client hands in, to be judged or learned. It holds all that
- * the worker needs, so the client may go at any time. Call these on the loop thread. */
+/* One message that a client hands in, by any protocol, from its first byte until it is scanned or
+ * learned. It holds all that the worker needs, so the client may go at any time. */
 #ifndef DAEMON_CORE_SUBMISSION_H
 #define DAEMON_CORE_SUBMISSION_H
+#include "daemon/core/feedback_list.h"
 #include "daemon/core/intake.h"
 #include "daemon/core/smtp_info.h"
 
 #define SUBMISSION_MAX_ATTACHED 200
 
-enum task {
-    TASK_CHECK,
-    TASK_LEARN,          /* the message, for the sole recipient or else the site */
-    TASK_LEARN_ATTACHED, /* the messages attached to it, for SMTP_LOGIN */
-};
+struct submission;
 
-struct submission_result {
-    struct scan_result check; /* TASK_CHECK */
-    enum outcome outcome;     /* TASK_LEARN */
-    struct span message;      /* with `keep` */
-};
+/* Runs on a worker, with the whole message. It is or calls one of the three tasks below. */
+typedef bool submission_task_fn(struct submission *submission, struct error *err);
 
-struct submission_request {
-    enum task task;
+/* Called once, after submission_finish(). `err` is NULL if the task succeeded. */
+typedef void submission_done_fn(void *context, const struct error *err);
+
+struct submission {
+    /* The protocol sets these. */
+    struct server *server;
     enum channel channel;
-    enum label label;
-    bool from_mta;
-    bool keep; /* the answer needs the message's bytes */
+    enum lane lane; /* scans for Dovecot go to LANE_DELIVERY instead */
+    submission_task_fn *task;
     void (*resume)(void *context);
-    /* Gets a result or an error, once, after submission_finish(). */
-    void (*done)(void *context, const struct submission_result *result, const struct error *err);
+    submission_done_fn *done;
     void *context;
+    bool keep;                              /* the task or the answer needs the message's bytes */
+    bool from_hook;                         /* it came by hook.socket */
+    bool from_mta, at_delivery, unrecorded; /* as in struct scan_request */
+    enum label label;
+    struct feedback_list feedback; /* its source, batch and scan_id; the task adds the messages */
+
+    /* For the task, and for done(). */
+    struct smtp_info smtp;
+    struct sample *sample; /* for the task alone */
+    struct scan_result scan;
+    struct intake *intake; /* with `keep`, intake_kept() gives the bytes */
+
+    /* Private. */
+    double finished_at;
+    bool scanned, under_way, abandoned;
 };
 
-/* NULL without memory. */
-struct submission *submission_new(struct server *server, const struct submission_request *request);
+/* These five are for the loop thread. The first gives a copy of `settings`, or NULL without
+ * memory. */
+struct submission *submission_new(const struct submission *settings);
 
 /* False asks for no more until resume(). */
 bool submission_add(struct submission *submission, struct span bytes);
@@ -45,4 +57,13 @@ void submission_free(struct submission *submission);
 /* Counts and logs a message that got no verdict. `action` is what becomes of it. */
 void submission_note_unjudged(struct server *server, enum channel channel,
                               const struct smtp_info *smtp, const char *action, const char *why);
+
+/* Scans the message for its recipients. */
+submission_task_fn submission_scan;
+
+/* Learns it for its first recipient, or without one for the site. */
+submission_task_fn submission_learn;
+
+/* Learns the messages that are attached to it, for SMTP_LOGIN. It needs `keep`. */
+submission_task_fn submission_learn_attached;
 #endif

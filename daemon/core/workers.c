@@ -5,13 +5,14 @@
 #include <string.h>
 
 #define MAX_THREADS 256 /* in one lane */
-#define FEEDBACK_THREADS 32
-#define ADMIN_THREADS 4
 
-const char *const lane_names[LANE_COUNT] = { "scan", "feedback", "admin" };
+const char *const lane_names[LANE_COUNT] = { "scan", "delivery", "feedback", "admin", "reload" };
 
-static const size_t max_queued[LANE_COUNT] = {
-    [LANE_SCAN] = 2048, [LANE_FEEDBACK] = 512, [LANE_ADMIN] = 64
+static const struct {
+    size_t threads, queued;
+} limits[LANE_COUNT] = {
+    [LANE_SCAN] = { .queued = 2048 }, [LANE_DELIVERY] = { 8, 2048 }, [LANE_FEEDBACK] = { 32, 512 },
+    [LANE_ADMIN] = { 4, 64 },         [LANE_RELOAD] = { 1, 1 },
 };
 
 struct queue {
@@ -109,11 +110,10 @@ struct workers *workers_new(struct event_base *base, size_t scan_threads, struct
     pthread_mutex_init(&workers->lock, NULL);
     for (size_t lane = 0; lane < LANE_COUNT; lane++) {
         workers->pools[lane].workers = workers;
+        workers->pools[lane].max_threads = limits[lane].threads;
         pthread_cond_init(&workers->pools[lane].wake, NULL);
     }
     workers->pools[LANE_SCAN].max_threads = scan_threads < MAX_THREADS ? scan_threads : MAX_THREADS;
-    workers->pools[LANE_FEEDBACK].max_threads = FEEDBACK_THREADS;
-    workers->pools[LANE_ADMIN].max_threads = ADMIN_THREADS;
     return workers;
 }
 
@@ -122,7 +122,7 @@ static bool make_room(struct pool *pool, enum lane lane, struct error *err)
 {
     if (pool->workers->draining)
         return error_set(err, ERROR_UNAVAILABLE, "chaffd is stopping");
-    if (pool->load.queued >= max_queued[lane])
+    if (pool->load.queued >= limits[lane].queued)
         return error_set(err, ERROR_UNAVAILABLE, "overloaded: the %s queue is full",
                          lane_names[lane]);
     if (pool->load.queued + pool->load.running < pool->thread_count ||

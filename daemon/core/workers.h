@@ -7,9 +7,11 @@
 #include "base/error.h"
 
 enum lane {
-    LANE_SCAN,     /* processor only: never waits for a disk */
-    LANE_FEEDBACK, /* short waits, such as for a commit; many threads, so that commits group */
+    LANE_SCAN,     /* parsing and scoring, which wait for nothing */
+    LANE_DELIVERY, /* scans that look up a uid or read history, but never wait for a write */
+    LANE_FEEDBACK, /* writes and quick listings; many threads, so that they share commits */
     LANE_ADMIN,    /* slow calls: reports, undo, retrain, backup */
+    LANE_RELOAD,   /* reading the files that a reload needs */
     LANE_COUNT
 };
 

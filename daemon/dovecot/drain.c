@@ -14,7 +14,7 @@
 
 enum {
     ROUND_SIZE = 2048, /* reports for one listing of the folder */
-    GROUP_SIZE = 128   /* and for one commit */
+    GROUP_SIZE = 128   /* reports for one commit */
 };
 #define STALE_AGE WHEN_HOUR
 
@@ -41,7 +41,8 @@ static void keep_oldest(struct round *round)
     }
 }
 
-static bool survey(void *context, const struct spool_entry *entry)
+/* It also removes old drafts, and whatever else is not a report. */
+static bool find_newest(void *context, const struct spool_entry *entry)
 {
     struct round *round = context;
     if (entry->is_report && strcmp(entry->name, round->newest) > 0)
@@ -62,7 +63,7 @@ static bool collect(void *context, const struct spool_entry *entry)
     return true;
 }
 
-/* Gives up on a report, unless the trouble may pass. */
+/* Gives up on a report, unless a later try may work. */
 static bool refuse(struct round *round, const char *name, const struct error *why,
                    struct error *err)
 {
@@ -73,59 +74,40 @@ static bool refuse(struct round *round, const char *name, const struct error *wh
     return true;
 }
 
-struct group {
-    size_t count;
-    const char *names[GROUP_SIZE];
-    struct spooled_report reports[GROUP_SIZE];
-    struct feedback_request requests[GROUP_SIZE];
-    struct feedback_result results[GROUP_SIZE];
-};
-
-static bool read_into(struct round *round, const char *name, struct group *group, struct error *err)
+/* `names` has the file of each message in the list. */
+static bool learn(struct round *round, struct feedback_list *list, const char *const *names,
+                  struct error *err)
 {
-    struct spooled_report *report = &group->reports[group->count];
-    struct error why;
-    if (!spool_file_read(round->folder, name, round->filter, report, &why))
-        return refuse(round, name, &why, err);
-    group->names[group->count] = name;
-    group->requests[group->count++] = (struct feedback_request){ .user = report->user,
-                                                                 .label = report->label,
-                                                                 .sample = report->sample };
-    return true;
-}
-
-static bool learn(struct round *round, struct group *group, struct error *err)
-{
-    if (group->count == 0 ||
-        filter_feedback_many(round->filter, group->requests, group->count, group->results, err))
+    if (feedback_list_learn(list, 0, list->messages.count, round->filter, err))
         return true;
     if (err->kind == ERROR_UNAVAILABLE)
         return false;
     /* One unacceptable report must not hold up the rest. */
-    for (size_t i = 0; i < group->count; i++) {
+    for (size_t i = 0; i < list->messages.count; i++) {
         struct error why;
-        if (!filter_feedback(round->filter, &group->requests[i], &group->results[i], &why) &&
-            !refuse(round, group->names[i], &why, err))
+        if (!feedback_list_learn(list, i, 1, round->filter, &why) &&
+            !refuse(round, names[i], &why, err))
             return false;
     }
     return true;
 }
 
-/* After a crash midway the newest are left, and learning those again changes no label. */
+/* A crash while removing leaves the newest files, and learning those again changes no label. */
 static bool drain_group(struct round *round, size_t first, size_t end, struct error *err)
 {
-    struct group *group = calloc(1, sizeof *group);
-    if (group == NULL)
-        return error_no_memory(err);
+    struct feedback_list list = { 0 };
+    const char *names[GROUP_SIZE] = { 0 };
     bool ok = true;
-    for (size_t i = first; ok && i < end; i++)
-        ok = read_into(round, round->names[i], group, err);
-    ok = ok && learn(round, group, err);
+    for (size_t i = first; ok && i < end; i++) {
+        struct error why;
+        names[list.messages.count] = round->names[i];
+        ok = spool_file_read(round->folder, round->names[i], round->filter, &list, &why) ||
+             refuse(round, round->names[i], &why, err);
+    }
+    ok = ok && learn(round, &list, names, err);
     for (size_t i = first; ok && i < end; i++)
         ok = spool_folder_remove(round->folder, round->names[i], err);
-    for (size_t i = 0; i < group->count; i++)
-        sample_free(group->reports[i].sample);
-    free(group);
+    feedback_list_free(&list);
     return ok && spool_folder_sync(round->folder, err);
 }
 
@@ -143,7 +125,7 @@ bool spool_drain(int folder, struct filter *filter, struct drain_result *result,
 
     /* A listing can show a file that came while it ran and miss an earlier one. A second listing
      * has everything up to the newest of the first. */
-    bool ok = spool_folder_walk(folder, survey, round, err) &&
+    bool ok = spool_folder_walk(folder, find_newest, round, err) &&
               spool_folder_walk(folder, collect, round, err);
     keep_oldest(round);
     for (size_t first = 0; ok && first < round->count; first += GROUP_SIZE) {

@@ -9,6 +9,6 @@ struct drain_result {
 };
 
 /* Learns the oldest reports, a bounded number, and removes them once they are in the ledger. A
- * failure leaves them for the next try. It also clears away old drafts and other litter. */
+ * failure leaves them for the next try. It also removes old drafts and stray files. */
 bool spool_drain(int folder, struct filter *filter, struct drain_result *result, struct error *err);
 #endif

@@ -29,7 +29,7 @@ static bool fail_on_errno(struct error *err)
     return error_set(err, lasting ? ERROR_INVALID : ERROR_UNAVAILABLE, "%s", strerror(errno));
 }
 
-/* The owner vouches only for a file that they made in this folder: one that was linked or moved
+/* A file's owner is its author only if it was made in this folder. One that was linked or moved
  * here has another name too, or lacks the folder's group. */
 static bool check_origin(struct opened *file, struct error *err)
 {
@@ -92,31 +92,29 @@ static bool feed(const struct opened *file, struct mail_reader *reader, struct e
     return true;
 }
 
-static bool read_sample(const struct opened *file, struct filter *filter, struct sample **sample,
-                        struct error *err)
+static bool add_message(const struct opened *file, const char *user, struct filter *filter,
+                        struct feedback_list *list, struct error *err)
 {
     struct mail_reader *reader = filter_reader(filter, false);
     if (reader == NULL)
         return error_no_memory(err);
-    if (!feed(file, reader, err)) {
-        mail_reader_free(reader);
-        return false;
-    }
-    *sample = mail_reader_finish(reader, NULL);
-    return *sample != NULL || error_no_memory(err);
+    if (feed(file, reader, err))
+        return feedback_list_add(list, user, file->label, mail_reader_finish(reader, NULL), err);
+    mail_reader_free(reader);
+    return false;
 }
 
 bool spool_file_read(int folder, const char *name, struct filter *filter,
-                     struct spooled_report *report, struct error *err)
+                     struct feedback_list *list, struct error *err)
 {
     struct opened file;
     if (!open_file(folder, name, &file, err))
         return false;
     struct caller owner;
-    report->label = file.label;
+    char user[USER_SIZE];
     bool ok = peer_identify(filter, file.status.st_uid, &owner, err) &&
-              filter_acts_for(filter, &owner, file.user, report->user, err) &&
-              read_sample(&file, filter, &report->sample, err);
+              filter_acts_for(filter, &owner, file.user, user, err) &&
+              add_message(&file, user, filter, list, err);
     close(file.fd);
     return ok;
 }

@@ -8,8 +8,8 @@
 
 #include "daemon/dovecot/format.h"
 
-/* The folder is opened to all and its contents are removed, so it must be ours, and meant for it.
- */
+/* chaffd lets anyone write to the folder and deletes what is in it, so it takes only one that is
+ * empty or is a spool already. */
 static bool claim(int folder, const char *path, bool unused, struct error *err)
 {
     struct stat status;

@@ -25,6 +25,6 @@ bool spool_folder_walk(int folder, spool_entry_fn *each, void *context, struct e
 /* A file that is gone already is no failure. */
 bool spool_folder_remove(int folder, const char *name, struct error *err);
 
-/* Makes removals last. */
+/* Makes removals durable. */
 bool spool_folder_sync(int folder, struct error *err);
 #endif

@@ -1,4 +1,4 @@
-/* Who a local process is to chaffd, by its uid. The hook's socket and its spool both ask here. */
+/* The role of a local process, by its uid. The hook's socket and its spool both ask here. */
 #ifndef DAEMON_DOVECOT_PEER_H
 #define DAEMON_DOVECOT_PEER_H
 #include <sys/types.h>

@@ -12,7 +12,7 @@
 #include "daemon/dovecot/folder.h"
 
 enum {
-    POLL_SECONDS = 1, /* between looks at the folder, unless someone waits */
+    POLL_SECONDS = 1, /* between listings of the folder, unless someone waits */
     AWAIT_SECONDS = 3
 };
 
@@ -24,7 +24,7 @@ struct spool {
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
-    uint64_t asked, answered; /* requests for a look, and how many the last full look covered */
+    uint64_t asked, answered; /* requests to drain it, and how many of them have been met */
     int64_t refused;
     bool stopping;
 };
@@ -43,7 +43,7 @@ static bool await_change(struct spool *spool, const struct timespec *deadline)
     return pthread_cond_timedwait(&spool->changed, &spool->lock, deadline) == 0;
 }
 
-/* Logs a spell of failures once. */
+/* Logs only the first of a run of failures. */
 static struct drain_result drain_some(struct spool *spool, bool *failing)
 {
     struct drain_result result;
@@ -204,7 +204,7 @@ void spool_stats(struct spool *spool, struct spool_stats *stats)
     pthread_mutex_lock(&spool->lock);
     *stats = (struct spool_stats){ .refused = spool->refused };
     pthread_mutex_unlock(&spool->lock);
-    struct error logged_by_the_thread;
+    struct error ignored; /* the spool's thread logs it */
     if (spool->folder >= 0)
-        spool_folder_walk(spool->folder, count_report, stats, &logged_by_the_thread);
+        spool_folder_walk(spool->folder, count_report, stats, &ignored);
 }

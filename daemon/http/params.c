@@ -1,7 +1,5 @@
 #include "daemon/http/params.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -179,19 +177,6 @@ static bool read_value(const struct spec *spec, struct param_value *value, struc
     return true;
 }
 
-static bool add_recipient(struct params *params, const char *address, struct error *err)
-{
-    size_t count = params->recipient_count;
-    if ((count & (count - 1)) == 0) {
-        const char **grown = reallocarray(params->recipients, count * 2 + 1, sizeof *grown);
-        if (grown == NULL)
-            return error_no_memory(err);
-        params->recipients = grown;
-    }
-    params->recipients[params->recipient_count++] = address;
-    return true;
-}
-
 static bool mark_given(struct params *params, enum param param, struct error *err)
 {
     if (params_has(params, param) && param != PARAM_RECIPIENT)
@@ -208,7 +193,7 @@ bool params_add(struct params *params, enum param param, const char *text, struc
     struct error why;
     if (!read_value(&specs[param], &params->of[param], &why))
         return error_set(err, why.kind, "%s: %s", specs[param].name, why.text);
-    return param != PARAM_RECIPIENT || add_recipient(params, text, err);
+    return param != PARAM_RECIPIENT || array_add(&params->recipients, text) || error_no_memory(err);
 }
 
 bool params_unescape(char *text, struct error *err)
@@ -219,9 +204,9 @@ bool params_unescape(char *text, struct error *err)
             *out = *in++;
             continue;
         }
-        if (!isxdigit((unsigned char)in[1]) || !isxdigit((unsigned char)in[2]))
+        if (ascii_hex_value(in[1]) < 0 || ascii_hex_value(in[2]) < 0)
             return error_set(err, ERROR_INVALID, "a %% must be followed by two hex digits");
-        *out = (char)strtol((const char[]){ in[1], in[2], '\0' }, NULL, 16);
+        *out = (char)(ascii_hex_value(in[1]) * 16 + ascii_hex_value(in[2]));
         if (*out == '\0')
             return error_set(err, ERROR_INVALID, "%%00 is not allowed");
         in += 3;
@@ -300,5 +285,5 @@ bool params_require(const struct params *params, param_set required, struct erro
 
 void params_free(struct params *params)
 {
-    free(params->recipients);
+    array_free(&params->recipients);
 }

@@ -1,10 +1,11 @@
 /* The parameters of the API. Each has one name and one type, whether it comes in the path, the
  * query or a JSON body. */
-#ifndef HTTP_PARAMS_H
-#define HTTP_PARAMS_H
+#ifndef DAEMON_HTTP_PARAMS_H
+#define DAEMON_HTTP_PARAMS_H
 #include <jansson.h>
 #include <stdint.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/span.h"
 
@@ -63,8 +64,7 @@ struct params {
         int64_t number;   /* a flag, count, time, duration, choice, or one bit for each choice */
         double fraction;
     } of[PARAM_COUNT];
-    const char **recipients; /* PARAM_RECIPIENT alone may be repeated */
-    size_t recipient_count;
+    ARRAY_OF(const char *) recipients; /* PARAM_RECIPIENT alone may be repeated */
 };
 
 const char *param_name(enum param param);

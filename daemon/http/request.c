@@ -1,5 +1,7 @@
 #include "daemon/http/request.h"
 
+#include "daemon/http/bulk.h"
+
 const char *request_text(const struct request *request, enum param param)
 {
     return request->params.of[param].text;
@@ -27,10 +29,98 @@ bool request_user(const struct request *request, char user[USER_SIZE], struct er
                            user, err);
 }
 
+static bool has_message(const struct request *request)
+{
+    return (request->submission->sample->flags & SAMPLE_EMPTY) == 0;
+}
+
 bool request_needs_message(const struct request *request, struct error *err)
 {
-    return request->sample != NULL ||
+    return has_message(request) ||
            error_set(err, ERROR_INVALID, "the body is empty; send the raw message in it");
+}
+
+/* Makes a user the only recipient, unless they named someone else. */
+static bool restrict_to_caller(struct request *request, struct error *err)
+{
+    struct submission *submission = request->submission;
+    char user[USER_SIZE];
+    for (struct span rest = buf_span(&submission->smtp.recipients); rest.len > 0;)
+        if (!filter_acts_for(request->filter, &request->caller, span_cut(&rest, '\0').data, user,
+                             err))
+            return false;
+    smtp_info_set_user(&submission->smtp, span_of(request->caller.user));
+    submission->from_mta = false;
+    return true;
+}
+
+bool request_scan(struct request *request, struct error *err)
+{
+    return (request->caller.role != ROLE_USER || restrict_to_caller(request, err)) &&
+           request_needs_message(request, err) && submission_scan(request->submission, err);
+}
+
+static bool may_learn(const struct request *request, const char *user, struct error *err)
+{
+    const struct feedback_list *feedback = &request->submission->feedback;
+    if (!request_is_admin(request) && user[0] == '\0')
+        return error_set(err, ERROR_DENIED, "only the admin teaches the site's model; name a user");
+    if (!request_is_admin(request) && (feedback->source != SOURCE_REPORT || feedback->batch != 0))
+        return error_set(err, ERROR_DENIED, "only the admin imports or adds to a batch");
+    if (feedback->scan_id == NULL)
+        return request_needs_message(request, err);
+    return !has_message(request) || error_set(err, ERROR_INVALID, "give id or a message, not both");
+}
+
+const struct feedback_result *request_learn(struct request *request, enum label label,
+                                            struct error *err)
+{
+    struct submission *submission = request->submission;
+    char user[USER_SIZE];
+    if (!filter_acts_for(request->filter, &request->caller, submission->smtp.recipients.data, user,
+                         err) ||
+        !may_learn(request, user, err))
+        return NULL;
+    smtp_info_set_user(&submission->smtp, span_of(user));
+    submission->label = label;
+    return submission_learn(submission, err) ? &submission->feedback.messages.items[0].result
+                                             : NULL;
+}
+
+struct discard {
+    struct job job;
+    FILE *file;
+};
+
+static void close_file(void *context)
+{
+    fclose(((struct discard *)context)->file);
+}
+
+/* Freeing the blocks of a large file takes long enough to hold mail up, so a worker closes it. */
+static void discard_file(struct request *request)
+{
+    struct discard *discard = request->reply.file != NULL ? malloc(sizeof *discard) : NULL;
+    if (discard == NULL)
+        return;
+    *discard = (struct discard){ { .run = close_file, .done = free, .context = discard },
+                                 request->reply.file };
+    struct error ignored; /* reply_free() closes it then */
+    if (workers_submit(request->server->workers, LANE_ADMIN, &discard->job, &ignored))
+        request->reply.file = NULL;
+    else
+        free(discard);
+}
+
+void request_free(struct request *request)
+{
+    discard_file(request);
+    reply_free(&request->reply);
+    params_free(&request->params);
+    smtp_info_free(&request->smtp);
+    submission_free(request->submission);
+    bulk_free(request->bulk);
+    header_edits_free(&request->edits);
 }
 
 static int add_dumped(const char *bytes, size_t len, void *text)

@@ -2,6 +2,8 @@
  * connections. */
 #ifndef DAEMON_HTTP_REQUEST_H
 #define DAEMON_HTTP_REQUEST_H
+#include "daemon/core/header_edits.h"
+#include "daemon/core/submission.h"
 #include "daemon/http/params.h"
 #include "daemon/http/shared.h"
 #include "report/report.h"
@@ -22,19 +24,17 @@ struct request {
     struct caller caller;
     bool anonymous; /* let in by rspamd.anonymous_scan */
     bool from_hook;
-    bool authenticated_sender; /* as Rspamd's User header says */
     const char *path;
     struct params params;
-    const struct sample *sample; /* of a route that takes a message; NULL if the body was empty */
-    struct bulk *bulk;           /* of a route that takes many */
-    struct raw_headers *headers; /* of a message whose headers the reply edits */
+    struct smtp_info smtp;         /* from the parameters, or a dialect's headers */
+    struct submission *submission; /* of a route that takes a message */
+    struct bulk *bulk;             /* of a route that takes many */
+    struct header_edits edits;     /* with ROUTE_EDITS */
     struct latency_summary {
         int64_t count;
         double mean, p50, p95, p99;
     } latency; /* from prepare_stats() */
     struct reply reply;
-    bool judged; /* request_scan() gave this verdict: */
-    enum verdict verdict;
 };
 
 /* Fills request->reply, or fails. */
@@ -53,11 +53,21 @@ struct report_page request_page(const struct request *request);
 
 bool request_is_admin(const struct request *request);
 
-/* The mailbox in `user`, if the caller may act for it. */
+/* The user that `user` names, if the caller may act for them. */
 bool request_user(const struct request *request, char user[USER_SIZE], struct error *err);
 
 /* Fails with a clear error if the body held no message. */
 bool request_needs_message(const struct request *request, struct error *err);
+
+/* Scans the message into request->submission->scan. A user may scan only for themselves. */
+bool request_scan(struct request *request, struct error *err);
+
+/* Learns it for its sole recipient, or else the caller. NULL on failure. */
+const struct feedback_result *request_learn(struct request *request, enum label label,
+                                            struct error *err);
+
+/* On the loop thread. The request itself stays. */
+void request_free(struct request *request);
 
 /* Takes over the value. NULL stands for a lack of memory. */
 bool reply_json(struct reply *reply, json_t *value, struct error *err);

@@ -16,7 +16,8 @@ enum quota {
 
 struct http_shared {
     struct server *server;
-    struct throttle sign_ins; /* failed ones, by client */
+    const struct route_table *const *tables; /* ends with NULL */
+    struct throttle sign_ins;                /* failed ones, by client */
     struct rate_limit log_lines;
     size_t exchanges; /* requests that have begun and not ended */
     size_t decoders;  /* compressed uploads among them */

@@ -12,10 +12,11 @@ struct rate_limit {
     double full_at; /* when it will have filled up again */
 };
 
-/* Takes one from an allowance that holds `burst`, and regains one every `interval` seconds. */
+/* A token bucket: takes one token, if there is one. It holds `burst`, and gains one every
+ * `interval` seconds. */
 bool rate_limit_take(struct rate_limit *rate_limit, unsigned burst, double interval, double now);
 
-/* An allowance for each IPv4 address or IPv6 /64, and one for all unix sockets. Clients whose
+/* A limit for each IPv4 address or IPv6 /64, and one for all unix sockets. Clients whose
  * hashes collide share one. */
 struct throttle {
     struct rate_limit slots[THROTTLE_SLOTS];

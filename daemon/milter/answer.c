@@ -1,7 +1,8 @@
 #include "daemon/milter/answer.h"
 
+#include <strings.h>
+
 #include "base/log.h"
-#include "mail/subject.h"
 
 #define MAX_REFUSAL 400 /* RFC 5321 allows a reply line 512 bytes */
 
@@ -35,64 +36,49 @@ static void add_header(struct milter_session *session, const char *name, const c
 }
 
 /* The index counts headers of that name from 1. An empty value deletes. */
-static void change_header(struct milter_session *session, const char *name, size_t index,
+static void change_header(struct milter_session *session, struct span name, size_t index,
                           const char *value)
 {
     if (!may(session, MILTER_MAY_CHANGE_HEADER))
         return;
     size_t start = milter_reply_begin(&session->output, MILTER_CHANGE_HEADER);
     milter_reply_number(&session->output, (uint32_t)index);
-    milter_reply_string(&session->output, name);
-    milter_reply_string(&session->output, value);
+    buf_printf(&session->output, "%.*s%c%s%c", (int)name.len, name.data, '\0', value, '\0');
     milter_reply_end(&session->output, start);
 }
 
-/* From the last one back, because Postfix renumbers after each deletion and Sendmail does not. */
+/* The MTA counts headers without regard to their spelling. They are deleted from the last one back,
+ * because Postfix renumbers after each deletion and Sendmail does not. */
 static void remove_forged(struct milter_session *session)
 {
-    for (enum verdict_header header = 0; header < HEADER_COUNT; header++) {
-        char name[HEADER_NAME_SIZE];
-        for (size_t index = session->message.forged[header]; index > 0; index--)
-            change_header(session, verdict_header_name(header, session->message.prefix, name),
-                          index, "");
+    const struct forged_header *forged = session->edits.forged.items;
+    size_t spellings = session->edits.forged.count;
+    session->output.failed |= session->edits.forged.failed;
+    for (size_t i = 0; i < spellings && !session->output.failed; i++) {
+        struct span name = span_trim(buf_span(&forged[i].name));
+        size_t later = 0;
+        for (size_t j = i + 1; j < spellings; j++) {
+            struct span other = span_trim(buf_span(&forged[j].name));
+            if (other.len == name.len && strncasecmp(other.data, name.data, name.len) == 0)
+                later += forged[j].count;
+        }
+        for (size_t left = forged[i].count; left > 0; left--)
+            change_header(session, name, later + left, "");
     }
-}
-
-static void tag_subject(struct milter_session *session)
-{
-    const struct milter_message *message = &session->message;
-    struct buf tagged = { 0 };
-    if (message->keeps_subject && !message->subject.failed &&
-        subject_add_tag(&tagged, buf_span(&message->subject), session->policy->subject_tag) &&
-        !tagged.failed) {
-        if (message->subjects > 0)
-            change_header(session, "Subject", 1, buf_text(&tagged));
-        else
-            add_header(session, "Subject", buf_text(&tagged));
-    }
-    buf_free(&tagged);
 }
 
 static void add_verdict(struct milter_session *session, const struct scan_result *result)
 {
-    const struct judgement *judgement = &result->judgement;
-    for (enum verdict_header header = 0; header < HEADER_COUNT; header++) {
-        char name[HEADER_NAME_SIZE], value[HEADER_VALUE_SIZE];
-        add_header(session, verdict_header_name(header, session->message.prefix, name),
-                   verdict_header_value(header, result, value));
-    }
-    if (verdict_tags_subject(judgement, session->policy))
-        tag_subject(session);
-    if (judgement->action == ACTION_HOLD && may(session, MILTER_MAY_QUARANTINE))
+    struct header_edits *edits = &session->edits;
+    header_edits_decide(edits, result, session->policy);
+    for (size_t i = 0; i < edits->added_count; i++)
+        add_header(session, edits->added[i].name, edits->added[i].value);
+    if (edits->new_subject.len > 0 && edits->subject_name.len > 0)
+        change_header(session, span_of("Subject"), 1, buf_text(&edits->new_subject));
+    else if (edits->new_subject.len > 0)
+        add_header(session, "Subject", buf_text(&edits->new_subject));
+    if (result->judgement.action == ACTION_HOLD && may(session, MILTER_MAY_QUARANTINE))
         reply_with_text(session, MILTER_QUARANTINE, "chaffd judged it spam");
-}
-
-static bool has_too_many_forged(const struct milter_message *message)
-{
-    size_t count = 0;
-    for (size_t header = 0; header < HEADER_COUNT; header++)
-        count += message->forged[header];
-    return count > MILTER_MAX_FORGED;
 }
 
 void milter_answer(struct milter_session *session, const struct scan_result *result)
@@ -101,7 +87,7 @@ void milter_answer(struct milter_session *session, const struct scan_result *res
         conclude(session, MILTER_CONTINUE);
     } else if (result != NULL && result->judgement.action == ACTION_REJECT) {
         milter_refuse(session, "550 5.7.1", session->policy->reject_text);
-    } else if (has_too_many_forged(&session->message)) {
+    } else if (session->edits.too_many) {
         log_event(LOG_LEVEL_WARNING, "refused", "queue_id=%s error=%s",
                   smtp_info_get(&session->smtp, SMTP_QUEUE_ID), "too many forged verdict headers");
         milter_refuse(session, "550 5.6.0", "Too many forged spam filter headers");

@@ -4,10 +4,7 @@
 #define DAEMON_MILTER_ANSWER_H
 #include "daemon/milter/session.h"
 
-/* Postfix takes quadratic time to delete headers, so a message with more of them is refused. */
-#define MILTER_MAX_FORGED 5000
-
-/* Removes forged verdict headers and acts on the result, which is NULL for unjudged mail. */
+/* Sends the header edits and acts on the result, which is NULL for unjudged mail. */
 void milter_answer(struct milter_session *session, const struct scan_result *result);
 
 /* `code` is as "550 5.7.1". The text may hold anything. */

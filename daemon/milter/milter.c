@@ -1,11 +1,7 @@
 #include "daemon/milter/milter.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "base/log.h"
 #include "base/when.h"
-#include "daemon/core/connection.h"
 #include "daemon/core/submission.h"
 #include "daemon/milter/answer.h"
 #include "daemon/milter/report.h"
@@ -84,22 +80,21 @@ static void answer_unjudged(struct client *client, const char *why)
         milter_answer(&client->session, NULL);
 }
 
-static void answer(struct client *client, const struct submission_result *result,
-                   const struct error *err)
+static void answer(struct client *client, const struct error *err)
 {
     if (client->purpose == PURPOSE_REPORT)
         milter_report_answer(&client->report, &client->session, err);
-    else if (result != NULL)
-        milter_answer(&client->session, &result->check);
+    else if (err == NULL)
+        milter_answer(&client->session, &client->submission->scan);
     else
         answer_unjudged(client, err->text);
     drop_submission(client);
 }
 
-static void on_done(void *context, const struct submission_result *result, const struct error *err)
+static void on_done(void *context, const struct error *err)
 {
     struct client *client = context;
-    answer(client, result, err);
+    answer(client, err);
     follow_session(client, false);
     connection_resume(client->connection);
 }
@@ -111,30 +106,27 @@ static void on_resume(void *context)
     connection_resume(client->connection);
 }
 
-static void on_open(void *context)
+static void on_message(void *context)
 {
     struct client *client = context;
     const struct config *config = &client->server->config;
     const struct smtp_info *smtp = &client->session.smtp;
-    bool authenticated = smtp_info_get(smtp, SMTP_LOGIN) != NULL;
-    struct submission_request request = {
-        .channel = CHANNEL_MILTER, .resume = on_resume, .done = on_done, .context = client
-    };
+    struct submission settings = { client->server, CHANNEL_MILTER, LANE_SCAN, submission_scan,
+                                   on_resume,      on_done,        client,    .from_mta = true };
     if (milter_report_find(&client->report, &config->report, smtp)) {
         client->purpose = PURPOSE_REPORT;
-        request.task = TASK_LEARN_ATTACHED;
-        if (!milter_report_label(&client->report, smtp, &request.label, &client->failure))
+        settings.lane = LANE_FEEDBACK;
+        settings.task = submission_learn_attached;
+        settings.keep = true;
+        if (!milter_report_label(&client->report, smtp, &settings.label, &client->failure))
             return;
-    } else if (!authenticated || config->policy.scan_authenticated) {
+    } else if (smtp_info_get(smtp, SMTP_LOGIN) == NULL || config->policy.scan_authenticated) {
         client->purpose = PURPOSE_SCAN;
-        request.task = TASK_CHECK;
-        /* Outgoing mail meets no user of ours who could correct its verdict. */
-        request.from_mta = !authenticated;
     } else {
         client->purpose = PURPOSE_PASS;
         return;
     }
-    client->submission = submission_new(client->server, &request);
+    client->submission = submission_new(&settings);
     if (client->submission == NULL)
         error_no_memory(&client->failure);
 }
@@ -153,7 +145,7 @@ static void on_end(void *context)
     else if (client->purpose == PURPOSE_PASS)
         milter_answer(&client->session, NULL);
     else
-        answer(client, NULL, &client->failure);
+        answer(client, &client->failure);
 }
 
 static size_t on_read(void *context, struct span bytes)
@@ -189,7 +181,7 @@ static void on_expired(void *context)
     }
     struct error err;
     error_format(&err, ERROR_UNAVAILABLE, "server.scan_timeout passed");
-    on_done(client, NULL, &err);
+    on_done(client, &err);
 }
 
 static void on_closed(void *context, const char *why)
@@ -202,25 +194,20 @@ static void on_closed(void *context, const char *why)
     drop_submission(client);
     milter_report_free(&client->report);
     milter_session_free(&client->session);
-    free(client);
 }
 
-void milter_accept(struct server *server, const struct accepted *accepted)
+static void on_opened(void *context, struct server *server, struct connection *connection)
 {
-    static const struct milter_events events = { on_open, on_content, on_end, drop_submission };
-    static const struct connection_calls calls = { on_read, on_ended, on_expired, on_closed };
-    struct client *client = malloc(sizeof *client);
-    if (client == NULL) {
-        close(accepted->fd);
-        return;
-    }
-    *client = (struct client){
+    static const struct milter_events events = { on_message, on_content, on_end, drop_submission };
+    *(struct client *)context = (struct client){
         .server = server,
-        .connection = connection_new(server, accepted, CHANNEL_MILTER, &calls, client),
-        .session = { .policy = &server->config.policy, .events = &events, .context = client },
+        .connection = connection,
+        .session = { .policy = &server->config.policy, .events = &events, .context = context },
     };
-    if (client->connection == NULL)
-        free(client);
-    else
-        connection_set_timer(client->connection, NEGOTIATE_SECONDS);
 }
+
+const struct protocol milter_protocol = { CHANNEL_MILTER,    sizeof(struct client),
+                                          NEGOTIATE_SECONDS, "",
+                                          on_opened,         on_read,
+                                          on_ended,          on_expired,
+                                          on_closed };

@@ -1,8 +1,7 @@
-/* The milter front end, for Postfix and Sendmail. */
+/* The milter protocol, for Postfix and Sendmail. */
 #ifndef DAEMON_MILTER_MILTER_H
 #define DAEMON_MILTER_MILTER_H
-#include "daemon/core/listeners.h"
+#include "daemon/core/connection.h"
 
-/* Takes over the connection, and closes it in any case. */
-void milter_accept(struct server *server, const struct accepted *accepted);
+extern const struct protocol milter_protocol;
 #endif

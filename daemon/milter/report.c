@@ -7,8 +7,7 @@
 
 static bool is_listed(const char *addresses, struct span recipient)
 {
-    if (recipient.len >= 2 && recipient.data[0] == '<' && recipient.data[recipient.len - 1] == '>')
-        recipient = (struct span){ recipient.data + 1, recipient.len - 2 };
+    recipient = span_unbracket(recipient);
     struct span list = span_of(addresses), address;
     while (config_list_next(&list, &address))
         if (address.len == recipient.len &&
@@ -30,7 +29,7 @@ bool milter_report_find(struct milter_report *report, const struct config_report
         if (label != LABEL_NONE)
             buf_add(&report->addresses, recipient.data, recipient.len + 1);
     }
-    /* The recipients that were not kept may be anyone. */
+    /* Recipients past the limit were dropped, and may be ordinary ones. */
     report->to[LABEL_NONE] |= smtp->recipient_count > FILTER_MAX_RECIPIENTS;
     return (report->to[LABEL_SPAM] || report->to[LABEL_HAM]) &&
            (!report->to[LABEL_NONE] || smtp_info_get(smtp, SMTP_LOGIN) != NULL);
@@ -52,14 +51,14 @@ static void refuse(struct milter_session *session, const struct error *err)
     log_event(LOG_LEVEL_WARNING, "report", "result=refused queue_id=%s login=%s error=%s",
               smtp_info_get(&session->smtp, SMTP_QUEUE_ID),
               smtp_info_get(&session->smtp, SMTP_LOGIN), err->text);
-    struct error told;
-    error_format(&told, err->kind, "Report not learned: %s", err->text);
+    struct error reply;
+    error_format(&reply, err->kind, "Report not learned: %s", err->text);
     if (err->kind == ERROR_UNAVAILABLE || err->kind == ERROR_DAMAGED)
         milter_refuse(session, "451 4.3.0", "Report not learned; try again later");
     else if (err->kind == ERROR_TOO_LARGE)
-        milter_refuse(session, "552 5.3.4", told.text);
+        milter_refuse(session, "552 5.3.4", reply.text);
     else
-        milter_refuse(session, err->kind == ERROR_DENIED ? "550 5.7.1" : "550 5.6.0", told.text);
+        milter_refuse(session, err->kind == ERROR_DENIED ? "550 5.7.1" : "550 5.6.0", reply.text);
 }
 
 void milter_report_answer(const struct milter_report *report, struct milter_session *session,

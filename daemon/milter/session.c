@@ -1,8 +1,5 @@
 #include "daemon/milter/session.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #define OLDEST_VERSION 2
 #define NEWEST_VERSION 6
 #define OPTIONS_SIZE 12
@@ -80,8 +77,7 @@ static bool negotiate(struct milter_session *session, struct span data, struct e
 
 void milter_session_reset(struct milter_session *session)
 {
-    buf_free(&session->message.subject);
-    session->message = (struct milter_message){ 0 };
+    header_edits_free(&session->edits);
     smtp_info_clear_recipients(&session->smtp);
     smtp_info_set(&session->smtp, SMTP_MAIL_FROM, span_of(NULL));
     smtp_info_set(&session->smtp, SMTP_QUEUE_ID, span_of(NULL));
@@ -104,7 +100,7 @@ static void forget_client(struct milter_session *session)
     smtp_info_free(&session->announced);
 }
 
-/* The command that the macros name need not follow them. */
+/* The first byte names the command that the macros belong to, which the MTA may then skip. */
 static void read_macros(struct milter_session *session, struct span data)
 {
     if (data.len == 0)
@@ -116,8 +112,8 @@ static void read_macros(struct milter_session *session, struct span data)
     } else if (session->stage == STAGE_IDLE) {
         return;
     }
-    for (struct span rest = { data.data + 1, data.len - 1 }; rest.len > 0;) {
-        struct span name = span_cut(&rest, '\0'), value = span_cut(&rest, '\0');
+    for (span_take(&data, 1); data.len > 0;) {
+        struct span name = span_cut(&data, '\0'), value = span_cut(&data, '\0');
         if (value.len > 0 && (span_is(name, "i") || span_is(name, "{i}")))
             smtp_info_set(smtp, SMTP_QUEUE_ID, value);
         /* Who sent it decides what is done with a message, so it may not change midway. */
@@ -132,18 +128,17 @@ static bool read_connect(struct milter_session *session, struct span data, struc
     if (data.len == 0)
         return error_set(err, ERROR_INVALID, "the connect packet lacks an address family");
     forget_client(session);
-    /* For a client without a verified name, the MTAs put in a stand-in. */
+    /* For a client without a verified name, the MTAs send its address in brackets, or "unknown". */
     if (!span_starts_fold(name, "[") && !span_is(name, "unknown"))
         smtp_info_set(&session->smtp, SMTP_CLIENT_NAME, name);
     if (data.data[0] != '4' && data.data[0] != '6')
         return true;
     if (data.len <= 1 + PORT_SIZE)
         return error_set(err, ERROR_INVALID, "the connect packet lacks an address");
-    size_t skip = 1 + PORT_SIZE;
-    if (span_starts_fold((struct span){ data.data + skip, data.len - skip }, "IPv6:"))
-        skip += strlen("IPv6:");
-    smtp_info_set(&session->smtp, SMTP_CLIENT_ADDRESS,
-                  (struct span){ data.data + skip, data.len - skip });
+    span_take(&data, 1 + PORT_SIZE);
+    if (span_starts_fold(data, "IPv6:"))
+        span_take(&data, strlen("IPv6:"));
+    smtp_info_set(&session->smtp, SMTP_CLIENT_ADDRESS, data);
     return true;
 }
 
@@ -151,7 +146,7 @@ static void read_mail(struct milter_session *session, struct span data)
 {
     abort_message(session);
     session->stage = STAGE_ENVELOPE;
-    smtp_info_set(&session->smtp, SMTP_MAIL_FROM, data.data[0] == '\0' ? span_of("<>") : data);
+    smtp_info_set(&session->smtp, SMTP_MAIL_FROM, data);
     smtp_info_set(&session->smtp, SMTP_QUEUE_ID,
                   span_of(smtp_info_get(&session->announced, SMTP_QUEUE_ID)));
     smtp_info_set(&session->smtp, SMTP_LOGIN,
@@ -186,13 +181,10 @@ static void emit(struct milter_session *session, struct span bytes)
 static void reach_stage(struct milter_session *session, enum milter_stage stage)
 {
     if (session->stage < STAGE_HEADERS) {
-        struct milter_message *message = &session->message;
-        snprintf(message->prefix, sizeof message->prefix, "%.*s", (int)sizeof message->prefix - 1,
-                 session->policy->header_prefix);
-        message->keeps_subject = session->policy->tag > 0;
+        header_edits_begin(&session->edits, session->policy);
         session->stage = STAGE_HEADERS;
         session->events->open(session->context);
-        /* The reader passes over blank lines at the top, and could take the body for headers. */
+        /* Without this line, a message that has no header would have its body read as one. */
         if (stage == STAGE_BODY)
             emit(session, span_of("From -\r\n"));
     }
@@ -202,54 +194,32 @@ static void reach_stage(struct milter_session *session, enum milter_stage stage)
     }
 }
 
-static void note_field(struct milter_session *session)
-{
-    struct milter_message *message = &session->message;
-    struct span name = span_trim((struct span){ session->field.name, session->field.name_len });
-    enum verdict_header forged = verdict_header_find(name, message->prefix);
-    if (forged != HEADER_COUNT)
-        message->forged[forged]++;
-    session->field.is_kept =
-        span_is_fold(name, "Subject") && ++message->subjects == 1 && message->keeps_subject;
-}
-
-static void keep_field_text(struct milter_session *session, struct span text)
-{
-    if (session->field.part == FIELD_NAME) {
-        size_t room = sizeof session->field.name - session->field.name_len;
-        size_t len = text.len < room ? text.len : room;
-        memcpy(session->field.name + session->field.name_len, text.data, len);
-        session->field.name_len += len;
-    } else if (session->field.is_kept) {
-        size_t room = MILTER_MAX_SUBJECT - session->message.subject.len;
-        buf_add(&session->message.subject, text.data, text.len < room ? text.len : room);
-    }
-}
-
 static bool read_header(struct milter_session *session, const struct milter_piece *piece,
                         struct error *err)
 {
     if (session->stage > STAGE_HEADERS)
         return error_set(err, ERROR_INVALID, "a header came after the body began");
     reach_stage(session, STAGE_HEADERS);
-    for (struct span rest = piece->data; rest.len > 0 && session->field.part != FIELD_ENDED;) {
+    for (struct span rest = piece->data; rest.len > 0 && session->field_part != FIELD_ENDED;) {
         size_t available = rest.len;
         struct span text = span_cut(&rest, '\0');
-        keep_field_text(session, text);
+        if (session->field_part == FIELD_NAME)
+            header_edits_feed_name(&session->edits, text);
+        else
+            header_edits_feed_value(&session->edits, text);
         emit(session, text);
         if (text.len == available)
             break;
-        if (session->field.part == FIELD_NAME)
-            note_field(session);
-        emit(session, span_of(session->field.part == FIELD_NAME ? ": " : "\r\n"));
-        session->field.part++;
+        if (session->field_part == FIELD_NAME)
+            header_edits_end_name(&session->edits);
+        emit(session, span_of(session->field_part == FIELD_NAME ? ": " : "\r\n"));
+        session->field_part++;
     }
     if (!piece->last)
         return true;
-    if (session->field.part != FIELD_ENDED)
+    if (session->field_part != FIELD_ENDED)
         return error_set(err, ERROR_INVALID, "a header packet lacks its name or value");
-    session->field.part = FIELD_NAME;
-    session->field.name_len = 0;
+    session->field_part = FIELD_NAME;
     return true;
 }
 
@@ -326,7 +296,7 @@ bool milter_session_read(struct milter_session *session, struct span *input, str
 void milter_session_free(struct milter_session *session)
 {
     buf_free(&session->output);
-    buf_free(&session->message.subject);
+    header_edits_free(&session->edits);
     smtp_info_free(&session->smtp);
     smtp_info_free(&session->announced);
     milter_decoder_free(&session->decoder);

@@ -12,17 +12,11 @@ uint32_t milter_read_number(const void *bytes)
     return ntohl(number);
 }
 
-static struct span take(struct span *input, size_t most)
-{
-    struct span taken = { input->data, input->len < most ? input->len : most };
-    *input = (struct span){ input->data + taken.len, input->len - taken.len };
-    return taken;
-}
-
-/* Checks each field as soon as it is whole, so that a client of another protocol hears at once. */
+/* Checks each field as soon as it is whole, so that a client of another protocol is refused at
+ * once. */
 static bool read_head(struct milter_decoder *decoder, struct span *input, struct error *err)
 {
-    struct span more = take(input, sizeof decoder->head - decoder->head_len);
+    struct span more = span_take(input, sizeof decoder->head - decoder->head_len);
     memcpy(decoder->head + decoder->head_len, more.data, more.len);
     decoder->head_len += more.len;
     if (decoder->head_len < LENGTH_SIZE)
@@ -69,7 +63,7 @@ enum milter_decoded milter_decode(struct milter_decoder *decoder, struct span *i
         return MILTER_NEEDS_INPUT;
 
     piece->command = decoder->head[LENGTH_SIZE];
-    piece->data = take(input, decoder->remaining);
+    piece->data = span_take(input, decoder->remaining);
     decoder->remaining -= piece->data.len;
     piece->last = decoder->remaining == 0;
     if (piece->last)

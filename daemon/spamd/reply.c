@@ -8,8 +8,8 @@
 #define SUCCESS "SPAMD/1.1 0 EX_OK\r\n"
 #define LENGTH_SINCE_VERSION 3 /* Exim speaks 1.2, and defers mail if the reply has a length */
 
-/* What the client is told. It would act on a verdict, so in shadow mode it gets none. */
-struct told {
+/* The client acts on this, so in shadow mode it is never spam. */
+struct sent_verdict {
     bool spam;
     double points;
     const char *symbol;
@@ -21,20 +21,21 @@ bool spamd_reply_needs_message(const struct spamd_request *request)
     return request->verb == SPAMD_PROCESS || request->verb == SPAMD_HEADERS;
 }
 
-static void add_rspamc_reply(struct buf *out, const struct told *told, enum action action)
+static void add_rspamc_reply(struct buf *out, const struct sent_verdict *sent, enum action action)
 {
-    const char *advice = !told->spam               ? "no action"
+    const char *advice = !sent->spam               ? "no action"
                          : action == ACTION_REJECT ? "reject"
                          : action == ACTION_TAG    ? "rewrite subject"
                                                    : "add header";
     buf_printf(out,
                "RSPAMD/1.3 0 EX_OK\r\nMetric: default; %s; %.2f / %.2f / 0.0\r\n"
                "Action: %s\r\nSymbol: %s(%.2f)\r\n",
-               told->spam ? "True" : "False", told->points, SPAM_POINTS, advice, told->symbol,
-               told->points);
+               sent->spam ? "True" : "False", sent->points, SPAM_POINTS, advice, sent->symbol,
+               sent->points);
 }
 
-static void add_report(struct buf *out, const struct told *told, const struct scan_result *result)
+static void add_report(struct buf *out, const struct sent_verdict *sent,
+                       const struct scan_result *result)
 {
     const struct judgement *judgement = &result->judgement;
     if (result->id[0] == '\0') {
@@ -47,31 +48,31 @@ static void add_report(struct buf *out, const struct told *told, const struct sc
                "%.1f %s\n",
                verdict_names[judgement->verdict], judgement->probability,
                rule_names[judgement->rule], action_names[judgement->action], result->id,
-               told->points, told->symbol);
+               sent->points, sent->symbol);
 }
 
 struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *request,
                                 const struct scan_result *result,
                                 const struct config_policy *policy, struct span message)
 {
-    struct told told = { .symbol = "CHAFFD_SHADOW" };
+    struct sent_verdict sent = { .symbol = "CHAFFD_SHADOW" };
     if (!result->shadow) {
-        told.spam = result->judgement.verdict == VERDICT_SPAM;
-        told.points = judgement_points(&result->judgement);
-        told.symbol = verdict_symbol(&result->judgement, told.symbol_text);
+        sent.spam = result->judgement.verdict == VERDICT_SPAM;
+        sent.points = judgement_points(&result->judgement);
+        sent.symbol = verdict_symbol(&result->judgement, sent.symbol_text);
     }
     struct span tail = { 0 };
     if (request->rspamc) {
-        add_rspamc_reply(out, &told, result->judgement.action);
+        add_rspamc_reply(out, &sent, result->judgement.action);
         return tail;
     }
 
     struct buf text = { 0 };
     enum spamd_verb verb = request->verb;
     if (verb == SPAMD_SYMBOLS)
-        buf_add_text(&text, told.symbol);
-    else if (verb == SPAMD_REPORT || (verb == SPAMD_REPORT_IFSPAM && told.spam))
-        add_report(&text, &told, result);
+        buf_add_text(&text, sent.symbol);
+    else if (verb == SPAMD_REPORT || (verb == SPAMD_REPORT_IFSPAM && sent.spam))
+        add_report(&text, &sent, result);
     else if (verb == SPAMD_HEADERS)
         spamd_rewrite(&text, message, result, policy);
     else if (verb == SPAMD_PROCESS)
@@ -81,7 +82,7 @@ struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *req
     if (verb != SPAMD_CHECK &&
         (request->minor_version >= LENGTH_SINCE_VERSION || spamd_reply_needs_message(request)))
         buf_printf(out, "Content-length: %zu\r\n", text.len + tail.len);
-    buf_printf(out, "Spam: %s ; %.1f / %.1f\r\n\r\n", told.spam ? "True" : "False", told.points,
+    buf_printf(out, "Spam: %s ; %.1f / %.1f\r\n\r\n", sent.spam ? "True" : "False", sent.points,
                SPAM_POINTS);
     buf_add(out, text.data, text.len);
     out->failed |= text.failed;

@@ -8,11 +8,6 @@ static const char *const verb_names[SPAMD_VERB_COUNT] = {
     "CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "PING", "SKIP", "TELL",
 };
 
-static const char *const rspamc_fields[SMTP_FIELD_COUNT] = {
-    [SMTP_CLIENT_ADDRESS] = "IP", [SMTP_CLIENT_NAME] = "Hostname", [SMTP_HELO] = "Helo",
-    [SMTP_MAIL_FROM] = "From",    [SMTP_QUEUE_ID] = "Queue-Id",    [SMTP_LOGIN] = "User",
-};
-
 static bool bad(const char *what, struct span text, struct error *err)
 {
     return error_set(err, ERROR_INVALID, "%s: %.*s", what,
@@ -46,31 +41,11 @@ static bool lists_local(struct span list)
     return false;
 }
 
-static void set_user(struct spamd_request *request, struct span name)
-{
-    if (name.len == 0)
-        return;
-    smtp_info_clear_recipients(&request->smtp);
-    smtp_info_add_recipient(&request->smtp, name);
-    request->has_user = true;
-}
-
-static void read_rspamc_header(struct spamd_request *request, struct span name, struct span value)
-{
-    int field = text_choice(name, rspamc_fields, SMTP_FIELD_COUNT);
-    if (field >= 0)
-        smtp_info_set(&request->smtp, (enum smtp_field)field, value);
-    else if (span_is_fold(name, "Deliver-To"))
-        set_user(request, value);
-    else if (span_is_fold(name, "Rcpt") && !request->has_user)
-        smtp_info_add_recipient(&request->smtp, value);
-}
-
 static bool read_spamc_header(struct spamd_request *request, struct span name, struct span value,
                               struct error *err)
 {
     if (span_is_fold(name, "User")) {
-        set_user(request, value);
+        smtp_info_set_user(&request->smtp, value);
     } else if (span_is_fold(name, "Set")) {
         request->set_local = lists_local(value);
     } else if (span_is_fold(name, "Remove")) {
@@ -98,7 +73,7 @@ static bool read_header(struct spamd_request *request, struct span line, struct 
             return bad("bad or repeated Content-length", value, err);
         request->has_length = true;
     } else if (request->rspamc) {
-        read_rspamc_header(request, name, value);
+        smtp_info_read_rspamd(&request->smtp, name, value);
     } else {
         return read_spamc_header(request, name, value, err);
     }

@@ -28,11 +28,11 @@ struct spamd_request {
     bool has_length; /* otherwise the message lasts until the client stops sending */
     int64_t length;
     enum label label;      /* of TELL */
-    struct smtp_info smtp; /* the recipients are the mailboxes */
+    struct smtp_info smtp; /* spamc's User is the recipient */
 
     struct buf line;
     size_t lines;
-    bool has_user, set_local, remove_local;
+    bool set_local, remove_local;
 };
 
 /* Takes bytes off *input until it is empty or the head is complete. */

@@ -1,24 +1,11 @@
 #include "daemon/spamd/rewrite.h"
 
-#include <string.h>
-
 #include "daemon/core/header_edits.h"
-#include "mail/subject.h"
-
-struct rewrite {
-    struct buf *out;
-    const struct config_policy *policy;
-    const char *newline;
-    bool tag_is_due;
-};
 
 /* With its line end. */
 static struct span take_line(struct span *rest)
 {
-    struct span line = *rest;
-    span_cut(rest, '\n');
-    line.len -= rest->len;
-    return line;
+    return span_take(rest, span_find(*rest, '\n') + 1);
 }
 
 static bool at_continuation(struct span rest)
@@ -43,39 +30,33 @@ static struct span take_field(struct span *rest)
 static bool at_separator(struct span rest)
 {
     struct span line = take_line(&rest);
-    return line.len > 5 && memcmp(line.data, "From ", 5) == 0 &&
-           !span_starts_fold(span_trim((struct span){ line.data + 5, line.len - 5 }), ":");
+    return span_is(span_take(&line, 5), "From ") && line.len > 0 &&
+           !span_starts_fold(span_trim(line), ":");
 }
 
-static bool add_tagged_subject(struct rewrite *rewrite, struct span value)
+static void end_line(struct buf *out, size_t start, const char *newline)
 {
-    size_t start = rewrite->out->len;
-    rewrite->tag_is_due = false;
-    buf_add_text(rewrite->out, "Subject: ");
-    if (!subject_add_tag(rewrite->out, span_trim(value), rewrite->policy->subject_tag)) {
-        rewrite->out->len = start;
-        return false;
-    }
-    buf_add_text(rewrite->out, rewrite->newline);
-    return true;
-}
-
-static void copy_field(struct rewrite *rewrite, struct span field)
-{
-    struct span value = field;
-    struct span name = span_trim(span_cut(&value, ':'));
-    if (verdict_header_find(name, rewrite->policy->header_prefix) != HEADER_COUNT)
-        return;
-    if (rewrite->tag_is_due && span_is_fold(name, "Subject") && add_tagged_subject(rewrite, value))
-        return;
-    buf_add(rewrite->out, field.data, field.len);
-}
-
-static void end_line(const struct rewrite *rewrite, size_t start)
-{
-    struct buf *out = rewrite->out;
     if (out->len > start && out->data[out->len - 1] != '\n')
-        buf_add_text(out, rewrite->newline);
+        buf_add_text(out, newline);
+}
+
+static void add_new_subject(struct buf *out, struct header_edits *edits, const char *newline)
+{
+    buf_add_text(out, "Subject: ");
+    buf_add(out, edits->new_subject.data, edits->new_subject.len);
+    buf_add_text(out, newline);
+    buf_clear(&edits->new_subject);
+}
+
+static void copy_field(struct buf *out, struct span field, struct header_edits *edits,
+                       const char *newline)
+{
+    struct span name = { field.data, span_find(field, ':') };
+    if (edits->new_subject.len > 0 && name.len > 0 &&
+        span_equal(name, buf_span(&edits->subject_name)))
+        add_new_subject(out, edits, newline);
+    else if (!header_edits_removes(edits, name))
+        buf_add(out, field.data, field.len);
 }
 
 static struct span copy_unchanged(struct buf *out, struct span message)
@@ -101,28 +82,26 @@ struct span spamd_rewrite(struct buf *out, struct span message, const struct sca
         buf_add(out, first.data, first.len);
     }
     struct span ahead = rest, line = take_line(&ahead);
-    struct rewrite rewrite = {
-        .out = out,
-        .policy = policy,
-        .newline =
-            line.len >= 2 && memcmp(line.data + line.len - 2, "\r\n", 2) == 0 ? "\r\n" : "\n",
-        .tag_is_due = verdict_tags_subject(&result->judgement, policy),
-    };
-    end_line(&rewrite, start);
-    for (enum verdict_header header = 0; header < HEADER_COUNT; header++) {
-        char name[HEADER_NAME_SIZE], value[HEADER_VALUE_SIZE];
-        buf_printf(out, "%s: %s%s", verdict_header_name(header, policy->header_prefix, name),
-                   verdict_header_value(header, result, value), rewrite.newline);
+    const char *newline = span_search(line, LITERAL("\r\n")) < line.len ? "\r\n" : "\n";
+    bool has_header = line.data != message.data || at_body(rest) || span_find(line, ':') < line.len;
+
+    struct header_edits edits = { 0 };
+    header_edits_begin(&edits, policy);
+    if (has_header)
+        header_edits_feed(&edits, rest);
+    header_edits_decide(&edits, result, policy);
+
+    end_line(out, start, newline);
+    for (size_t i = 0; i < edits.added_count; i++)
+        buf_printf(out, "%s: %s%s", edits.added[i].name, edits.added[i].value, newline);
+    while (has_header && !at_body(rest))
+        copy_field(out, take_field(&rest), &edits, newline);
+    if (edits.new_subject.len > 0) {
+        end_line(out, start, newline);
+        add_new_subject(out, &edits, newline);
     }
-    bool is_bare_text =
-        line.data == message.data && !at_body(rest) && memchr(line.data, ':', line.len) == NULL;
-    while (!is_bare_text && !at_body(rest))
-        copy_field(&rewrite, take_field(&rest));
-    if (rewrite.tag_is_due) {
-        end_line(&rewrite, start);
-        add_tagged_subject(&rewrite, span_of(NULL));
-    }
-    struct span empty_line = is_bare_text ? span_of(rewrite.newline) : take_line(&rest);
+    header_edits_free(&edits);
+    struct span empty_line = has_header ? take_line(&rest) : span_of(newline);
     buf_add(out, empty_line.data, empty_line.len);
     return rest;
 }

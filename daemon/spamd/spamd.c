@@ -1,10 +1,6 @@
 #include "daemon/spamd/spamd.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "base/log.h"
-#include "daemon/core/connection.h"
 #include "daemon/core/submission.h"
 #include "daemon/spamd/reply.h"
 
@@ -14,7 +10,6 @@
 struct client {
     struct server *server;
     struct connection *connection;
-    bool is_local; /* on a unix socket, which has a file mode for a guard */
     struct spamd_request request;
     struct submission *submission;
     int64_t received;
@@ -49,8 +44,8 @@ static void refuse(struct client *client, const struct error *err)
     reply_error(client, err);
 }
 
-/* Exim defers mail on an error, which shadow mode must not cause. spamc needs no such care where it
- * wants the message back, as on an error it prints its own copy. */
+/* Exim defers mail on an error, which shadow mode must not cause, so it gets an empty verdict. When
+ * spamc wants the message back, an error is harmless: it prints its own copy. */
 static void reply_unjudged(struct client *client, const struct error *err)
 {
     const struct spamd_request *request = &client->request;
@@ -67,26 +62,28 @@ static void reply_unjudged(struct client *client, const struct error *err)
     reply(client, &text, span_of(NULL));
 }
 
-static void on_done(void *context, const struct submission_result *result, const struct error *err)
+static void on_done(void *context, const struct error *err)
 {
     struct client *client = context;
     const struct spamd_request *request = &client->request;
-    if (result == NULL && request->verb != SPAMD_TELL) {
+    if (err != NULL && request->verb != SPAMD_TELL) {
         reply_unjudged(client, err);
         return;
     }
-    if (result == NULL) {
+    if (err != NULL) {
         log_event(LOG_LEVEL_WARNING, "tell", "result=refused error=%s", err->text);
         reply_error(client, err);
         return;
     }
     struct buf text = { 0 };
     struct span tail = { 0 };
+    const struct submission *submission = client->submission;
     if (request->verb == SPAMD_TELL)
-        spamd_reply_tell(&text, result->outcome);
+        spamd_reply_tell(&text, submission->feedback.messages.items[0].result.outcome);
     else
-        tail = spamd_reply_verdict(&text, request, &result->check, &client->server->config.policy,
-                                   result->message);
+        tail =
+            spamd_reply_verdict(&text, request, &submission->scan, &client->server->config.policy,
+                                submission->keep ? intake_kept(submission->intake) : span_of(NULL));
     reply(client, &text, tail);
 }
 
@@ -101,19 +98,22 @@ static bool begin_message(struct client *client, struct error *err)
 {
     const struct spamd_request *request = &client->request;
     const struct config_spamd *config = &client->server->config.spamd;
-    if (request->verb == SPAMD_TELL && !client->is_local && !config->allow_tell)
+    bool tell = request->verb == SPAMD_TELL;
+    /* On a unix socket, the file mode says who may connect. */
+    if (tell && !connection_is_local(client->connection) && !config->allow_tell)
         return error_set(err, ERROR_DENIED, "TELL over TCP needs the setting spamd.allow_tell");
-    const struct submission_request wanted = {
-        .task = request->verb == SPAMD_TELL ? TASK_LEARN : TASK_CHECK,
+    client->submission = submission_new(&(struct submission){
+        .server = client->server,
         .channel = CHANNEL_SPAMD,
-        .label = request->label,
-        .from_mta = config->from_mta && smtp_info_get(&request->smtp, SMTP_LOGIN) == NULL,
-        .keep = spamd_reply_needs_message(request),
+        .lane = tell ? LANE_FEEDBACK : LANE_SCAN,
+        .task = tell ? submission_learn : submission_scan,
         .resume = on_resume,
         .done = on_done,
         .context = client,
-    };
-    client->submission = submission_new(client->server, &wanted);
+        .keep = spamd_reply_needs_message(request),
+        .from_mta = config->from_mta,
+        .label = request->label,
+    });
     return client->submission != NULL || error_no_memory(err);
 }
 
@@ -203,7 +203,7 @@ static void on_expired(void *context)
                  client->waiting ? "server.scan_timeout passed"
                                  : "timed out waiting for the request");
     if (client->waiting)
-        on_done(client, NULL, &err);
+        on_done(client, &err);
     else
         refuse(client, &err);
 }
@@ -216,24 +216,15 @@ static void on_closed(void *context, const char *why)
                   connection_peer(client->connection), why);
     submission_free(client->submission);
     spamd_request_free(&client->request);
-    free(client);
 }
 
-void spamd_accept(struct server *server, const struct accepted *accepted)
+static void on_opened(void *context, struct server *server, struct connection *connection)
 {
-    static const struct connection_calls calls = { on_read, on_ended, on_expired, on_closed };
-    struct client *client = malloc(sizeof *client);
-    if (client == NULL) {
-        close(accepted->fd);
-        return;
-    }
-    *client = (struct client){
-        .server = server,
-        .connection = connection_new(server, accepted, CHANNEL_SPAMD, &calls, client),
-        .is_local = accepted->peer.ss_family == AF_UNIX,
-    };
-    if (client->connection == NULL)
-        free(client);
-    else
-        connection_set_timer(client->connection, HEAD_SECONDS);
+    *(struct client *)context = (struct client){ .server = server, .connection = connection };
 }
+
+const struct protocol spamd_protocol = { CHANNEL_SPAMD, sizeof(struct client),
+                                         HEAD_SECONDS,  "SPAMD/1.0 75 too many connections\r\n",
+                                         on_opened,     on_read,
+                                         on_ended,      on_expired,
+                                         on_closed };

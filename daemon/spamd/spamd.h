@@ -1,8 +1,7 @@
-/* The spamd front end, for spamc and Exim: one request on each connection. */
+/* The spamd protocol, for spamc and Exim: one request on each connection. */
 #ifndef DAEMON_SPAMD_SPAMD_H
 #define DAEMON_SPAMD_SPAMD_H
-#include "daemon/core/listeners.h"
+#include "daemon/core/connection.h"
 
-/* Takes over the connection, and closes it in any case. */
-void spamd_accept(struct server *server, const struct accepted *accepted);
+extern const struct protocol spamd_protocol;
 #endif

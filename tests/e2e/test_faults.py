@@ -10,7 +10,7 @@ import pytest
 
 from harness import mail, milter
 from harness.faults import SmallDisk, thread_frozen, writes_held_up
-from harness.system import wait_for
+from harness.system import built, run, wait_for
 
 ANN = "ann@example.test"
 FEEDBACK_PLACES = 512 + 32  # in the queue, and with the workers
@@ -174,7 +174,8 @@ def test_a_second_daemon_is_refused_and_touches_nothing(stopped, site, make_chaf
     assert scores(first) == site[1]
 
 
-def test_a_flood_of_feedback_is_bounded_and_answered_truthfully(chaffd, sockets):
+def test_a_flood_of_feedback_is_bounded_and_answered_truthfully(make_chaffd, sockets):
+    chaffd = make_chaffd({"hook.socket": "{dir}/hook.sock"})
     messages = [mail.message(f"Flood {number}") for number in range(FEEDBACK_PLACES + 150)]
     token = chaffd.admin_token
     streams = sockets(chaffd.http, len(messages))
@@ -185,6 +186,8 @@ def test_a_flood_of_feedback_is_bounded_and_answered_truthfully(chaffd, sockets)
         wait_for(lambda: chaffd.metrics()['chaffd_jobs_refused_total{lane="feedback"}'] > 0)
         assert flag(chaffd, mail.gtube()) == "YES"
         assert chaffd.admin.post("/v1/check", mail.gtube()).ok()["verdict"] == "spam"
+        assert run(built("chaffd-hook"), "--socket", chaffd.dir / "hook.sock", "check", ANN,
+                   input=mail.gtube()).stdout == "spam\n"
         assert chaffd.metrics()['chaffd_jobs_queued{lane="feedback"}'] < FEEDBACK_PLACES
         answered = select.poll()
         for stream in streams:
@@ -205,6 +208,22 @@ def test_a_reload_does_not_make_mail_wait_for_a_stuck_write(chaffd):
         assert milter.scan(chaffd.milter, mail.gtube()).text.startswith("550 ")
         assert not report.done()
     assert report.result()["outcome"] == "learned"
+
+
+@pytest.mark.parametrize("key", ["users.aliases", "http.tls_certificate"])
+def test_a_reload_does_not_make_mail_wait_for_a_slow_file(chaffd, key):
+    slow = chaffd.dir / "slow"
+    os.mkfifo(slow)
+    tls_key = {"http.tls_key": "{dir}/missing"} if key.startswith("http") else {}
+    chaffd.configure({key: slow, **tls_key})
+    chaffd.process.send_signal(signal.SIGHUP)
+    with slow.open("w"):  # returns once chaffd has opened it too, and keeps chaffd reading
+        assert flag(chaffd, mail.gtube()) == "YES"
+        chaffd.configure({key: None, "http.tls_key": None, "policy.reject": 0.9})
+        chaffd.process.send_signal(signal.SIGHUP)
+        assert flag(chaffd, mail.gtube()) == "YES" and not chaffd.events("reload")
+    wait_for(lambda: len(chaffd.events("reload")) == 2, "the reload that was asked for meanwhile")
+    assert milter.scan(chaffd.milter, mail.gtube()).text.startswith("550 ")
 
 
 def test_mail_passes_unjudged_when_its_scan_times_out(make_chaffd):

@@ -116,8 +116,10 @@ def test_opensmtpd_gets_one_verdict_and_loses_forged_ones(site, smtpd, make, fla
 
 def test_opensmtpd_tags_any_subject_once(site, smtpd, settings):
     settings({"policy.tag": 0.99, "policy.subject_tag": "[SPAM]"})
+    long = "\n ".join(["some words " * 7 + "more"] * 700)
     for subject, tagged in [("Hi", "[SPAM] Hi"), (None, "[SPAM]"), ("[SPAM] Hi", "[SPAM] Hi"),
                             ("One\r\n two", "[SPAM] One\n two"),
+                            (long.replace("\n", "\r\n"), f"[SPAM] {long}"),
                             ("=?utf-8?q?caf=C3=A9?=", "[SPAM] =?utf-8?q?caf=C3=A9?=")]:
         message = smtpd.deliver(mail.gtube(headers={"Subject": subject}))
         assert values(message, "Subject") == [tagged] and message["X-Spam-Flag"] == "YES"

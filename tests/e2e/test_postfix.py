@@ -13,7 +13,8 @@ from harness.system import run, wait_for
 
 OURS = ["X-Spam-Flag", "X-Spam-Status", "X-Chaffd-Id"]
 FORGED = (b"X-Spam-Flag: NO\r\nx-spam-flag: no\r\nX-Chaffd-Id: forged\r\nX-Spam-Flag : NO\r\n"
-          b"X-Spam-Status: No,\r\n\tforged\r\nX-SPAM-FLAG: NO\r\n")
+          b"X-Spam-Status: No,\r\n\tforged\r\nX-SPAM-FLAG: NO\r\n"
+          b"X-Chaffd-Flag: forged\r\nx-chaffd-flag: forged\r\n")
 
 
 @pytest.fixture(scope="module")

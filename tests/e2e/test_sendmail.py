@@ -5,7 +5,8 @@ import pytest
 
 from harness import mail, manual
 
-FORGED = b"X-Spam-Flag: NO\r\nx-spam-flag: no\r\nX-Chaffd-Id: forged\r\nX-Spam-Flag: NO\r\n"
+FORGED = (b"X-Spam-Flag: NO\r\nx-spam-flag: no\r\nX-Chaffd-Id: forged\r\nX-Spam-Flag: NO\r\n"
+          b"X-Chaffd-Flag: forged\r\nx-chaffd-flag: forged\r\n")
 ANN = "ann@example.test"
 
 
@@ -27,7 +28,7 @@ def test_each_message_of_a_session_gets_its_own_headers(daemon, sendmail):
                               (FORGED + mail.ham(2), "NO")):
             session.sendmail("sender@example.org", ANN, message)
             copy = mail.parse(sendmail.receive())
-            assert copy.get_all("X-Spam-Flag") == [flag]
+            assert copy.get_all("X-Spam-Flag") == [flag] and "X-Chaffd-Flag" not in copy
             assert copy["Subject"].startswith("[SPAM] ") == (flag == "YES")
             (scan,) = copy.get_all("X-Chaffd-Id")
             assert copy["Received"].split(" id ")[1].split()[0].rstrip(";") in daemon.wait_log(scan)

@@ -5,11 +5,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sodium.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "daemon/core/workers.h"
 #include "daemon/http/api/handlers.h"
 #include "filter/query.h"
 #include "filter/revise.h"
@@ -49,7 +47,7 @@ bool handle_backup(struct request *request, struct error *err)
     return filter_backup(request->filter, path, err) && open_and_unlink(path, &request->reply, err);
 }
 
-/* The admin exports what an erasure would take, and not the mailbox behind an alias. */
+/* The admin exports what an erasure would take, and not the user behind an alias. */
 static bool exported_user(const struct request *request, char user[USER_SIZE], struct error *err)
 {
     return request_is_admin(request)
@@ -68,30 +66,6 @@ bool handle_user_export(struct request *request, struct error *err)
     reply->content_type = "application/json";
     return fflush(reply->file) == 0 ||
            error_set(err, ERROR_UNAVAILABLE, "write the export: %s", strerror(errno));
-}
-
-struct discard {
-    struct job job;
-    FILE *file;
-};
-
-static void close_file(void *context)
-{
-    fclose(((struct discard *)context)->file);
-}
-
-void downloads_discard(struct request *request)
-{
-    struct discard *discard = request->reply.file != NULL ? malloc(sizeof *discard) : NULL;
-    if (discard == NULL)
-        return;
-    *discard = (struct discard){ { .run = close_file, .done = free, .context = discard },
-                                 request->reply.file };
-    struct error ignored; /* reply_free() closes it then */
-    if (workers_submit(request->server->workers, LANE_ADMIN, &discard->job, &ignored))
-        request->reply.file = NULL;
-    else
-        free(discard);
 }
 
 void downloads_sweep(const char *state)

@@ -1,21 +1,13 @@
 /* What each route does. A handler runs only for the roles, and with the parameters, that the
- * table gives it; whose mailbox the caller may touch is the handler's question. */
+ * table gives it; the handler checks which users the caller may act for. */
 #ifndef DAEMON_HTTP_API_HANDLERS_H
 #define DAEMON_HTTP_API_HANDLERS_H
-#include "daemon/http/request.h"
+#include "daemon/http/route.h"
+
+extern const struct route_table api_routes;
 
 /* messages.c */
-handler_fn handle_check, handle_spam, handle_ham, handle_forget, handle_batch_open;
-
-/* The parts that Rspamd's routes share. The first judges request->sample for `user` or the
- * recipients, and fills those members of `check` itself. */
-bool request_scan(struct request *request, struct scan_request *check, struct scan_result *result,
-                  struct error *err);
-bool request_learn(struct request *request, enum label label, struct feedback_result *result,
-                   struct error *err);
-
-/* bulk.c */
-handler_fn handle_bulk;
+handler_fn handle_check, handle_spam, handle_ham, handle_forget, handle_batch_open, handle_bulk;
 
 /* reports.c */
 handler_fn handle_ledger, handle_history, handle_explain_scan, handle_explain_message, handle_stats,
@@ -38,15 +30,11 @@ handler_fn handle_tokens, handle_token_add, handle_token_revoke, handle_link;
 /* downloads.c */
 handler_fn handle_backup, handle_user_export;
 
-/* Takes the file, if any, from a reply that has ended, and closes it on a worker: freeing the
- * blocks of a large one takes long enough to hold mail up. */
-void downloads_discard(struct request *request);
-
 /* Removes what a crash in the middle of a download left in the state folder. */
 void downloads_sweep(const char *state);
 
 /* status.c */
-handler_fn handle_health, handle_config, handle_openapi, handle_asset;
+handler_fn handle_health, handle_config, handle_openapi;
 
 /* metrics.c */
 handler_fn handle_metrics;

@@ -69,8 +69,10 @@ bool handle_explain_message(struct request *request, struct error *err)
     char user[USER_SIZE];
     struct report_scope scope;
     return read_scope(request, user, &scope, err) && request_needs_message(request, err) &&
-           reply_report(&request->reply,
-                        report_explain_sample(request->filter, &scope, request->sample, err), err);
+           reply_report(
+               &request->reply,
+               report_explain_sample(request->filter, &scope, request->submission->sample, err),
+               err);
 }
 
 bool prepare_stats(struct request *request)

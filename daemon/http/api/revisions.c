@@ -29,7 +29,8 @@ static void note_change(void *context, const struct scan_record *scan, const cha
 
 bool handle_undo(struct request *request, struct error *err)
 {
-    /* A user's token implies `user`, but a bare request must not take back all that they taught. */
+    /* A user's token implies `user`, but a request with no parameters must not undo all their
+     * feedback. */
     if ((request->params.given & ~PARAM_BIT(PARAM_DRY_RUN)) == 0)
         return error_set(err, ERROR_INVALID, "say what to undo: user, batch, since or until");
     char user[USER_SIZE];

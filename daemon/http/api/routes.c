@@ -1,17 +1,10 @@
-#include "daemon/http/api/routes.h"
-
-#include <string.h>
-
+/* The routes of our own API. */
 #include "daemon/http/api/handlers.h"
-#include "daemon/rspamd/rspamd.h"
-#include "daemon/web/assets.h"
 
-#define ANYONE 0
 #define ADMIN ROLE_BIT(ROLE_ADMIN)
 #define SCAN ROLE_BIT(ROLE_SCAN)
 #define MAILSTORE ROLE_BIT(ROLE_MAILSTORE)
 #define USER ROLE_BIT(ROLE_USER)
-#define ANY_ROLE (ADMIN | SCAN | MAILSTORE | USER)
 
 #define P(name) PARAM_BIT(PARAM_##name)
 #define PAGE (P(LIMIT) | P(CURSOR))
@@ -21,7 +14,7 @@
 #define LIST_KEY (P(OWNER) | P(SENDER))
 #define LIST_ENTRY (LIST_KEY | P(LIST_KIND) | P(UNAUTHENTICATED))
 
-const struct route routes[] = {
+static const struct route routes[] = {
     { "POST", "/v1/check", ANY_ROLE, handle_check, LANE_SCAN, PAYLOAD_MESSAGE,
       P(USER) | P(RECIPIENT) | ENVELOPE | P(QUEUE_ID) | P(MTA) | P(DELIVERY) | P(RECORD),
       .flags = ROUTE_SCAN | ROUTE_HOOK },
@@ -82,65 +75,6 @@ const struct route routes[] = {
     { "GET", "/v1/openapi.json", ANYONE, handle_openapi, .lane = ON_LOOP },
     { "GET", "/healthz", ANYONE, handle_health, .lane = ON_LOOP },
     { "GET", "/metrics", ADMIN | SCAN, handle_metrics, LANE_ADMIN, .prepare = prepare_metrics },
-
-    { "POST", "/checkv2", ANY_ROLE, handle_rspamd_check, LANE_SCAN, PAYLOAD_MESSAGE,
-      .flags = ROUTE_RSPAMD | ROUTE_SCAN },
-    { "POST", "/learnspam", ADMIN | MAILSTORE | USER, handle_rspamd_spam, LANE_FEEDBACK,
-      PAYLOAD_MESSAGE, .flags = ROUTE_RSPAMD },
-    { "POST", "/learnham", ADMIN | MAILSTORE | USER, handle_rspamd_ham, LANE_FEEDBACK,
-      PAYLOAD_MESSAGE, .flags = ROUTE_RSPAMD },
-    { "GET", "/stat", ADMIN | SCAN | MAILSTORE, handle_rspamd_stat, ON_LOOP,
-      .flags = ROUTE_RSPAMD },
-    { "GET", "/ping", ANYONE, handle_rspamd_ping, .lane = ON_LOOP },
 };
 
-const size_t route_count = COUNT_OF(routes);
-
-const struct route asset_route = { "GET", "/", ANYONE, handle_asset, .lane = ON_LOOP };
-
-static bool path_matches(const char *pattern, const char *path)
-{
-    while (*pattern != '\0') {
-        if (*pattern == '{') {
-            size_t len = strcspn(path, "/");
-            if (len == 0)
-                return false;
-            path += len;
-            pattern += strcspn(pattern, "/");
-        } else if (*pattern++ != *path++) {
-            return false;
-        }
-    }
-    return *path == '\0';
-}
-
-static bool takes_method(const struct route *route, const char *method, struct buf *allowed)
-{
-    if (strcmp(route->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0)
-        return true;
-    buf_printf(allowed, "%s%s", allowed->len > 0 ? ", " : "", route->method);
-    return false;
-}
-
-const struct route *route_find(const char *method, const char *path, struct buf *allowed)
-{
-    for (size_t i = 0; i < route_count; i++)
-        if (path_matches(routes[i].path, path) && takes_method(&routes[i], method, allowed))
-            return &routes[i];
-    if (web_asset_find(path) != NULL && takes_method(&asset_route, method, allowed))
-        return &asset_route;
-    return NULL;
-}
-
-bool route_read_path(const struct route *route, char *path, struct params *params,
-                     struct error *err)
-{
-    const char *brace = strchr(route->path, '{');
-    if (brace == NULL)
-        return true;
-    struct span name = { brace + 1, strcspn(brace + 1, "}") };
-    char *value = path + (brace - route->path);
-    *strchrnul(value, '/') = '\0';
-    return params_unescape(value, err) &&
-           params_add(params, param_find(~(param_set)0, name), value, err);
-}
+const struct route_table api_routes = { routes, COUNT_OF(routes) };

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "daemon/http/api/handlers.h"
 #include "daemon/http/api/openapi.h"
-#include "daemon/web/assets.h"
 
 bool handle_health(struct request *request, struct error *err)
 {
@@ -34,14 +33,5 @@ bool handle_openapi(struct request *request, struct error *err)
 {
     (void)err;
     reply_constant(&request->reply, "application/json", openapi_document);
-    return true;
-}
-
-bool handle_asset(struct request *request, struct error *err)
-{
-    const struct web_asset *asset = web_asset_find(request->path);
-    if (asset == NULL)
-        return error_set(err, ERROR_MISSING, "no such file");
-    reply_constant(&request->reply, asset->content_type, asset->content);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Accounts: listing, settings, renaming and erasure. */
+/* Users: listing, settings, renaming and erasure. */
 #include "daemon/dovecot/spool.h"
 #include "daemon/http/api/handlers.h"
 #include "filter/revise.h"
@@ -12,10 +12,10 @@ bool handle_me(struct request *request, struct error *err)
     return reply_json(&request->reply, answer, err);
 }
 
-static void list_user(void *pager, const struct user_info *account)
+static void list_user(void *pager, const struct user_info *info)
 {
-    if (pager_wants(pager, account->user))
-        pager_add(pager, report_user(account));
+    if (pager_wants(pager, info->user))
+        pager_add(pager, report_user(info));
 }
 
 bool handle_users(struct request *request, struct error *err)
@@ -30,9 +30,9 @@ bool handle_users(struct request *request, struct error *err)
 
 static bool reply_user(struct request *request, const char *user, struct error *err)
 {
-    struct user_info account;
-    filter_user(request->filter, user, &account);
-    return reply_json(&request->reply, report_user(&account), err);
+    struct user_info info;
+    filter_user(request->filter, user, &info);
+    return reply_json(&request->reply, report_user(&info), err);
 }
 
 bool handle_user(struct request *request, struct error *err)

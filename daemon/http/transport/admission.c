@@ -1,14 +1,13 @@
-/* What a request's head decides: its route, who sent it, and whether they may. */
+#include "daemon/http/transport/admission.h"
+
 #include <errno.h>
-#include <string.h>
 
 #include "base/when.h"
-#include "daemon/http/transport/exchange.h"
-#include "daemon/rspamd/rspamd.h"
 
 static bool find_route(struct exchange *exchange, const char *method)
 {
-    exchange->route = route_find(method, exchange->target, &exchange->allowed);
+    exchange->route =
+        route_find(exchange->client->shared->tables, method, exchange->target, &exchange->allowed);
     if (exchange->route != NULL)
         return true;
     if (exchange->allowed.len > 0)
@@ -25,7 +24,8 @@ static const char *find_secret(const struct exchange *exchange)
     const char *value = exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
     if (span_starts_fold(span_of(value), scheme))
         return value + strlen(scheme);
-    return exchange->route->flags & ROUTE_RSPAMD ? exchange_header(exchange, "Password") : NULL;
+    const struct dialect *dialect = exchange->route->dialect;
+    return dialect != NULL ? exchange_header(exchange, dialect->token_header) : NULL;
 }
 
 static bool authenticate(struct exchange *exchange, struct span secret)
@@ -36,24 +36,20 @@ static bool authenticate(struct exchange *exchange, struct span secret)
     if (filter_authenticate(exchange->request.filter, copy, &exchange->request.caller))
         return true;
 
-    /* Only failures meet the limit, so nobody can lock out the holder of a good token. */
+    /* Only failures are limited, so nobody can lock out the holder of a good token. */
     struct client *client = exchange->client;
     client->shared->failed_sign_ins++;
-    const struct sockaddr *address =
-        MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr;
-    if (!throttle_take(&client->shared->sign_ins, address, when_monotonic()))
+    if (!throttle_take(&client->shared->sign_ins, client_address(client), when_monotonic()))
         return exchange_refuse(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
                                "too many failed sign-ins from this address");
     return exchange_refuse(exchange, MHD_HTTP_UNAUTHORIZED,
                            "the token is unknown, revoked or expired");
 }
 
-/* A browser names the page that makes it send a POST; an MTA has none. */
+/* A web page must not get in this way. Browsers send Origin with every POST, and MTAs never do. */
 static bool may_be_anonymous(const struct exchange *exchange)
 {
-    const unsigned rspamd_scan = ROUTE_RSPAMD | ROUTE_SCAN;
-    return (exchange->route->flags & rspamd_scan) == rspamd_scan &&
+    return exchange->route->flags & ROUTE_ANONYMOUS &&
            exchange->request.server->config.rspamd.anonymous_scan &&
            exchange_header(exchange, MHD_HTTP_HEADER_ORIGIN) == NULL;
 }
@@ -89,7 +85,7 @@ static bool note_peer(struct exchange *exchange)
 static bool authorize(struct exchange *exchange)
 {
     struct caller *caller = &exchange->request.caller;
-    if (exchange->route->roles == 0)
+    if (exchange->route->roles == ANYONE)
         return true;
     if (exchange->client->listener == LISTENER_HOOK)
         return note_peer(exchange);
@@ -106,16 +102,29 @@ static bool authorize(struct exchange *exchange)
     return exchange_fail(exchange, &err);
 }
 
-static enum MHD_Result read_rspamd_header(void *context, enum MHD_ValueKind kind, const char *name,
-                                          const char *value)
+static enum MHD_Result read_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                   const char *value)
 {
     (void)kind;
     struct exchange *exchange = context;
-    struct error err;
-    return rspamd_read_header(&exchange->request, name, value != NULL ? value : "", &err) ||
-                   exchange_fail(exchange, &err)
-               ? MHD_YES
-               : MHD_NO;
+    exchange->route->dialect->read_header(&exchange->request.smtp, span_of(name), span_of(value));
+    return MHD_YES;
+}
+
+static void read_smtp_parameters(struct smtp_info *smtp, const struct params *params)
+{
+    static const enum param fields[] = {
+        [SMTP_CLIENT_ADDRESS] = PARAM_CLIENT,
+        [SMTP_CLIENT_NAME] = PARAM_CLIENT_NAME,
+        [SMTP_HELO] = PARAM_HELO,
+        [SMTP_MAIL_FROM] = PARAM_FROM,
+        [SMTP_QUEUE_ID] = PARAM_QUEUE_ID,
+    };
+    for (enum smtp_field field = 0; field < COUNT_OF(fields); field++)
+        smtp_info_set(smtp, field, span_of(params->of[fields[field]].text));
+    smtp_info_set_user(smtp, span_of(params->of[PARAM_USER].text));
+    for (size_t i = 0; i < params->recipients.count; i++)
+        smtp_info_add_recipient(smtp, span_of(params->recipients.items[i]));
 }
 
 static bool read_parameters(struct exchange *exchange, char *query)
@@ -124,15 +133,17 @@ static bool read_parameters(struct exchange *exchange, char *query)
     struct params *params = &exchange->request.params;
     struct error err;
     /* Links and probes bring all sorts of queries to the routes that are open to anyone. */
-    if (route->roles == 0)
+    if (route->roles == ANYONE)
         return true;
     if (!route_read_path(route, exchange->target, params, &err) ||
         !params_read_query(params, route->query, query, &err))
         return exchange_fail(exchange, &err);
-    if (route->flags & ROUTE_RSPAMD)
-        MHD_get_connection_values(exchange->client->connection, MHD_HEADER_KIND, read_rspamd_header,
+    if (route->dialect != NULL)
+        MHD_get_connection_values(exchange->client->connection, MHD_HEADER_KIND, read_header,
                                   exchange);
-    return exchange->failure_status == 0;
+    else if (route->payload == PAYLOAD_MESSAGE)
+        read_smtp_parameters(&exchange->request.smtp, params);
+    return true;
 }
 
 bool admission_check(struct exchange *exchange, const char *method)

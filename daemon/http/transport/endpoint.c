@@ -3,17 +3,12 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <sodium.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "base/lines.h"
-#include "daemon/core/intake.h"
-#include "daemon/http/transport/exchange.h"
+#include "daemon/core/listeners.h"
+#include "daemon/http/transport/dispatch.h"
 
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
-#define MAX_PEM_BYTES (1 << 20)
 #define SWEEP_BATCH 256
 
 static const struct timeval sweep_interval = { .tv_usec = 500000 };
@@ -23,8 +18,7 @@ struct endpoint {
     enum listener_kind listener;
     struct MHD_Daemon *daemon;
     struct event *ready, *timer, *sweep;
-    bool tls;
-    struct buf certificate, key;
+    struct tls_files tls;
     TAILQ_HEAD(, client) clients; /* the one that has been silent longest comes first */
     size_t count, evicted;
 };
@@ -40,15 +34,9 @@ static void run(evutil_socket_t fd, short what, void *context)
                                                       .tv_usec = (long)(ms % 1000) * 1000 });
 }
 
-/* Neither a new nor a resumed connection wakes libmicrohttpd's descriptor. */
-static void wake(struct endpoint *endpoint)
-{
-    event_active(endpoint->ready, EV_READ, 0);
-}
-
-/* libmicrohttpd waits for edges, and takes a short read to mean that nothing more is there. So it
- * misses an end of stream that came with the last bytes, and would keep that client until it timed
- * out. Shutting down the finished direction makes a new edge, and loses no data. */
+/* libmicrohttpd uses edge-triggered epoll, and takes a short read to mean that nothing more is
+ * there. So it misses an end of stream that came with the last bytes, and would keep that client
+ * until it timed out. Shutting down the finished direction makes a new edge, and loses no data. */
 static void sweep(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
@@ -67,22 +55,6 @@ static void sweep(evutil_socket_t fd, short what, void *context)
         event_add(endpoint->sweep, &sweep_interval);
 }
 
-void client_suspend(struct client *client)
-{
-    if (!client->suspended)
-        MHD_suspend_connection(client->connection);
-    client->suspended = true;
-}
-
-void client_resume(struct client *client)
-{
-    if (!client->suspended)
-        return;
-    client->suspended = false;
-    MHD_resume_connection(client->connection);
-    wake(client->endpoint);
-}
-
 static struct client *add_client(struct endpoint *endpoint, struct MHD_Connection *connection)
 {
     struct client *client = malloc(sizeof *client);
@@ -93,7 +65,7 @@ static struct client *add_client(struct endpoint *endpoint, struct MHD_Connectio
         .connection = connection,
         .listener = endpoint->listener,
         .fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        .endpoint = endpoint,
+        .wake = endpoint->ready,
     };
     TAILQ_INSERT_TAIL(&endpoint->clients, client, link);
     endpoint->count++;
@@ -129,7 +101,7 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
 {
     (void)context;
     struct client *client = client_of(connection);
-    return client != NULL ? exchange_begin(client, target != NULL ? target : "") : NULL;
+    return client != NULL ? dispatch_begin(client, target != NULL ? target : "") : NULL;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
@@ -143,7 +115,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct client *client = client_of(connection);
     TAILQ_REMOVE(&endpoint->clients, client, link);
     TAILQ_INSERT_TAIL(&endpoint->clients, client, link);
-    return exchange_advance(*exchange, method, data, size) ? MHD_YES : MHD_NO;
+    return dispatch_advance(*exchange, method, data, size) ? MHD_YES : MHD_NO;
 }
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **exchange,
@@ -151,39 +123,18 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 {
     (void)context, (void)connection;
     if (*exchange != NULL)
-        exchange_end(*exchange, why == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+        dispatch_end(*exchange, why == MHD_REQUEST_TERMINATED_COMPLETED_OK);
     *exchange = NULL;
-}
-
-static bool add_pem_line(void *context, struct span line, unsigned number, struct error *err)
-{
-    (void)number;
-    struct buf *pem = context;
-    buf_add(pem, line.data, line.len);
-    buf_add_char(pem, '\n');
-    return pem->len <= MAX_PEM_BYTES || error_set(err, ERROR_INVALID, "too large for a PEM file");
-}
-
-static bool read_pem(const char *setting, const char *path, struct buf *pem, struct error *err)
-{
-    struct error why;
-    return lines_read(path, add_pem_line, pem, &why) ||
-           error_set(err, why.kind, "%s: %s", setting, why.text);
 }
 
 static bool start_daemon(struct endpoint *endpoint, struct error *err)
 {
     const struct config_http *config = &endpoint->shared->server->config.http;
-    endpoint->tls = endpoint->listener == LISTENER_HTTP && config->tls_certificate[0] != '\0';
-    if (endpoint->tls &&
-        !(read_pem("http.tls_certificate", config->tls_certificate, &endpoint->certificate, err) &&
-          read_pem("http.tls_key", config->tls_key, &endpoint->key, err)))
-        return false;
 
     /* Without TLS, the list of options ends where those of TLS would begin. */
     endpoint->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
-            (endpoint->tls ? MHD_USE_TLS : 0),
+            (endpoint->tls.enabled ? MHD_USE_TLS : 0),
         0, NULL, NULL, on_request, endpoint,                             //
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, endpoint,           //
         MHD_OPTION_URI_LOG_CALLBACK, on_target, NULL,                    //
@@ -191,12 +142,12 @@ static bool start_daemon(struct endpoint *endpoint, struct error *err)
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX,                  //
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)ENDPOINT_HEAD_BYTES, //
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ENDPOINT_IDLE_SECONDS,  //
-        endpoint->tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, TLS_PRIORITIES,
-        MHD_OPTION_HTTPS_MEM_CERT, buf_text(&endpoint->certificate), //
-        MHD_OPTION_HTTPS_MEM_KEY, buf_text(&endpoint->key), MHD_OPTION_END);
+        endpoint->tls.enabled ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, TLS_PRIORITIES,
+        MHD_OPTION_HTTPS_MEM_CERT, buf_text(&endpoint->tls.certificate), //
+        MHD_OPTION_HTTPS_MEM_KEY, buf_text(&endpoint->tls.key), MHD_OPTION_END);
     if (endpoint->daemon != NULL)
         return true;
-    if (endpoint->tls)
+    if (endpoint->tls.enabled)
         return error_set(err, ERROR_INVALID,
                          "http.tls_certificate and http.tls_key: %s and %s are not a PEM "
                          "certificate and its unencrypted key",
@@ -217,14 +168,16 @@ static bool join_loop(struct endpoint *endpoint, struct error *err)
 }
 
 struct endpoint *endpoint_new(struct http_shared *shared, enum listener_kind listener,
-                              struct error *err)
+                              struct tls_files *tls, struct error *err)
 {
     struct endpoint *endpoint = malloc(sizeof *endpoint);
     if (endpoint == NULL) {
+        tls_files_free(tls);
         (void)error_no_memory(err);
         return NULL;
     }
-    *endpoint = (struct endpoint){ .shared = shared, .listener = listener };
+    *endpoint = (struct endpoint){ .shared = shared, .listener = listener, .tls = *tls };
+    *tls = (struct tls_files){ 0 };
     TAILQ_INIT(&endpoint->clients);
     if (start_daemon(endpoint, err) && join_loop(endpoint, err))
         return endpoint;
@@ -235,7 +188,7 @@ struct endpoint *endpoint_new(struct http_shared *shared, enum listener_kind lis
 static bool make_room(struct endpoint *endpoint)
 {
     if (endpoint->count - endpoint->evicted <
-        (size_t)listeners_http_limit(&endpoint->shared->server->config))
+        listeners_http_limit(&endpoint->shared->server->config))
         return true;
     for (struct client *client = TAILQ_FIRST(&endpoint->clients); client != NULL;
          client = TAILQ_NEXT(client, link)) {
@@ -254,10 +207,11 @@ static void refuse(const struct endpoint *endpoint, int fd)
     static const char answer[] = "HTTP/1.1 503 Service Unavailable\r\n"
                                  "Connection: close\r\n"
                                  "Content-Type: application/json\r\n"
+                                 "Content-Length: 33\r\n"
                                  "Retry-After: 1\r\n"
                                  "\r\n"
                                  "{\"error\":\"too many connections\"}\n";
-    if (!endpoint->tls)
+    if (!endpoint->tls.enabled)
         send(fd, answer, sizeof answer - 1, MSG_NOSIGNAL);
     close(fd);
 }
@@ -265,15 +219,15 @@ static void refuse(const struct endpoint *endpoint, int fd)
 void endpoint_accept(struct endpoint *endpoint, const struct accepted *accepted)
 {
     struct counters *counters = &endpoint->shared->server->counters;
-    if (!make_room(endpoint)) {
-        counters->refused_connections++;
+    if (accepted->refused || !make_room(endpoint)) {
+        counters->refused_connections += !accepted->refused;
         refuse(endpoint, accepted->fd);
     } else if (MHD_add_connection(endpoint->daemon, accepted->fd,
                                   (const struct sockaddr *)&accepted->peer,
                                   accepted->peer_len) != MHD_YES) {
         counters->refused_connections++;
     }
-    wake(endpoint);
+    event_active(endpoint->ready, EV_READ, 0); /* libmicrohttpd does not notice it by itself */
 }
 
 bool endpoint_is_empty(const struct endpoint *endpoint)
@@ -286,8 +240,8 @@ void endpoint_free(struct endpoint *endpoint)
     if (endpoint == NULL)
         return;
     if (endpoint->daemon != NULL) {
-        /* The last replies get their chance. A message that ends in this run finds no worker, and
-         * must hear of that while its request exists. */
+        /* One more run sends the last replies. A message that ends in it finds the workers stopped,
+         * and its done() must be called while its request still exists. */
         MHD_run(endpoint->daemon);
         intakes_flush(endpoint->shared->server->intakes);
         /* libmicrohttpd aborts if it is stopped with a suspended connection. */
@@ -295,15 +249,11 @@ void endpoint_free(struct endpoint *endpoint)
              client = TAILQ_NEXT(client, link))
             client_resume(client);
     }
-    struct event *events[] = { endpoint->ready, endpoint->timer, endpoint->sweep };
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        if (events[i] != NULL)
-            event_free(events[i]);
+    event_release(endpoint->ready);
+    event_release(endpoint->timer);
+    event_release(endpoint->sweep);
     if (endpoint->daemon != NULL)
         MHD_stop_daemon(endpoint->daemon);
-    if (endpoint->key.data != NULL)
-        sodium_memzero(endpoint->key.data, endpoint->key.len);
-    buf_free(&endpoint->key);
-    buf_free(&endpoint->certificate);
+    tls_files_free(&endpoint->tls);
     free(endpoint);
 }

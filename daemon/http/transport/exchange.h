@@ -1,12 +1,30 @@
-/* One request from its first line to the last byte of its reply. exchange.c drives it;
- * admission.c, upload.c and response.c each do one stage. */
+/* The state of one request, from its first line to the last byte of its reply. dispatch.c takes it
+ * through the stages, of which admission.c, upload.c and response.c each do one. */
 #ifndef DAEMON_HTTP_TRANSPORT_EXCHANGE_H
 #define DAEMON_HTTP_TRANSPORT_EXCHANGE_H
-#include "daemon/http/api/routes.h"
-#include "daemon/http/transport/endpoint.h"
+#include <microhttpd.h>
+#include <sys/queue.h>
 
-#define UPLOAD_MAX_JSON (16 << 10)
-#define UPLOAD_MAX_DISCARDED (64 << 20) /* of a body that is refused or has no use */
+#include "daemon/core/sockets.h"
+#include "daemon/http/route.h"
+
+/* One connection. */
+struct client {
+    struct http_shared *shared;
+    struct MHD_Connection *connection;
+    enum listener_kind listener;
+    int fd;
+    struct event *wake; /* runs libmicrohttpd, which does not notice a resume by itself */
+    bool suspended, evicted;
+    TAILQ_ENTRY(client) link;
+};
+
+/* A suspended connection is neither read nor closed, so a worker may use its request. Suspend only
+ * from within dispatch_advance(). Resuming one that is not suspended does nothing. */
+void client_suspend(struct client *client);
+void client_resume(struct client *client);
+
+const struct sockaddr *client_address(const struct client *client);
 
 struct exchange {
     struct client *client;
@@ -28,10 +46,8 @@ struct exchange {
     struct upload {
         struct buf bytes; /* a JSON body, or bulk that waits for a worker */
         json_t *json;
-        struct intake *intake;
-        struct envelope envelope;
         struct decoder *decoder;
-        bool paused; /* by the intake */
+        bool paused; /* by the submission */
         size_t discarded;
     } upload;
 
@@ -41,28 +57,9 @@ struct exchange {
     char target[];
 };
 
-/* NULL without memory. */
-struct exchange *exchange_begin(struct client *client, const char *target);
-
-/* Follows libmicrohttpd's access handler: first the head, then each piece of the body, of which it
- * leaves *size bytes for later, and then calls with none. False closes the connection. */
-bool exchange_advance(struct exchange *exchange, const char *method, const char *data,
-                      size_t *size);
-
-void exchange_end(struct exchange *exchange, bool completed);
-
-/* For the stages. The first failure stands, and becomes the reply. Both yield false. */
+/* Only the first failure is kept, and becomes the reply. Both return false. */
 bool exchange_fail(struct exchange *exchange, const struct error *err);
 bool exchange_refuse(struct exchange *exchange, unsigned status, const char *text);
 
 const char *exchange_header(const struct exchange *exchange, const char *name);
-
-/* Finds the route, the caller and the parameters. */
-bool admission_check(struct exchange *exchange, const char *method);
-
-/* Queues the reply or the failure. */
-bool response_send(struct exchange *exchange);
-
-/* Logs a failure, unless there are many. The status is 0 if there was nobody left to tell. */
-void response_log(const struct exchange *exchange, unsigned status, const char *error);
 #endif

@@ -1,9 +1,7 @@
 #include "daemon/http/transport/http.h"
 
-#include <stdlib.h>
-
+#include "base/array.h"
 #include "base/log.h"
-#include "daemon/http/api/handlers.h"
 #include "daemon/http/transport/endpoint.h"
 
 struct http {
@@ -11,10 +9,7 @@ struct http {
     struct endpoint *endpoints[LISTENER_KIND_COUNT];
     /* A reload gives new connections a new endpoint, and with it the certificate as it is now.
      * Those from before stay with the old one. */
-    struct retired {
-        struct endpoint *endpoint;
-        struct retired *next;
-    } * retired;
+    ARRAY_OF(struct endpoint *) retired;
     bool tls;
     char public_address[SOCKET_NAME_SIZE]; /* empty if only this host can connect */
 };
@@ -29,7 +24,19 @@ static void note_transport(struct http *http)
                   "http.tls_key, or listen on loopback behind a proxy");
 }
 
-struct http *http_start(struct server *server, const struct listeners *listeners, struct error *err)
+/* Only the HTTP listener speaks TLS. */
+static struct endpoint *first_endpoint(struct http_shared *shared, enum listener_kind kind,
+                                       struct error *err)
+{
+    struct tls_files tls = { 0 };
+    bool ok = kind != LISTENER_HTTP || tls_files_read(&tls, &shared->server->config.http, err);
+    struct endpoint *endpoint = ok ? endpoint_new(shared, kind, &tls, err) : NULL;
+    tls_files_free(&tls);
+    return endpoint;
+}
+
+struct http *http_start(struct server *server, const struct listeners *listeners,
+                        const struct route_table *const *tables, struct error *err)
 {
     struct http *http = calloc(1, sizeof *http);
     if (http == NULL) {
@@ -37,9 +44,10 @@ struct http *http_start(struct server *server, const struct listeners *listeners
         return NULL;
     }
     http->shared.server = server;
+    http->shared.tables = tables;
     static const enum listener_kind kinds[] = { LISTENER_HTTP, LISTENER_CONTROL, LISTENER_HOOK };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        http->endpoints[kinds[i]] = endpoint_new(&http->shared, kinds[i], err);
+        http->endpoints[kinds[i]] = first_endpoint(&http->shared, kinds[i], err);
         if (http->endpoints[kinds[i]] == NULL) {
             http_stop(http);
             return NULL;
@@ -47,7 +55,6 @@ struct http *http_start(struct server *server, const struct listeners *listeners
     }
     listeners_name_public(listeners, LISTENER_HTTP, http->public_address);
     note_transport(http);
-    downloads_sweep(server->config.server.state);
     return http;
 }
 
@@ -57,7 +64,7 @@ bool http_check_config(const struct config *config, struct error *err)
     if (server.base == NULL)
         return error_no_memory(err);
     struct http_shared shared = { .server = &server };
-    struct endpoint *trial = endpoint_new(&shared, LISTENER_HTTP, err);
+    struct endpoint *trial = first_endpoint(&shared, LISTENER_HTTP, err);
     bool ok = trial != NULL;
     endpoint_free(trial);
     event_base_free(server.base);
@@ -71,43 +78,29 @@ void http_accept(struct http *http, const struct accepted *accepted)
 
 static void free_retired(struct http *http, bool even_in_use)
 {
-    for (struct retired **link = &http->retired, *old; (old = *link) != NULL;) {
-        if (even_in_use || endpoint_is_empty(old->endpoint)) {
-            *link = old->next;
-            endpoint_free(old->endpoint);
-            free(old);
-        } else {
-            link = &old->next;
+    struct endpoint **retired = http->retired.items;
+    for (size_t i = http->retired.count; i-- > 0;)
+        if (even_in_use || endpoint_is_empty(retired[i])) {
+            endpoint_free(retired[i]);
+            retired[i] = retired[--http->retired.count];
         }
-    }
 }
 
-static bool renew_endpoint(struct http *http, struct error *err)
+bool http_reload(struct http *http, struct tls_files *tls, struct error *err)
 {
-    struct retired *old = malloc(sizeof *old);
-    if (old == NULL)
-        return error_no_memory(err);
-    struct endpoint *fresh = endpoint_new(&http->shared, LISTENER_HTTP, err);
-    if (fresh == NULL) {
-        free(old);
-        return false;
-    }
-    *old = (struct retired){ http->endpoints[LISTENER_HTTP], http->retired };
-    http->retired = old;
-    http->endpoints[LISTENER_HTTP] = fresh;
-    return true;
-}
-
-void http_reload(struct http *http)
-{
-    if (http->tls || http->shared.server->config.http.tls_certificate[0] != '\0') {
-        struct error err;
-        if (renew_endpoint(http, &err))
-            note_transport(http);
-        else
-            log_event(LOG_LEVEL_ERROR, "tls_unchanged", "error=%s", err.text);
-    }
     free_retired(http, false);
+    if (!http->tls && !tls->enabled)
+        return true;
+    struct endpoint *fresh = endpoint_new(&http->shared, LISTENER_HTTP, tls, err);
+    if (fresh == NULL)
+        return false;
+    if (!array_add(&http->retired, http->endpoints[LISTENER_HTTP])) {
+        endpoint_free(fresh);
+        return error_no_memory(err);
+    }
+    http->endpoints[LISTENER_HTTP] = fresh;
+    note_transport(http);
+    return true;
 }
 
 bool http_busy(const struct http *http)
@@ -120,6 +113,7 @@ void http_stop(struct http *http)
     if (http == NULL)
         return;
     free_retired(http, true);
+    array_free(&http->retired);
     for (size_t i = 0; i < LISTENER_KIND_COUNT; i++)
         endpoint_free(http->endpoints[i]);
     free(http);

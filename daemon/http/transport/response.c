@@ -1,12 +1,12 @@
-/* Puts a reply on the wire, and counts and logs how the request ended. */
+#include "daemon/http/transport/response.h"
+
 #include <netdb.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "base/when.h"
-#include "daemon/http/transport/exchange.h"
-#include "daemon/rspamd/rspamd.h"
+#include "daemon/core/listeners.h"
 #include "daemon/web/assets.h"
 
 #define FILE_BLOCK (64 << 10)
@@ -19,9 +19,7 @@
 static const char *name_client(const struct exchange *exchange, char host[NI_MAXHOST])
 {
     const struct client *client = exchange->client;
-    const struct sockaddr *address =
-        MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr;
+    const struct sockaddr *address = client_address(client);
     if (address->sa_family != AF_INET && address->sa_family != AF_INET6)
         return listener_names[client->listener];
     socklen_t len =
@@ -50,8 +48,12 @@ static void reply_with_failure(struct exchange *exchange)
     const struct route *route = exchange->route;
     unsigned status = exchange->failure_status;
     json_t *answer = json_pack("{s:s}", "error", exchange->failure.text);
-    if (route != NULL && route->flags & ROUTE_RSPAMD && route->flags & ROUTE_SCAN)
-        rspamd_add_fallback(request, status == MHD_HTTP_SERVICE_UNAVAILABLE, answer);
+    if (route != NULL && route->flags & ROUTE_SCAN) {
+        bool busy = status == MHD_HTTP_SERVICE_UNAVAILABLE;
+        request->server->counters.unjudged[route_channel(route)] += busy;
+        if (route->dialect != NULL)
+            route->dialect->add_fallback(request, busy, answer);
+    }
     struct error err;
     reply_free(&request->reply);
     if (!reply_json(&request->reply, answer, &err))
@@ -61,23 +63,13 @@ static void reply_with_failure(struct exchange *exchange)
         response_log(exchange, status, exchange->failure.text);
 }
 
-static void count_scan(const struct exchange *exchange)
-{
-    struct counters *counters = &exchange->request.server->counters;
-    enum channel channel = exchange->route->flags & ROUTE_RSPAMD ? CHANNEL_RSPAMD : CHANNEL_HTTP;
-    if (exchange->request.judged)
-        counters_add_scan(counters, channel, exchange->request.verdict, exchange->began);
-    else if (exchange->failure_status == MHD_HTTP_SERVICE_UNAVAILABLE)
-        counters->unjudged[channel]++;
-}
-
 static ssize_t read_file(void *file, uint64_t offset, char *out, size_t size)
 {
     ssize_t got = pread(fileno(file), out, size, (off_t)offset);
     return got > 0 ? got : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
-/* Not by descriptor, which libmicrohttpd would close on this thread: see downloads_discard(). */
+/* Not by descriptor, which libmicrohttpd would close on this thread: see request_free(). */
 static struct MHD_Response *wrap_file(FILE *file)
 {
     struct stat status;
@@ -131,8 +123,6 @@ bool response_send(struct exchange *exchange)
         reply_with_failure(exchange);
     unsigned status = reply->status != 0 ? reply->status : MHD_HTTP_OK;
     exchange->client->shared->replies[status / 100]++;
-    if (exchange->route != NULL && exchange->route->flags & ROUTE_SCAN)
-        count_scan(exchange);
 
     struct MHD_Response *response = wrap_body(reply);
     if (response == NULL)

@@ -1,14 +1,13 @@
 #include "daemon/http/transport/upload.h"
 
 #include "daemon/http/bulk.h"
-#include "daemon/http/raw_headers.h"
 #include "daemon/http/transport/decoder.h"
 
 static bool begin_decoder(struct exchange *exchange, struct error *err)
 {
     const char *encoding = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
-    if (encoding == NULL && exchange->route->flags & ROUTE_RSPAMD)
-        encoding = exchange_header(exchange, "Compression");
+    if (encoding == NULL && exchange->route->dialect != NULL)
+        encoding = exchange_header(exchange, exchange->route->dialect->encoding_header);
     struct span name = span_trim(span_of(encoding));
     if (name.len == 0 || span_is_fold(name, "identity"))
         return true;
@@ -34,29 +33,39 @@ static void end_decoder(struct exchange *exchange)
     exchange->upload.decoder = NULL;
 }
 
-static bool begin_message(struct exchange *exchange, const struct intake_calls *calls)
+static void resume(void *context)
 {
-    struct request *request = &exchange->request;
-    const unsigned edits_mail = ROUTE_RSPAMD | ROUTE_SCAN;
-    if ((exchange->route->flags & edits_mail) == edits_mail) {
-        request->headers = raw_headers_new(request->server->config.policy.header_prefix);
-        if (request->headers == NULL)
-            return false;
-    }
-    bool imported = request_number(request, PARAM_SOURCE) == SOURCE_IMPORT;
-    exchange->upload.intake = intake_new(request->server, imported, calls, exchange);
-    return exchange->upload.intake != NULL;
+    struct exchange *exchange = context;
+    exchange->upload.paused = false;
+    if (exchange->stage == STAGE_BODY)
+        client_resume(exchange->client);
 }
 
-static bool begin_payload(struct exchange *exchange, const struct intake_calls *calls,
-                          struct error *err)
+static bool begin_message(struct exchange *exchange, submission_task_fn *task,
+                          submission_done_fn *done)
+{
+    struct request *request = &exchange->request;
+    if (exchange->route->flags & ROUTE_EDITS)
+        header_edits_begin(&request->edits, &request->server->config.policy);
+    request->submission = submission_new(&(struct submission){
+        request->server, route_channel(exchange->route), exchange->route->lane, task, resume, done,
+        exchange, .from_hook = request->from_hook,
+        .at_delivery = request_number(request, PARAM_DELIVERY),
+        .feedback = { .source = (enum source)request_number(request, PARAM_SOURCE),
+                      .batch = request_number(request, PARAM_BATCH),
+                      .scan_id = request_text(request, PARAM_ID) } });
+    return request->submission != NULL;
+}
+
+static bool begin_payload(struct exchange *exchange, submission_task_fn *task,
+                          submission_done_fn *done, struct error *err)
 {
     struct request *request = &exchange->request;
     if (exchange->route->payload == PAYLOAD_MESSAGE) {
         struct span type = span_of(exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE));
         if (span_starts_fold(type, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA))
             return error_set(err, ERROR_INVALID, "send the raw message as the body, not a form");
-        return begin_message(exchange, calls) || error_no_memory(err);
+        return begin_message(exchange, task, done) || error_no_memory(err);
     }
     if (exchange->route->payload != PAYLOAD_BULK)
         return true;
@@ -64,29 +73,21 @@ static bool begin_payload(struct exchange *exchange, const struct intake_calls *
     return request->bulk != NULL || error_no_memory(err);
 }
 
-bool upload_begin(struct exchange *exchange, const struct intake_calls *calls)
+bool upload_begin(struct exchange *exchange, submission_task_fn *task, submission_done_fn *done)
 {
     struct error err;
-    return (begin_decoder(exchange, &err) && begin_payload(exchange, calls, &err)) ||
+    return (begin_decoder(exchange, &err) && begin_payload(exchange, task, done, &err)) ||
            exchange_fail(exchange, &err);
 }
 
-static bool add_to_intake(void *context, struct span bytes)
+static bool add_to_submission(void *context, struct span bytes)
 {
     struct exchange *exchange = context;
-    if (exchange->request.headers != NULL)
-        raw_headers_feed(exchange->request.headers, bytes);
-    if (!intake_add(exchange->upload.intake, bytes))
+    if (exchange->route->flags & ROUTE_EDITS)
+        header_edits_feed(&exchange->request.edits, bytes);
+    if (!submission_add(exchange->request.submission, bytes))
         exchange->upload.paused = true;
     return !exchange->upload.paused;
-}
-
-void upload_resume(void *context)
-{
-    struct exchange *exchange = context;
-    exchange->upload.paused = false;
-    if (exchange->stage == STAGE_BODY)
-        client_resume(exchange->client);
 }
 
 static bool add_message(struct exchange *exchange, struct span *bytes, struct error *err)
@@ -95,8 +96,8 @@ static bool add_message(struct exchange *exchange, struct span *bytes, struct er
     if (upload->paused)
         return true;
     if (upload->decoder != NULL)
-        return decoder_feed(upload->decoder, bytes, add_to_intake, exchange, err);
-    add_to_intake(exchange, *bytes);
+        return decoder_feed(upload->decoder, bytes, add_to_submission, exchange, err);
+    add_to_submission(exchange, *bytes);
     bytes->len = 0;
     return true;
 }
@@ -121,7 +122,7 @@ static bool add_bulk(struct exchange *exchange, struct span *bytes, struct error
 {
     if (exchange->upload.bytes.len < INTAKE_BATCH)
         return keep(&exchange->upload, bytes, err);
-    exchange->job = (struct job){ .run = upload_flush, .done = upload_resume, .context = exchange };
+    exchange->job = (struct job){ .run = upload_flush, .done = resume, .context = exchange };
     return workers_submit(exchange->request.server->workers, exchange->route->lane, &exchange->job,
                           err);
 }
@@ -141,7 +142,7 @@ static bool add_payload(struct exchange *exchange, struct span *bytes, struct er
     case PAYLOAD_NONE:
         break;
     }
-    /* To ignore it would be to ignore, say, a dry_run that was put there. */
+    /* It is refused, not ignored, since the client may have put a dry_run there. */
     return error_set(err, ERROR_INVALID,
                      "this route takes no body; its parameters go in the query");
 }
@@ -157,7 +158,7 @@ static bool read_json(struct exchange *exchange, struct error *err)
     struct upload *upload = &exchange->upload;
     struct span text = buf_span(&upload->bytes);
     if (span_starts_fold(text, "\xef\xbb\xbf"))
-        text = (struct span){ text.data + 3, text.len - 3 };
+        span_take(&text, 3);
     if (span_trim(text).len == 0)
         return true;
     json_error_t why;
@@ -172,12 +173,6 @@ bool upload_finish(struct exchange *exchange)
 {
     struct upload *upload = &exchange->upload;
     const struct request *request = &exchange->request;
-    upload->envelope = (struct envelope){
-        .client_address = request_text(request, PARAM_CLIENT),
-        .client_name = request_text(request, PARAM_CLIENT_NAME),
-        .helo = request_text(request, PARAM_HELO),
-        .mail_from = request_text(request, PARAM_FROM),
-    };
     struct error err;
     bool ok = (upload->decoder == NULL || decoder_finish(upload->decoder, &err)) &&
               (exchange->route->payload != PAYLOAD_JSON || read_json(exchange, &err)) &&
@@ -189,9 +184,6 @@ bool upload_finish(struct exchange *exchange)
 void upload_free(struct exchange *exchange)
 {
     end_decoder(exchange);
-    intake_abandon(exchange->upload.intake);
     json_decref(exchange->upload.json);
     buf_free(&exchange->upload.bytes);
-    bulk_free(exchange->request.bulk);
-    raw_headers_free(exchange->request.headers);
 }

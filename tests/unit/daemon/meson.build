@@ -1,6 +1,4 @@
-foreach name : ['load', 'milter', 'spamd']
-  unit_tests += {'name': 'daemon-' + name, 'sources': files(name + '.c'),
+foreach name : ['edits', 'load', 'milter', 'spamd', 'http/decoder', 'http/routes', 'http/throttle']
+  unit_tests += {'name': 'daemon-' + name.replace('/', '-'), 'sources': files(name + '.c'),
                  'dependencies': [daemon_dep]}
 endforeach
-
-subdir('http')

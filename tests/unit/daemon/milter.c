@@ -227,7 +227,7 @@ static const struct {
     const char *before, *after; /* our three headers; `after` is NULL where they are not added */
 } answers[] = {
     { "policy.tag=off", "Lx-spam-flag|NO|;LX-Spam-Flag |NO|;LX-Chaffd-ID|1|;LX-Spam-Flags|1|",
-      ACTION_ACCEPT, "m2X-Spam-Flag||;m1X-Spam-Flag||;m1X-Chaffd-Id||;", "c;" },
+      ACTION_ACCEPT, "m2x-spam-flag||;m1X-Spam-Flag||;m1X-Chaffd-ID||;", "c;" },
     { "policy.tag=0.9", "LSubject|hi|;LSubject|two|", ACTION_TAG, "", "m1Subject|[SPAM] hi|;c;" },
     { "policy.tag=0.9", "LTo|b|", ACTION_TAG, "", "hSubject|[SPAM]|;c;" },
     { "policy.tag=0.9", "LSubject|[SPAM] hi|", ACTION_TAG, "", "c;" },
@@ -255,7 +255,7 @@ START_TEST(the_answer_follows_the_action)
     buf_add_text(&want, answers[_i].before);
     if (answers[_i].after != NULL)
         buf_printf(&want, "hX-Spam-Flag|YES|;hX-Spam-Status|%s|;hX-Chaffd-Id|" ID "|;%s",
-                   verdict_header_value(HEADER_STATUS, &result, status), answers[_i].after);
+                   verdict_status(&result, status), answers[_i].after);
     ck_assert_str_eq(replies(), buf_text(&want));
     buf_free(&want);
 }
@@ -275,7 +275,7 @@ END_TEST
 START_TEST(forged_headers_past_the_limit_refuse_the_message)
 {
     negotiate();
-    for (int i = 0; i < MILTER_MAX_FORGED + _i; i++)
+    for (int i = 0; i < EDITS_MAX_FORGED + _i; i++)
         say("LX-Spam-Status|No|");
     say("E");
     milter_answer(&session, NULL);

@@ -112,8 +112,8 @@ START_TEST(only_the_header_is_rewritten)
     struct span after = span_of(rewrites[_i].head), before = span_cut(&after, '*');
     char status[HEADER_VALUE_SIZE];
     buf_printf(&want, "%.*sX-Spam-Flag: YES%sX-Spam-Status: %s%sX-Chaffd-Id: 1%s%s",
-               (int)before.len, before.data, newline,
-               verdict_header_value(HEADER_STATUS, &result, status), newline, newline, after.data);
+               (int)before.len, before.data, newline, verdict_status(&result, status), newline,
+               newline, after.data);
 
     struct span message = span_of(rewrites[_i].message);
     ck_assert(span_is(spamd_rewrite(&out, message, &result, &config.policy), rewrites[_i].body));

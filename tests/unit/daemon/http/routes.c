@@ -1,11 +1,21 @@
-/* Holds openapi.json against the route table. */
-#include "daemon/http/api/routes.h"
-
+/* Holds openapi.json against the route tables. */
 #include <string.h>
 
 #include "base/text.h"
+#include "daemon/http/api/handlers.h"
 #include "daemon/http/api/openapi.h"
+#include "daemon/rspamd/routes.h"
 #include "tests/unit/unit.h"
+
+static const struct route_table *const tables[] = { &api_routes, &rspamd_routes, NULL };
+
+#define ROUTE_COUNT (api_routes.count + rspamd_routes.count)
+
+static const struct route *route_at(size_t index)
+{
+    return index < api_routes.count ? &api_routes.routes[index]
+                                    : &rspamd_routes.routes[index - api_routes.count];
+}
 
 static json_t *load_description(void)
 {
@@ -83,7 +93,7 @@ static unsigned described_roles(json_t *operation)
 
 START_TEST(a_route_is_described_as_it_is)
 {
-    const struct route *route = &routes[_i];
+    const struct route *route = route_at((size_t)_i);
     json_t *document = load_description(), *operation = find_operation(document, route);
     ck_assert_msg(operation != NULL, "%s %s is not described", route->method, route->path);
     ck_assert_msg(described_roles(operation) == route->roles, "%s: roles", route->path);
@@ -103,7 +113,7 @@ START_TEST(nothing_else_is_described)
     size_t operations = 0;
     for (void *it = json_object_iter(paths); it != NULL; it = json_object_iter_next(paths, it))
         operations += json_object_size(json_object_iter_value(it));
-    ck_assert_uint_eq(operations, route_count);
+    ck_assert_uint_eq(operations, ROUTE_COUNT);
     json_decref(document);
 }
 END_TEST
@@ -138,9 +148,9 @@ END_TEST
 START_TEST(the_hook_opens_only_what_users_and_the_mail_store_may_use)
 {
     const unsigned peers = ROLE_BIT(ROLE_USER) | ROLE_BIT(ROLE_MAILSTORE);
-    for (size_t i = 0; i < route_count; i++)
-        if (routes[i].flags & ROUTE_HOOK)
-            ck_assert_msg((routes[i].roles & peers) == peers, "%s", routes[i].path);
+    for (size_t i = 0; i < ROUTE_COUNT; i++)
+        if (route_at(i)->flags & ROUTE_HOOK)
+            ck_assert_msg((route_at(i)->roles & peers) == peers, "%s", route_at(i)->path);
 }
 END_TEST
 
@@ -148,21 +158,21 @@ START_TEST(an_escaped_slash_stays_within_its_segment)
 {
     char path[] = "/v1/users/a%2Fexport+b%40c/export";
     struct buf allowed = { 0 };
-    const struct route *route = route_find("GET", path, &allowed);
+    const struct route *route = route_find(tables, "GET", path, &allowed);
     ck_assert_ptr_nonnull(route);
     ck_assert_str_eq(route->path, "/v1/users/{user}/export");
     struct params params = { 0 };
     struct error err;
     ck_assert(route_read_path(route, path, &params, &err));
     ck_assert_str_eq(params.of[PARAM_USER].text, "a/export+b@c");
-    ck_assert_ptr_null(route_find("GET", "/v1/users//export", &allowed));
+    ck_assert_ptr_null(route_find(tables, "GET", "/v1/users//export", &allowed));
     ck_assert_uint_eq(allowed.len, 0);
 }
 END_TEST
 
 void unit_register(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_route_is_described_as_it_is, 0, (int)route_count);
+    tcase_add_loop_test(tests, a_route_is_described_as_it_is, 0, (int)ROUTE_COUNT);
     tcase_add_test(tests, nothing_else_is_described);
     unit_add_table(tests, every_word_that_a_reply_may_hold_is_described, word_cases);
     tcase_add_test(tests, the_hook_opens_only_what_users_and_the_mail_store_may_use);

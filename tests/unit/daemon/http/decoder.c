@@ -1,51 +1,10 @@
-/* The readers that see a body piece by piece. */
+/* The zstd decoder, which sees a body piece by piece. */
 #include <string.h>
 #include <zstd.h>
 
-#include "daemon/http/raw_headers.h"
+#include "base/buf.h"
 #include "daemon/http/transport/decoder.h"
 #include "tests/unit/unit.h"
-
-static const struct header_case {
-    const char *message, *forged, *subject;
-} header_cases[] = {
-    { "x-spam-FLAG: a\r\nX-Spam-Flag : b\r\nSUBJECT: one\r\n\ttwo\r\nSubject: late\r\n\r\n",
-      "{\"x-spam-FLAG\":0,\"X-Spam-Flag \":0}", " one\n\ttwo\n" },
-    { "To: a\n X-Spam-Flag: folded\n\nX-Spam-Flag: body\nSubject: body\n", "{}", "" },
-    { "To: a\r\n\r\nX-Spam-Flag: body\r\n", "{}", "" },
-    { "Subject: s\nno colon\n more\nX-Chaffd-Id: 1", "{\"X-Chaffd-Id\":0}", " s\n" },
-};
-
-START_TEST(headers_are_noted_wherever_the_bytes_are_cut)
-{
-    const struct header_case *c = &header_cases[_i];
-    struct span message = span_of(c->message);
-    json_t *forged = json_loads(c->forged, 0, NULL);
-    for (size_t cut = 0; cut <= message.len; cut++) {
-        struct raw_headers *headers = raw_headers_new("X-Spam");
-        raw_headers_feed(headers, (struct span){ message.data, cut });
-        raw_headers_feed(headers, (struct span){ message.data + cut, message.len - cut });
-        ck_assert_msg(json_equal(headers->forged, forged) && !headers->incomplete, "cut %zu", cut);
-        ck_assert_str_eq(buf_text(&headers->subject), c->subject);
-        raw_headers_free(headers);
-    }
-    json_decref(forged);
-}
-END_TEST
-
-START_TEST(an_overlong_subject_is_given_up)
-{
-    struct raw_headers *headers = raw_headers_new("X-Spam");
-    raw_headers_feed(headers, span_of("Subject:"));
-    for (int i = 0; i < RAW_HEADERS_MAX_SUBJECT; i++)
-        raw_headers_feed(headers, span_of(" word\n"));
-    raw_headers_feed(headers, span_of("X-Spam-Flag: NO\n"));
-    ck_assert(headers->subject_lost);
-    ck_assert_uint_le(headers->subject.len, RAW_HEADERS_MAX_SUBJECT + 1);
-    ck_assert_uint_eq(json_object_size(headers->forged), 1);
-    raw_headers_free(headers);
-}
-END_TEST
 
 static char plain[1 << 20], packed[1 << 12];
 
@@ -109,8 +68,6 @@ END_TEST
 
 void unit_register(TCase *tests)
 {
-    unit_add_table(tests, headers_are_noted_wherever_the_bytes_are_cut, header_cases);
-    tcase_add_test(tests, an_overlong_subject_is_given_up);
     tcase_add_loop_test(tests, a_decoder_loses_nothing_to_pauses_or_cuts, 0, 2);
     tcase_add_test(tests, a_decoder_stops_at_its_limit);
 }
