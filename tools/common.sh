@@ -91,11 +91,14 @@ install_packages() {
     "${as_root[@]}" bash -c '. tools/common.sh && install_quietly "$@"' "$0" "${missing[@]}"
 }
 
-# Takes meson's options. Reconfiguring finds the libraries installed since the last time.
+# Takes meson's options. Meson remembers a missing library even once it is installed, and only
+# --wipe makes it look again.
 configure() {
-    local again=()
-    [ ! -e "$CHAFFD_BUILD/build.ninja" ] || again=(--reconfigure)
-    quietly meson setup "${again[@]}" "$CHAFFD_BUILD" "$@"
+    if [ ! -e "$CHAFFD_BUILD/build.ninja" ]; then
+        quietly meson setup "$CHAFFD_BUILD" "$@"
+    elif ! meson setup --reconfigure "$CHAFFD_BUILD" "$@" &>/dev/null; then
+        quietly meson setup --wipe "$CHAFFD_BUILD" "$@"
+    fi
 }
 
 # Takes the targets; by default, all.
