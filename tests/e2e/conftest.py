@@ -12,7 +12,7 @@ from harness.opensmtpd import OpenSMTPD  # noqa: E402
 from harness.postfix import Postfix  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.sendmail import Sendmail  # noqa: E402
-from harness.system import connect, open_folder  # noqa: E402
+from harness.system import built, connect, open_folder  # noqa: E402
 
 
 def factory(server_class, scope):
@@ -47,6 +47,13 @@ def chaffd(make_chaffd):
 def trained(module_chaffd):
     """A daemon that tells mail.spam() from mail.ham(), shared by a test file."""
     return module_chaffd().train()
+
+
+@pytest.fixture(scope="module")
+def postgres(module_postgres):
+    if b"libpq.so" not in built("chaffd").read_bytes():
+        pytest.skip("built without PostgreSQL")
+    return module_postgres()
 
 
 @pytest.fixture

@@ -1,101 +1,146 @@
-"""Every released format of chaffd.db must open whole.
+"""What a release has stored must open whole: its state folder, its backups and its PostgreSQL.
 
-formats/N.sql is a small site as a real daemon wrote it in format N. To record a new format, run
-    CHAFFD_RECORD_FORMAT=1 pytest tests/e2e/test_formats.py
-The messages are spelled out here, because their fingerprints are in those files. The token in a
-file's first line opens nothing but that made-up site.
+formats/N.tar.xz is a site that the release of format N wrote, by formats/record.py. It brings its
+own mail. Scores may change between releases, so only data and clear verdicts are checked.
 """
 import json
-import os
+import shutil
 import sqlite3
+import tarfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from formats.record import ANN, BOB, CAT, EVE, LISTINGS, SETTINGS, dump, format_of, listing, \
+    populate
+from harness import mail
+from harness.system import run
+
 FORMATS = Path(__file__).parent / "formats"
-SETTINGS = {"history.keep": "99y", "policy.min_learned": 2, "silence.enabled": False}
-ANN, BOB = "ann@example.test", "bob@example.test"
-LABELLED = [
-    ("spam", "Cheap watches", "Buy cheap replica watches now, best price, order today."),
-    ("spam", "You have won", "Claim your cash prize now, send your bank details today."),
-    ("ham", "Minutes", "Here are the minutes of the meeting; the next one is on Tuesday."),
-    ("ham", "Lunch", "Shall we have lunch after the meeting on Tuesday?"),
-]
+COMPUTED = {"trust", "contrarian"}  # by the learner of the day
+each_release = pytest.mark.parametrize("name", sorted(p.name for p in FORMATS.glob("*.tar.xz")))
 
 
-def message(subject, body, sender="carol@example.org"):
-    return f"From: {sender}\r\nSubject: {subject}\r\n\r\n{body}\r\n".encode()
+def unpack(name, folder):
+    with tarfile.open(FORMATS / name) as archive:
+        archive.extractall(folder)
+    return json.loads((folder / "notes.json").read_text())
 
 
-BULLETIN = message("Garden bulletin", "Prune the roses and mulch the beds before the first frost.")
-SCANNED = message("Grüße", "A note that nobody has reported yet.")
+def load_dump(postgres, folder):
+    conninfo = postgres.database()
+    run(postgres.bin / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-d", conninfo, "-f",
+        folder / "postgres.sql")
+    return conninfo
 
 
-def populate(daemon):
-    """Makes entries of every kind. Returns what only its replies could tell."""
-    for label, subject, body in LABELLED:
-        daemon.feedback(label, message(subject, body))
-    batch = daemon.control.post("/v1/batches", json={"note": "a mistake"}).ok()["batch"]
-    daemon.feedback("spam", message("Undone", "This was taken back."), batch=batch)
-    daemon.ctl("undo", "--batch", batch)
-    daemon.feedback("spam", BULLETIN, "maiden@example.test")
-    daemon.ctl("user", "rename", "maiden@example.test", ANN)
-    daemon.ctl("user", "set", BOB, "--threshold", "0.75")
-    daemon.ctl("list", "block", "pest.example")
-    return {"token": daemon.token(user=ANN), "scan": daemon.check(SCANNED, BOB)["id"]}
+def as_recorded(now, then):
+    """`now` with only the fields that `then` has: a later release may add others."""
+    if isinstance(then, dict):
+        return {key: then[key] if key in COMPUTED else as_recorded(now[key], then[key])
+                for key in then}
+    if isinstance(then, list) and len(now) == len(then):
+        return [as_recorded(*pair) for pair in zip(now, then)]
+    return now
 
 
-def verify(daemon, notes):
-    assert daemon.stats()["learned"] == {"spam": 3, "ham": 2}
-    for label, subject, body in LABELLED:
-        assert (daemon.check(message(subject, body))["score"] > 0) == (label == "spam")
-        assert daemon.feedback(label, message(subject, body))["outcome"] == "duplicate"
-    assert daemon.client(notes["token"]).post("/v1/check", BULLETIN).ok()["verdict"] == "spam"
-    assert daemon.check(message(*LABELLED[2][1:], "a@pest.example"))["verdict"] == "spam"
-    assert daemon.control.get(f"/v1/users/{BOB}").ok()["threshold"] == 0.75
-    assert "Grüße" in daemon.ctl("why", notes["scan"]).stdout
-    assert daemon.feedback("ham", id=notes["scan"], user=BOB)["outcome"] == "learned"
-    assert daemon.feedback("ham", SCANNED, BOB)["outcome"] == "duplicate"
+def verify(daemon, folder, notes):
+    def read(name):
+        return (folder / "mail" / name).read_bytes()
+
+    def rule(sender, user=None):
+        return daemon.check(mail.ham(sender=sender), user)["rule"]
+
+    for name in LISTINGS:
+        assert notes[name] and as_recorded(listing(daemon, name), notes[name]) == notes[name]
+    assert [(user["user"], user["spam"], user["ham"], user["threshold"], user["personal_only"])
+            for user in listing(daemon, "users")] == [
+        (ANN, 1, 1, None, False), (BOB, 0, 0, 0.75, False), (CAT, 1, 0, None, True)]
+
+    for label in ("spam", "ham"):
+        for number in range(20):
+            message = read(f"{label}/{number}")
+            assert daemon.check(message)["verdict"] == label
+            assert daemon.feedback(label, message)["outcome"] == "duplicate"
+    assert daemon.check(read("relabelled"), ANN)["verdict"] == "ham"
+    assert daemon.check(read("forgotten"), BOB)["verdict"] == "ham"
+    assert daemon.check(read("undone/0"))["verdict"] == "ham"
+    assert (rule("a@pest.example"), rule("friend@pest.example", ANN)) == ("block", "allow")
+    assert (rule("a@noise.example", BOB), rule("friend@pest.example", BOB)) == ("block", "block")
+    assert "block" not in (rule("a@noise.example"), rule("a@former.example"))
+
+    ann, scanner, revoked = (daemon.client(notes["secrets"][name])
+                             for name in ("ann", "scan", "revoked"))
+    assert ann.post("/v1/check", read("newsletter")).ok()["verdict"] == "spam"
+    assert scanner.get("/v1/me").ok()["role"] == "scan"
+    assert revoked.get("/v1/me").status == 401
+
+    scan = notes["scans"]["scanned"]
+    for name in (scan, "4F2A81C0D3"):
+        why = json.loads(daemon.ctl("why", "--json", "--user", BOB, name).stdout)
+        assert (why["scan"]["id"], why["scan"]["subject"]) == (scan, "Grüße")
+        assert (why["then"]["threshold"], why["now"]["verdict"]) == (0.75, "ham")
+        assert why["features"]["ham"]
+    assert daemon.feedback("ham", id=scan, user=BOB)["outcome"] == "learned"
+    for label, name, user, outcome in [
+            ("ham", "scanned", BOB, "duplicate"), ("spam", "reported", CAT, "duplicate"),
+            ("spam", "newsletter", ANN, "duplicate"), ("ham", "relabelled", ANN, "duplicate"),
+            ("spam", "forgotten", BOB, "learned"), ("ham", "withdrawn", EVE, "learned"),
+            ("ham", "erased", "gone@example.test", "learned"),
+            ("spam", "undone/0", None, "learned")]:
+        assert daemon.feedback(label, read(name), user)["outcome"] == outcome, name
+
+    [batch] = [entry for entry in notes["feedback"] if entry["kind"] == "batch"
+               and not entry["undone"]]
+    undone = json.loads(daemon.ctl("undo", "--json", "--batch", batch["entry"]).stdout)
+    assert undone["entries"] == 40
 
 
-def read(path):
-    first_line, script = path.read_text().split("\n", 1)
-    return json.loads(first_line.removeprefix("-- ")), script
+@each_release
+def test_a_state_folder_opens_whole(make_chaffd, folder, name):
+    notes = unpack(name, folder)
+    daemon = make_chaffd(SETTINGS, start=False)
+    shutil.copytree(folder / "state", daemon.state)
+    with closing(sqlite3.connect(folder / "state/chaffd.db")) as db:
+        assert db.execute("SELECT count(*) FROM snapshot").fetchone()[0] > 0
+    daemon.start()
+    admin = daemon.client((folder / "state/admin.token").read_text().strip())
+    assert admin.get("/v1/me").ok()["role"] == "admin"
+    verify(daemon, folder, notes)
 
 
-def record(db, notes, path):
-    """The snapshot is left out: it is large, and chaffd rebuilds one that it cannot use."""
-    lines = [f"-- {json.dumps(notes)}"]
-    for name in ("page_size", "application_id", "user_version"):
-        lines.append(f"PRAGMA {name} = {db.execute(f'PRAGMA {name}').fetchone()[0]};")
-    lines += [line for line in db.iterdump() if not line.startswith('INSERT INTO "snapshot"')]
-    path.write_text("\n".join(lines) + "\n")
+@each_release
+def test_a_backup_is_restored_whole(make_chaffd, folder, name):
+    notes = unpack(name, folder)
+    daemon = make_chaffd(SETTINGS, start=False)
+    daemon.ctl("restore", folder / "backup.db")
+    verify(daemon.start(), folder, notes)
 
 
-def tables(db):
-    return db.execute("SELECT name, sql FROM sqlite_schema ORDER BY name").fetchall()
+@each_release
+def test_a_new_node_finds_all_of_a_postgres_database(make_chaffd, postgres, folder, name):
+    notes = unpack(name, folder)
+    verify(make_chaffd({**SETTINGS, "store.postgres": load_dump(postgres, folder)}), folder, notes)
 
 
-def test_the_current_format_is_recorded_and_has_not_changed(make_chaffd):
+def tables(database):
+    with closing(sqlite3.connect(database)) as db:
+        return db.execute("SELECT name, sql FROM sqlite_schema ORDER BY name").fetchall()
+
+
+def test_the_current_format_is_recorded_and_has_not_changed(make_chaffd, folder):
     daemon = make_chaffd(SETTINGS)
     notes = populate(daemon)
-    daemon.stop()
-    with closing(sqlite3.connect(daemon.state / "chaffd.db")) as current, \
-            closing(sqlite3.connect(":memory:")) as recorded:
-        path = FORMATS / f"{current.execute('PRAGMA user_version').fetchone()[0]}.sql"
-        if os.environ.get("CHAFFD_RECORD_FORMAT"):
-            record(current, notes, path)
-        recorded.executescript(read(path)[1])
-        assert tables(current) == tables(recorded)
-    verify(daemon.start(), notes)
+    unpack(f"{format_of(daemon.dir / 'backup.db')}.tar.xz", folder)
+    assert tables(daemon.dir / "backup.db") == tables(folder / "backup.db")
+    verify(daemon.restart(), daemon.dir, notes)
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in FORMATS.glob("*.sql")))
-def test_a_released_format_opens_whole(make_chaffd, name):
-    daemon = make_chaffd(SETTINGS, start=False)
-    notes, script = read(FORMATS / name)
-    daemon.state.mkdir(mode=0o700)
-    with closing(sqlite3.connect(daemon.state / "chaffd.db")) as db:
-        db.executescript(script)
-    verify(daemon.start(), notes)
+def test_the_current_postgres_format_is_recorded_and_has_not_changed(make_chaffd, postgres, folder):
+    current = postgres.database()
+    make_chaffd({"store.postgres": current}).stop()
+    version = postgres.sql(current, "SELECT value FROM facts WHERE name = 'format'")
+    unpack(f"{version}.tar.xz", folder)
+    recorded = load_dump(postgres, folder)
+    assert dump(postgres, current, "--schema-only") == dump(postgres, recorded, "--schema-only")

@@ -18,13 +18,6 @@ USERS = [f"{name}@example.test" for name in ("ann", "bob", "cat")]
 PROBES = [mail.spam("probe"), mail.ham("probe"), mail.newsletter(9)]
 
 
-@pytest.fixture(scope="module")
-def postgres(module_postgres):
-    if b"libpq.so" not in built("chaffd").read_bytes():
-        pytest.skip("built without PostgreSQL")
-    return module_postgres()
-
-
 def start_nodes(make, conninfo, count, settings=None):
     """They start at the same moment, and so race to make the tables and the key."""
     nodes = [make({"store.postgres": conninfo, "store.node": f"mx{number}", **(settings or {})},

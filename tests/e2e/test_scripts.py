@@ -74,7 +74,7 @@ def test_the_tests_are_all_built_after_a_run_without_their_libraries(folder):
         rules = (build / "build.ninja").read_text()
         return [part for part in parts if part in rules]
 
-    parts = ["chaff-compare", "compare/learners.c", "/postgres.c", "chaffd.8", "mail/differential.c"]
+    parts = ["chaff-compare", "compare/learners.c", "/postgres.c", "chaffd.8", "/differential.c"]
     assert optional_parts("tools/run", stop | hide, missing=["scdoc"]) == []
     assert optional_parts("tools/test", stop) == parts
     assert optional_parts("tools/run", stop) == parts
