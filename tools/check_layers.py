@@ -9,7 +9,9 @@ from pathlib import Path
 # Lowest first. A file belongs to the innermost of these, and may include it and those before it.
 LAYERS = [Path(name) for name in """
     lib/base lib/config lib/mail lib/mailbox lib/tokenize lib/store/sql lib/store/cluster lib/store
-    lib/model lib/accounts lib/learn lib/policy lib/filter lib/eval lib/report daemon tools
+    lib/model lib/accounts lib/learn lib/policy lib/filter lib/eval lib/report
+    daemon/core daemon/dovecot daemon/web daemon/http daemon/rspamd daemon/milter daemon/spamd
+    daemon tools
     """.split()]
 FILTER = Path("lib/filter")
 FILTER_HEADERS = [FILTER / name for name in ("filter.h", "users.h", "query.h", "revise.h")]

@@ -1,3 +1,5 @@
+milter_client = files('milter/client.c')
+
 subdir('chaffctl')
 subdir('hook')
 subdir('compare')

@@ -73,7 +73,8 @@ static bool wants_input(const struct connection *connection)
     return !connection->held && !connection->ended && !has_output(connection);
 }
 
-/* Brings the events into line with the state. libevent makes no system call for no change. */
+/* Waits for the events that the state calls for. libevent skips the system call if they are the
+ * same as before. */
 static void watch(struct connection *connection)
 {
     bool input = wants_input(connection), output = has_output(connection);
@@ -212,7 +213,7 @@ void connection_set_state(struct connection *connection, enum connection_state s
 
 void connection_set_timer(struct connection *connection, int64_t seconds)
 {
-    /* Setting a timer would cancel the call that is due to close it. */
+    /* A failed or finishing connection is closed by its timer, which must not be replaced. */
     if (connection->failure == 0 && !connection->finishing)
         evtimer_add(connection->timer, &(struct timeval){ .tv_sec = seconds });
 }

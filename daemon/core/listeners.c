@@ -186,7 +186,7 @@ static bool free_descriptor(const struct listener *listener)
            connections_evict(connections, CHANNEL_MILTER, !has_priority(listener->kind));
 }
 
-/* Trades the descriptor for that of a silent connection, if there is one. */
+/* When descriptors are scarce, closes a silent connection and moves the new one to its number. */
 static bool find_descriptor(struct listener *listener, struct accepted *accepted)
 {
     if (!descriptor_is_scarce(accepted->fd, accepted->kind))

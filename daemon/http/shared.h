@@ -6,7 +6,7 @@
 
 #define STATUS_CLASSES 6
 
-/* Costly requests, of which users together get only a few at a time. */
+/* Costly requests, of which only a few from users may run at a time. */
 enum quota {
     QUOTA_NONE,
     QUOTA_UNDO,   /* rebuilds run in turn, so many would hold every thread of their lane */

@@ -1,5 +1,6 @@
-/* The answers to the end of a message. Each but the last appends a verdict to the session's output
- * and makes it ready for the next message. In shadow mode they all leave the message alone. */
+/* The answers to the end of a message. Each but milter_drop_recipient() appends a verdict to the
+ * session's output and makes it ready for the next message. In shadow mode they all leave the
+ * message alone. */
 #ifndef DAEMON_MILTER_ANSWER_H
 #define DAEMON_MILTER_ANSWER_H
 #include "daemon/milter/session.h"

@@ -9,7 +9,7 @@ struct milter_report {
     struct buf addresses; /* the report's recipients as the MTA gave them, each with a NUL */
 };
 
-/* Whether the message is a report. A stranger's mail that also goes to someone else is not. */
+/* Whether the message is a report. Unauthenticated mail with ordinary recipients too is not. */
 bool milter_report_find(struct milter_report *report, const struct config_report *config,
                         const struct smtp_info *smtp);
 

@@ -3,6 +3,6 @@ programs += {'name': 'bench-store', 'sources': files('store.c'), 'dependencies':
 programs += {'name': 'bench-scan', 'sources': files('scan.c', 'corpus.c'), 'dependencies': []}
 programs += {
   'name': 'bench-load',
-  'sources': files('corpus.c', 'load/http.c', 'load/link.c', 'load/main.c', 'load/milter.c'),
+  'sources': files('corpus.c', 'load/client.c', 'load/main.c') + milter_client,
   'dependencies': [],
 }

@@ -7,7 +7,7 @@ endforeach
 
 programs += {
   'name': 'chaffctl',
-  'sources': files(
+  'sources': milter_client + files(
     'access.c',
     'check.c',
     'client.c',

@@ -40,7 +40,7 @@ struct job {
     struct span message;
 };
 
-static bool may_pass(const struct answer *answer)
+static bool is_temporary(const struct answer *answer)
 {
     return answer->status == 0 || answer->status == STATUS_TOO_MANY ||
            answer->status >= STATUS_SERVER_ERROR;
@@ -57,7 +57,7 @@ static int explain(const struct job *job, const struct answer *answer)
     if (answer->status == STATUS_FORBIDDEN)
         return complain(EX_NOPERM, "%s; if uid %u is the mail store, add it to hook.mailstore",
                         reason, geteuid());
-    return complain(may_pass(answer) ? EX_TEMPFAIL : EX_DATAERR, "%s (HTTP %d)", reason,
+    return complain(is_temporary(answer) ? EX_TEMPFAIL : EX_DATAERR, "%s (HTTP %d)", reason,
                     answer->status);
 }
 
@@ -80,7 +80,7 @@ static int report(const struct job *job)
     snprintf(target, sizeof target, "/v1/feedback/%s?", job->action);
     struct answer answer = post(job->socket, target, job->user, job->message);
     int status = EX_OK;
-    if (may_pass(&answer)) {
+    if (is_temporary(&answer)) {
         if (!drop_report(job->spool, job->action, job->user, job->message)) {
             fprintf(stderr, "chaffd-hook: cannot spool the report in %s: %s\n", job->spool,
                     strerror(errno));
@@ -107,18 +107,11 @@ static int read_message(struct buf *message)
     return complain(EX_DATAERR, "the message has more than %ld bytes", SPOOL_MAX_MESSAGE);
 }
 
-static bool is_label(const char *action)
-{
-    for (size_t i = 0; i < LABEL_COUNT; i++) {
-        if (strcmp(action, label_names[i]) == 0)
-            return true;
-    }
-    return false;
-}
-
 static int run(struct job *job)
 {
-    bool reporting = is_label(job->action);
+    bool reporting = false;
+    for (size_t i = 0; i < LABEL_COUNT; i++)
+        reporting |= strcmp(job->action, label_names[i]) == 0;
     if (!reporting && strcmp(job->action, "check") != 0)
         return complain(EX_USAGE, "the action is spam, ham, forget or check, not %s", job->action);
     if (job->user[0] == '\0' || strlen(job->user) >= USER_SIZE || strchr(job->user, '\n') != NULL)

@@ -12,7 +12,7 @@
 
 enum {
     /* Together under the ten seconds after which Dovecot kills the hook. */
-    GREETING_SECONDS = 1,
+    CONTINUE_SECONDS = 1,
     ANSWER_SECONDS = 3,
     MAX_REPLY = 8192,
     STATUS_CONTINUE = 100
@@ -33,7 +33,7 @@ static bool connect_to(int fd, const char *path)
         return false;
     }
     memcpy(address.sun_path, path, strlen(path) + 1);
-    return set_timeout(fd, GREETING_SECONDS) &&
+    return set_timeout(fd, CONTINUE_SECONDS) &&
            connect(fd, (const struct sockaddr *)&address, sizeof address) == 0;
 }
 
@@ -81,8 +81,8 @@ static struct answer receive(int fd)
     return (struct answer){ .status = status, .body = json_loads(blank, 0, NULL) };
 }
 
-/* The message goes only to a chaffd that asks for it. One that hangs and wakes later would else
- * learn it after the reports that were spooled meanwhile. */
+/* The message is sent only after "100 Continue". Otherwise a chaffd that hangs would find it when
+ * it wakes, and learn it after the reports that were spooled meanwhile. */
 static struct answer exchange(int fd, const char *target, const char *user, struct span message)
 {
     if (!send_head(fd, target, user, message.len))

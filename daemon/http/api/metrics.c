@@ -147,7 +147,7 @@ static void add_store(struct buf *out, const struct filter_status *status)
                status->history_dropped);
 }
 
-/* Without PostgreSQL this is all, so that metrics still come when every worker is busy. */
+/* Without PostgreSQL no worker is needed, so metrics still come when all of them are busy. */
 bool prepare_metrics(struct request *request)
 {
     struct server *server = request->server;

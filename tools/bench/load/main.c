@@ -9,11 +9,12 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/array.h"
 #include "base/text.h"
 #include "base/when.h"
 #include "mailbox/index.h"
 #include "tools/bench/corpus.h"
-#include "tools/bench/load/link.h"
+#include "tools/bench/load/client.h"
 
 #define MAX_CLIENTS 256
 #define MAX_COUNT 100000000
@@ -37,7 +38,7 @@ struct load {
     int64_t port, clients, users, first, count, rate;
     const char *target, *token;
     bool reconnect, vary;
-    struct buf mails; /* of struct mail */
+    ARRAY_OF(struct mail) mails;
     double start;
     float *latencies;
     _Atomic int64_t taken;
@@ -53,10 +54,10 @@ static void stop(int signal)
 
 static bool add_mail(void *context, const struct index_entry *entry, struct error *err)
 {
+    struct load *load = context;
     struct mail mail = { .label = entry->label };
-    bool ok = corpus_read_message(entry->path, &mail.bytes, err);
-    buf_add(context, &mail, sizeof mail);
-    return ok;
+    return corpus_read_message(entry->path, &mail.bytes, err) &&
+           (array_add(&load->mails, mail) || error_no_memory(err));
 }
 
 /* The words open the body, and spell the number in letters. */
@@ -87,25 +88,24 @@ static double await_turn(const struct load *load, int64_t turn)
     return due;
 }
 
-static bool send_one(struct load *load, int64_t turn, struct link *link, struct buf *room,
+static bool send_one(struct load *load, int64_t turn, struct client *client, struct buf *room,
                      struct error *err)
 {
     int64_t number = load->first + turn;
-    const struct mail *mail = (const struct mail *)(const void *)load->mails.data +
-                              (size_t)number % (load->mails.len / sizeof *mail);
+    const struct mail *mail = &load->mails.items[(size_t)number % load->mails.count];
     char user[64], target[256];
     snprintf(user, sizeof user, "user%lld@example.org", (long long)(number % load->users));
-    struct parcel parcel = { buf_span(&mail->bytes), user, load->target, load->token,
-                             load->reconnect };
+    struct request request = { buf_span(&mail->bytes), user, load->target, load->token,
+                               load->reconnect };
     if (load->target != NULL && load->target[strlen(load->target) - 1] == '/') {
         snprintf(target, sizeof target, "%s%s?user=", load->target, label_names[mail->label]);
-        parcel.target = target;
+        request.target = target;
     }
     if (load->vary)
-        parcel.message = vary(parcel.message, number, room);
+        request.message = vary(request.message, number, room);
 
     double since = await_turn(load, turn);
-    bool ok = (load->target != NULL ? http_send : milter_send)(link, &parcel, err);
+    bool ok = (load->target != NULL ? http_send : milter_send)(client, &request, err);
     load->latencies[turn] = (float)(when_monotonic() - since);
     return ok;
 }
@@ -113,19 +113,18 @@ static bool send_one(struct load *load, int64_t turn, struct link *link, struct 
 static void *run_client(void *context)
 {
     struct load *load = context;
-    struct link link = { .port = (uint16_t)load->port };
+    struct client client = { .port = (uint16_t)load->port };
     struct buf room = { 0 };
     struct error err;
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     for (int64_t turn; !stopping && (turn = load->taken++) < load->count;)
-        if (!send_one(load, turn, &link, &room, &err)) {
+        if (!send_one(load, turn, &client, &room, &err)) {
             fprintf(stderr, "bench-load: %s\n", err.text);
             stopping = failed = true;
         }
-    link_close(&link);
-    buf_free(&link.out);
+    client_close(&client);
     buf_free(&room);
     return NULL;
 }
@@ -227,9 +226,9 @@ int main(int argc, char **argv)
     }
     struct error err;
     load.latencies = calloc((size_t)load.count, sizeof *load.latencies);
-    bool ok = index_read(argv[optind], add_mail, &load.mails, &err) &&
-              ((load.latencies != NULL && !load.mails.failed) || error_no_memory(&err)) &&
-              (load.mails.len > 0 || error_set(&err, ERROR_INVALID, "the index is empty")) &&
+    bool ok = index_read(argv[optind], add_mail, &load, &err) &&
+              (load.latencies != NULL || error_no_memory(&err)) &&
+              (load.mails.count > 0 || error_set(&err, ERROR_INVALID, "the index is empty")) &&
               run_clients(&load, &err);
     if (!ok)
         fprintf(stderr, "bench-load: %s\n", err.text);
