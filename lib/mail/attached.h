@@ -3,7 +3,7 @@
 #define MAIL_ATTACHED_H
 #include "base/span.h"
 
-/* The bytes last for the call. Return false to hear of no more messages. */
+/* The bytes last for the call. Return false to stop. */
 typedef bool mail_attached_fn(void *context, struct span message);
 
 /* Calls `each` with the raw bytes of every message attached to the report, in order: parts of type
