@@ -15,7 +15,8 @@ lib_deps = [
   dependency('zlib'),
 ]
 
-foreach layer : ['base', 'config', 'mail', 'mailbox', 'tokenize', 'model', 'store', 'filter',
+foreach layer : ['base', 'config', 'mail', 'mailbox', 'tokenize', 'model', 'store', 'accounts',
+                 'learn', 'policy', 'filter',
                  'report', 'eval']
   subdir(layer)
 endforeach

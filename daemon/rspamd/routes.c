@@ -90,14 +90,14 @@ static bool handle_stat(struct request *request, struct error *err)
     }
     struct filter_status status;
     filter_status(request->filter, &status);
-    json_int_t learned = status.learned[LABEL_SPAM] + status.learned[LABEL_HAM];
+    json_int_t learned = status.counts.learned[LABEL_SPAM] + status.counts.learned[LABEL_HAM];
     json_int_t users = (json_int_t)status.users;
     /* rspamc shows each count as a share of "scanned", so all three are since the start. */
     json_t *answer =
         json_pack("{s:I, s:I, s:I, s:I, s:I, s:[o, o]}", "scanned", spam + ham, "spam_count", spam,
                   "ham_count", ham, "learned", learned, "total_learns", learned, "statfiles",
-                  describe_class("BAYES_SPAM", status.learned[LABEL_SPAM], users),
-                  describe_class("BAYES_HAM", status.learned[LABEL_HAM], users));
+                  describe_class("BAYES_SPAM", status.counts.learned[LABEL_SPAM], users),
+                  describe_class("BAYES_HAM", status.counts.learned[LABEL_HAM], users));
     return reply_json(&request->reply, answer, err);
 }
 

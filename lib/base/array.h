@@ -25,6 +25,11 @@
      (array)->failed ? false                                                                       \
                      : ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count > 0))
 
+/* With a function as for qsort(). */
+#define array_sort(array, compare)                                                                 \
+    ((array)->count > 1 ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)   \
+                        : (void)0)
+
 /* Leaves it empty and usable. */
 #define array_free(array) (free((array)->items), *(array) = (__typeof__(*(array))){ 0 })
 

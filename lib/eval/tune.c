@@ -102,21 +102,16 @@ static json_t *tuning_json(const struct tuning *tuning, double rate, double curr
 
 json_t *tune_report(struct filter *filter, double rate, struct error *err)
 {
-    struct trial *trials;
+    struct scored *rows;
     size_t count;
-    if (!filter_trials(filter, &trials, &count, err))
+    if (!filter_validation(filter, &rows, &count, err))
         return NULL;
-    struct scored *rows = calloc(count + 1, sizeof *rows);
-    for (size_t i = 0; rows != NULL && i < count; i++)
-        rows[i] = (struct scored){ filter_probability(filter, trials[i].score), trials[i].spam };
     struct config config;
     struct tuning tuning;
     filter_config(filter, &config);
-    json_t *report = rows != NULL && tune(rows, count, rate, &tuning)
-                         ? tuning_json(&tuning, rate, config.policy.spam)
-                         : NULL;
+    json_t *report =
+        tune(rows, count, rate, &tuning) ? tuning_json(&tuning, rate, config.policy.spam) : NULL;
     free(rows);
-    free(trials);
     if (report == NULL)
         error_no_memory(err);
     return report;

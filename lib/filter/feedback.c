@@ -1,21 +1,18 @@
 /* Feedback: each caller prepares its own messages, then one of them commits and applies all that
  * are waiting, so that many reports share one sync. */
-#include <stdlib.h>
-#include <string.h>
+#include <pthread.h>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "filter/revision.h"
+#include "filter/internal.h"
+#include "policy/judge.h"
 
 #define WORTH_A_THREAD 32 /* messages */
-
-const char *const outcome_names[] = { "learned", "relabelled", "duplicate", "forgotten",
-                                      "unknown" };
 
 struct item {
     char user[USER_SIZE];
     struct entry entry;
-    struct earlier_scan scan;
+    struct found_scan scan;
     const struct sample *sample; /* NULL only for a forget by id where no text is kept */
     struct features features;
     struct buf packed;
@@ -30,70 +27,62 @@ struct submission {
     struct error *err;
 };
 
-static bool find_by_id(struct filter *filter, struct workspace *workspace, const char *text,
-                       struct item *item, struct error *err)
+/* A mailbox copy lacks the envelope, so a report learns from the scan if there was one. */
+static bool find_message(struct filter *filter, const struct feedback_request *request,
+                         struct item *item, struct error *err)
 {
-    struct digest id;
-    const struct history_query query = { .id = &id,
-                                         .user = item->user[0] == '\0' ? NULL : item->user };
-    if (text != NULL && digest_parse(text, &id) &&
-        !recent_find(filter, workspace, &query, &item->scan, err))
+    const struct scan_lookup lookup = { request->id, request->sample, .user = item->user };
+    const struct found_scan *scan = &item->scan;
+    if (request->sample != NULL && (request->sample->flags & SAMPLE_EMPTY))
+        return error_set(err, ERROR_INVALID, "the message is empty");
+    if ((request->sample == NULL || request->source == SOURCE_REPORT) &&
+        !filter_find_scan(filter, &lookup, &item->scan, err))
         return false;
-    if (!item->scan.found)
+    if (request->sample == NULL && scan->record == NULL)
         return error_set(err, ERROR_MISSING,
                          "no scan with this id%s is in the history; send the message itself",
-                         query.user != NULL ? " for this mailbox" : "");
-    if (item->scan.sample == NULL && item->entry.label != LABEL_NONE)
-        return error_set(
-            err, ERROR_CONFLICT,
-            "the text of this scan was not kept (history.text is off); send the message itself");
-    item->sample = item->scan.sample;
-    item->entry.fingerprint = item->scan.fingerprint;
-    return true;
-}
-
-/* A mailbox copy lacks the envelope, so a report learns from the scan if there was one. */
-static bool find_by_content(struct filter *filter, struct workspace *workspace,
-                            const struct sample *sample, struct item *item, struct error *err)
-{
-    const struct history_query query = { .fingerprint = &sample->fingerprint,
-                                         .user = item->user[0] == '\0' ? NULL : item->user };
-    if (sample->flags & SAMPLE_EMPTY)
-        return error_set(err, ERROR_INVALID, "the message is empty");
-    if (item->entry.source == SOURCE_REPORT &&
-        !recent_find(filter, workspace, &query, &item->scan, err))
-        return false;
-    item->sample = item->scan.sample != NULL ? item->scan.sample : sample;
-    item->entry.fingerprint = sample->fingerprint;
-    return true;
+                         item->user[0] != '\0' ? " for this mailbox" : "");
+    item->sample = scan->sample != NULL ? scan->sample : request->sample;
+    item->entry.fingerprint =
+        request->sample != NULL ? request->sample->fingerprint : scan->record->fingerprint;
+    return item->sample != NULL || request->label == LABEL_NONE ||
+           error_set(
+               err, ERROR_CONFLICT,
+               "the text of this scan was not kept (history.text is off); send the message itself");
 }
 
 static struct judgement judge_item(struct filter *filter, const struct item *item,
-                                   struct reading *reading)
+                                   struct tokenized *message)
 {
     if (item->sample == NULL)
-        return (struct judgement){ .verdict = item->scan.verdict };
-    struct court court = court_open(filter);
-    struct hearing hearing = hearing_reopen(&court, item->sample, reading);
-    struct judgement judgement = judge(&hearing, item->user, NULL);
-    court_close(filter);
+        return (struct judgement){ .verdict = item->entry.was };
+    struct filter_view view = filter_view_open(filter->core.state);
+    struct scoring scoring = scoring_start(&view, message);
+    struct judgement judgement = judge(&scoring, item->user, NULL);
+    filter_view_close(filter->core.state, &view);
     return judgement;
+}
+
+static struct tokenized message_of(const struct item *item)
+{
+    return (struct tokenized){ item->sample, { .features = &item->features } };
 }
 
 static bool within_daily_limit(struct filter *filter, const struct entry *entry, struct error *err)
 {
-    if (entry->source != SOURCE_REPORT || entry->label == LABEL_NONE)
+    if (!source_rules(entry)->affects_trust || entry->label == LABEL_NONE)
         return true;
-    const struct person *person = knowledge_person(court_open(filter).knowledge, entry->user);
-    int64_t limit = filter->config.users.daily_reports;
-    bool within = person == NULL || record_today(&person->record, filter_now(filter)) < limit;
-    court_close(filter);
+    struct filter_view view = filter_view_open(filter->core.state);
+    const struct learned_user *user = learned_user(view.learned, entry->user);
+    int64_t limit = view.settings->config.users.daily_reports;
+    bool within = user == NULL || trust_reports_today(&user->trust, filter_now(filter)) < limit;
+    filter_view_close(filter->core.state, &view);
     return within ||
            error_set(err, ERROR_TOO_LARGE, "%s has made %lld reports today (users.daily_reports)",
                      entry->user, (long long)limit);
 }
 
-static bool prepare(struct filter *filter, struct workspace *workspace,
+static bool prepare(struct filter *filter, struct worker_context *worker,
                     const struct feedback_request *request, struct item *item, struct error *err)
 {
     item->entry = (struct entry){ .kind = ENTRY_FEEDBACK,
@@ -103,35 +92,34 @@ static bool prepare(struct filter *filter, struct workspace *workspace,
                                   .source = request->source,
                                   .was = VERDICT_UNSURE };
     if (!filter_resolve(filter, request->user, item->user, err) ||
-        !within_daily_limit(filter, &item->entry, err) ||
-        !(request->sample != NULL ? find_by_content(filter, workspace, request->sample, item, err)
-                                  : find_by_id(filter, workspace, request->id, item, err)))
+        !within_daily_limit(filter, &item->entry, err) || !find_message(filter, request, item, err))
         return false;
-    if (item->sample != NULL &&
-        !(tokenize(workspace->tokenizer, item->sample, &workspace->features) &&
-          features_copy(&item->features, &workspace->features)))
+    if (item->sample != NULL && !(tokenize(worker->tokenizer, item->sample, &worker->features) &&
+                                  features_copy(&item->features, &worker->features)))
         return error_no_memory(err);
-    if (item->scan.found)
-        item->entry.was = item->scan.verdict;
+
+    const struct scan_record *scan = item->scan.record;
+    struct tokenized message = message_of(item);
+    if (scan != NULL)
+        item->entry.was = item->user[0] == '\0'
+                              ? scan->judgement.verdict
+                              : scan_recipient(scan, item->user)->judgement.verdict;
     else if (request->source == SOURCE_REPORT)
-        item->entry.was =
-            judge_item(filter, item, &(struct reading){ .features = &item->features }).verdict;
+        item->entry.was = judge_item(filter, item, &message).verdict;
     if (request->label != LABEL_NONE &&
-        !sample_pack(workspace->codec, item->sample, &item->packed, err))
+        !sample_pack(worker->codec, item->sample, &item->packed, err))
         return false;
     item->entry.data = buf_span(&item->packed);
     return true;
 }
 
-static bool batch_exists(struct filter *filter, struct workspace *workspace, int64_t batch,
-                         struct error *err)
+static bool batch_exists(struct filter *filter, int64_t batch, struct error *err)
 {
     const struct ledger_query query = { .batch = batch, .kinds = 1 << ENTRY_BATCH };
-    bool found = false;
-    if (batch > 0 && !(workspace_connect(filter, workspace, err) &&
-                       ledger_has(workspace->store, query, &found, err)))
-        return false;
-    return found || error_set(err, ERROR_MISSING, "there is no batch %lld", (long long)batch);
+    int64_t found = 0;
+    return (batch < 0 || filter_ledger_first(filter, query, &found, NULL, err)) &&
+           (found != 0 ||
+            error_set(err, ERROR_MISSING, "there is no batch %lld", (long long)batch));
 }
 
 /* Some of a submission's messages, for one thread to prepare. */
@@ -149,15 +137,15 @@ static void *prepare_share(void *context)
     struct share *share = context;
     struct filter *filter = share->filter;
     const struct feedback_request *requests = share->requests;
-    struct workspace *workspace = workspace_take(filter, &share->err);
-    bool ok = workspace != NULL;
+    struct worker_context *worker = worker_take(filter->core.workers, &share->err);
+    bool ok = worker != NULL;
     for (size_t i = 0; ok && i < share->count; i++) {
         bool batch_known =
             requests[i].batch == 0 || (i > 0 && requests[i].batch == requests[i - 1].batch);
-        ok = (batch_known || batch_exists(filter, workspace, requests[i].batch, &share->err)) &&
-             prepare(filter, workspace, &requests[i], &share->items[i], &share->err);
+        ok = (batch_known || batch_exists(filter, requests[i].batch, &share->err)) &&
+             prepare(filter, worker, &requests[i], &share->items[i], &share->err);
     }
-    filter_return(filter, workspace);
+    worker_put(worker);
     share->ok = ok;
     return NULL;
 }
@@ -185,86 +173,71 @@ static bool prepare_all(struct filter *filter, const struct feedback_request *re
     return false;
 }
 
-/* The labels as they will stand after the entries so far in this transaction. */
-struct draft {
-    struct map opinions;
-    /* During a rebuild the serving labels may be about to go, so a seeming repeat is written too.
-     */
-    bool write_all;
-    int64_t now;
-};
-
-static bool append_item(struct filter *filter, struct draft *draft, struct item *item,
+/* `pending` is a map of struct user_label: those that this transaction has changed so far. */
+static bool append_item(struct writer *writer, struct map *pending, struct item *item,
                         struct error *err)
 {
     struct entry *entry = &item->entry;
-    struct opinion_key key = opinion_key_of(item->user, &entry->fingerprint);
-    struct opinion *opinion = map_get(&draft->opinions, &key);
-    struct current_label standing =
-        opinion != NULL ? opinion->standing
-                        : knowledge_standing(filter->knowledge, item->user, &entry->fingerprint);
-    item->result->outcome = outcome_of(standing, entry);
-    if (!outcome_changes(item->result->outcome) && !draft->write_all)
+    struct label_key key = label_key_of(item->user, &entry->fingerprint);
+    struct user_label *label = map_get(pending, &key);
+    item->result->outcome = outcome_of(
+        label != NULL ? label->current
+                      : learned_label(writer_learned(writer), item->user, &entry->fingerprint),
+        entry);
+    /* A rebuild may be about to remove the label that this one seems to repeat. */
+    if (!outcome_changes(item->result->outcome) && writer_is_exact(writer))
         return true;
-
-    entry->time = draft->now;
-    if ((opinion = map_put(&draft->opinions, &key)) == NULL)
+    if ((label = map_put(pending, &key)) == NULL)
         return error_no_memory(err);
-    opinion->standing = (struct current_label){ entry->label, entry->source, 0 };
-    return writer_append(filter, entry, err);
+    label->current = (struct current_label){ entry->label, entry->source, 0 };
+    return writer_append(writer, entry, err);
 }
 
-static bool append_group(struct filter *filter, struct ticket *first, struct error *err)
+static bool append_group(struct writer *writer, struct ticket *first, struct error *err)
 {
-    struct draft draft = { MAP_OF(struct opinion, key),
-                           filter->writer.tutor.failed || rebuilder_pending(&filter->rebuilder),
-                           filter_now(filter) };
+    struct map pending = MAP_OF(struct user_label, key);
     bool ok = true;
     for (struct ticket *ticket = first; ok && ticket != NULL; ticket = ticket->next) {
         const struct submission *submission = (const struct submission *)ticket;
         for (size_t i = 0; ok && i < submission->count; i++)
-            ok = append_item(filter, &draft, &submission->items[i], err);
+            ok = append_item(writer, &pending, &submission->items[i], err);
     }
-    map_free(&draft.opinions);
+    map_free(&pending);
     return ok;
 }
 
-static bool is_contrarian(const struct filter *filter, const struct entry *entry)
+static bool is_contrarian(const struct writer *writer, const struct entry *entry)
 {
-    const struct person *person = knowledge_person(filter->knowledge, entry->user);
-    return person != NULL && record_is_contrarian(&person->record, entry->time);
+    const struct learned_user *user = learned_user(writer_learned(writer), entry->user);
+    return user != NULL && trust_is_contrarian(&user->trust, entry->time);
 }
 
-/* The same as replay_entry(), with the features that the caller has already made. */
 static void apply_item(struct filter *filter, const struct item *item)
 {
     const struct entry *entry = &item->entry;
     struct feedback_result *result = item->result;
-    struct reading reading = { .features = &item->features };
-    result->after = result->before = judge_item(filter, item, &reading);
+    struct tokenized message = message_of(item);
+    result->after = result->before = judge_item(filter, item, &message);
     result->entry = entry->seq;
     if (entry->seq == 0)
         return;
 
-    bool labelled = entry->label != LABEL_NONE, was_contrarian = is_contrarian(filter, entry);
-    pthread_rwlock_wrlock(&filter->model);
-    knowledge_learn(filter->knowledge, &filter->writer.tutor, entry, labelled ? item->sample : NULL,
-                    labelled ? &reading : NULL);
-    filter->knowledge->tally.position = filter->writer.position = entry->seq;
-    pthread_rwlock_unlock(&filter->model);
-    writer_thin_model(filter);
-    result->after = judge_item(filter, item, &reading);
-    if (!was_contrarian && is_contrarian(filter, entry))
+    bool was_contrarian = is_contrarian(filter->writer, entry);
+    writer_apply(filter->writer, entry, &message, &(struct error){ 0 });
+    result->after = judge_item(filter, item, &message);
+    if (!was_contrarian && is_contrarian(filter->writer, entry))
         log_event(LOG_LEVEL_WARNING, "contrarian", "user=%s warning=%s", entry->user,
                   "many of this user's reports go against everyone else's labels; see chaffctl "
                   "feedback list and chaffctl undo");
 }
 
-static void serve_group(struct filter *filter, struct ticket *first)
+static void serve_group(void *context, struct ticket *first)
 {
+    struct filter *filter = context;
+    struct writer *writer = filter->writer;
     struct error err;
     bool ok =
-        writer_begin(filter, &err) && writer_end(filter, append_group(filter, first, &err), &err);
+        writer_begin(writer, &err) && writer_end(writer, append_group(writer, first, &err), &err);
     for (struct ticket *ticket = first; ticket != NULL; ticket = ticket->next) {
         struct submission *submission = (struct submission *)ticket;
         submission->ok =
@@ -283,8 +256,8 @@ static void log_item(const struct item *item)
         "label=%s outcome=%s user=%s source=%s entry=%lld batch=%lld id=%s before=%.3f after=%.3f",
         label_names[item->entry.label], outcome_names[result->outcome], item->user,
         source_names[item->entry.source], (long long)result->entry, (long long)item->entry.batch,
-        item->scan.found ? digest_format(&item->scan.id, id) : "", result->before.score,
-        result->after.score);
+        item->scan.record != NULL ? digest_format(&item->scan.record->id, id) : "",
+        result->before.score, result->after.score);
 }
 
 bool filter_feedback_many(struct filter *filter, const struct feedback_request *requests,
@@ -301,14 +274,14 @@ bool filter_feedback_many(struct filter *filter, const struct feedback_request *
         submission.items[i].result = &results[i];
 
     if (prepare_all(filter, requests, &submission))
-        writer_join_group(filter, &submission.ticket, serve_group);
+        turn_join_group(writer_turn(filter->writer), &submission.ticket, serve_group, filter);
     for (size_t i = 0; i < count; i++) {
         struct item *item = &submission.items[i];
         if (submission.ok) {
             filter->outcomes[results[i].outcome]++;
             log_item(item);
         }
-        sample_free(item->scan.sample);
+        found_scan_free(&item->scan);
         features_free(&item->features);
         buf_free(&item->packed);
     }
@@ -327,19 +300,19 @@ struct new_batch {
     const char *note;
 };
 
-static bool append_batch(struct filter *filter, void *context, struct error *err)
+static bool append_batch(struct writer *writer, void *context, struct error *err)
 {
     struct new_batch *batch = context;
     char note[BATCH_NOTE_SIZE];
     text_copy_printable(note, sizeof note, span_of(batch->note));
-    return writer_append_json(filter, &batch->entry, json_pack("{ss}", "note", note), err);
+    return writer_append_json(writer, &batch->entry, json_pack("{ss}", "note", note), err);
 }
 
 bool filter_open_batch(struct filter *filter, enum source source, const char *note, int64_t *batch,
                        struct error *err)
 {
     struct new_batch opened = { { .kind = ENTRY_BATCH, .user = "", .source = source }, note };
-    bool ok = writer_change(filter, append_batch, &opened, err);
+    bool ok = writer_change(filter->writer, append_batch, &opened, err);
     *batch = opened.entry.seq;
     return ok;
 }

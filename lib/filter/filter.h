@@ -1,18 +1,17 @@
-/* The one door for callers: judging mail and learning from it. accounts.h, revise.h and inspect.h
- * hold the rest. Every call is safe on any thread. filter_reader(), filter_scan() and
- * filter_authenticate() wait for neither writes nor the network; others may block.
+/* The one door for callers: judging mail and learning from it. users.h, query.h and revise.h
+ * hold the rest. Every call is safe on any thread. filter_reader(), filter_scan(),
+ * filter_reconfigure() and filter_authenticate() wait for neither writes nor the network; others
+ * may block.
  *
  * A `user` is a name as a client gave it, and is resolved here; NULL or "" means the site. Whether
  * the client may act for that user is the caller's question: see filter_acts_for(). */
 #ifndef FILTER_FILTER_H
 #define FILTER_FILTER_H
-#include "config/config.h"
+#include "accounts/addresses.h"
+#include "learn/sources.h"
 #include "mail/reader.h"
-#include "store/ledger.h"
 
-#define USER_SIZE 321              /* the longest address of RFC 5321, and a NUL */
-#define FILTER_MAX_RECIPIENTS 1000 /* after aliases; past it, mail is neither held nor rejected */
-#define FILTER_MAX_GROUP 1000      /* messages in one filter_feedback_many() */
+#define FILTER_MAX_GROUP 1000 /* messages in one filter_feedback_many() */
 
 struct filter;
 
@@ -31,8 +30,8 @@ struct filter *filter_open(const struct config *config, const struct filter_simu
 /* Whether the files that the config names, such as the alias map, can be used. */
 bool filter_check_config(const struct config *config, struct error *err);
 
-/* Takes new settings and rereads the alias map, or keeps the old ones. It waits for a write only
- * if the learner's settings change, and never for the network. */
+/* Takes new settings and rereads the alias map, or keeps the old ones. A rebuild that they
+ * call for starts within a second. */
 bool filter_reconfigure(struct filter *filter, const struct config *config, struct error *err);
 
 /* Makes calls that wait for a rebuild give up, so that a shutdown need not wait for it. */
@@ -41,7 +40,7 @@ void filter_interrupt(struct filter *filter);
 /* Writes what is pending. No other call may be under way. */
 void filter_close(struct filter *filter);
 
-/* A mail reader with the site's key and settings. Imported mail has no say on authentication. */
+/* A mail reader with the site's key and settings. Imported mail's authentication is ignored. */
 struct mail_reader *filter_reader(struct filter *filter, bool imported);
 
 struct scan_request {
@@ -51,14 +50,13 @@ struct scan_request {
     const char *queue_id;          /* may be NULL */
     enum channel channel;
     bool from_mta;    /* on its way to a mailbox, so silence may teach */
-    bool at_delivery; /* a second look for one mailbox: use its earlier scan, if there is one */
+    bool at_delivery; /* for one user, at delivery: use the earlier scan, if there is one */
     bool unrecorded;  /* no history, no log line, no id */
 };
 
 struct scan_result {
     char id[DIGEST_TEXT_SIZE];
-    /* With several mailboxes: the site's numbers; their verdict if they agree, else the site's;
-     * and the mildest of their actions. In shadow mode the action is always ACTION_ACCEPT. */
+    /* With several users, as judge_for_all() gives it. In shadow mode the action is to accept. */
     struct judgement judgement;
     bool truncated;
     bool shadow; /* the message must be left as it is */
@@ -67,17 +65,6 @@ struct scan_result {
 /* Judges, records and logs a message. It fails only without memory. */
 bool filter_scan(struct filter *filter, const struct scan_request *request,
                  struct scan_result *result, struct error *err);
-
-enum outcome {
-    OUTCOME_LEARNED,
-    OUTCOME_RELABELLED,
-    OUTCOME_DUPLICATE,
-    OUTCOME_FORGOTTEN,
-    OUTCOME_UNKNOWN, /* there was nothing to forget */
-    OUTCOME_COUNT
-};
-
-extern const char *const outcome_names[OUTCOME_COUNT];
 
 struct feedback_request {
     const char *user;

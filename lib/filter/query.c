@@ -1,146 +1,118 @@
-#include "filter/query.h"
-
-#include <stdlib.h>
-#include <time.h>
-
+/* The questions of query.h that memory answers. */
 #include "filter/internal.h"
-#include "store/transfer.h"
-
-struct court court_open(struct filter *filter)
-{
-    pthread_rwlock_rdlock(&filter->rules);
-    pthread_rwlock_rdlock(&filter->model);
-    return (struct court){ &filter->config.policy, filter->directory, filter->knowledge };
-}
-
-void court_close(struct filter *filter)
-{
-    pthread_rwlock_unlock(&filter->model);
-    pthread_rwlock_unlock(&filter->rules);
-}
+#include "policy/judge.h"
 
 int64_t filter_now(const struct filter *filter)
 {
-    const struct filter_simulation *simulation = &filter->simulation;
-    return simulation->clock != NULL ? simulation->clock(simulation->context) : time(NULL);
+    return filter->core.clock(filter->core.clock_context);
 }
 
 void filter_config(struct filter *filter, struct config *config)
 {
-    pthread_rwlock_rdlock(&filter->rules);
-    *config = filter->config;
-    pthread_rwlock_unlock(&filter->rules);
+    struct settings *settings = state_settings(filter->core.state);
+    *config = settings->config;
+    settings_release(settings);
+}
+
+struct sample *filter_unpack(struct filter *filter, struct span packed)
+{
+    struct error err;
+    struct worker_context *worker = packed.len > 0 ? worker_take(filter->core.workers, &err) : NULL;
+    struct sample *sample = worker != NULL ? sample_unpack(worker->codec, packed, &err) : NULL;
+    worker_put(worker);
+    return sample;
+}
+
+bool filter_tokenize(struct filter *filter, const struct sample *sample, struct features *features,
+                     feature_origin_fn *each, void *context)
+{
+    struct error err;
+    struct worker_context *worker = worker_take(filter->core.workers, &err);
+    bool ok = worker != NULL && tokenize_named(worker->tokenizer, sample, features, each, context);
+    worker_put(worker);
+    return ok;
 }
 
 void filter_explain(struct filter *filter, const char *user, const struct sample *sample,
-                    const struct features *features, struct reasons *reasons, double *shares)
+                    const struct features *features, struct explanation *explanation,
+                    double *shares)
 {
-    struct court court = court_open(filter);
-    struct hearing hearing = hearing_open(&court, sample, features);
-    struct grounds grounds;
-    *reasons = (struct reasons){ .judgement = judge(&hearing, user != NULL ? user : "", &grounds) };
-    reasons->correction = grounds.correction;
-    if (grounds.listed != NULL) {
-        snprintf(reasons->list_owner, USER_SIZE, "%s", grounds.listed->owner);
-        snprintf(reasons->list_sender, USER_SIZE, "%s", grounds.listed->sender);
+    struct filter_view view = filter_view_open(filter->core.state);
+    struct scoring scoring =
+        scoring_start(&view, &(struct tokenized){ sample, { .features = features } });
+    struct reason reason;
+    *explanation = (struct explanation){ .judgement = judge(&scoring, user, &reason) };
+    explanation->correction = reason.correction;
+    if (reason.listed != NULL) {
+        snprintf(explanation->list_owner, USER_SIZE, "%s", reason.listed->owner);
+        snprintf(explanation->list_sender, USER_SIZE, "%s", reason.listed->sender);
     }
-    if (shares != NULL)
-        model_explain(court.knowledge->model, features, shares);
-    court_close(filter);
+    model_explain(view.learned->model, features, shares);
+    filter_view_close(filter->core.state, &view);
 }
 
 struct current_label filter_current_label(struct filter *filter, const char *user,
                                           const struct digest *fingerprint)
 {
-    struct current_label standing =
-        knowledge_standing(court_open(filter).knowledge, user != NULL ? user : "", fingerprint);
-    court_close(filter);
-    return standing;
+    struct filter_view view = filter_view_open(filter->core.state);
+    struct current_label label = learned_label(view.learned, user != NULL ? user : "", fingerprint);
+    filter_view_close(filter->core.state, &view);
+    return label;
 }
 
 bool filter_is_undone(struct filter *filter, int64_t entry)
 {
-    bool undone = map_get(&court_open(filter).knowledge->undone, &entry) != NULL;
-    court_close(filter);
+    struct filter_view view = filter_view_open(filter->core.state);
+    bool undone = map_get(&view.learned->undone, &entry) != NULL;
+    filter_view_close(filter->core.state, &view);
     return undone;
-}
-
-static void report_knowledge(const struct court *court, int64_t now, struct filter_status *status)
-{
-    const struct knowledge *knowledge = court->knowledge;
-    const struct tally *tally = &knowledge->tally;
-    for (size_t label = 0; label < LABEL_COUNT; label++) {
-        status->learned[label] = tally->learned[label];
-        status->site[label] = tally->site[label];
-    }
-    status->silence = tally->silence;
-    status->position = tally->position;
-    status->last_feedback = tally->last_feedback;
-    status->model_features = model_size(knowledge->model).features;
-    status->model_bytes = knowledge_bytes(knowledge);
-    status->trained = judge_is_trained(court->policy, tally->site);
-    for (size_t i = 0; i < knowledge->people.count; i++) {
-        const struct person *person = map_at(&knowledge->people, i);
-        status->users += person->name[0] != '\0';
-        status->contrarians += record_is_contrarian(&person->record, now);
-    }
 }
 
 void filter_status(struct filter *filter, struct filter_status *status)
 {
+    struct core *core = &filter->core;
     int64_t now = filter_now(filter);
-    *status = (struct filter_status){ .scanned = filter->scanned,
-                                      .rebuilding = rebuilder_pending(&filter->rebuilder) };
+    bool rebuilding =
+        writer_reload_is_pending(filter->writer) || rebuilder_is_pending(core->rebuilder);
+    struct filter_view view = filter_view_open(core->state);
+    const struct learned *learned = view.learned;
+    const struct learner_settings configured = learner_from_config(&view.settings->config, now);
+    *status = (struct filter_status){
+        .scanned = filter->scanned,
+        .counts = learned->counts,
+        .model_features = model_size(learned->model).features,
+        .model_bytes = learned_bytes(learned),
+        .trained = is_trained(&view, learned->counts.site),
+        .rebuilding = rebuilding,
+        .needs_retrain = !rebuilding && !learner_equal(&configured, &learned->settings),
+        .history_dropped = history_queue_dropped(core->history),
+        .history_queue = history_queue_length(core->history),
+    };
+    for (size_t i = 0; i < learned->users.count; i++) {
+        const struct learned_user *user = map_at(&learned->users, i);
+        status->users += user->name[0] != '\0';
+        status->contrarians += trust_is_contrarian(&user->trust, now);
+    }
+    filter_view_close(core->state, &view);
+
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         status->outcomes[i] = filter->outcomes[i];
-
-    struct court court = court_open(filter);
-    struct recipe configured = recipe_from_config(&filter->config, now);
-    status->needs_retrain =
-        !status->rebuilding && !recipe_equal(&configured, &court.knowledge->recipe);
-    report_knowledge(&court, now, status);
-    court_close(filter);
-
-    pthread_mutex_lock(&filter->writer.lock);
-    status->feedback_queue = filter->writer.queued;
-    pthread_mutex_unlock(&filter->writer.lock);
-    recent_report(&filter->recent, status);
-    trouble_report(&filter->trouble, status);
+    status->feedback_queue = turn_queued(writer_turn(filter->writer));
+    status->store_errors = health_failures(core->health, &status->store_error);
 }
 
-bool filter_trials(struct filter *filter, struct trial **trials, size_t *count, struct error *err)
+bool filter_validation(struct filter *filter, struct scored **rows, size_t *count,
+                       struct error *err)
 {
-    const struct knowledge *knowledge = court_open(filter).knowledge;
-    size_t ever = (size_t)knowledge->tally.trials;
-    *count = ever < FILTER_MAX_TRIALS ? ever : FILTER_MAX_TRIALS;
-    *trials = calloc(*count + 1, sizeof **trials);
-    for (size_t i = 0; *trials != NULL && i < *count; i++)
-        (*trials)[i] = knowledge->trials[(ever - *count + i) % FILTER_MAX_TRIALS];
-    court_close(filter);
-    return *trials != NULL || error_no_memory(err);
-}
-
-double filter_probability(struct filter *filter, double score)
-{
-    double probability = model_probability(court_open(filter).knowledge->model, score);
-    court_close(filter);
-    return probability;
-}
-
-bool filter_nodes(struct filter *filter, store_node_fn *each, void *context, struct error *err)
-{
-    struct workspace *workspace = filter_borrow(filter, err);
-    bool ok = workspace != NULL && store_nodes(workspace->store, each, context, err);
-    filter_return(filter, workspace);
-    return ok;
-}
-
-bool filter_backup(struct filter *filter, const char *path, struct error *err)
-{
-    struct transfer_summary summary;
-    filter_flush(filter);
-    struct workspace *workspace = filter_borrow(filter, err);
-    bool ok = workspace != NULL && store_backup(workspace->store, path, &summary, err);
-    filter_return(filter, workspace);
-    return ok;
+    struct filter_view view = filter_view_open(filter->core.state);
+    const struct learned *learned = view.learned;
+    *count = learned_validation_count(learned);
+    *rows = calloc(*count + 1, sizeof **rows);
+    size_t oldest = (size_t)learned->counts.validation - *count;
+    for (size_t i = 0; *rows != NULL && i < *count; i++) {
+        struct validation_score kept = learned->validation[(oldest + i) % MAX_VALIDATION_SCORES];
+        (*rows)[i] = (struct scored){ model_probability(learned->model, kept.score), kept.spam };
+    }
+    filter_view_close(filter->core.state, &view);
+    return *rows != NULL || error_no_memory(err);
 }

@@ -1,63 +1,47 @@
-/* Read-only views of a running filter, for reports. Users here are already resolved. */
+/* Questions to a running filter, for reports. Users here are already resolved. A function that is
+ * passed to one of these calls may call the filter again. */
 #ifndef FILTER_QUERY_H
 #define FILTER_QUERY_H
 #include "filter/users.h"
-#include "tokenize/tokenize.h"
+#include "learn/learned.h"
+#include "model/measure.h"
+#include "store/history.h"
 
-/* One thread's tools, lent by the filter. */
-struct workspace {
-    struct store *store; /* a reading connection */
-    struct tokenizer *tokenizer;
-    struct sample_codec *codec;
-    struct features features;
-    struct workspace *next; /* the filter's own */
-};
-
-struct workspace *filter_borrow(struct filter *filter, struct error *err);
-void filter_return(struct filter *filter, struct workspace *workspace);
-
-/* Waits until the scans so far are in the store, or until writing them has failed. */
-void filter_flush(struct filter *filter);
-
-bool filter_nodes(struct filter *filter, store_node_fn *each, void *context, struct error *err);
-bool filter_backup(struct filter *filter, const char *path, struct error *err);
+/* These wait for no disk. */
 
 int64_t filter_now(const struct filter *filter);
 
 /* Copies the settings in force. */
 void filter_config(struct filter *filter, struct config *config);
 
+/* NULL if nothing was kept, or if it cannot be read: one bad record must not hide the rest. */
+struct sample *filter_unpack(struct filter *filter, struct span packed);
+
+/* As tokenize_named(), with the site's key; `each` may be NULL. False without memory. */
+bool filter_tokenize(struct filter *filter, const struct sample *sample, struct features *features,
+                     feature_origin_fn *each, void *context);
+
 /* Why a message gets its verdict now. */
-struct reasons {
+struct explanation {
     struct judgement judgement;
     char list_owner[USER_SIZE], list_sender[USER_SIZE]; /* for RULE_ALLOW and RULE_BLOCK */
     int64_t correction; /* for RULE_CORRECTION: the entry of the reported near-copy */
 };
 
-/* Judges without a record. `shares` is NULL, or gets each feature's part of the score. */
+/* Judges without a record. `shares` gets each feature's part of the score. */
 void filter_explain(struct filter *filter, const char *user, const struct sample *sample,
-                    const struct features *features, struct reasons *reasons, double *shares);
-
-/* The label that stands for this user and message. */
-struct current_label {
-    enum label label; /* LABEL_NONE if there is none */
-    enum source source;
-    int64_t entry;
-};
+                    const struct features *features, struct explanation *explanation,
+                    double *shares);
 
 struct current_label filter_current_label(struct filter *filter, const char *user,
                                           const struct digest *fingerprint);
 
-/* Whether an undo that stands names this entry. */
+/* Whether an undo that is in force names this entry. */
 bool filter_is_undone(struct filter *filter, int64_t entry);
 
 struct filter_status {
-    int64_t scanned;              /* ever */
-    int64_t learned[LABEL_COUNT]; /* distinct messages that someone gave each label */
-    int64_t site[LABEL_COUNT];    /* messages that the site's model was taught as each */
-    int64_t silence;              /* labels that stand by silence */
-    int64_t position;             /* the last ledger entry in the model */
-    int64_t last_feedback;        /* 0 for never; silence does not count */
+    int64_t scanned; /* ever */
+    struct learned_counts counts;
     size_t users, contrarians;
     size_t model_features, model_bytes;
     bool trained; /* it has policy.min_learned of each class */
@@ -67,22 +51,46 @@ struct filter_status {
     int64_t outcomes[OUTCOME_COUNT];
     int64_t store_errors, history_dropped;
     size_t feedback_queue, history_queue;
-    char store_error[512]; /* why writing fails; empty while it works */
+    struct error store_error; /* why writing fails; its text is empty while it works */
 };
 
-/* Waits for no disk. */
 void filter_status(struct filter *filter, struct filter_status *status);
 
-struct trial {
-    float score;
-    uint32_t spam;
+/* The probabilities of spam that the newest imported messages had before each was learned, by
+ * today's calibration, oldest first. The caller frees *rows. */
+bool filter_validation(struct filter *filter, struct scored **rows, size_t *count,
+                       struct error *err);
+
+/* These read the store, as the calls of store/ that they are named after. Those about history first
+ * wait for the scans so far to be written. */
+
+bool filter_read_ledger(struct filter *filter, const struct ledger_query *query, ledger_fn *each,
+                        void *context, struct error *err);
+bool filter_ledger_first(struct filter *filter, struct ledger_query query, int64_t *seq,
+                         json_t **data, struct error *err);
+bool filter_read_history(struct filter *filter, const struct history_query *query, history_fn *each,
+                         void *context, struct error *err);
+bool filter_traffic(struct filter *filter, traffic_fn *each, void *context, struct error *err);
+bool filter_usage(struct filter *filter, struct store_usage *usage, struct error *err);
+bool filter_nodes(struct filter *filter, store_node_fn *each, void *context, struct error *err);
+bool filter_backup(struct filter *filter, const char *path, struct error *err);
+
+/* Names a scan by its id, or else by a copy of its message. */
+struct scan_lookup {
+    const char *id;
+    const struct sample *copy;
+    const char *user; /* one of its recipients; NULL or "" for any scan */
+    bool local;       /* this node's scans suffice: do not ask PostgreSQL */
 };
 
-#define FILTER_MAX_TRIALS 50000
+struct found_scan {
+    struct scan_record *record; /* NULL if there is none */
+    struct sample *sample;      /* NULL too where the site keeps no text */
+};
 
-/* The newest imported messages' scores from before each was learned, oldest first. The caller
- * frees *trials. */
-bool filter_trials(struct filter *filter, struct trial **trials, size_t *count, struct error *err);
-
-double filter_probability(struct filter *filter, double score);
+/* Of several scans of a message, finds the newest that an MTA brought, since only those have the
+ * envelope; else the newest. It waits for no write. Free the result even after a failure. */
+bool filter_find_scan(struct filter *filter, const struct scan_lookup *lookup,
+                      struct found_scan *found, struct error *err);
+void found_scan_free(struct found_scan *found);
 #endif

@@ -3,10 +3,8 @@
 #include <math.h>
 
 #include "base/log.h"
-#include "filter/knowledge/replay.h"
+#include "filter/internal.h"
 #include "filter/revise.h"
-#include "filter/revision.h"
-#include "model/measure.h"
 
 /* The test is the newest fifth of the labels, within these bounds. */
 enum {
@@ -17,8 +15,7 @@ enum {
 
 struct test {
     int64_t first, last; /* entry numbers */
-    size_t count;
-    struct buf rows; /* of struct scored */
+    ARRAY_OF(struct scored) rows;
 };
 
 static bool widen_test(void *context, const struct entry *entry)
@@ -30,40 +27,38 @@ static bool widen_test(void *context, const struct entry *entry)
     return true;
 }
 
-static void judge_first(void *context, const struct knowledge *knowledge, const struct entry *entry,
-                        const struct features *features)
+static void score_unlearned(void *context, const struct learned *learned, const struct entry *entry,
+                            const struct features *features)
 {
     struct test *test = context;
-    if (entry->seq < test->first || entry->seq > test->last || entry->source == SOURCE_SILENCE)
-        return;
-    const struct scored row = { model_score(knowledge->model, features).score,
-                                entry->label == LABEL_SPAM };
-    buf_add(&test->rows, &row, sizeof row);
+    if (entry->seq >= test->first && entry->seq <= test->last && !source_is_weak(entry->source))
+        array_add(&test->rows, (struct scored){ model_score(learned->model, features).score,
+                                                entry->label == LABEL_SPAM });
 }
 
-/* Sets *error to the (1-ROCA)% of a model made by this recipe. */
-static bool take_test(struct filter *filter, struct tutor *tutor, const struct recipe *recipe,
-                      struct test *test, double *error, struct error *err)
+/* Sets *error to the (1-ROCA)% of a model with these settings. */
+static bool run_test(struct filter *filter, const struct learner_settings *settings,
+                     struct test *test, double *error, struct error *err)
 {
-    const struct replay replay = { *recipe, INT64_MAX, .watch = judge_first, .context = test,
-                                   .cancel = &filter->stopping };
-    buf_clear(&test->rows);
-    struct knowledge *knowledge = replay_rebuild(tutor, &replay, err);
-    bool ok = knowledge != NULL && (!test->rows.failed || error_no_memory(err));
-    knowledge_free(knowledge);
+    const struct replay replay = { *settings, INT64_MAX, .watch = score_unlearned, .context = test,
+                                   .cancel = &filter->core.stopping };
+    test->rows.count = 0;
+    struct worker_context *worker = worker_take(filter->core.workers, err);
+    struct learned *learned = worker != NULL ? replay_rebuild(worker, &replay, err) : NULL;
+    bool ok = learned != NULL && (!test->rows.failed || error_no_memory(err));
+    learned_free(learned);
+    worker_put(worker);
     malloc_trim(0); /* the rebuild that follows runs on another thread, with another heap */
-    test->count = test->rows.len / sizeof(struct scored);
-    *error = measure_roca_error((const void *)test->rows.data, test->count);
+    *error = measure_roca_error(test->rows.items, test->rows.count);
     return ok;
 }
 
-static bool compare_recipes(struct filter *filter, const struct recipe *old,
-                            const struct recipe *new, struct retrain_result *result,
-                            struct error *err)
+static bool compare_settings(struct filter *filter, const struct learner_settings *new,
+                             struct retrain_result *result, struct error *err)
 {
-    struct filter_status status;
-    filter_status(filter, &status);
-    size_t size = (size_t)(status.learned[LABEL_SPAM] + status.learned[LABEL_HAM]) / TEST_ONE_IN;
+    const struct learner_settings old = state_learner_settings(filter->core.state);
+    const struct learned_counts counts = state_counts(filter->core.state);
+    size_t size = (size_t)(counts.learned[LABEL_SPAM] + counts.learned[LABEL_HAM]) / TEST_ONE_IN;
     if (size < MIN_TEST)
         return true;
 
@@ -73,39 +68,42 @@ static bool compare_recipes(struct filter *filter, const struct recipe *old,
                                          .newest_first = true,
                                          .without_samples = true };
     struct test test = { 0 };
-    struct tutor tutor;
     double old_error = NAN, new_error = NAN;
-    bool ok = filter_tutor_open(filter, &tutor, err) &&
-              ledger_read(tutor.store, &newest, widen_test, &test, err) &&
-              take_test(filter, &tutor, new, &test, &new_error, err);
-    if (recipe_equal(old, new))
+    bool ok = filter_read_ledger(filter, &newest, widen_test, &test, err) &&
+              run_test(filter, new, &test, &new_error, err);
+    if (learner_equal(&old, new))
         old_error = new_error;
     else
-        ok = ok && take_test(filter, &tutor, old, &test, &old_error, err);
-    filter_tutor_close(&tutor);
-    buf_free(&test.rows);
+        ok = ok && run_test(filter, &old, &test, &old_error, err);
     if (ok && !isnan(old_error) && !isnan(new_error))
-        *result = (struct retrain_result){ .tested = test.count,
+        *result = (struct retrain_result){ .tested = test.rows.count,
                                            .old_error = old_error,
                                            .new_error = new_error };
+    array_free(&test.rows);
     return ok;
+}
+
+static bool append_rebuild(struct writer *writer, void *settings, struct error *err)
+{
+    return writer_append_rebuild(writer, settings, err);
 }
 
 bool filter_retrain(struct filter *filter, bool force, struct retrain_result *result,
                     struct error *err)
 {
     *result = (struct retrain_result){ 0 };
-    bool ok = revision_begin(filter, err);
-    struct recipe old = court_open(filter).knowledge->recipe;
-    struct recipe new = recipe_from_config(&filter->config, filter_now(filter));
-    court_close(filter);
+    bool ok = revision_begin(filter->core.rebuilder, err);
+    struct settings *settings = state_settings(filter->core.state);
+    struct learner_settings new = learner_from_config(&settings->config, filter_now(filter));
+    settings_release(settings);
 
-    ok = ok && compare_recipes(filter, &old, &new, result, err);
+    ok = ok && compare_settings(filter, &new, result, err);
     if (ok && (force || result->new_error <= result->old_error))
-        ok = result->promoted = revision_commit(filter, NULL, NULL, &new, err);
-    result->entries = court_open(filter).knowledge->opinions.count;
-    court_close(filter);
-    revision_end(filter);
+        ok = result->promoted = writer_change(filter->writer, append_rebuild, &new, err);
+    struct filter_view view = filter_view_open(filter->core.state);
+    result->entries = view.learned->labels.count;
+    filter_view_close(filter->core.state, &view);
+    revision_end(filter->core.rebuilder);
     if (ok)
         log_event(LOG_LEVEL_INFO, "retrain", "promoted=%d tested=%zu old_error=%.4f new_error=%.4f",
                   result->promoted, result->tested, result->old_error, result->new_error);

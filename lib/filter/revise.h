@@ -32,7 +32,7 @@ bool filter_undo(struct filter *filter, const struct undo_request *request, undo
 
 struct retrain_result {
     bool promoted;
-    size_t entries; /* feedback that the new model rests on */
+    size_t entries; /* labels that the new model has learned */
     size_t tested;  /* newest labelled messages, judged before they were learned; 0 if too few */
     double old_error, new_error; /* (1-ROCA)% on those */
 };

@@ -1,109 +1,75 @@
-/* One scan: find the mailboxes, judge for each, agree on one answer, record and log it. */
+/* One scan: find the users, judge for each, agree on one answer, record and log it. */
 #include <sodium.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "filter/internal.h"
+#include "policy/judge.h"
 
 #define FIELD_SIZE 400 /* of the subject, sender and ids in history */
 
 struct scan {
     const struct scan_request *request;
     const struct sample *sample;
-    struct workspace *workspace;
-    struct mailboxes mailboxes;
-    struct scan_recipient *recipients; /* one for each mailbox */
+    struct settings *settings;
+    struct worker_context *worker;
+    struct user_set users;
+    struct scan_recipient *recipients; /* one for each user */
     struct digest id;
-    bool keep_text;
 };
 
-static void find_mailboxes(struct filter *filter, struct scan *scan)
+struct mail_reader *filter_reader(struct filter *filter, bool imported)
+{
+    struct settings *settings = state_settings(filter->core.state);
+    const struct config_policy *policy = &settings->config.policy;
+    struct mail_options options = {
+        .subject_tag = policy->subject_tag,
+        .header_prefix = policy->header_prefix,
+        .authserv_id = imported || policy->authserv_id[0] == '\0' ? NULL : policy->authserv_id,
+    };
+    memcpy(options.key, filter->keys.fingerprint, sizeof options.key);
+    struct mail_reader *reader = mail_reader_new(&options);
+    settings_release(settings);
+    return reader;
+}
+
+static void find_users(struct scan *scan)
 {
     const struct scan_request *request = scan->request;
-    /* Mail on its way in follows every alias. Otherwise a name that is a mailbox means itself. */
-    bool one_mailbox =
-        request->recipient_count == 1 && (request->at_delivery || !request->from_mta);
-    pthread_rwlock_rdlock(&filter->rules);
-    if (!one_mailbox ||
-        !names_add_resolved(filter->names, request->recipients[0], &scan->mailboxes))
+    const struct addresses *addresses = scan->settings->addresses;
+    /* Mail on its way in follows every alias. Otherwise a name that is a user means that user. */
+    bool one_user = request->recipient_count == 1 && (request->at_delivery || !request->from_mta);
+    if (!one_user || !addresses_add_resolved(addresses, request->recipients[0], &scan->users))
         for (size_t i = 0; i < request->recipient_count; i++)
-            names_expand(filter->names, request->recipients[i], &scan->mailboxes);
-    pthread_rwlock_unlock(&filter->rules);
+            addresses_expand(addresses, request->recipients[i], &scan->users);
 }
 
 static const char *user_at(const struct scan *scan, size_t index)
 {
-    return ((const struct mailbox *)map_at(&scan->mailboxes.map, index))->user;
-}
-
-/* The sample of this message's way in, which has the envelope. Without it, the copy is judged. */
-static struct sample *earlier_sample(struct filter *filter, struct scan *scan)
-{
-    const struct history_query query = { .fingerprint = &scan->sample->fingerprint,
-                                         .user = user_at(scan, 0),
-                                         .local = true };
-    struct earlier_scan earlier;
-    struct error err;
-    if (!recent_find(filter, scan->workspace, &query, &earlier, &err) || earlier.sample == NULL)
-        return NULL;
-    /* The fingerprint leaves out the sender, on whom lists depend. */
-    if (!span_is(earlier.sample->field[SAMPLE_FROM], scan->sample->field[SAMPLE_FROM].data)) {
-        sample_free(earlier.sample);
-        return NULL;
-    }
-    scan->id = earlier.id;
-    return earlier.sample;
-}
-
-static struct judgement shared_judgement(const struct scan *scan, struct hearing *hearing)
-{
-    size_t count = scan->mailboxes.map.count;
-    if (count == 1 && !scan->mailboxes.incomplete)
-        return scan->recipients[0].judgement;
-
-    struct judgement shared = judge(hearing, "", NULL);
-    if (count > 0 && !scan->mailboxes.incomplete) {
-        const struct judgement *first = &scan->recipients[0].judgement;
-        bool agree = true;
-        shared.action = first->action;
-        for (size_t i = 1; i < count; i++) {
-            const struct judgement *other = &scan->recipients[i].judgement;
-            agree = agree && other->verdict == first->verdict;
-            shared.action = other->action < shared.action ? other->action : shared.action;
-        }
-        if (agree && shared.verdict != first->verdict) {
-            shared.verdict = first->verdict;
-            shared.rule = RULE_MAILBOXES;
-        }
-    } else if (scan->mailboxes.incomplete && shared.action > ACTION_TAG) {
-        shared.action = ACTION_ACCEPT; /* not everyone could be asked */
-    }
-    return shared;
+    return ((const struct set_member *)map_at(&scan->users.map, index))->user;
 }
 
 static bool judge_all(struct filter *filter, struct scan *scan, struct scan_result *result,
                       struct error *err)
 {
-    size_t count = scan->mailboxes.map.count;
-    struct features *features = &scan->workspace->features;
+    size_t count = scan->users.map.count;
+    struct features *features = &scan->worker->features;
     scan->recipients = calloc(count + 1, sizeof *scan->recipients);
-    if (scan->recipients == NULL || !tokenize(scan->workspace->tokenizer, scan->sample, features))
+    if (scan->recipients == NULL || !tokenize(scan->worker->tokenizer, scan->sample, features))
         return error_no_memory(err);
 
-    struct court court = court_open(filter);
-    struct hearing hearing = hearing_open(&court, scan->sample, features);
+    struct filter_view view = filter_view_open(filter->core.state);
+    struct scoring scoring =
+        scoring_start(&view, &(struct tokenized){ scan->sample, { .features = features } });
     for (size_t i = 0; i < count; i++)
         scan->recipients[i] =
-            (struct scan_recipient){ user_at(scan, i), judge(&hearing, user_at(scan, i), NULL) };
+            (struct scan_recipient){ user_at(scan, i), judge(&scoring, user_at(scan, i), NULL) };
     *result = (struct scan_result){
-        .judgement = shared_judgement(scan, &hearing),
+        .judgement = judge_for_all(&scoring, scan->recipients, count, scan->users.incomplete),
         .truncated = (scan->sample->flags & SAMPLE_TRUNCATED) != 0,
-        .shadow = court.policy->shadow,
+        .shadow = view.settings->config.policy.shadow,
     };
-    scan->keep_text = filter->config.history.text;
-    court_close(filter);
+    filter_view_close(filter->core.state, &view);
     return true;
 }
 
@@ -116,16 +82,17 @@ static void record_scan(struct filter *filter, const struct scan *scan,
                         const struct scan_result *result)
 {
     const struct sample *sample = scan->sample;
+    bool keep_text = scan->settings->config.history.text;
     char queue_id[FIELD_SIZE], message_id[FIELD_SIZE], sender[FIELD_SIZE], subject[FIELD_SIZE];
     text_copy_printable(queue_id, sizeof queue_id, span_of(scan->request->queue_id));
     text_copy_printable(message_id, sizeof message_id, sample->field[SAMPLE_MESSAGE_ID]);
     text_copy_printable(sender, sizeof sender, sender_of(sample));
     text_copy_printable(subject, sizeof subject,
-                        scan->keep_text ? sample->field[SAMPLE_SUBJECT] : span_of(""));
+                        keep_text ? sample->field[SAMPLE_SUBJECT] : span_of(""));
 
     struct buf packed = { 0 };
     struct error err;
-    if (scan->keep_text && !sample_pack(scan->workspace->codec, sample, &packed, &err))
+    if (keep_text && !sample_pack(scan->worker->codec, sample, &packed, &err))
         buf_clear(&packed);
     const struct scan_record record = {
         .id = scan->id,
@@ -141,10 +108,10 @@ static void record_scan(struct filter *filter, const struct scan *scan,
         .subject = subject,
         .judgement = result->judgement,
         .recipients = scan->recipients,
-        .recipient_count = scan->mailboxes.map.count,
+        .recipient_count = scan->users.map.count,
         .sample = buf_span(&packed),
     };
-    recent_add(&filter->recent, &record);
+    history_queue_add(filter->core.history, &record);
     buf_free(&packed);
     filter->scanned++;
 }
@@ -152,7 +119,7 @@ static void record_scan(struct filter *filter, const struct scan *scan,
 static void log_scan(const struct scan *scan, const struct scan_result *result)
 {
     const struct judgement *judgement = &result->judgement;
-    size_t count = scan->mailboxes.map.count;
+    size_t count = scan->users.map.count;
     log_event(LOG_LEVEL_INFO, scan->request->at_delivery ? "delivery" : "verdict",
               "id=%s verdict=%s probability=%.4f score=%.3f action=%s rule=%s via=%s queue_id=%s "
               "from=%s user=%s recipients=%zu size=%lu truncated=%d shadow=%d",
@@ -166,29 +133,37 @@ static void log_scan(const struct scan *scan, const struct scan_result *result)
 bool filter_scan(struct filter *filter, const struct scan_request *request,
                  struct scan_result *result, struct error *err)
 {
-    struct scan scan = { request, request->sample, workspace_take(filter, err), MAILBOXES_EMPTY,
-                         .recipients = NULL };
-    if (scan.workspace == NULL)
+    struct scan scan = { request, request->sample, .users = USER_SET_EMPTY,
+                         .worker = worker_take(filter->core.workers, err) };
+    if (scan.worker == NULL)
         return false;
-    find_mailboxes(filter, &scan);
-    struct sample *earlier = request->at_delivery && scan.mailboxes.map.count == 1
-                                 ? earlier_sample(filter, &scan)
-                                 : NULL;
-    if (earlier != NULL)
-        scan.sample = earlier;
-    else
+    scan.settings = state_settings(filter->core.state);
+    find_users(&scan);
+
+    /* The scan on the way in had the envelope. If it cannot be found, this copy is judged. */
+    struct found_scan earlier = { 0 };
+    if (request->at_delivery && scan.users.map.count == 1)
+        filter_find_scan(filter,
+                         &(struct scan_lookup){ NULL, request->sample, user_at(&scan, 0), true },
+                         &earlier, &(struct error){ 0 });
+    if (earlier.sample != NULL) {
+        scan.sample = earlier.sample;
+        scan.id = earlier.record->id;
+    } else {
         randombytes_buf(&scan.id, sizeof scan.id);
+    }
 
     bool ok = judge_all(filter, &scan, result, err);
     if (ok && !request->unrecorded) {
         digest_format(&scan.id, result->id);
-        if (earlier == NULL)
+        if (earlier.sample == NULL)
             record_scan(filter, &scan, result);
         log_scan(&scan, result);
     }
-    sample_free(earlier);
+    found_scan_free(&earlier);
     free(scan.recipients);
-    map_free(&scan.mailboxes.map);
-    filter_return(filter, scan.workspace);
+    map_free(&scan.users.map);
+    settings_release(scan.settings);
+    worker_put(scan.worker);
     return ok;
 }

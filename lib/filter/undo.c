@@ -1,22 +1,20 @@
 /* Undo, and its preview. */
 #include "base/log.h"
-#include "filter/knowledge/replay.h"
+#include "filter/internal.h"
 #include "filter/revise.h"
-#include "filter/revision.h"
+#include "policy/judge.h"
 
 struct undo {
     struct filter *filter;
     const struct undo_request *request;
-    struct selection selection;
+    entry_numbers selected;
     struct entry entry;
 };
 
 static bool select_entry(void *context, const struct entry *entry)
 {
     struct undo *undo = context;
-    if (!filter_is_undone(undo->filter, entry->seq))
-        selection_add(&undo->selection, entry->seq);
-    return true;
+    return filter_is_undone(undo->filter, entry->seq) || array_add(&undo->selected, entry->seq);
 }
 
 static bool select_entries(struct undo *undo, struct error *err)
@@ -37,70 +35,62 @@ static bool select_entries(struct undo *undo, struct error *err)
         .without_samples = true,
     };
     return filter_read_ledger(undo->filter, &query, select_entry, undo, err) &&
-           (!undo->selection.bytes.failed || error_no_memory(err));
+           (!undo->selected.failed || error_no_memory(err));
 }
 
-static bool append_undo(struct filter *filter, void *context, struct error *err)
+static bool append_undo(struct writer *writer, void *context, struct error *err)
 {
     struct undo *undo = context;
-    json_t *data =
-        replay_undo_data(selection_items(&undo->selection), selection_count(&undo->selection));
-    return writer_append_json(filter, &undo->entry, data, err);
+    return writer_append_json(writer, &undo->entry, replay_undo_data(&undo->selected), err) &&
+           writer_append_rebuild(writer, NULL, err);
 }
 
 struct preview {
     struct filter *filter;
-    struct tutor tutor;
-    struct knowledge *knowledge; /* as it would be */
+    struct worker_context *worker;
+    struct learned *learned; /* as it would be after the undo */
     undo_change_fn *each;
     void *context;
     size_t rechecked;
 };
 
-static void compare_verdicts(struct preview *preview, const struct scan_record *scan,
-                             const struct sample *sample)
+static bool judge_again(void *context, const struct scan_record *scan)
 {
-    struct court serving = court_open(preview->filter), imagined = serving;
-    imagined.knowledge = preview->knowledge;
-    struct hearing with = hearing_open(&serving, sample, &preview->tutor.current);
-    struct hearing without = hearing_open(&imagined, sample, &preview->tutor.current);
+    struct preview *preview = context;
+    struct features *features = &preview->worker->features;
+    struct error err;
+    struct sample *sample = worker_unpack(preview->worker, scan->sample, features, &err);
+    if (sample == NULL)
+        return true;
+
+    struct filter_view serving = filter_view_open(preview->filter->core.state), after = serving;
+    after.learned = preview->learned;
+    struct tokenized message = { sample, { .features = features } }, same = message;
+    struct scoring with = scoring_start(&serving, &message), without = scoring_start(&after, &same);
     for (size_t i = 0; i == 0 || i < scan->recipient_count; i++) {
         const char *user = scan->recipient_count == 0 ? "" : scan->recipients[i].user;
         struct judgement now = judge(&with, user, NULL), then = judge(&without, user, NULL);
         if (now.verdict != then.verdict && preview->each != NULL)
             preview->each(preview->context, scan, user, &now, &then);
     }
-    court_close(preview->filter);
-}
-
-static bool recheck(void *context, const struct scan_record *scan)
-{
-    struct preview *preview = context;
-    struct error err;
-    struct sample *sample =
-        scan->sample.len == 0 ? NULL : sample_unpack(preview->tutor.codec, scan->sample, &err);
-    if (sample != NULL && tokenize(preview->tutor.tokenizer, sample, &preview->tutor.current)) {
-        compare_verdicts(preview, scan, sample);
-        preview->rechecked++;
-    }
+    filter_view_close(preview->filter->core.state, &serving);
+    preview->rechecked++;
     sample_free(sample);
     return true;
 }
 
 static bool run_preview(struct preview *preview, const struct undo *undo, struct error *err)
 {
-    const struct selection *selection = &undo->selection;
     struct filter *filter = preview->filter;
     const struct history_query recent = { .user = undo->request->viewer,
                                           .limit = UNDO_PREVIEW_SCANS };
-    const struct replay replay = { revision_recipe(filter), INT64_MAX, selection_items(selection),
-                                   selection_count(selection), .cancel = &filter->stopping };
-    filter_flush(filter);
-    bool ok = filter_tutor_open(filter, &preview->tutor, err) &&
-              (preview->knowledge = replay_rebuild(&preview->tutor, &replay, err)) != NULL &&
-              history_read(preview->tutor.store, &recent, recheck, preview, err);
-    knowledge_free(preview->knowledge);
-    filter_tutor_close(&preview->tutor);
+    const struct replay replay = { state_learner_settings(filter->core.state), INT64_MAX,
+                                   &undo->selected, .cancel = &filter->core.stopping };
+    bool ok = (preview->worker = worker_take(filter->core.workers, err)) != NULL &&
+              (preview->learned = replay_rebuild(preview->worker, &replay, err)) != NULL &&
+              filter_read_history(filter, &recent, judge_again, preview, err);
+    learned_free(preview->learned);
+    worker_put(preview->worker);
     return ok;
 }
 
@@ -109,13 +99,13 @@ bool filter_undo(struct filter *filter, const struct undo_request *request, undo
 {
     struct undo undo = { filter, request, .entry = { .kind = ENTRY_UNDO, .user = "" } };
     struct preview preview = { filter, .each = each, .context = context };
-    bool ok = revision_begin(filter, err) && select_entries(&undo, err);
-    size_t entries = selection_count(&undo.selection);
+    bool ok = revision_begin(filter->core.rebuilder, err) && select_entries(&undo, err);
+    size_t entries = undo.selected.count;
     if (ok && entries > 0)
         ok = request->dry_run ? run_preview(&preview, &undo, err)
-                              : revision_commit(filter, append_undo, &undo, NULL, err);
-    revision_end(filter);
-    buf_free(&undo.selection.bytes);
+                              : writer_change(filter->writer, append_undo, &undo, err);
+    revision_end(filter->core.rebuilder);
+    array_free(&undo.selected);
 
     *result = (struct undo_result){ entries, undo.entry.seq, preview.rechecked };
     if (ok && result->batch != 0)

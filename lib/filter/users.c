@@ -1,25 +1,19 @@
-/* Users: their names, settings and records, renaming and erasing. */
-#include <stdlib.h>
-#include <string.h>
-
+/* Users: their names and settings, renaming and erasing. */
 #include "base/log.h"
+#include "filter/internal.h"
 #include "filter/revise.h"
-#include "filter/revision.h"
 
 bool filter_resolve(struct filter *filter, const char *name, char user[USER_SIZE],
                     struct error *err)
 {
-    char resolved[USER_SIZE]; /* name and user may be the same string */
-    pthread_rwlock_rdlock(&filter->rules);
-    bool ok = names_resolve(filter->names, name, resolved, err);
-    pthread_rwlock_unlock(&filter->rules);
-    if (ok)
-        snprintf(user, USER_SIZE, "%s", resolved);
+    struct settings *settings = state_settings(filter->core.state);
+    bool ok = addresses_resolve(settings->addresses, name, user, err);
+    settings_release(settings);
     return ok;
 }
 
-static bool resolve_mailbox(struct filter *filter, const char *name, char user[USER_SIZE],
-                            struct error *err)
+static bool resolve_user(struct filter *filter, const char *name, char user[USER_SIZE],
+                         struct error *err)
 {
     return filter_resolve(filter, name, user, err) &&
            (user[0] != '\0' || error_set(err, ERROR_INVALID, "name a user"));
@@ -32,7 +26,7 @@ bool filter_acts_for(struct filter *filter, const struct caller *caller, const c
         return filter_resolve(filter, name, user, err);
     /* The same answer for every other name, so that it tells nothing of the aliases. */
     char own[USER_SIZE];
-    if (!resolve_mailbox(filter, caller->user, own, err) ||
+    if (!resolve_user(filter, caller->user, own, err) ||
         (name != NULL && name[0] != '\0' &&
          (!filter_resolve(filter, name, user, err) || strcmp(user, own) != 0)))
         return error_set(err, ERROR_DENIED, "this caller may act only for %s", caller->user);
@@ -40,30 +34,33 @@ bool filter_acts_for(struct filter *filter, const struct caller *caller, const c
     return true;
 }
 
-static bool describe(const struct court *court, const char *user, int64_t now,
-                     struct user_info *account)
+static struct user_info describe(const struct filter_view *view, const char *name, int64_t now)
 {
-    const struct owner *owner = directory_owner(court->directory, user);
-    const struct person *person = knowledge_person(court->knowledge, user);
-    *account = (struct user_info){ .trust = 1 };
-    snprintf(account->user, sizeof account->user, "%s", user);
-    if (owner != NULL)
-        account->settings = owner->settings;
-    if (person != NULL) {
-        account->spam = person->labels[LABEL_SPAM];
-        account->ham = person->labels[LABEL_HAM];
-        account->last_feedback = person->last_feedback;
-        account->trust = knowledge_trust(court->knowledge, person, now);
-        account->contrarian = record_is_contrarian(&person->record, now);
+    const struct learned_user *user = learned_user(view->learned, name);
+    struct user_info info = { .settings = accounts_get(view->accounts, name)->settings,
+                              .trust = 1 };
+    snprintf(info.user, sizeof info.user, "%s", name);
+    if (user != NULL) {
+        info.spam = user->labels[LABEL_SPAM];
+        info.ham = user->labels[LABEL_HAM];
+        info.last_feedback = user->last_feedback;
+        info.trust = learned_trust(view->learned, user, now);
+        info.contrarian = trust_is_contrarian(&user->trust, now);
     }
-    return owner != NULL || person != NULL;
+    return info;
 }
 
-bool filter_user(struct filter *filter, const char *user, struct user_info *account)
+static bool has_account(const struct filter_view *view, const char *name)
 {
-    struct court court = court_open(filter);
-    bool known = describe(&court, user, filter_now(filter), account);
-    court_close(filter);
+    return accounts_get(view->accounts, name)->name[0] != '\0';
+}
+
+bool filter_user(struct filter *filter, const char *user, struct user_info *info)
+{
+    struct filter_view view = filter_view_open(filter->core.state);
+    bool known = has_account(&view, user) || learned_user(view.learned, user) != NULL;
+    *info = describe(&view, user, filter_now(filter));
+    filter_view_close(filter->core.state, &view);
     return known;
 }
 
@@ -72,60 +69,54 @@ static int by_user(const void *a, const void *b)
     return strcmp(((const struct user_info *)a)->user, ((const struct user_info *)b)->user);
 }
 
-static bool is_mailbox(const char *name)
+/* And neither the site nor a domain. */
+static bool is_user(const char *name)
 {
     return name[0] != '\0' && name[0] != '@';
 }
 
 bool filter_users(struct filter *filter, user_fn *each, void *context, struct error *err)
 {
-    struct court court = court_open(filter);
-    const struct map *owners = &court.directory->owners, *people = &court.knowledge->people;
-    struct user_info *accounts = calloc(owners->count + people->count + 1, sizeof *accounts);
+    ARRAY_OF(struct user_info) users = { 0 };
     int64_t now = filter_now(filter);
-    size_t count = 0;
-    for (size_t i = 0; accounts != NULL && i < owners->count; i++) {
-        const char *name = ((const struct owner *)map_at(owners, i))->name;
-        if (is_mailbox(name))
-            describe(&court, name, now, &accounts[count++]);
+    struct filter_view view = filter_view_open(filter->core.state);
+    for (size_t i = 0; i < view.accounts->accounts.count; i++) {
+        const struct account *account = map_at(&view.accounts->accounts, i);
+        if (is_user(account->name))
+            array_add(&users, describe(&view, account->name, now));
     }
-    for (size_t i = 0; accounts != NULL && i < people->count; i++) {
-        const char *name = ((const struct person *)map_at(people, i))->name;
-        if (is_mailbox(name) && directory_owner(court.directory, name) == NULL)
-            describe(&court, name, now, &accounts[count++]);
+    for (size_t i = 0; i < view.learned->users.count; i++) {
+        const struct learned_user *user = map_at(&view.learned->users, i);
+        if (is_user(user->name) && !has_account(&view, user->name))
+            array_add(&users, describe(&view, user->name, now));
     }
-    court_close(filter);
-    if (accounts == NULL)
-        return error_no_memory(err);
+    filter_view_close(filter->core.state, &view);
 
-    qsort(accounts, count, sizeof *accounts, by_user);
-    for (size_t i = 0; i < count; i++)
-        each(context, &accounts[i]);
-    free(accounts);
-    return true;
+    bool ok = !users.failed || error_no_memory(err);
+    array_sort(&users, by_user);
+    for (size_t i = 0; ok && i < users.count; i++)
+        each(context, &users.items[i]);
+    array_free(&users);
+    return ok;
 }
 
 struct setting {
     char user[USER_SIZE];
     const struct user_change *change;
-    bool rebuilds;
 };
 
-static bool append_settings(struct filter *filter, void *context, struct error *err)
+static bool append_settings(struct writer *writer, void *context, struct error *err)
 {
-    struct setting *setting = context;
+    const struct setting *setting = context;
     const struct user_change *change = setting->change;
-    const struct owner *owner = directory_owner(filter->directory, setting->user);
-    struct user_settings settings = owner != NULL ? owner->settings : (struct user_settings){ 0 };
-    if (change->threshold != NULL)
-        settings.threshold = *change->threshold;
-    if (change->personal_only != NULL) {
-        setting->rebuilds = settings.personal_only != *change->personal_only;
-        settings.personal_only = *change->personal_only;
-    }
+    const struct user_settings old = accounts_get(writer_accounts(writer), setting->user)->settings;
+    const struct user_settings new = {
+        change->threshold != NULL ? *change->threshold : old.threshold,
+        change->personal_only != NULL ? *change->personal_only : old.personal_only,
+    };
     struct entry entry = { .kind = ENTRY_SETTINGS, .user = setting->user };
-    return writer_append_json(filter, &entry, directory_account_data(&settings), err) &&
-           (!setting->rebuilds || rebuild_append(filter, NULL, err));
+    return writer_append_json(writer, &entry, user_settings_data(&new), err) &&
+           (new.personal_only == old.personal_only || writer_append_rebuild(writer, NULL, err));
 }
 
 bool filter_user_set(struct filter *filter, const char *user, const struct user_change *change,
@@ -134,22 +125,23 @@ bool filter_user_set(struct filter *filter, const char *user, const struct user_
     struct setting setting = { .change = change };
     if (change->threshold != NULL && !(*change->threshold >= 0 && *change->threshold <= 1))
         return error_set(err, ERROR_INVALID, "a threshold is a probability, between 0 and 1");
-    return resolve_mailbox(filter, user, setting.user, err) &&
-           writer_change(filter, append_settings, &setting, err) &&
-           (!setting.rebuilds || revision_wait(filter, err));
+    return resolve_user(filter, user, setting.user, err) &&
+           writer_change(filter->writer, append_settings, &setting, err);
 }
 
 struct edit {
     char user[USER_SIZE], new_name[USER_SIZE]; /* no new name: erase */
+    int64_t time;
 };
 
-static bool append_edit(struct filter *filter, void *context, struct error *err)
+static bool append_edit(struct writer *writer, void *context, struct error *err)
 {
     const struct edit *edit = context;
-    struct store *store = filter->writer.store;
-    if (edit->new_name[0] == '\0')
-        return ledger_erase_user(store, edit->user, filter_now(filter), err);
-    return ledger_rename_user(store, edit->user, edit->new_name, filter_now(filter), err);
+    struct store *store = writer_store(writer);
+    return (edit->new_name[0] == '\0'
+                ? ledger_erase_user(store, edit->user, edit->time, err)
+                : ledger_rename_user(store, edit->user, edit->new_name, edit->time, err)) &&
+           writer_append_rebuild(writer, NULL, err);
 }
 
 static bool note_scan(void *context, const struct scan_record *record)
@@ -163,12 +155,10 @@ static bool note_scan(void *context, const struct scan_record *record)
 static bool has_traces(struct filter *filter, const char *user, bool *found, struct error *err)
 {
     const struct history_query scans = { .user = user, .limit = 1, .without_samples = true };
-    struct workspace *workspace = filter_borrow(filter, err);
-    bool ok = workspace != NULL &&
-              ledger_has(workspace->store, (struct ledger_query){ .user = user }, found, err) &&
-              history_read(workspace->store, &scans, note_scan, found, err);
-    filter_return(filter, workspace);
-    return ok;
+    int64_t entry = 0;
+    bool ok = filter_ledger_first(filter, (struct ledger_query){ .user = user }, &entry, NULL, err);
+    *found = entry != 0;
+    return ok && filter_read_history(filter, &scans, note_scan, found, err);
 }
 
 bool filter_stored_user(struct filter *filter, const char *name, char user[USER_SIZE],
@@ -176,11 +166,12 @@ bool filter_stored_user(struct filter *filter, const char *name, char user[USER_
 {
     char plain[USER_SIZE];
     bool found = false;
-    pthread_rwlock_rdlock(&filter->rules);
-    bool ok = names_fold(filter->names, span_of(name), user, err) &&
-              names_plain(filter->names, name, plain, err);
-    pthread_rwlock_unlock(&filter->rules);
-    /* As typed comes first: it may date from before the present delimiters or default domain. */
+    struct settings *settings = state_settings(filter->core.state);
+    bool ok = addresses_fold(settings->addresses, span_of(name), user, err) &&
+              addresses_plain(settings->addresses, name, plain, err);
+    settings_release(settings);
+    /* The name as typed comes first: it may date from before the present delimiters or default
+     * domain. */
     if (!ok || (strcmp(user, plain) != 0 && !has_traces(filter, user, &found, err)))
         return false;
     if (!found)
@@ -198,19 +189,20 @@ static bool find_stored_user(struct filter *filter, const char *name, char user[
 
 static bool edit_user(struct filter *filter, const char *name, struct edit *edit, struct error *err)
 {
-    filter_flush(filter);
-    bool ok = revision_begin(filter, err) && find_stored_user(filter, name, edit->user, err) &&
+    edit->time = filter_now(filter);
+    bool ok = revision_begin(filter->core.rebuilder, err) &&
+              find_stored_user(filter, name, edit->user, err) &&
               (strcmp(edit->user, edit->new_name) != 0 ||
                error_set(err, ERROR_INVALID, "both names mean %s", edit->user)) &&
-              revision_commit(filter, append_edit, edit, NULL, err);
-    revision_end(filter);
+              writer_change(filter->writer, append_edit, edit, err);
+    revision_end(filter->core.rebuilder);
     return ok;
 }
 
 bool filter_rename_user(struct filter *filter, const char *from, const char *to, struct error *err)
 {
     struct edit edit;
-    if (!resolve_mailbox(filter, to, edit.new_name, err) || !edit_user(filter, from, &edit, err))
+    if (!resolve_user(filter, to, edit.new_name, err) || !edit_user(filter, from, &edit, err))
         return false;
     log_event(LOG_LEVEL_INFO, "rename", "user=%s to=%s", edit.user, edit.new_name);
     return true;
@@ -221,11 +213,10 @@ bool filter_erase_user(struct filter *filter, const char *user, struct error *er
     struct edit edit = { 0 };
     if (!edit_user(filter, user, &edit, err))
         return false;
-    /* The rebuild does this too, but tells nobody if it fails, and puts it off if another is due.
-     */
-    writer_enter(&filter->writer);
-    bool ok = store_scrub(filter->writer.store, err);
-    writer_leave(&filter->writer);
+    /* A rebuild scrubs too, but may put it off, and would not tell this caller of a failure. */
+    turn_take(writer_turn(filter->writer));
+    bool ok = store_scrub(writer_store(filter->writer), err);
+    turn_end(writer_turn(filter->writer));
     if (!ok)
         return error_set(err, err->kind,
                          "the user is erased, but traces remain on disk until chaffd can write: %s",

@@ -4,7 +4,7 @@
 
 #define DEFAULT_SLOPE 5.0F
 
-/* The defaults weigh about as much as 500 lessons, and lessons fade over about 10,000. */
+/* The defaults weigh about as much as 500 examples, and examples fade over about 10,000. */
 #define SLOPE_PRIOR 1.0
 #define OFFSET_PRIOR 8.0
 #define RETENTION 0.9999

@@ -1,4 +1,4 @@
-/* Turns scores into probabilities: logistic regression, fitted one lesson at a time. */
+/* Turns scores into probabilities: logistic regression, fitted one example at a time. */
 #ifndef MODEL_CALIBRATION_H
 #define MODEL_CALIBRATION_H
 #include <stdbool.h>

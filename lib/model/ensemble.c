@@ -47,15 +47,15 @@ struct term {
     unsigned view;
 };
 
-static struct walk walk_start(const struct ensemble *ensemble, const struct reading *reading)
+static struct walk walk_start(const struct ensemble *ensemble, const struct cached_score *cached)
 {
-    struct walk walk = { .table = &ensemble->table, .features = reading->features };
+    struct walk walk = { .table = &ensemble->table, .features = cached->features };
     float ham = (float)ensemble->total[0] + COUNT_UNIT;
     float spam = (float)ensemble->total[1] + COUNT_UNIT;
     walk.per_unit[0] = 1 / ham;
     walk.per_unit[1] = 1 / spam;
     walk.smoothing = SMOOTHING * COUNT_UNIT / (ham + spam);
-    walk.own[reading->own.spam] = reading->own.units;
+    walk.own[cached->own.spam] = cached->own.units;
     for (size_t i = 0; i < BLOCK && i < walk.features->count; i++)
         feature_table_prefetch(walk.table, walk.features->items[i].hash);
     return walk;
@@ -111,16 +111,16 @@ static inline struct term walk_next(struct walk *walk, size_t index)
                           view_of(feature) };
 }
 
-static float input_of(const struct reading *reading, const struct term *term)
+static float input_of(const struct cached_score *cached, const struct term *term)
 {
-    return term->input * reading->input_scale[term->view];
+    return term->input * cached->input_scale[term->view];
 }
 
 struct view_sums {
     float emphasis, ratio, square, product;
 };
 
-static void join_view(struct reading *reading, int view, const struct view_sums *sums,
+static void join_view(struct cached_score *cached, int view, const struct view_sums *sums,
                       double bayes_share, double input_share)
 {
     float bayes_scale = (float)(bayes_share / sums[view].emphasis);
@@ -128,36 +128,39 @@ static void join_view(struct reading *reading, int view, const struct view_sums 
     float bayes = bayes_scale * sums[view].ratio, perceptron = input_scale * sums[view].product;
     if (view == VIEW_UNSEEN && bayes + perceptron <= 0)
         return;
-    reading->bayes_scale[view] = bayes_scale;
-    reading->input_scale[view] = input_scale;
-    reading->score.bayes += bayes;
-    reading->score.perceptron += perceptron;
-    reading->score.score = reading->score.bayes + reading->score.perceptron;
+    cached->bayes_scale[view] = bayes_scale;
+    cached->input_scale[view] = input_scale;
+    cached->score.bayes += bayes;
+    cached->score.perceptron += perceptron;
+    cached->score.score = cached->score.bayes + cached->score.perceptron;
 }
 
 /* Each view gets a share of the score by the root of its size. The unseen one comes on top. */
-static void join_views(struct reading *reading, const struct view_sums *sums, const unsigned *sizes)
+static void join_views(struct cached_score *cached, const struct view_sums *sums,
+                       const unsigned *sizes)
 {
     double roots[VIEW_COUNT] = { [VIEW_HEADER] = HEADER_EMPHASIS * sqrt(sizes[VIEW_HEADER]),
                                  [VIEW_BODY] = sqrt(sizes[VIEW_BODY]) };
     double seen = roots[VIEW_HEADER] + roots[VIEW_BODY], unseen = sqrt(sizes[VIEW_UNSEEN]);
     for (int view = 0; view < VIEW_COUNT; view++)
         if (sizes[view] > 0)
-            join_view(reading, view, sums, roots[view] / seen, roots[view] / seen);
+            join_view(cached, view, sums, roots[view] / seen, roots[view] / seen);
     if (sizes[VIEW_UNSEEN] > 0) {
         double share = unseen / (seen + unseen);
-        join_view(reading, VIEW_UNSEEN, sums, share, share * share);
+        join_view(cached, VIEW_UNSEEN, sums, share, share * share);
     }
 }
 
-struct reading ensemble_read(const struct ensemble *ensemble, const struct features *features,
-                             const struct change *own)
+struct cached_score ensemble_score(const struct ensemble *ensemble, const struct features *features,
+                                   const struct model_update *own)
 {
-    struct reading reading = { .features = features, .made = true, .edition = ensemble->edition };
+    struct cached_score cached = { .features = features,
+                                   .made = true,
+                                   .version = ensemble->version };
     if (own != NULL)
-        reading.own = *own;
+        cached.own = *own;
     struct view_sums sums[SCORED_VIEWS] = { 0 };
-    struct walk walk = walk_start(ensemble, &reading);
+    struct walk walk = walk_start(ensemble, &cached);
     for (size_t i = 0; i < features->count; i++) {
         struct term term = walk_next(&walk, i);
         struct view_sums *sum = &sums[term.view];
@@ -166,18 +169,18 @@ struct reading ensemble_read(const struct ensemble *ensemble, const struct featu
         sum->square += term.input * term.input;
         sum->product += term.input * term.entry->weight;
     }
-    join_views(&reading, sums, walk.rank);
-    return reading;
+    join_views(&cached, sums, walk.rank);
+    return cached;
 }
 
-void ensemble_explain(const struct ensemble *ensemble, const struct reading *reading,
+void ensemble_explain(const struct ensemble *ensemble, const struct cached_score *cached,
                       double *shares)
 {
-    struct walk walk = walk_start(ensemble, reading);
-    for (size_t i = 0; i < reading->features->count; i++) {
+    struct walk walk = walk_start(ensemble, cached);
+    for (size_t i = 0; i < cached->features->count; i++) {
         struct term term = walk_next(&walk, i);
-        shares[i] = term.emphasis * term.ratio * reading->bayes_scale[term.view] +
-                    input_of(reading, &term) * term.entry->weight;
+        shares[i] = term.emphasis * term.ratio * cached->bayes_scale[term.view] +
+                    input_of(cached, &term) * term.entry->weight;
     }
 }
 
@@ -196,21 +199,22 @@ static void refresh(struct feature_table *table, const struct features *features
             feature_table_find(table, features->items[i].hash)->tag &= ~(uint64_t)TAG_AGE;
 }
 
-bool ensemble_add(struct ensemble *ensemble, const struct reading *reading, struct change change)
+bool ensemble_add(struct ensemble *ensemble, const struct cached_score *cached,
+                  struct model_update change)
 {
     if (change.units == 0 && change.step == 0) {
-        refresh(&ensemble->table, reading->features);
+        refresh(&ensemble->table, cached->features);
         return true;
     }
-    if (!feature_table_reserve(&ensemble->table, reading->features->count))
+    if (!feature_table_reserve(&ensemble->table, cached->features->count))
         return false;
-    ensemble->edition++;
-    struct walk walk = walk_start(ensemble, reading);
-    for (size_t i = 0; i < reading->features->count; i++) {
+    ensemble->version++;
+    struct walk walk = walk_start(ensemble, cached);
+    for (size_t i = 0; i < cached->features->count; i++) {
         struct term term = walk_next(&walk, i);
         if (term.view != VIEW_UNSEEN)
-            change_entry(feature_table_put(&ensemble->table, reading->features->items[i].hash),
-                         change.step * input_of(reading, &term), change.spam, change.units);
+            change_entry(feature_table_put(&ensemble->table, cached->features->items[i].hash),
+                         change.step * input_of(cached, &term), change.spam, change.units);
     }
     /* Halving keeps every frequency, and lets newer mail count for more. */
     ensemble->total[change.spam] += (uint32_t)change.units;
@@ -221,15 +225,15 @@ bool ensemble_add(struct ensemble *ensemble, const struct reading *reading, stru
     return true;
 }
 
-void ensemble_subtract(struct ensemble *ensemble, const struct reading *reading,
-                       struct change change)
+void ensemble_subtract(struct ensemble *ensemble, const struct cached_score *cached,
+                       struct model_update change)
 {
-    ensemble->edition++;
-    struct walk walk = walk_start(ensemble, reading);
-    for (size_t i = 0; i < reading->features->count; i++) {
+    ensemble->version++;
+    struct walk walk = walk_start(ensemble, cached);
+    for (size_t i = 0; i < cached->features->count; i++) {
         struct term term = walk_next(&walk, i);
         if (term.view != VIEW_UNSEEN && term.entry->tag != 0)
-            change_entry(term.entry, -change.step * input_of(reading, &term), change.spam,
+            change_entry(term.entry, -change.step * input_of(cached, &term), change.spam,
                          -change.units);
     }
     uint32_t *total = &ensemble->total[change.spam];

@@ -1,4 +1,4 @@
-/* Decides how much each lesson teaches. docs/learning.md gives the reasons. */
+/* Decides how far each example moves the model. docs/learning.md gives the reasons. */
 #include "model/model.h"
 
 #include <math.h>
@@ -13,40 +13,42 @@
 #define WEAK_MARGIN 0.8
 #define WEAK_MAX_STEP 0.5
 
-/* Doubt in labels that contradict the model. */
+/* A label that contradicts a sure score may be a mistake, and then counts for less. */
 #define DOUBT_SLOPE 5.0
 #define HALF_EXPERIENCE 5.0 /* messages of the rarer class at which the model is half as sure */
-#define REPORT_NOISE 0.003  /* reports contradict by their nature, so theirs cannot be measured */
+#define REPORT_NOISE 0.003  /* assumed: people report mistakes, so it cannot be measured */
 #define FIRST_NOISE 0.01F
 #define MIN_NOISE 0.001
 #define MAX_NOISE 0.2
-#define NOISE_PRIOR 30 /* lessons */
+#define NOISE_PRIOR 30 /* examples */
 #define NOISE_WINDOW 1000
 #define NOISE_CAUTION 20.0
-#define MIN_BELIEF_IMPORT 0.05
-#define MIN_BELIEF_REPORT 0.1
+#define MIN_CONFIDENCE_IMPORT 0.05
+#define MIN_CONFIDENCE_REPORT 0.1
 
-/* Only a model with this many of each class, and a mixed diet, measures noise and calibrates. */
+/* Label noise and calibration are estimated only after 20 examples of each class, and not during
+ * a run of more than 50 of one class. */
 #define MEASURING_EXPERIENCE 20
 #define MEASURING_RUN 50
 
 #define REHEARSAL_MARGIN 1.4 /* a learned message looks surer than new mail of its kind */
 #define MAX_RUN 1000000
-#define REHEARSAL_COPIES 2 /* its counts are left out twice over, as mail comes in near-copies */
-#define REHEARSAL_RUN 10   /* lessons of one class in a row */
-#define MEMORY_SIZE 4096   /* of each class; divides the range of a serial number */
+#define REHEARSAL_COPIES                                                                           \
+    2                    /* a rehearsed message's counts are left out twice, for its near-copies */
+#define REHEARSAL_RUN 10 /* examples of one class in a row */
+#define MAX_KEPT 4096    /* of each class; divides the range of a serial number */
 
 #define EVICTED_PART 6 /* a full table drops one in so many */
 #define MAX_FEATURES ((size_t)1 << 30)
 
-/* receipt.flags */
-#define RECEIPT_UNITS 0xFU
-#define RECEIPT_SPAM 0x10U
-#define RECEIPT_REMEMBERED 0x20U
-#define RECEIPT_SERIAL_SHIFT 16
+/* applied.flags */
+#define APPLIED_UNITS 0xFU
+#define APPLIED_SPAM 0x10U
+#define APPLIED_KEPT 0x20U
+#define APPLIED_SERIAL_SHIFT 16
 
-/* An earlier lesson that can be rehearsed. */
-struct memory {
+/* An earlier example that can be rehearsed. */
+struct kept_example {
     int64_t ref;
     float step; /* from rehearsals */
     uint16_t serial;
@@ -55,19 +57,19 @@ struct memory {
 };
 
 /* Plain bytes without padding, saved as they are. */
-struct schooling {
+struct training_state {
     uint64_t max_features;
-    uint64_t remembered[2], rehearsed[2];
-    struct memory memories[2][MEMORY_SIZE];
+    uint64_t kept_count[2], rehearsed[2];
+    struct kept_example kept[2][MAX_KEPT];
     struct calibration calibration;
-    float noise; /* the share of wrong labels among unbiased lessons */
-    uint32_t noise_lessons;
-    int32_t run; /* lessons of one class in a row; negative for ham */
+    float noise; /* the share of wrong labels among unbiased examples */
+    uint32_t noise_examples;
+    int32_t run; /* examples of one class in a row; negative for ham */
 };
 
 struct model {
     struct ensemble ensemble;
-    struct schooling schooling;
+    struct training_state training;
 };
 
 struct model *model_new(size_t max_features)
@@ -77,10 +79,10 @@ struct model *model_new(size_t max_features)
         free(model);
         return NULL;
     }
-    model->schooling.max_features = max_features < MAX_FEATURES ? max_features : MAX_FEATURES;
-    model->schooling.calibration = calibration_default();
-    model->schooling.noise = FIRST_NOISE;
-    model->schooling.noise_lessons = NOISE_PRIOR;
+    model->training.max_features = max_features < MAX_FEATURES ? max_features : MAX_FEATURES;
+    model->training.calibration = calibration_default();
+    model->training.noise = FIRST_NOISE;
+    model->training.noise_examples = NOISE_PRIOR;
     return model;
 }
 
@@ -105,30 +107,30 @@ void model_free(struct model *model)
 
 struct model_score model_score(const struct model *model, const struct features *features)
 {
-    return ensemble_read(&model->ensemble, features, NULL).score;
+    return ensemble_score(&model->ensemble, features, NULL).score;
 }
 
-struct model_score model_read(const struct model *model, struct reading *reading)
+struct model_score model_score_cached(const struct model *model, struct cached_score *cached)
 {
-    if (!reading->made || reading->edition != model->ensemble.edition)
-        *reading = ensemble_read(&model->ensemble, reading->features, NULL);
-    return reading->score;
+    if (!cached->made || cached->version != model->ensemble.version)
+        *cached = ensemble_score(&model->ensemble, cached->features, NULL);
+    return cached->score;
 }
 
 void model_explain(const struct model *model, const struct features *features, double *shares)
 {
-    struct reading reading = ensemble_read(&model->ensemble, features, NULL);
-    ensemble_explain(&model->ensemble, &reading, shares);
+    struct cached_score cached = ensemble_score(&model->ensemble, features, NULL);
+    ensemble_explain(&model->ensemble, &cached, shares);
 }
 
 double model_probability(const struct model *model, double score)
 {
-    return calibration_probability(&model->schooling.calibration, score);
+    return calibration_probability(&model->training.calibration, score);
 }
 
 double model_score_at(const struct model *model, double probability)
 {
-    return calibration_score_at(&model->schooling.calibration, probability);
+    return calibration_score_at(&model->training.calibration, probability);
 }
 
 static double sign_of(bool spam)
@@ -142,16 +144,18 @@ static double experience(const struct model *model)
     return fmin(model->ensemble.total[0], model->ensemble.total[1]) / COUNT_UNIT;
 }
 
-static double noise_of(const struct model *model, const struct lesson *lesson)
+static double noise_of(const struct model *model, const struct example *example)
 {
-    return lesson->unbiased ? model->schooling.noise : REPORT_NOISE;
+    return example->unbiased ? model->training.noise : REPORT_NOISE;
 }
 
 /* The probability that the label is right, by Bayes' rule. */
-static double belief_in(const struct model *model, const struct lesson *lesson, double score)
+static double label_confidence(const struct model *model, const struct example *example,
+                               double score)
 {
-    double seen = experience(model), noise = noise_of(model, lesson);
-    double against = -DOUBT_SLOPE * seen / (seen + HALF_EXPERIENCE) * sign_of(lesson->spam) * score;
+    double seen = experience(model), noise = noise_of(model, example);
+    double against =
+        -DOUBT_SLOPE * seen / (seen + HALF_EXPERIENCE) * sign_of(example->spam) * score;
     return (1 - noise) / (1 - noise + noise * exp(against));
 }
 
@@ -162,144 +166,171 @@ static double step_to(double margin, struct model_score score, bool spam)
     return OVERSHOOT * fmax(0, margin - reached);
 }
 
-static void measure(struct schooling *schooling, bool spam, double score, double belief)
+static void measure(struct training_state *training, bool spam, double score, double confidence)
 {
-    schooling->noise_lessons += schooling->noise_lessons < NOISE_WINDOW;
-    double noise = schooling->noise + (1 - belief - schooling->noise) / schooling->noise_lessons;
-    schooling->noise = (float)fmin(fmax(noise, MIN_NOISE), MAX_NOISE);
-    calibration_learn(&schooling->calibration, score, spam ? belief : 1 - belief);
+    training->noise_examples += training->noise_examples < NOISE_WINDOW;
+    double noise = training->noise + (1 - confidence - training->noise) / training->noise_examples;
+    training->noise = (float)fmin(fmax(noise, MIN_NOISE), MAX_NOISE);
+    calibration_learn(&training->calibration, score, spam ? confidence : 1 - confidence);
 }
 
-/* The length of the run that this lesson ends. */
-static int32_t extend_run(struct schooling *schooling, bool spam)
+/* The length of the run that this example ends. */
+static int32_t extend_run(struct training_state *training, bool spam)
 {
-    int32_t length = (schooling->run > 0) == spam ? abs(schooling->run) : 0;
+    int32_t length = (training->run > 0) == spam ? abs(training->run) : 0;
     length += length < MAX_RUN;
-    schooling->run = spam ? length : -length;
+    training->run = spam ? length : -length;
     return length;
 }
 
-/* Whether a run is mail that is taught one class at a time, which leaves the model in no position
- * to doubt. Runs of spam reports are everyday, so one must make up most of its class. */
-static bool is_sorted(const struct model *model, const struct lesson *lesson, int32_t run)
+/* Whether this run comes from teaching one class at a time. The model's scores then say little
+ * about whether a label is wrong. Runs of spam reports are normal, so such a run counts only once
+ * it makes up most of its class. */
+static bool is_sorted(const struct model *model, const struct example *example, int32_t run)
 {
-    return lesson->unbiased || (uint32_t)run * COUNT_UNIT > model->ensemble.total[lesson->spam] / 2;
+    return example->unbiased ||
+           (uint32_t)run * COUNT_UNIT > model->ensemble.total[example->spam] / 2;
 }
 
-/* Gives the receipt's flags for it. */
-static uint32_t remember(struct schooling *schooling, const struct lesson *lesson, int units,
-                         double strength)
+/* Returns the flags that let model_unlearn() find the example again. */
+static uint32_t keep_for_rehearsal(struct training_state *training, const struct example *example,
+                                   int units, double strength)
 {
-    uint16_t serial = (uint16_t)schooling->remembered[lesson->spam]++;
-    schooling->memories[lesson->spam][serial % MEMORY_SIZE] = (struct memory){
-        .ref = lesson->ref,
+    uint16_t serial = (uint16_t)training->kept_count[example->spam]++;
+    training->kept[example->spam][serial % MAX_KEPT] = (struct kept_example){
+        .ref = example->ref,
         .serial = serial,
         .units = (uint8_t)units,
         .strength = (uint8_t)(strength * UINT8_MAX),
     };
-    return RECEIPT_REMEMBERED | (uint32_t)serial << RECEIPT_SERIAL_SHIFT;
+    return APPLIED_KEPT | (uint32_t)serial << APPLIED_SERIAL_SHIFT;
 }
 
-/* Shows the perceptron an earlier lesson again, in turn, as if naive Bayes had never seen it. */
-static bool rehearse(struct model *model, bool spam, const struct recall *recall)
+/* The place of the example whose turn comes after `skip` others. The class must have one. */
+static size_t rehearsal_place(const struct training_state *training, bool spam, uint64_t skip)
 {
-    struct schooling *schooling = &model->schooling;
-    uint64_t count = schooling->remembered[spam];
-    if (count == 0 || recall == NULL)
+    uint64_t count = training->kept_count[spam];
+    uint64_t back = (training->rehearsed[spam] + skip) % (count < MAX_KEPT ? count : MAX_KEPT);
+    return (count - 1 - back) % MAX_KEPT;
+}
+
+size_t model_next_rehearsals(const struct model *model, bool spam,
+                             int64_t refs[MODEL_MAX_REHEARSALS])
+{
+    const struct training_state *training = &model->training;
+    size_t count = 0;
+    if ((spam ? training->run : -training->run) < REHEARSAL_RUN || training->kept_count[!spam] == 0)
+        return 0;
+    for (uint64_t i = 0; i <= (training->kept_count[!spam] > training->kept_count[spam]); i++) {
+        const struct kept_example *kept =
+            &training->kept[!spam][rehearsal_place(training, !spam, i)];
+        if (kept->strength > 0)
+            refs[count++] = kept->ref;
+    }
+    return count;
+}
+
+/* Shows the perceptron an earlier example again, in turn, as if naive Bayes had never seen it. */
+static bool rehearse(struct model *model, bool spam, const struct example_source *source)
+{
+    struct training_state *training = &model->training;
+    if (training->kept_count[spam] == 0 || source == NULL)
         return true;
-    uint64_t back = schooling->rehearsed[spam]++ % (count < MEMORY_SIZE ? count : MEMORY_SIZE);
-    struct memory *memory = &schooling->memories[spam][(count - 1 - back) % MEMORY_SIZE];
+    struct kept_example *kept = &training->kept[spam][rehearsal_place(training, spam, 0)];
+    training->rehearsed[spam]++;
     const struct features *features =
-        memory->strength > 0 ? recall->features(recall->context, memory->ref) : NULL;
+        kept->strength > 0 ? source->features(source->context, kept->ref) : NULL;
     if (features == NULL)
         return true;
-    struct change own = { .spam = spam, .units = REHEARSAL_COPIES * memory->units };
-    struct reading reading = ensemble_read(&model->ensemble, features, &own);
-    double step = step_to(REHEARSAL_MARGIN, reading.score, spam) * memory->strength / UINT8_MAX;
-    struct change change = { .spam = spam, .step = (float)(sign_of(spam) * step) };
-    memory->step += change.step;
-    return step == 0 || ensemble_add(&model->ensemble, &reading, change);
+    struct model_update own = { .spam = spam, .units = REHEARSAL_COPIES * kept->units };
+    struct cached_score cached = ensemble_score(&model->ensemble, features, &own);
+    double step = step_to(REHEARSAL_MARGIN, cached.score, spam) * kept->strength / UINT8_MAX;
+    struct model_update change = { .spam = spam, .step = (float)(sign_of(spam) * step) };
+    kept->step += change.step;
+    return step == 0 || ensemble_add(&model->ensemble, &cached, change);
 }
 
-/* A long run of one class would drag the perceptron along, so the other class gets its say:
- * twice, while it has more lessons to catch up on. */
-static bool counterweigh(struct model *model, bool spam, const struct recall *recall)
+/* A long run of one class would bias the perceptron, so it also rehearses the other class: two
+ * examples at a time while that class is the larger. */
+static bool rehearse_other_class(struct model *model, bool spam,
+                                 const struct example_source *source)
 {
-    const uint64_t *remembered = model->schooling.remembered;
-    bool twice = remembered[!spam] > remembered[spam];
-    return rehearse(model, !spam, recall) && (!twice || rehearse(model, !spam, recall));
+    const uint64_t *kept_count = model->training.kept_count;
+    bool twice = kept_count[!spam] > kept_count[spam];
+    return rehearse(model, !spam, source) && (!twice || rehearse(model, !spam, source));
 }
 
-static struct change change_for(const struct model *model, const struct lesson *lesson,
-                                struct model_score score, double strength, bool in_run)
+static struct model_update update_for(const struct model *model, const struct example *example,
+                                      struct model_score score, double strength, bool in_run)
 {
-    double sign = sign_of(lesson->spam), step;
-    if (lesson->weak)
-        step = fmin(step_to(WEAK_MARGIN, score, lesson->spam), WEAK_MAX_STEP);
+    double sign = sign_of(example->spam), step;
+    if (example->weak)
+        step = fmin(step_to(WEAK_MARGIN, score, example->spam), WEAK_MAX_STEP);
     else
-        step = step_to(1, score, lesson->spam) / (1 + NOISE_CAUTION * noise_of(model, lesson));
-    /* In a run, naive Bayes is sure only because it has not heard the other side. */
+        step = step_to(1, score, example->spam) / (1 + NOISE_CAUTION * noise_of(model, example));
+    /* In a run, naive Bayes may be sure only because it has seen little of the other class. */
     bool counts = in_run || sign * score.bayes < BAYES_MARGIN;
-    return (struct change){ .spam = lesson->spam,
-                            .units = counts ? (int)lround(COUNT_UNIT * strength) : 0,
-                            .step = (float)(sign * step * strength) };
+    return (struct model_update){ .spam = example->spam,
+                                  .units = counts ? (int)lround(COUNT_UNIT * strength) : 0,
+                                  .step = (float)(sign * step * strength) };
 }
 
-bool model_learn(struct model *model, struct reading *reading, const struct lesson *lesson,
-                 const struct recall *recall, struct receipt *receipt)
+bool model_learn(struct model *model, struct cached_score *cached, const struct example *example,
+                 const struct example_source *source, struct applied_update *applied)
 {
-    struct schooling *schooling = &model->schooling;
-    struct model_score score = model_read(model, reading);
-    int32_t run = extend_run(schooling, lesson->spam);
+    struct training_state *training = &model->training;
+    struct model_score score = model_score_cached(model, cached);
+    int32_t run = extend_run(training, example->spam);
     bool in_run = run > REHEARSAL_RUN;
-    double belief =
-        in_run && is_sorted(model, lesson, run) ? 1 : belief_in(model, lesson, score.score);
-    double strength =
-        lesson->weight * fmax(belief, lesson->unbiased ? MIN_BELIEF_IMPORT : MIN_BELIEF_REPORT);
-    struct change change = change_for(model, lesson, score, strength, in_run);
-    if (lesson->unbiased && run <= MEASURING_RUN && experience(model) >= MEASURING_EXPERIENCE)
-        measure(schooling, lesson->spam, score.score, belief);
+    double confidence = in_run && is_sorted(model, example, run)
+                            ? 1
+                            : label_confidence(model, example, score.score);
+    double strength = example->weight * fmax(confidence, example->unbiased ? MIN_CONFIDENCE_IMPORT
+                                                                           : MIN_CONFIDENCE_REPORT);
+    struct model_update change = update_for(model, example, score, strength, in_run);
+    if (example->unbiased && run <= MEASURING_RUN && experience(model) >= MEASURING_EXPERIENCE)
+        measure(training, example->spam, score.score, confidence);
 
-    *receipt = (struct receipt){ 0 };
-    if (!ensemble_add(&model->ensemble, reading, change))
+    *applied = (struct applied_update){ 0 };
+    if (!ensemble_add(&model->ensemble, cached, change))
         return false;
-    receipt->step = change.step;
-    receipt->flags = (uint32_t)change.units | (lesson->spam ? RECEIPT_SPAM : 0);
-    /* Weak lessons expire, and a replay must find what the first pass found. */
-    if (!lesson->weak && belief > 0.5)
-        receipt->flags |= remember(schooling, lesson, change.units, strength);
+    applied->step = change.step;
+    applied->flags = (uint32_t)change.units | (example->spam ? APPLIED_SPAM : 0);
+    /* Weak examples are deleted from the ledger in time, so they could not be rehearsed exactly. */
+    if (!example->weak && confidence > 0.5)
+        applied->flags |= keep_for_rehearsal(training, example, change.units, strength);
 
-    return !in_run || counterweigh(model, lesson->spam, recall);
+    return !in_run || rehearse_other_class(model, example->spam, source);
 }
 
-bool model_is_crowded(const struct model *model)
+bool model_is_full(const struct model *model)
 {
-    return model->ensemble.table.count > model->schooling.max_features;
+    return model->ensemble.table.count > model->training.max_features;
 }
 
-void model_thin(struct model *model)
+void model_prune(struct model *model)
 {
-    if (!model_is_crowded(model))
+    if (!model_is_full(model))
         return;
-    size_t cap = model->schooling.max_features;
+    size_t cap = model->training.max_features;
     feature_table_evict(&model->ensemble.table, cap - cap / EVICTED_PART);
-    model->ensemble.edition++;
+    model->ensemble.version++;
 }
 
 void model_unlearn(struct model *model, const struct features *features,
-                   const struct receipt *receipt)
+                   const struct applied_update *applied)
 {
-    struct change change = { .spam = receipt->flags & RECEIPT_SPAM,
-                             .units = (int)(receipt->flags & RECEIPT_UNITS),
-                             .step = receipt->step };
-    uint16_t serial = (uint16_t)(receipt->flags >> RECEIPT_SERIAL_SHIFT);
-    struct memory *memory = &model->schooling.memories[change.spam][serial % MEMORY_SIZE];
-    if ((receipt->flags & RECEIPT_REMEMBERED) && memory->serial == serial) {
-        change.step += memory->step;
-        *memory = (struct memory){ 0 };
+    struct model_update change = { .spam = applied->flags & APPLIED_SPAM,
+                                   .units = (int)(applied->flags & APPLIED_UNITS),
+                                   .step = applied->step };
+    uint16_t serial = (uint16_t)(applied->flags >> APPLIED_SERIAL_SHIFT);
+    struct kept_example *kept = &model->training.kept[change.spam][serial % MAX_KEPT];
+    if ((applied->flags & APPLIED_KEPT) && kept->serial == serial) {
+        change.step += kept->step;
+        *kept = (struct kept_example){ 0 };
     }
-    struct reading reading = ensemble_read(&model->ensemble, features, &change);
-    ensemble_subtract(&model->ensemble, &reading, change);
+    struct cached_score cached = ensemble_score(&model->ensemble, features, &change);
+    ensemble_subtract(&model->ensemble, &cached, change);
 }
 
 struct model_size model_size(const struct model *model)
@@ -311,27 +342,27 @@ struct model_size model_size(const struct model *model)
 
 bool model_save(const struct model *model, FILE *out)
 {
-    return fwrite(&model->schooling, sizeof model->schooling, 1, out) == 1 &&
+    return fwrite(&model->training, sizeof model->training, 1, out) == 1 &&
            fwrite(model->ensemble.total, sizeof model->ensemble.total, 1, out) == 1 &&
            feature_table_save(&model->ensemble.table, out);
 }
 
 static bool is_possible(const struct model *model)
 {
-    const struct schooling *schooling = &model->schooling;
-    return schooling->max_features <= MAX_FEATURES && schooling->noise > 0 &&
-           schooling->noise < 1 && schooling->run >= -MAX_RUN && schooling->run <= MAX_RUN &&
+    const struct training_state *training = &model->training;
+    return training->max_features <= MAX_FEATURES && training->noise > 0 && training->noise < 1 &&
+           training->run >= -MAX_RUN && training->run <= MAX_RUN &&
            model->ensemble.total[0] <= UINT16_MAX && model->ensemble.total[1] <= UINT16_MAX &&
-           calibration_is_possible(&schooling->calibration);
+           calibration_is_possible(&training->calibration);
 }
 
 struct model *model_load(FILE *in)
 {
     struct model *model = model_new(0);
-    if (model != NULL && fread(&model->schooling, sizeof model->schooling, 1, in) == 1 &&
+    if (model != NULL && fread(&model->training, sizeof model->training, 1, in) == 1 &&
         fread(model->ensemble.total, sizeof model->ensemble.total, 1, in) == 1 &&
         is_possible(model) &&
-        feature_table_load(&model->ensemble.table, in, model->schooling.max_features))
+        feature_table_load(&model->ensemble.table, in, model->training.max_features))
         return model;
     model_free(model);
     return NULL;

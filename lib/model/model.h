@@ -5,30 +5,30 @@
 #define MODEL_MODEL_H
 #include <stdio.h>
 
-#include "model/reading.h"
+#include "model/score.h"
 
-/* Raise this when the same lessons give another model, or model_save() writes another layout. */
+/* Raise this when the same examples give another model, or model_save() writes another layout. */
 #define MODEL_VERSION 1
 
 struct model;
 
-struct lesson {
+struct example {
     bool spam;
-    float weight;  /* in (0, 1]: how far the teacher is trusted */
+    float weight;  /* in (0, 1]: how far its label is trusted */
     bool weak;     /* nobody said so; it was inferred from silence */
     bool unbiased; /* not picked for being a mistake, so it may calibrate probabilities */
-    int64_t ref;   /* names the message to `recall` */
+    int64_t ref;   /* names the message to an example_source */
 };
 
-/* What a lesson changed, to take it back with. Plain bytes, saved as they are. */
-struct receipt {
+/* What an example changed, to take it back with. Plain bytes, saved as they are. */
+struct applied_update {
     float step;
     uint32_t flags;
 };
 
-/* Gives the features of an earlier lesson again, valid until the next call, or NULL if that
- * lesson no longer stands. */
-struct recall {
+/* Gives the features of an earlier example again, valid until the next call, or NULL if that
+ * example no longer stands. */
+struct example_source {
     const struct features *(*features)(void *context, int64_t ref);
     void *context;
 };
@@ -40,8 +40,8 @@ void model_free(struct model *model);
 
 struct model_score model_score(const struct model *model, const struct features *features);
 
-/* The same, but it costs nothing while the reading is up to date. */
-struct model_score model_read(const struct model *model, struct reading *reading);
+/* The same, but it costs nothing until the model changes. */
+struct model_score model_score_cached(const struct model *model, struct cached_score *cached);
 
 /* Each feature's part of the score, into shares[features->count]. */
 void model_explain(const struct model *model, const struct features *features, double *shares);
@@ -50,18 +50,24 @@ void model_explain(const struct model *model, const struct features *features, d
 double model_probability(const struct model *model, double score);
 double model_score_at(const struct model *model, double probability);
 
+#define MODEL_MAX_REHEARSALS 2
+
+/* The earlier examples that learning one of this class may ask its source for. */
+size_t model_next_rehearsals(const struct model *model, bool spam,
+                             int64_t refs[MODEL_MAX_REHEARSALS]);
+
 /* False only without memory. The model then still scores, but is no longer exact. */
-bool model_learn(struct model *model, struct reading *reading, const struct lesson *lesson,
-                 const struct recall *recall, struct receipt *receipt);
+bool model_learn(struct model *model, struct cached_score *cached, const struct example *example,
+                 const struct example_source *source, struct applied_update *applied);
 
-/* Call model_thin() after each lesson. Past max_features, it drops the least useful features, which
- * is slow; otherwise it does nothing. */
-bool model_is_crowded(const struct model *model);
-void model_thin(struct model *model);
+/* Call model_prune() after each example. Past max_features, it drops the least useful features,
+ * which is slow; otherwise it does nothing. */
+bool model_is_full(const struct model *model);
+void model_prune(struct model *model);
 
-/* Takes a lesson back, approximately: later lessons built on it. */
+/* Takes an example back, approximately: later examples built on it. */
 void model_unlearn(struct model *model, const struct features *features,
-                   const struct receipt *receipt);
+                   const struct applied_update *applied);
 
 struct model_size {
     size_t features, bytes;

@@ -20,9 +20,10 @@ struct correction {
     int64_t spam;
 };
 
-struct likeness personal_nearest(const struct personal *personal, const struct sketch *sketch)
+struct nearest_correction personal_nearest(const struct personal_model *personal,
+                                           const struct sketch *sketch)
 {
-    struct likeness nearest = { 0 };
+    struct nearest_correction nearest = { 0 };
     double to_beat = SKETCH_UNRELATED;
     for (size_t i = personal->correction_count; i-- > 0;) {
         const struct correction *correction = &personal->corrections[i];
@@ -32,23 +33,23 @@ struct likeness personal_nearest(const struct personal *personal, const struct s
         double shared = sketch_similarity(&correction->sketch, sketch);
         if (shared <= to_beat)
             continue;
-        nearest = (struct likeness){ fmin(1, (shared - SKETCH_UNRELATED) /
-                                                 (SKETCH_NEAR_COPY - SKETCH_UNRELATED)),
-                                     correction->spam != 0, correction->ref };
+        nearest = (struct nearest_correction){ fmin(1, (shared - SKETCH_UNRELATED) /
+                                                           (SKETCH_NEAR_COPY - SKETCH_UNRELATED)),
+                                               correction->spam != 0, correction->ref };
         to_beat = shared < SKETCH_NEAR_COPY ? shared : shared + NEWER_WINS_WITHIN;
     }
     return nearest;
 }
 
-static void remove_correction(struct personal *personal, size_t at)
+static void remove_correction(struct personal_model *personal, size_t at)
 {
     personal->correction_count--;
     memmove(&personal->corrections[at], &personal->corrections[at + 1],
             (personal->correction_count - at) * sizeof(struct correction));
 }
 
-bool personal_remember(struct personal *personal, const struct sketch *sketch, bool spam,
-                       int64_t ref)
+bool personal_add_correction(struct personal_model *personal, const struct sketch *sketch,
+                             bool spam, int64_t ref)
 {
     if (personal->correction_count == PERSONAL_MAX_CORRECTIONS)
         remove_correction(personal, 0);
@@ -61,7 +62,7 @@ bool personal_remember(struct personal *personal, const struct sketch *sketch, b
     return true;
 }
 
-void personal_forget(struct personal *personal, int64_t ref)
+void personal_remove_correction(struct personal_model *personal, int64_t ref)
 {
     for (size_t i = 0; i < personal->correction_count; i++)
         if (personal->corrections[i].ref == ref) {
@@ -70,12 +71,12 @@ void personal_forget(struct personal *personal, int64_t ref)
         }
 }
 
-static float *weight_of(const struct personal *personal, const struct feature *feature)
+static float *weight_of(const struct personal_model *personal, const struct feature *feature)
 {
     return &personal->weights[(feature->hash >> 8) & (personal->weight_count - 1)];
 }
 
-/* A sign for each feature makes collisions cancel. Unseen text has no say. */
+/* A sign for each feature makes collisions cancel. Unseen text is ignored. */
 static float input_of(const struct feature *feature)
 {
     if (feature->flags & FEATURE_UNSEEN)
@@ -92,7 +93,7 @@ static double scale_of(const struct features *features)
     return seen == 0 ? 0 : 1 / sqrt((double)seen);
 }
 
-double personal_lean(const struct personal *personal, const struct features *features)
+double personal_score(const struct personal_model *personal, const struct features *features)
 {
     if (personal->weight_count == 0)
         return 0;
@@ -102,7 +103,8 @@ double personal_lean(const struct personal *personal, const struct features *fea
     return sum * scale_of(features);
 }
 
-static void move_weights(struct personal *personal, const struct features *features, float step)
+static void move_weights(struct personal_model *personal, const struct features *features,
+                         float step)
 {
     float change = (float)(step * scale_of(features));
     for (size_t i = 0; i < features->count; i++)
@@ -110,7 +112,7 @@ static void move_weights(struct personal *personal, const struct features *featu
 }
 
 /* Both halves start as copies of the old table, so that no score changes. */
-static bool grow(struct personal *personal)
+static bool grow(struct personal_model *personal)
 {
     size_t old = personal->weight_count, count = old == 0 ? MIN_WEIGHTS : 2 * old;
     float *weights = calloc(count, sizeof *weights);
@@ -124,7 +126,7 @@ static bool grow(struct personal *personal)
     return true;
 }
 
-bool personal_step(struct personal *personal, const struct features *features, float step)
+bool personal_step(struct personal_model *personal, const struct features *features, float step)
 {
     if (personal->weight_count < MAX_WEIGHTS &&
         personal->weight_count <= personal->steps * WEIGHTS_PER_STEP && !grow(personal))
@@ -134,7 +136,8 @@ bool personal_step(struct personal *personal, const struct features *features, f
     return true;
 }
 
-void personal_step_back(struct personal *personal, const struct features *features, float step)
+void personal_step_back(struct personal_model *personal, const struct features *features,
+                        float step)
 {
     if (personal->steps > 1) {
         personal->steps--;
@@ -146,17 +149,17 @@ void personal_step_back(struct personal *personal, const struct features *featur
     personal->weight_count = personal->steps = 0;
 }
 
-size_t personal_bytes(const struct personal *personal)
+size_t personal_bytes(const struct personal_model *personal)
 {
     return personal->weight_count * sizeof(float) +
            personal->correction_count * sizeof(struct correction);
 }
 
-void personal_free(struct personal *personal)
+void personal_free(struct personal_model *personal)
 {
     free(personal->weights);
     free(personal->corrections);
-    *personal = (struct personal){ 0 };
+    *personal = (struct personal_model){ 0 };
 }
 
 static bool save_array(const void *items, size_t size, size_t count, FILE *out)
@@ -164,7 +167,7 @@ static bool save_array(const void *items, size_t size, size_t count, FILE *out)
     return count == 0 || fwrite(items, size, count, out) == count;
 }
 
-bool personal_save(const struct personal *personal, FILE *out)
+bool personal_save(const struct personal_model *personal, FILE *out)
 {
     uint32_t counts[] = { personal->weight_count, personal->steps, personal->correction_count };
     return save_array(counts, sizeof counts, 1, out) &&
@@ -184,10 +187,10 @@ static void *load_array(size_t size, size_t count, FILE *in)
     return items;
 }
 
-bool personal_load(struct personal *personal, FILE *in)
+bool personal_load(struct personal_model *personal, FILE *in)
 {
     uint32_t counts[3];
-    *personal = (struct personal){ 0 };
+    *personal = (struct personal_model){ 0 };
     if (fread(counts, sizeof counts, 1, in) != 1 || counts[0] > MAX_WEIGHTS ||
         counts[2] > PERSONAL_MAX_CORRECTIONS)
         return false;

@@ -6,7 +6,7 @@
 /* With fewer words and pairs than this, a message is known by all its features. */
 #define MIN_TEXT_FEATURES 10
 
-/* Enough for the next edition of a newsletter, but never enough alone: senders can be forged. */
+/* Enough for the next version of a newsletter, but never enough alone: senders can be forged. */
 #define SAME_SENDER 0.3
 
 static bool is_text(const struct feature *feature)

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Counts are in eighths of a message, so that a lesson can count in part. */
+/* Counts are in eighths of a message, so that an example can count in part. */
 #define COUNT_UNIT 8
 
 /* Most probes end within so many slots, which may lie in the next cache line. */
@@ -14,7 +14,7 @@
 
 /* A tag is the hash's upper 55 bits, a bit that marks the slot as taken, and the age. */
 #define TAG_TAKEN 0x100U
-#define TAG_AGE 0xFFU /* evictions since the feature was last in a lesson */
+#define TAG_AGE 0xFFU /* evictions since the feature was last in an example */
 
 struct table_entry {
     uint64_t tag; /* 0 in a free slot */

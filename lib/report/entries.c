@@ -11,7 +11,6 @@
 
 struct entry_listing {
     struct filter *filter;
-    struct workspace *workspace;
     struct pager pager;
     size_t countable; /* what is left of ENTRIES_MAX_COUNTED */
     bool failed;
@@ -35,50 +34,49 @@ json_t *feedback_json(struct filter *filter, const struct entry *entry, const st
         json_pack("{so ss ss so sb so so}", "label", report_label(entry->label), "source",
                   source_names[entry->source], "was", verdict_names[entry->was], "batch",
                   entry->batch != 0 ? json_integer(entry->batch) : json_null(), "stands",
-                  feedback_stands(filter, entry), "sender",
+                  feedback_is_current(filter, entry), "sender",
                   text_json(sample != NULL ? sample->field[SAMPLE_FROM] : none), "subject",
                   text_json(sample != NULL ? sample->field[SAMPLE_SUBJECT] : none)));
 }
 
-struct batch_tally {
+struct batch_count {
     struct filter *filter;
     size_t members;
     bool any_left; /* that no undo names */
 };
 
-static bool tally_member(void *context, const struct entry *entry)
+static bool count_member(void *context, const struct entry *entry)
 {
-    struct batch_tally *tally = context;
+    struct batch_count *count = context;
 
-    tally->members++;
-    tally->any_left = tally->any_left || !filter_is_undone(tally->filter, entry->seq);
+    count->members++;
+    count->any_left = count->any_left || !filter_is_undone(count->filter, entry->seq);
     return true;
 }
 
 static json_t *batch_json(struct entry_listing *listing, const struct entry *entry,
                           const json_t *data)
 {
-    struct batch_tally tally = { .filter = listing->filter };
+    struct batch_count count = { .filter = listing->filter };
     struct ledger_query query = { .batch = entry->seq,
                                   .kinds = FEEDBACK_KIND,
                                   .limit = listing->countable + 1,
                                   .without_samples = true };
 
-    if (!ledger_read(listing->workspace->store, &query, tally_member, &tally, listing->err)) {
+    if (!filter_read_ledger(listing->filter, &query, count_member, &count, listing->err)) {
         listing->failed = true;
         return NULL;
     }
-    bool counted = tally.members <= listing->countable;
-    listing->countable -= counted ? tally.members : listing->countable;
-    return entry_json(
-        entry, tally.members > 0 && !tally.any_left,
-        json_pack("{so so}", "note", report_text(json_string_value(json_object_get(data, "note"))),
-                  "entries", counted ? json_integer((json_int_t)tally.members) : json_null()));
+    bool counted = count.members <= listing->countable;
+    listing->countable -= counted ? count.members : listing->countable;
+    return entry_json(entry, count.members > 0 && !count.any_left,
+                      json_pack("{so so}", "note", report_text(entry_text(data, "note")), "entries",
+                                counted ? json_integer((json_int_t)count.members) : json_null()));
 }
 
 static json_t *undo_json(struct filter *filter, const struct entry *entry, const json_t *data)
 {
-    json_int_t count = json_integer_value(json_object_get(data, "entries"));
+    json_int_t count = entry_number(data, "entries");
 
     return entry_json(entry, filter_is_undone(filter, entry->seq),
                       json_pack("{sI}", "entries", count));
@@ -89,11 +87,11 @@ static json_t *listed_json(struct entry_listing *listing, const struct entry *en
     json_t *item;
 
     if (entry->kind == ENTRY_FEEDBACK) {
-        struct sample *sample = unpack_kept(listing->workspace, entry->data);
+        struct sample *sample = filter_unpack(listing->filter, entry->data);
         item = feedback_json(listing->filter, entry, sample);
         sample_free(sample);
     } else {
-        json_t *data = json_loadb(entry->data.data, entry->data.len, 0, NULL);
+        json_t *data = entry_data(entry, &(struct error){ 0 });
         item = entry->kind == ENTRY_BATCH ? batch_json(listing, entry, data)
                                           : undo_json(listing->filter, entry, data);
         json_decref(data);
@@ -139,11 +137,6 @@ json_t *report_entries(struct filter *filter, const struct report_scope *scope,
     if (query.kinds == 0)
         return pager_close(&listing.pager, true, err);
     query.limit = listing.pager.limit + 1;
-    listing.workspace = filter_borrow(filter, err);
-    if (listing.workspace == NULL)
-        return pager_close(&listing.pager, false, err);
-
-    bool ok = ledger_read(listing.workspace->store, &query, list_entry, &listing, err);
-    filter_return(filter, listing.workspace);
+    bool ok = filter_read_ledger(filter, &query, list_entry, &listing, err);
     return pager_close(&listing.pager, ok && !listing.failed, err);
 }

@@ -8,13 +8,6 @@
 #include "report/explain.h"
 #include "report/parts.h"
 
-struct occurrence {
-    size_t index; /* of the feature */
-    size_t name;  /* an offset into the names */
-    enum sample_field field;
-    size_t offset, len;
-};
-
 /* Header features that speak of the sender or the form alone. Any other field might hold a
  * recipient: To and Cc, but also Received and whatever an MTA invents. */
 static const char *const harmless_families[] = {
@@ -37,36 +30,24 @@ static void note_occurrence(void *context, const struct feature_origin *origin)
                                      origin->offset, origin->len };
 
     buf_add(&evidence->names, origin->name, strlen(origin->name) + 1);
-    buf_add(&evidence->occurrences, &occurrence, sizeof occurrence);
+    array_add(&evidence->occurrences, occurrence);
 }
 
-bool evidence_gather(struct evidence *evidence, struct workspace *workspace,
-                     const struct sample *sample)
+bool evidence_gather(struct evidence *evidence, struct filter *filter, const struct sample *sample)
 {
     evidence->sample = sample;
-    evidence->features = &workspace->features;
-    if (!tokenize_named(workspace->tokenizer, sample, &workspace->features, note_occurrence,
-                        evidence))
+    if (!filter_tokenize(filter, sample, &evidence->features, note_occurrence, evidence))
         return false;
-    evidence->shares = calloc(evidence->features->count + 1, sizeof *evidence->shares);
+    evidence->shares = calloc(evidence->features.count + 1, sizeof *evidence->shares);
     return evidence->shares != NULL && !evidence->occurrences.failed && !evidence->names.failed;
 }
 
 void evidence_free(struct evidence *evidence)
 {
     free(evidence->shares);
-    buf_free(&evidence->occurrences);
+    features_free(&evidence->features);
+    array_free(&evidence->occurrences);
     buf_free(&evidence->names);
-}
-
-static size_t occurrence_count(const struct evidence *evidence)
-{
-    return evidence->occurrences.len / sizeof(struct occurrence);
-}
-
-static const struct occurrence *occurrence_at(const struct evidence *evidence, size_t index)
-{
-    return (const struct occurrence *)(const void *)evidence->occurrences.data + index;
 }
 
 struct named_weight {
@@ -106,15 +87,15 @@ static json_t *side_json(const struct named_weight *sorted, size_t count, double
 
 static json_t *features_json(const struct evidence *evidence, bool discreet)
 {
-    size_t count = evidence->features->count;
+    size_t count = evidence->features.count;
     struct named_weight *named = calloc(count + 1, sizeof *named);
 
     if (named == NULL)
         return NULL;
-    for (size_t i = 0; i < occurrence_count(evidence); i++) {
-        const struct occurrence *at = occurrence_at(evidence, i);
+    for (size_t i = 0; i < evidence->occurrences.count; i++) {
+        const struct occurrence *at = &evidence->occurrences.items[i];
         const char *name = evidence->names.data + at->name;
-        if (!discreet || is_harmless(&evidence->features->items[at->index], name))
+        if (!discreet || is_harmless(&evidence->features.items[at->index], name))
             named[at->index] = (struct named_weight){ name, evidence->shares[at->index] };
     }
     qsort(named, count, sizeof *named, strongest_first);
@@ -135,8 +116,8 @@ struct boundary {
 static void mark_boundaries(const struct evidence *evidence, enum sample_field field,
                             struct boundary *boundaries)
 {
-    for (size_t i = 0; i < occurrence_count(evidence); i++) {
-        const struct occurrence *at = occurrence_at(evidence, i);
+    for (size_t i = 0; i < evidence->occurrences.count; i++) {
+        const struct occurrence *at = &evidence->occurrences.items[i];
         if (at->len == 0 || at->field != field)
             continue;
         struct boundary *start = &boundaries[at->offset];

@@ -11,34 +11,14 @@
 #define FEW_DIGITS 3
 #define ALL_DIGITS 15
 
-struct inquiry {
+struct question {
     struct filter *filter;
     const struct report_scope *scope;
-    struct workspace *workspace;
-    char user[USER_SIZE];
-    struct digest fingerprint;
-    /* From the scan, if one was found. */
-    bool scanned, held;
-    json_t *scan;
-    struct judgement then;
-    struct sample *kept;
+    const char *user; /* whose verdict is explained */
+    const struct digest *fingerprint;
+    const struct scan_record *scan; /* NULL if there is none */
+    const struct judgement *then;   /* at that scan */
 };
-
-static bool note_scan(void *context, const struct scan_record *record)
-{
-    struct inquiry *inquiry = context;
-    const struct scan_recipient *recipient = scan_recipient(record, scope_user(inquiry->scope));
-
-    if (recipient != NULL)
-        snprintf(inquiry->user, sizeof inquiry->user, "%s", recipient->user);
-    inquiry->fingerprint = record->fingerprint;
-    inquiry->scanned = true;
-    inquiry->held = record->judgement.action == ACTION_HOLD;
-    inquiry->scan = scan_json(inquiry->filter, inquiry->scope, record);
-    inquiry->then = recipient != NULL ? recipient->judgement : record->judgement;
-    inquiry->kept = unpack_kept(inquiry->workspace, record->sample);
-    return false;
-}
 
 /* Enough digits to keep a probability just under a threshold from reading as equal to it. */
 static int telling_digits(double probability, double threshold)
@@ -78,17 +58,17 @@ static json_t *threshold_reason(const struct judgement *judgement)
                         relations[judgement->verdict], threshold);
 }
 
-static json_t *list_reason(const struct reasons *reasons, const char *kind)
+static json_t *list_reason(const struct explanation *explanation, const char *kind)
 {
-    if (reasons->list_sender[0] == '\0')
+    if (explanation->list_sender[0] == '\0')
         return json_sprintf("The sender was on the %s list.", kind);
-    return json_sprintf("%s is on the %s list of %s.", reasons->list_sender, kind,
-                        reasons->list_owner[0] != '\0' ? reasons->list_owner : "the site");
+    return json_sprintf("%s is on the %s list of %s.", explanation->list_sender, kind,
+                        explanation->list_owner[0] != '\0' ? explanation->list_owner : "the site");
 }
 
-static json_t *reason_json(const struct reasons *reasons)
+static json_t *reason_json(const struct explanation *explanation)
 {
-    const struct judgement *judgement = &reasons->judgement;
+    const struct judgement *judgement = &explanation->judgement;
 
     switch (judgement->rule) {
     case RULE_UNTRAINED:
@@ -97,9 +77,9 @@ static json_t *reason_json(const struct reasons *reasons)
         return json_sprintf("This message, or a near-copy of it, was reported as %s.",
                             verdict_names[judgement->verdict]);
     case RULE_ALLOW:
-        return list_reason(reasons, list_kind_names[LIST_ALLOW]);
+        return list_reason(explanation, list_kind_names[LIST_ALLOW]);
     case RULE_BLOCK:
-        return list_reason(reasons, list_kind_names[LIST_BLOCK]);
+        return list_reason(explanation, list_kind_names[LIST_BLOCK]);
     case RULE_GTUBE:
         return json_string("It holds the GTUBE test string, which is always spam.");
     case RULE_MAILBOXES:
@@ -113,24 +93,24 @@ static json_t *reason_json(const struct reasons *reasons)
     return threshold_reason(judgement);
 }
 
-static json_t *deciding_list_json(const struct reasons *reasons)
+static json_t *deciding_list_json(const struct explanation *explanation)
 {
-    enum rule rule = reasons->judgement.rule;
+    enum rule rule = explanation->judgement.rule;
 
     if (rule != RULE_ALLOW && rule != RULE_BLOCK)
         return json_null();
-    return json_pack("{so so ss}", "owner", report_text(reasons->list_owner), "sender",
-                     report_text(reasons->list_sender), "kind",
+    return json_pack("{so so ss}", "owner", report_text(explanation->list_owner), "sender",
+                     report_text(explanation->list_sender), "kind",
                      list_kind_names[rule == RULE_ALLOW ? LIST_ALLOW : LIST_BLOCK]);
 }
 
-static json_t *decision_json(const struct reasons *reasons)
+static json_t *decision_json(const struct explanation *explanation)
 {
-    bool corrected = reasons->judgement.rule == RULE_CORRECTION;
+    bool corrected = explanation->judgement.rule == RULE_CORRECTION;
 
-    return json_pack("{so so so so}", "now", report_judgement(&reasons->judgement), "reason",
-                     reason_json(reasons), "list", deciding_list_json(reasons), "correction",
-                     corrected ? json_integer(reasons->correction) : json_null());
+    return json_pack("{so so so so}", "now", report_judgement(&explanation->judgement), "reason",
+                     reason_json(explanation), "list", deciding_list_json(explanation),
+                     "correction", corrected ? json_integer(explanation->correction) : json_null());
 }
 
 static json_t *attachments_json(struct span parts)
@@ -177,112 +157,104 @@ static json_t *message_json(const struct sample *sample)
 }
 
 /* The members that do not need the message's text. */
-static json_t *record_json(const struct inquiry *inquiry)
+static json_t *record_json(const struct question *question)
 {
-    struct current_label standing =
-        filter_current_label(inquiry->filter, inquiry->user, &inquiry->fingerprint);
+    struct current_label current =
+        filter_current_label(question->filter, question->user, question->fingerprint);
     json_t *label =
-        standing.label == LABEL_NONE
+        current.label == LABEL_NONE
             ? json_null()
-            : json_pack("{so ss sI}", "label", report_label(standing.label), "source",
-                        source_names[standing.source], "entry", (json_int_t)standing.entry);
+            : json_pack("{so ss sI}", "label", report_label(current.label), "source",
+                        source_names[current.source], "entry", (json_int_t)current.entry);
+    const struct scan_record *scan = question->scan;
 
-    return json_pack("{so sO so sb so}", "user", report_text(inquiry->user), "scan",
-                     inquiry->scanned ? inquiry->scan : json_null(), "then",
-                     inquiry->scanned ? report_judgement(&inquiry->then) : json_null(), "held",
-                     inquiry->held, "label", label);
+    return json_pack("{so so so sb so}", "user", report_text(question->user), "scan",
+                     scan != NULL ? scan_json(question->filter, question->scope, scan)
+                                  : json_null(),
+                     "then", scan != NULL ? report_judgement(question->then) : json_null(), "held",
+                     scan != NULL && scan->judgement.action == ACTION_HOLD, "label", label);
 }
 
-static json_t *explain_without_text(const struct inquiry *inquiry, struct error *err)
+static json_t *explain_without_text(const struct question *question, struct error *err)
 {
-    struct reasons then = { .judgement = inquiry->then };
+    struct explanation then = { .judgement = *question->then };
     json_t *rest =
         json_pack("{sn so sn sn sn s{si s[] s[]} s{s[] s[] ss} s[]}", "now", "reason",
                   reason_json(&then), "list", "correction", "message", "features", "count", 0,
                   "spam", "ham", "text", "subject", "body", "hidden", "", "similar");
 
-    return report_finish(report_merge(record_json(inquiry), rest), err);
+    return report_finish(report_merge(record_json(question), rest), err);
 }
 
-static json_t *judge_again(const struct inquiry *inquiry, const struct sample *sample)
+static json_t *judge_again(const struct question *question, const struct sample *sample)
 {
     struct evidence evidence = { 0 };
-    struct reasons reasons = { 0 };
+    struct explanation explanation = { 0 };
     json_t *json = NULL;
 
-    if (evidence_gather(&evidence, inquiry->workspace, sample)) {
-        filter_explain(inquiry->filter, inquiry->user, sample, evidence.features, &reasons,
+    if (evidence_gather(&evidence, question->filter, sample)) {
+        filter_explain(question->filter, question->user, sample, &evidence.features, &explanation,
                        evidence.shares);
-        json = report_merge(report_merge(decision_json(&reasons), message_json(sample)),
-                            evidence_json(&evidence, !inquiry->scope->admin));
+        json = report_merge(report_merge(decision_json(&explanation), message_json(sample)),
+                            evidence_json(&evidence, !question->scope->admin));
     }
     evidence_free(&evidence);
     return json;
 }
 
-static json_t *explain_with_text(const struct inquiry *inquiry, const struct sample *sample,
+static json_t *explain_with_text(const struct question *question, const struct sample *sample,
                                  struct error *err)
 {
-    json_t *similar = similar_json(inquiry->filter, inquiry->workspace,
-                                   inquiry->scope->admin ? NULL : inquiry->user, sample, err);
+    json_t *similar =
+        similar_json(question->filter, question->scope->admin ? NULL : question->user, sample, err);
 
     if (similar == NULL)
         return NULL;
-    json_t *report = report_merge(record_json(inquiry), judge_again(inquiry, sample));
+    json_t *report = report_merge(record_json(question), judge_again(question, sample));
     return report_finish(report_merge(report, json_pack("{so}", "similar", similar)), err);
 }
 
-static json_t *no_such_scan(struct error *err)
+static json_t *explain_found(struct question *question, const struct found_scan *found,
+                             const struct sample *copy, struct error *err)
 {
-    error_format(err, ERROR_MISSING, "no scan has this id; it may have aged out of history");
-    return NULL;
+    const struct scan_record *scan = question->scan = found->record;
+    const struct sample *sample = found->sample != NULL ? found->sample : copy;
+
+    if (scan != NULL) {
+        const struct scan_recipient *recipient = scan_recipient(scan, scope_user(question->scope));
+        question->user = recipient != NULL ? recipient->user : "";
+        question->then = recipient != NULL ? &recipient->judgement : &scan->judgement;
+    } else if (copy == NULL) {
+        error_format(err, ERROR_MISSING, "no scan has this id; it may have aged out of history");
+        return NULL;
+    }
+    question->fingerprint = copy != NULL ? &copy->fingerprint : &scan->fingerprint;
+    return sample != NULL ? explain_with_text(question, sample, err)
+                          : explain_without_text(question, err);
 }
 
-/* Explains the scan that the query finds, or else `given`, which may be NULL. */
 static json_t *explain(struct filter *filter, const struct report_scope *scope,
-                       struct history_query query, const struct sample *given, struct error *err)
+                       struct scan_lookup lookup, struct error *err)
 {
-    struct inquiry inquiry = { .filter = filter, .scope = scope };
-    json_t *report = NULL;
+    struct question question = { filter, scope, .user = scope->user != NULL ? scope->user : "" };
+    struct found_scan found = { 0 };
 
-    if (!scope_check(scope, err))
-        return NULL;
-    query.user = scope_user(scope);
-    query.limit = 1;
-    snprintf(inquiry.user, sizeof inquiry.user, "%s", query.user != NULL ? query.user : "");
-    if (given != NULL)
-        inquiry.fingerprint = given->fingerprint;
-
-    filter_flush(filter);
-    inquiry.workspace = filter_borrow(filter, err);
-    if (inquiry.workspace == NULL)
-        return NULL;
-    if (history_read(inquiry.workspace->store, &query, note_scan, &inquiry, err)) {
-        const struct sample *sample = inquiry.kept != NULL ? inquiry.kept : given;
-        if (sample != NULL)
-            report = explain_with_text(&inquiry, sample, err);
-        else
-            report = inquiry.scanned ? explain_without_text(&inquiry, err) : no_such_scan(err);
-    }
-    filter_return(filter, inquiry.workspace);
-    json_decref(inquiry.scan);
-    sample_free(inquiry.kept);
+    lookup.user = question.user;
+    json_t *report = scope_check(scope, err) && filter_find_scan(filter, &lookup, &found, err)
+                         ? explain_found(&question, &found, lookup.copy, err)
+                         : NULL;
+    found_scan_free(&found);
     return report;
 }
 
 json_t *report_explain_scan(struct filter *filter, const struct report_scope *scope, const char *id,
                             struct error *err)
 {
-    struct digest digest;
-
-    if (!digest_parse(id, &digest))
-        return no_such_scan(err);
-    return explain(filter, scope, (struct history_query){ .id = &digest }, NULL, err);
+    return explain(filter, scope, (struct scan_lookup){ .id = id }, err);
 }
 
 json_t *report_explain_sample(struct filter *filter, const struct report_scope *scope,
                               const struct sample *sample, struct error *err)
 {
-    return explain(filter, scope, (struct history_query){ .fingerprint = &sample->fingerprint },
-                   sample, err);
+    return explain(filter, scope, (struct scan_lookup){ .copy = sample }, err);
 }

@@ -8,7 +8,7 @@
  *  "list": {"owner", "sender", "kind"} or null,   the entry that decides now
  *  "correction": number or null,                  the ledger entry that decides now
  *  "held": whether the MTA was told to hold it,
- *  "label": {"label": LABEL, "source", "entry"} or null,   what stands for this user
+ *  "label": {"label": LABEL, "source", "entry"} or null,   this user's current one
  *  "message": {"sender", "sender_name", "subject", "message_id", "size", "authenticated",
  *              "truncated", "attachments": [{"name", "type"}], "links": [{"url", "text"}]} or null,
  *  "features": {"count", "spam": [{"name", "weight"}], "ham": [...]},   strongest first
@@ -31,7 +31,7 @@
 json_t *report_explain_scan(struct filter *filter, const struct report_scope *scope, const char *id,
                             struct error *err);
 
-/* For a raw message. If the scope has a scan of it, the newest is explained instead, since that
+/* For a raw message. If the scope has a scan of it, that is explained instead, since it
  * knows the envelope. */
 json_t *report_explain_sample(struct filter *filter, const struct report_scope *scope,
                               const struct sample *sample, struct error *err);

@@ -8,7 +8,6 @@
 
 struct exporting {
     struct filter *filter;
-    struct workspace *workspace;
     struct report_scope scope;
     FILE *out;
     const char *separator; /* before the next item of the open list */
@@ -59,7 +58,7 @@ static json_t *with_text(json_t *item, const struct sample *sample)
 static bool write_feedback(void *context, const struct entry *entry)
 {
     struct exporting *job = context;
-    struct sample *sample = unpack_kept(job->workspace, entry->data);
+    struct sample *sample = filter_unpack(job->filter, entry->data);
     json_t *item = with_text(feedback_json(job->filter, entry, sample), sample);
 
     sample_free(sample);
@@ -69,7 +68,7 @@ static bool write_feedback(void *context, const struct entry *entry)
 static bool write_scan(void *context, const struct scan_record *record)
 {
     struct exporting *job = context;
-    struct sample *sample = unpack_kept(job->workspace, record->sample);
+    struct sample *sample = filter_unpack(job->filter, record->sample);
     json_t *item = with_text(scan_json(job->filter, &job->scope, record), sample);
 
     sample_free(sample);
@@ -97,11 +96,11 @@ static bool write_export(struct exporting *job, struct error *err)
         return false;
     fputc(']', job->out);
     open_list(job, "feedback");
-    if (!ledger_read(job->workspace->store, &feedback, write_feedback, job, err))
+    if (!filter_read_ledger(job->filter, &feedback, write_feedback, job, err))
         return false;
     fputc(']', job->out);
     open_list(job, "history");
-    if (!history_read(job->workspace->store, &scans, write_scan, job, err))
+    if (!filter_read_history(job->filter, &scans, write_scan, job, err))
         return false;
     fputs("]}\n", job->out);
 
@@ -116,12 +115,5 @@ bool report_export(struct filter *filter, const char *user, FILE *out, struct er
 
     if (scope_user(&job.scope) == NULL)
         return error_set(err, ERROR_INVALID, "an export is of one user; name one");
-    filter_flush(filter);
-    job.workspace = filter_borrow(filter, err);
-    if (job.workspace == NULL)
-        return false;
-
-    bool ok = write_export(&job, err);
-    filter_return(filter, job.workspace);
-    return ok;
+    return write_export(&job, err);
 }

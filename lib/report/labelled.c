@@ -3,33 +3,30 @@
 #include "base/map.h"
 #include "report/parts.h"
 
-struct reading {
-    struct workspace *workspace;
+struct callback {
+    struct filter *filter;
     labelled_fn *each;
     void *context;
     bool failed;
 };
 
-static bool offer(void *context, const struct entry *entry)
+static bool pass_on(void *context, const struct entry *entry)
 {
-    struct reading *reading = context;
-    struct sample *sample = unpack_kept(reading->workspace, entry->data);
-    struct labelled message = { entry->seq,    entry->time, entry->label,
-                                entry->source, entry->user, sample };
+    struct callback *to = context;
+    struct sample *sample = filter_unpack(to->filter, entry->data);
 
-    reading->failed = sample != NULL && !reading->each(reading->context, &message);
+    to->failed = sample != NULL && !to->each(to->context, entry, sample);
     sample_free(sample);
     return false;
 }
 
-bool labelled_read(struct workspace *workspace, int64_t entry, labelled_fn *each, void *context,
+bool labelled_read(struct filter *filter, int64_t entry, labelled_fn *each, void *context,
                    struct error *err)
 {
-    struct reading reading = { workspace, each, context, false };
-    struct ledger_query query = { .after = entry - 1, .before = entry + 1, .limit = 1 };
+    struct callback to = { filter, each, context, false };
 
-    return ledger_read(workspace->store, &query, offer, &reading, err) &&
-           (!reading.failed || error_no_memory(err));
+    return filter_read_ledger(filter, &LEDGER_ENTRY(entry), pass_on, &to, err) &&
+           (!to.failed || error_no_memory(err));
 }
 
 struct choice {
@@ -50,7 +47,7 @@ static bool choose(void *context, const struct entry *entry)
 
     if (choosing->counts[entry->label] == LABELLED_PER_CLASS ||
         map_get(&choosing->chosen, &entry->fingerprint) != NULL ||
-        !feedback_stands(choosing->filter, entry))
+        !feedback_is_current(choosing->filter, entry))
         return true;
 
     struct choice *choice = map_put(&choosing->chosen, &entry->fingerprint);
@@ -64,8 +61,8 @@ static bool choose(void *context, const struct entry *entry)
            choosing->counts[LABEL_SPAM] < LABELLED_PER_CLASS;
 }
 
-bool labelled_each(struct filter *filter, struct workspace *workspace, const char *user,
-                   labelled_fn *each, void *context, struct error *err)
+bool labelled_each(struct filter *filter, const char *user, labelled_fn *each, void *context,
+                   struct error *err)
 {
     struct choosing choosing = { .filter = filter, .chosen = MAP_OF(struct choice, fingerprint) };
     struct ledger_query query = { .kinds = 1U << ENTRY_FEEDBACK,
@@ -74,12 +71,12 @@ bool labelled_each(struct filter *filter, struct workspace *workspace, const cha
                                   .limit = LABELLED_MAX_SEARCHED,
                                   .newest_first = true,
                                   .without_samples = true };
-    bool ok = ledger_read(workspace->store, &query, choose, &choosing, err) &&
+    bool ok = filter_read_ledger(filter, &query, choose, &choosing, err) &&
               (!choosing.failed || error_no_memory(err));
 
     for (size_t i = 0; ok && i < choosing.chosen.count; i++) {
         const struct choice *choice = map_at(&choosing.chosen, i);
-        ok = labelled_read(workspace, choice->entry, each, context, err);
+        ok = labelled_read(filter, choice->entry, each, context, err);
     }
     map_free(&choosing.chosen);
     return ok;

@@ -6,23 +6,15 @@
 #define LABELLED_PER_CLASS 5000
 #define LABELLED_MAX_SEARCHED 200000 /* ledger entries that are looked at to find them */
 
-struct labelled {
-    int64_t entry, time;
-    enum label label;
-    enum source source;
-    const char *user;
-    const struct sample *sample;
-};
+/* Both last for the call. Return false only without memory. */
+typedef bool labelled_fn(void *context, const struct entry *entry, const struct sample *sample);
 
-/* The message lasts for the call. Return false only without memory. */
-typedef bool labelled_fn(void *context, const struct labelled *message);
-
-/* Each message once, by its newest label that stands, newest first; silence does not count. `user`
- * is NULL for everyone. The function may use the workspace. */
-bool labelled_each(struct filter *filter, struct workspace *workspace, const char *user,
-                   labelled_fn *each, void *context, struct error *err);
+/* Each message once, by its newest current label, newest first; silence does not count. `user` is
+ * NULL for everyone. */
+bool labelled_each(struct filter *filter, const char *user, labelled_fn *each, void *context,
+                   struct error *err);
 
 /* One of them again, unless it has been erased meanwhile. */
-bool labelled_read(struct workspace *workspace, int64_t entry, labelled_fn *each, void *context,
+bool labelled_read(struct filter *filter, int64_t entry, labelled_fn *each, void *context,
                    struct error *err);
 #endif

@@ -47,15 +47,8 @@ bool scope_check(const struct report_scope *scope, struct error *err)
            error_set(err, ERROR_DENIED, "only the admin may see everyone's mail");
 }
 
-bool feedback_stands(struct filter *filter, const struct entry *entry)
+bool feedback_is_current(struct filter *filter, const struct entry *entry)
 {
     return entry->label != LABEL_NONE &&
            filter_current_label(filter, entry->user, &entry->fingerprint).entry == entry->seq;
-}
-
-struct sample *unpack_kept(struct workspace *workspace, struct span packed)
-{
-    struct error unreadable;
-
-    return packed.len > 0 ? sample_unpack(workspace->codec, packed, &unreadable) : NULL;
 }

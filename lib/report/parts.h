@@ -25,9 +25,6 @@ const char *scope_user(const struct report_scope *scope);
 /* Refuses a scope that is everyone's without being the admin's. */
 bool scope_check(const struct report_scope *scope, struct error *err);
 
-/* Whose verdict a scan is shown with: see "user" in scans.h. NULL for none. */
-const struct scan_recipient *scan_recipient(const struct scan_record *record, const char *user);
-
 /* The SCAN of scans.h. */
 json_t *scan_json(struct filter *filter, const struct report_scope *scope,
                   const struct scan_record *record);
@@ -37,8 +34,5 @@ json_t *feedback_json(struct filter *filter, const struct entry *entry,
                       const struct sample *sample);
 
 /* Whether this feedback is the label in force for its user and message. */
-bool feedback_stands(struct filter *filter, const struct entry *entry);
-
-/* NULL if nothing was kept, or if it cannot be read: one bad record must not hide the rest. */
-struct sample *unpack_kept(struct workspace *workspace, struct span packed);
+bool feedback_is_current(struct filter *filter, const struct entry *entry);
 #endif

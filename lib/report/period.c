@@ -63,7 +63,7 @@ static bool count_report(void *context, const struct entry *entry)
 
     if (++counting->reports > STATS_MAX_REPORTS)
         return false;
-    if (day != NULL && feedback_stands(counting->filter, entry)) {
+    if (day != NULL && feedback_is_current(counting->filter, entry)) {
         day->reports++;
         day->false_positives += entry->label == LABEL_HAM && entry->was == VERDICT_SPAM;
         day->misses += entry->label == LABEL_SPAM && entry->was != VERDICT_SPAM;
@@ -71,8 +71,7 @@ static bool count_report(void *context, const struct entry *entry)
     return true;
 }
 
-bool period_count(struct period *period, struct filter *filter, struct store *store,
-                  const char *user, struct error *err)
+bool period_count(struct period *period, struct filter *filter, const char *user, struct error *err)
 {
     struct counting counting = { .period = period, .filter = filter, .user = user };
     struct history_query scans = { .user = user,
@@ -86,10 +85,10 @@ bool period_count(struct period *period, struct filter *filter, struct store *st
                                     .limit = STATS_MAX_REPORTS + 1,
                                     .newest_first = true,
                                     .without_samples = true };
-    bool ok = user != NULL ? history_read(store, &scans, count_scan, &counting, err)
-                           : history_traffic(store, count_site_day, period, err);
+    bool ok = user != NULL ? filter_read_history(filter, &scans, count_scan, &counting, err)
+                           : filter_traffic(filter, count_site_day, period, err);
 
-    ok = ok && ledger_read(store, &reports, count_report, &counting, err);
+    ok = ok && filter_read_ledger(filter, &reports, count_report, &counting, err);
     period->cut_short =
         !ok || counting.scans > STATS_MAX_SCANS || counting.reports > STATS_MAX_REPORTS;
     return ok;

@@ -20,8 +20,8 @@ struct period {
 void period_start(struct period *period, int64_t now, int64_t day_count);
 
 /* For one user, or with NULL for the site. */
-bool period_count(struct period *period, struct filter *filter, struct store *store,
-                  const char *user, struct error *err);
+bool period_count(struct period *period, struct filter *filter, const char *user,
+                  struct error *err);
 
 int64_t period_scans(const struct period *period);
 

@@ -1,26 +1,15 @@
 #include "report/scans.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "report/pager.h"
 #include "report/parts.h"
 
-const struct scan_recipient *scan_recipient(const struct scan_record *record, const char *user)
+static json_t *user_verdict_json(struct filter *filter, const struct scan_record *record,
+                                 const char *user, const struct judgement *judgement)
 {
-    if (user == NULL)
-        return record->recipient_count == 1 ? &record->recipients[0] : NULL;
-    for (size_t i = 0; i < record->recipient_count; i++)
-        if (strcmp(record->recipients[i].user, user) == 0)
-            return &record->recipients[i];
-    return NULL;
-}
-
-static json_t *opinion_json(struct filter *filter, const struct scan_record *record,
-                            const char *user, const struct judgement *judgement)
-{
-    struct current_label standing = filter_current_label(filter, user, &record->fingerprint);
-    enum label label = standing.source == SOURCE_SILENCE ? LABEL_NONE : standing.label;
+    struct current_label current = filter_current_label(filter, user, &record->fingerprint);
+    enum label label = source_is_weak(current.source) ? LABEL_NONE : current.label;
 
     return report_merge(
         json_pack("{so so}", "user", report_text(user), "label", report_label(label)),
@@ -33,7 +22,8 @@ static json_t *recipients_json(struct filter *filter, const struct scan_record *
 
     for (size_t i = 0; i < record->recipient_count; i++) {
         const struct scan_recipient *recipient = &record->recipients[i];
-        report_append(&list, opinion_json(filter, record, recipient->user, &recipient->judgement));
+        report_append(&list,
+                      user_verdict_json(filter, record, recipient->user, &recipient->judgement));
     }
     return json_pack("{so}", "recipients", list);
 }
@@ -53,8 +43,9 @@ json_t *scan_json(struct filter *filter, const struct report_scope *scope,
                   "truncated", record->truncated, "has_text", record->sample.len > 0);
 
     judgement.action = record->judgement.action;
-    scan = report_merge(
-        scan, opinion_json(filter, record, recipient != NULL ? recipient->user : "", &judgement));
+    scan =
+        report_merge(scan, user_verdict_json(filter, record,
+                                             recipient != NULL ? recipient->user : "", &judgement));
     return scope->admin ? report_merge(scan, recipients_json(filter, record)) : scan;
 }
 
@@ -81,31 +72,22 @@ static const char *unless_empty(const char *text)
     return text != NULL && text[0] != '\0' ? text : NULL;
 }
 
-/* As history keeps it: without angle brackets. */
-static const char *bare_message_id(const char *given, struct buf *room)
-{
-    struct span id = span_trim(span_of(given));
-
-    if (id.len >= 2 && id.data[0] == '<' && id.data[id.len - 1] == '>')
-        id = (struct span){ id.data + 1, id.len - 2 };
-    buf_add(room, id.data, id.len);
-    return unless_empty(buf_text(room));
-}
-
 json_t *report_scans(struct filter *filter, const struct report_scope *scope,
                      const struct scan_search *search, const struct report_page *page,
                      struct error *err)
 {
     struct scan_listing listing = { .filter = filter, .scope = scope };
     struct buf message_id = { 0 };
+    struct span bare_id = span_unbracket(span_of(search->message_id));
     int64_t past[2];
 
     if (!scope_check(scope, err) || !pager_open(&listing.pager, page, past, COUNT_OF(past), err))
         return NULL;
+    buf_add(&message_id, bare_id.data, bare_id.len);
     struct history_query query = {
         .user = scope_user(scope),
         .queue_id = unless_empty(search->queue_id),
-        .message_id = bare_message_id(search->message_id, &message_id),
+        .message_id = unless_empty(buf_text(&message_id)),
         .sender = unless_empty(search->sender),
         .text = unless_empty(search->text),
         .verdicts = search->verdicts,
@@ -115,15 +97,8 @@ json_t *report_scans(struct filter *filter, const struct report_scope *scope,
         .past_serial = past[1],
         .limit = listing.pager.limit + 1,
     };
-    filter_flush(filter);
-    struct workspace *workspace = filter_borrow(filter, err);
-    bool ok = workspace != NULL;
-
-    if (ok) {
-        ok = message_id.failed ? error_no_memory(err)
-                               : history_read(workspace->store, &query, list_scan, &listing, err);
-        filter_return(filter, workspace);
-    }
+    bool ok = message_id.failed ? error_no_memory(err)
+                                : filter_read_history(filter, &query, list_scan, &listing, err);
     buf_free(&message_id);
     return pager_close(&listing.pager, ok, err);
 }

@@ -7,8 +7,7 @@
 
 #define SIMILAR_MIN_COSINE 0.1 /* below it, messages share only everyday words */
 
-/* The "similar" of explain.h, among one user's labels or with NULL everyone's. It overwrites the
- * workspace's features. */
-json_t *similar_json(struct filter *filter, struct workspace *workspace, const char *user,
-                     const struct sample *sample, struct error *err);
+/* The "similar" of explain.h, among one user's labels or with NULL everyone's. */
+json_t *similar_json(struct filter *filter, const char *user, const struct sample *sample,
+                     struct error *err);
 #endif

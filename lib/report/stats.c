@@ -9,7 +9,7 @@
 #include "report/warnings.h"
 
 /* All that goes into one report; too large for a thread's stack. */
-struct survey {
+struct stats {
     struct filter *filter;
     struct config config;
     struct period period;
@@ -36,8 +36,9 @@ static json_t *counters_json(struct counters counters, int64_t now)
 
 static struct counters site_counters(const struct filter_status *status)
 {
-    return (struct counters){ status->scanned, status->learned[LABEL_SPAM],
-                              status->learned[LABEL_HAM], status->last_feedback, status->trained };
+    return (struct counters){ status->scanned, status->counts.learned[LABEL_SPAM],
+                              status->counts.learned[LABEL_HAM], status->counts.last_feedback,
+                              status->trained };
 }
 
 json_t *report_counters(struct filter *filter, struct error *err)
@@ -54,56 +55,48 @@ static json_t *optional_threshold(double threshold)
 }
 
 /* What the site's stats and a user's have in common. */
-static json_t *common_json(const struct survey *survey, struct counters counters, double spam)
+static json_t *common_json(const struct stats *stats, struct counters counters, double spam)
 {
-    const struct config_policy *policy = &survey->config.policy;
+    const struct config_policy *policy = &stats->config.policy;
     json_t *thresholds =
         json_pack("{s{sf sf so so so}}", "thresholds", "unsure", fmin(policy->unsure, spam), "spam",
                   spam, "tag", optional_threshold(policy->tag), "hold",
                   optional_threshold(policy->hold), "reject", optional_threshold(policy->reject));
 
     return report_merge(
-        report_merge(counters_json(counters, survey->facts.now), period_json(&survey->period)),
+        report_merge(counters_json(counters, stats->facts.now), period_json(&stats->period)),
         thresholds);
 }
 
 static void note_node(void *context, const struct store_node *node)
 {
-    struct survey *survey = context;
+    struct stats *stats = context;
 
-    survey->facts.nodes_behind += node->lag >= WARN_NODE_LAG;
-    report_append(&survey->nodes,
-                  json_pack("{so sI sI so}", "name", report_text(node->name), "position",
-                            (json_int_t)node->position, "lag", (json_int_t)node->lag, "seen",
-                            report_time(node->seen)));
+    stats->facts.nodes_behind += node->lag >= WARN_NODE_LAG;
+    report_append(&stats->nodes, json_pack("{so sI sI so}", "name", report_text(node->name),
+                                           "position", (json_int_t)node->position, "lag",
+                                           (json_int_t)node->lag, "seen", report_time(node->seen)));
 }
 
-static bool read_store(struct survey *survey, const char *user, struct error *err)
+static bool read_store(struct stats *stats, const char *user, struct error *err)
 {
-    struct workspace *workspace = filter_borrow(survey->filter, err);
-
-    if (workspace == NULL)
-        return false;
-    bool ok = period_count(&survey->period, survey->filter, workspace->store, user, err);
-    if (ok && user == NULL)
-        ok = store_usage(workspace->store, &survey->facts.usage, err) &&
-             store_nodes(workspace->store, note_node, survey, err);
-    filter_return(survey->filter, workspace);
-    return ok;
+    return period_count(&stats->period, stats->filter, user, err) &&
+           (user != NULL || (filter_usage(stats->filter, &stats->facts.usage, err) &&
+                             filter_nodes(stats->filter, note_node, stats, err)));
 }
 
-static json_t *user_stats(struct survey *survey, const char *user, struct error *err)
+static json_t *user_stats(struct stats *stats, const char *user, struct error *err)
 {
     struct user_info account;
 
-    if (!read_store(survey, user, err))
+    if (!read_store(stats, user, err))
         return NULL;
-    filter_user(survey->filter, user, &account);
+    filter_user(stats->filter, user, &account);
 
     double own = account.settings.threshold;
-    struct counters counters = { period_scans(&survey->period), account.spam, account.ham,
-                                 account.last_feedback, survey->facts.status.trained };
-    return report_finish(common_json(survey, counters, own > 0 ? own : survey->config.policy.spam),
+    struct counters counters = { period_scans(&stats->period), account.spam, account.ham,
+                                 account.last_feedback, stats->facts.status.trained };
+    return report_finish(common_json(stats, counters, own > 0 ? own : stats->config.policy.spam),
                          err);
 }
 
@@ -114,24 +107,24 @@ static int64_t labels_of(const struct user_info *account)
 
 static void note_account(void *context, const struct user_info *account)
 {
-    struct survey *survey = context;
-    struct site_facts *facts = &survey->facts;
-    size_t place = survey->busiest_count;
+    struct stats *stats = context;
+    struct site_facts *facts = &stats->facts;
+    size_t place = stats->busiest_count;
 
     /* Making them personal-only is the cure, so it ends the warning. */
     if (account->contrarian && !account->settings.personal_only &&
         facts->contrarian_count < WARN_MAX_CONTRARIANS)
         memcpy(facts->contrarians[facts->contrarian_count++], account->user, USER_SIZE);
 
-    while (place > 0 && labels_of(&survey->busiest[place - 1]) < labels_of(account))
+    while (place > 0 && labels_of(&stats->busiest[place - 1]) < labels_of(account))
         place--;
     if (place == STATS_MAX_USERS || labels_of(account) == 0)
         return;
-    if (survey->busiest_count < STATS_MAX_USERS)
-        survey->busiest_count++;
-    memmove(&survey->busiest[place + 1], &survey->busiest[place],
-            (survey->busiest_count - 1 - place) * sizeof *account);
-    survey->busiest[place] = *account;
+    if (stats->busiest_count < STATS_MAX_USERS)
+        stats->busiest_count++;
+    memmove(&stats->busiest[place + 1], &stats->busiest[place],
+            (stats->busiest_count - 1 - place) * sizeof *account);
+    stats->busiest[place] = *account;
 }
 
 static json_t *sizes_json(const struct site_facts *facts)
@@ -139,46 +132,47 @@ static json_t *sizes_json(const struct site_facts *facts)
     const struct filter_status *status = &facts->status;
     const struct store_usage *usage = &facts->usage;
 
-    return json_pack(
-        "{s{sI sI sI sI sI} s{sI sI sI sI}}", "model", "features",
-        (json_int_t)status->model_features, "bytes", (json_int_t)status->model_bytes, "position",
-        (json_int_t)status->position, "spam", (json_int_t)status->site[LABEL_SPAM], "ham",
-        (json_int_t)status->site[LABEL_HAM], "database", "bytes", (json_int_t)usage->database_bytes,
-        "wal_bytes", (json_int_t)usage->wal_bytes, "history_bytes",
-        (json_int_t)usage->history_bytes, "free_disk_bytes", (json_int_t)usage->free_disk_bytes);
+    return json_pack("{s{sI sI sI sI sI} s{sI sI sI sI}}", "model", "features",
+                     (json_int_t)status->model_features, "bytes", (json_int_t)status->model_bytes,
+                     "position", (json_int_t)status->counts.position, "spam",
+                     (json_int_t)status->counts.site[LABEL_SPAM], "ham",
+                     (json_int_t)status->counts.site[LABEL_HAM], "database", "bytes",
+                     (json_int_t)usage->database_bytes, "wal_bytes", (json_int_t)usage->wal_bytes,
+                     "history_bytes", (json_int_t)usage->history_bytes, "free_disk_bytes",
+                     (json_int_t)usage->free_disk_bytes);
 }
 
-static json_t *site_json(const struct survey *survey)
+static json_t *site_json(const struct stats *stats)
 {
-    const struct filter_status *status = &survey->facts.status;
-    json_t *stats = common_json(survey, site_counters(status), survey->config.policy.spam);
+    const struct filter_status *status = &stats->facts.status;
+    json_t *json = common_json(stats, site_counters(status), stats->config.policy.spam);
     json_t *busiest = json_array();
 
-    for (size_t i = 0; i < survey->busiest_count; i++)
-        report_append(&busiest, report_user(&survey->busiest[i]));
-    stats = report_merge(stats, sizes_json(&survey->facts));
-    return report_merge(stats,
+    for (size_t i = 0; i < stats->busiest_count; i++)
+        report_append(&busiest, report_user(&stats->busiest[i]));
+    json = report_merge(json, sizes_json(&stats->facts));
+    return report_merge(json,
                         json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION,
                                   "users", (json_int_t)status->users, "shadow",
-                                  survey->config.policy.shadow, "rebuilding", status->rebuilding,
+                                  stats->config.policy.shadow, "rebuilding", status->rebuilding,
                                   "needs_retrain", status->needs_retrain, "learned_from_silence",
-                                  (json_int_t)status->silence, "feedback_by_user", busiest, "nodes",
-                                  survey->nodes, "warnings", warnings_json(&survey->facts)));
+                                  (json_int_t)status->counts.silence, "feedback_by_user", busiest,
+                                  "nodes", stats->nodes, "warnings", warnings_json(&stats->facts)));
 }
 
-static json_t *site_stats(struct survey *survey, struct error *err)
+static json_t *site_stats(struct stats *stats, struct error *err)
 {
     struct error unreadable;
-    json_t *stats = NULL;
+    json_t *json = NULL;
 
-    survey->nodes = json_array();
-    survey->facts.min_learned = survey->config.policy.min_learned;
-    survey->facts.read_error = read_store(survey, NULL, &unreadable) ? NULL : unreadable.text;
-    if (filter_users(survey->filter, note_account, survey, err))
-        stats = report_finish(site_json(survey), err);
-    survey->facts.read_error = NULL;
-    json_decref(survey->nodes);
-    return stats;
+    stats->nodes = json_array();
+    stats->facts.min_learned = stats->config.policy.min_learned;
+    stats->facts.read_error = read_store(stats, NULL, &unreadable) ? NULL : unreadable.text;
+    if (filter_users(stats->filter, note_account, stats, err))
+        json = report_finish(site_json(stats), err);
+    stats->facts.read_error = NULL;
+    json_decref(stats->nodes);
+    return json;
 }
 
 json_t *report_stats(struct filter *filter, const char *user, int64_t days, struct error *err)
@@ -187,19 +181,18 @@ json_t *report_stats(struct filter *filter, const char *user, int64_t days, stru
         error_format(err, ERROR_INVALID, "stats cover from 1 to %d days", STATS_MAX_DAYS);
         return NULL;
     }
-    struct survey *survey = calloc(1, sizeof *survey);
-    if (survey == NULL)
+    struct stats *stats = calloc(1, sizeof *stats);
+    if (stats == NULL)
         return report_finish(NULL, err);
 
-    filter_flush(filter);
-    survey->filter = filter;
-    survey->facts.now = filter_now(filter);
-    filter_status(filter, &survey->facts.status);
-    filter_config(filter, &survey->config);
-    period_start(&survey->period, survey->facts.now, days != 0 ? days : STATS_DEFAULT_DAYS);
+    stats->filter = filter;
+    stats->facts.now = filter_now(filter);
+    filter_status(filter, &stats->facts.status);
+    filter_config(filter, &stats->config);
+    period_start(&stats->period, stats->facts.now, days != 0 ? days : STATS_DEFAULT_DAYS);
 
-    json_t *stats =
-        user != NULL && user[0] != '\0' ? user_stats(survey, user, err) : site_stats(survey, err);
-    free(survey);
-    return stats;
+    json_t *json =
+        user != NULL && user[0] != '\0' ? user_stats(stats, user, err) : site_stats(stats, err);
+    free(stats);
+    return json;
 }

@@ -8,20 +8,21 @@
 #include "report/labelled.h"
 #include "report/parts.h"
 
-struct counted {
+struct feature_count {
     uint64_t hash;
     struct class_counts with; /* spam is the positive class */
     int64_t entry;            /* of a message that has it */
 };
 
 struct ranked {
-    const struct counted *feature;
+    const struct feature_count *feature;
     double value;
 };
 
-struct census {
-    struct workspace *workspace;
-    struct map features; /* of struct counted */
+struct feature_counts {
+    struct filter *filter;
+    struct features message; /* the one that is being read */
+    struct map features;     /* of struct feature_count */
     struct class_counts all;
 };
 
@@ -29,7 +30,7 @@ static void drop_rarest(struct map *features)
 {
     for (uint32_t rare = 1; features->count > TOP_MAX_COUNTED / 2; rare++) {
         for (size_t i = features->count; i-- > 0;) {
-            struct counted feature = *(const struct counted *)map_at(features, i);
+            struct feature_count feature = *(const struct feature_count *)map_at(features, i);
             if (feature.with.positive + feature.with.negative <= rare)
                 map_remove(features, &feature.hash);
         }
@@ -42,23 +43,23 @@ static void count_class(struct class_counts *counts, enum label label)
     counts->negative += label != LABEL_SPAM;
 }
 
-static bool count_message(void *context, const struct labelled *message)
+static bool count_message(void *context, const struct entry *entry, const struct sample *sample)
 {
-    struct census *census = context;
-    struct features *features = &census->workspace->features;
+    struct feature_counts *counted = context;
+    struct features *features = &counted->message;
 
-    if (!tokenize(census->workspace->tokenizer, message->sample, features))
+    if (!filter_tokenize(counted->filter, sample, features, NULL, NULL))
         return false;
-    if (census->features.count + features->count > TOP_MAX_COUNTED)
-        drop_rarest(&census->features);
+    if (counted->features.count + features->count > TOP_MAX_COUNTED)
+        drop_rarest(&counted->features);
     for (size_t i = 0; i < features->count; i++) {
-        struct counted *feature = map_put(&census->features, &features->items[i].hash);
+        struct feature_count *feature = map_put(&counted->features, &features->items[i].hash);
         if (feature == NULL)
             return false;
-        feature->entry = message->entry;
-        count_class(&feature->with, message->label);
+        feature->entry = entry->seq;
+        count_class(&feature->with, entry->label);
     }
-    count_class(&census->all, message->label);
+    count_class(&counted->all, entry->label);
     return true;
 }
 
@@ -72,22 +73,22 @@ static int best_first(const void *left, const void *right)
     return (a->feature > b->feature) - (a->feature < b->feature);
 }
 
-static struct ranked *rank(const struct census *census, enum criterion by)
+static struct ranked *rank(const struct feature_counts *counted, enum criterion by)
 {
-    struct ranked *ranked = calloc(census->features.count + 1, sizeof *ranked);
+    struct ranked *ranked = calloc(counted->features.count + 1, sizeof *ranked);
 
     if (ranked == NULL)
         return NULL;
-    for (size_t i = 0; i < census->features.count; i++) {
-        const struct counted *feature = map_at(&census->features, i);
-        ranked[i] = (struct ranked){ feature, ranking_value(by, feature->with, census->all) };
+    for (size_t i = 0; i < counted->features.count; i++) {
+        const struct feature_count *feature = map_at(&counted->features, i);
+        ranked[i] = (struct ranked){ feature, ranking_value(by, feature->with, counted->all) };
     }
-    qsort(ranked, census->features.count, sizeof *ranked, best_first);
+    qsort(ranked, counted->features.count, sizeof *ranked, best_first);
     return ranked;
 }
 
 struct naming {
-    const struct census *census;
+    struct feature_counts *counted;
     const struct ranked *ranked;
     size_t index; /* of the feature in the message that is being read */
     json_t *name;
@@ -102,22 +103,23 @@ static void note_name(void *context, const struct feature_origin *origin)
         naming->name = report_text(origin->name);
 }
 
-static bool list_feature(void *context, const struct labelled *message)
+static bool list_feature(void *context, const struct entry *entry, const struct sample *sample)
 {
     struct naming *naming = context;
-    struct tokenizer *tokenizer = naming->census->workspace->tokenizer;
-    struct features *features = &naming->census->workspace->features;
-    const struct counted *feature = naming->ranked->feature;
-    bool spam = ranking_leans_positive(feature->with, naming->census->all);
+    struct filter *filter = naming->counted->filter;
+    struct features *features = &naming->counted->message;
+    const struct feature_count *feature = naming->ranked->feature;
+    bool spam = ranking_leans_positive(feature->with, naming->counted->all);
 
-    if (!tokenize(tokenizer, message->sample, features))
+    (void)entry;
+    if (!filter_tokenize(filter, sample, features, NULL, NULL))
         return false;
     naming->index = 0;
     while (naming->index < features->count && features->items[naming->index].hash != feature->hash)
         naming->index++;
 
     naming->name = NULL;
-    bool named = tokenize_named(tokenizer, message->sample, features, note_name, naming);
+    bool named = filter_tokenize(filter, sample, features, note_name, naming);
     json_t *item =
         json_pack("{so sf sI sI so}", "name", naming->name, "value", naming->ranked->value, "spam",
                   (json_int_t)feature->with.positive, "ham", (json_int_t)feature->with.negative,
@@ -125,16 +127,16 @@ static bool list_feature(void *context, const struct labelled *message)
     return report_append(&naming->items, item) && named;
 }
 
-static json_t *best_json(const struct census *census, enum criterion by, size_t limit,
+static json_t *best_json(struct feature_counts *counted, enum criterion by, size_t limit,
                          struct error *err)
 {
-    struct ranked *ranked = rank(census, by);
-    struct naming naming = { .census = census, .items = json_array() };
+    struct ranked *ranked = rank(counted, by);
+    struct naming naming = { .counted = counted, .items = json_array() };
     bool ok = ranked != NULL || error_no_memory(err);
 
-    for (size_t i = 0; ok && i < limit && i < census->features.count; i++) {
+    for (size_t i = 0; ok && i < limit && i < counted->features.count; i++) {
         naming.ranked = &ranked[i];
-        ok = labelled_read(census->workspace, ranked[i].feature->entry, list_feature, &naming, err);
+        ok = labelled_read(counted->filter, ranked[i].feature->entry, list_feature, &naming, err);
     }
     free(ranked);
     if (!ok) {
@@ -142,26 +144,23 @@ static json_t *best_json(const struct census *census, enum criterion by, size_t 
         return NULL;
     }
     return report_finish(json_pack("{ss s{sI sI} so}", "by", ranking_names[by], "messages", "spam",
-                                   (json_int_t)census->all.positive, "ham",
-                                   (json_int_t)census->all.negative, "items", naming.items),
+                                   (json_int_t)counted->all.positive, "ham",
+                                   (json_int_t)counted->all.negative, "items", naming.items),
                          err);
 }
 
 json_t *report_top(struct filter *filter, enum criterion by, size_t limit, struct error *err)
 {
-    struct census census = { .features = MAP_OF(struct counted, hash) };
+    struct feature_counts counted = { filter, .features = MAP_OF(struct feature_count, hash) };
     json_t *report = NULL;
 
     if (limit > REPORT_MAX_PAGE) {
         error_format(err, ERROR_INVALID, "at most %d features are listed", REPORT_MAX_PAGE);
         return NULL;
     }
-    census.workspace = filter_borrow(filter, err);
-    if (census.workspace == NULL)
-        return NULL;
-    if (labelled_each(filter, census.workspace, NULL, count_message, &census, err))
-        report = best_json(&census, by, limit != 0 ? limit : TOP_DEFAULT_LIMIT, err);
-    filter_return(filter, census.workspace);
-    map_free(&census.features);
+    if (labelled_each(filter, NULL, count_message, &counted, err))
+        report = best_json(&counted, by, limit != 0 ? limit : TOP_DEFAULT_LIMIT, err);
+    features_free(&counted.message);
+    map_free(&counted.features);
     return report;
 }

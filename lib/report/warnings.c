@@ -16,10 +16,10 @@ static void warn_of_store(json_t **list, const struct site_facts *facts)
     const struct store_usage *usage = &facts->usage;
     const char *check_store = "Check the disk, and PostgreSQL if it is used; run chaffctl doctor.";
 
-    if (facts->status.store_error[0] != '\0')
+    if (facts->status.store_error.text[0] != '\0')
         report_append(list, warning("store_failing",
                                     json_sprintf("The database cannot be written: %s.",
-                                                 facts->status.store_error),
+                                                 facts->status.store_error.text),
                                     check_store));
     if (facts->read_error != NULL)
         report_append(list,
@@ -57,7 +57,7 @@ static json_t *contrarian_warning(const char *user)
 
 static json_t *quiet_text(const struct site_facts *facts)
 {
-    int64_t last = facts->status.last_feedback;
+    int64_t last = facts->status.counts.last_feedback;
 
     if (last == 0)
         return json_string("Mail is being scanned, but no feedback has ever arrived.");
@@ -72,14 +72,15 @@ static void warn_of_learning(json_t **list, const struct site_facts *facts)
     for (size_t i = 0; i < facts->contrarian_count; i++)
         report_append(list, contrarian_warning(facts->contrarians[i]));
     if (!status->trained)
-        report_append(list, warning("untrained",
-                                    json_sprintf("The site's model has learned %" PRId64
-                                                 " spam and %" PRId64 " ham, and needs %" PRId64
-                                                 " of each before it calls anything spam.",
-                                                 status->site[LABEL_SPAM], status->site[LABEL_HAM],
-                                                 facts->min_learned),
-                                    "Teach it from your mailboxes with chaffctl import."));
-    if (status->scanned > 0 && facts->now - status->last_feedback >= WARN_QUIET_TIME)
+        report_append(list,
+                      warning("untrained",
+                              json_sprintf("The site's model has learned %" PRId64
+                                           " spam and %" PRId64 " ham, and needs %" PRId64
+                                           " of each before it calls anything spam.",
+                                           status->counts.site[LABEL_SPAM],
+                                           status->counts.site[LABEL_HAM], facts->min_learned),
+                              "Teach it from your mailboxes with chaffctl import."));
+    if (status->scanned > 0 && facts->now - status->counts.last_feedback >= WARN_QUIET_TIME)
         report_append(list, warning("no_feedback", quiet_text(facts),
                                     "Check the feedback hook with chaffctl doctor."));
     if (status->needs_retrain)

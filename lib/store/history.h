@@ -4,8 +4,14 @@
 #include "store/sql/records.h"
 #include "store/store.h"
 
+/* A copy in one allocation, for free(), whose size is put in *bytes. NULL without memory. */
+struct scan_record *scan_record_copy(const struct scan_record *record, size_t *bytes);
+
+/* That user, if they were a recipient. With NULL, the only recipient. Otherwise NULL. */
+const struct scan_recipient *scan_recipient(const struct scan_record *record, const char *user);
+
 /* Writes one batch, and adds it to the totals. Not synced, and never waits for PostgreSQL to come
- * back: records ensure_connected it when it does. Writer only, outside a transaction. */
+ * back: records reach it when it does. Writer only, outside a transaction. */
 bool history_write(struct store *store, const struct scan_record *const *records, size_t count,
                    struct error *err);
 

@@ -1,6 +1,8 @@
 /* The ledger: everything that was taught or decided, in order. */
 #ifndef STORE_LEDGER_H
 #define STORE_LEDGER_H
+#include <jansson.h>
+
 #include "store/sql/records.h"
 #include "store/store.h"
 
@@ -44,6 +46,10 @@ struct ledger_query {
     bool without_samples; /* leaves the data of feedback empty, and is much faster */
 };
 
+/* The query for the one entry with this number. */
+#define LEDGER_ENTRY(seq)                                                                          \
+    ((struct ledger_query){ .after = (seq)-1, .before = (seq) + 1, .limit = 1 })
+
 /* The entry lasts for the call. Return false to stop early, which is no error. The function may
  * read from the same connection. */
 typedef bool ledger_fn(void *context, const struct entry *entry);
@@ -54,4 +60,22 @@ bool ledger_read(struct store *store, const struct ledger_query *query, ledger_f
 
 /* The number of the last entry; 0 if there is none. */
 bool ledger_head(struct store *store, int64_t *seq, struct error *err);
+
+/* For entries whose data is JSON. */
+
+/* Takes over `data`, which may be NULL after a failed allocation. */
+bool ledger_append_json(struct store *store, struct entry *entry, json_t *data, struct error *err);
+
+/* The number of the first entry that matches, or 0. `data` may be NULL; otherwise it gets that
+ * entry's data, or NULL if there is none that can be read. */
+bool ledger_first(struct store *store, struct ledger_query query, int64_t *seq, json_t **data,
+                  struct error *err);
+
+/* A new reference, or ERROR_DAMAGED. */
+json_t *entry_data(const struct entry *entry, struct error *err);
+
+/* Members of such data, which may be NULL. One that is missing is "", 0 or false. */
+const char *entry_text(const json_t *data, const char *name);
+int64_t entry_number(const json_t *data, const char *name);
+bool entry_flag(const json_t *data, const char *name);
 #endif

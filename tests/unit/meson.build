@@ -10,7 +10,8 @@ unit_dep = declare_dependency(
 
 # Each folder adds {'name', 'sources'} and, if it needs more, 'dependencies'.
 unit_tests = []
-foreach layer : ['base', 'config', 'mail', 'mailbox', 'tokenize', 'model', 'store', 'filter',
+foreach layer : ['base', 'config', 'mail', 'mailbox', 'tokenize', 'model', 'store', 'accounts',
+                 'filter',
                  'report', 'eval', 'daemon', 'compare']
   subdir(layer)
 endforeach

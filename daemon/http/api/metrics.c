@@ -121,10 +121,10 @@ static void add_learning(struct buf *out, const struct filter_status *status)
     add_series(out, "feedback_total", "counter", "Feedback taken.",
                (struct series){ "outcome", outcome_names, OUTCOME_COUNT }, status->outcomes);
     add_single(out, "last_feedback_timestamp_seconds", "gauge",
-               "When feedback last came; 0 for never.", status->last_feedback);
+               "When feedback last came; 0 for never.", status->counts.last_feedback);
     add_series(out, "learned_messages", "gauge", "Distinct messages with each label.",
                (struct series){ "label", &label_names[LABEL_HAM], LABEL_COUNT - LABEL_HAM },
-               &status->learned[LABEL_HAM]);
+               &status->counts.learned[LABEL_HAM]);
     add_single(out, "users", "gauge", "Users with an account.", (int64_t)status->users);
     add_single(out, "contrarian_users", "gauge", "Users whose reports go against everyone else's.",
                (int64_t)status->contrarians);
@@ -135,14 +135,14 @@ static void add_learning(struct buf *out, const struct filter_status *status)
                status->trained);
     add_single(out, "model_rebuilding", "gauge", "1 during a rebuild.", status->rebuilding);
     add_single(out, "ledger_position", "gauge", "The last ledger entry in the model.",
-               status->position);
+               status->counts.position);
 }
 
 static void add_store(struct buf *out, const struct filter_status *status)
 {
     add_single(out, "store_errors_total", "counter", "Writes that failed.", status->store_errors);
     add_single(out, "store_failing", "gauge", "1 while writes fail.",
-               status->store_error[0] != '\0');
+               status->store_error.text[0] != '\0');
     add_single(out, "history_dropped_total", "counter", "Scans that history could not keep.",
                status->history_dropped);
 }

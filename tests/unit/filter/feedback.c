@@ -23,9 +23,9 @@ START_TEST(a_second_report_repeats_replaces_or_takes_back)
     site_report(ANN, c->first, spam(1));
     ck_assert_int_eq(site_report(ANN, c->second, spam(1)).outcome, c->outcome);
     for (int restarts = 0; restarts < 2; restarts++, site_open("")) {
-        ck_assert_int_eq(site_status().learned[LABEL_SPAM], c->spam);
-        ck_assert_int_eq(site_status().learned[LABEL_HAM], c->ham);
-        ck_assert_int_eq(site_status().site[LABEL_SPAM], c->spam);
+        ck_assert_int_eq(site_status().counts.learned[LABEL_SPAM], c->spam);
+        ck_assert_int_eq(site_status().counts.learned[LABEL_HAM], c->ham);
+        ck_assert_int_eq(site_status().counts.site[LABEL_SPAM], c->spam);
     }
 }
 END_TEST
@@ -55,7 +55,7 @@ START_TEST(the_site_counts_a_message_once)
     double once = site_probe(NULL);
     site_report(BOB, LABEL_SPAM, newsletter(1));
     ck_assert(site_probe(NULL) == once);
-    ck_assert_int_eq(site_status().site[LABEL_SPAM], 21);
+    ck_assert_int_eq(site_status().counts.site[LABEL_SPAM], 21);
 }
 END_TEST
 
@@ -64,13 +64,14 @@ START_TEST(the_site_takes_no_side_in_a_tie_and_the_admin_breaks_it)
     site_open("");
     site_report(ANN, LABEL_HAM, newsletter(1));
     site_report(BOB, LABEL_SPAM, newsletter(1));
-    ck_assert_int_eq(site_status().site[LABEL_SPAM] + site_status().site[LABEL_HAM], 0);
+    ck_assert_int_eq(site_status().counts.site[LABEL_SPAM] + site_status().counts.site[LABEL_HAM],
+                     0);
     site_report("cat@example.org", LABEL_HAM, newsletter(1));
-    ck_assert_int_eq(site_status().site[LABEL_HAM], 1);
+    ck_assert_int_eq(site_status().counts.site[LABEL_HAM], 1);
     site_report(NULL, LABEL_SPAM, newsletter(1));
-    ck_assert_int_eq(site_status().site[LABEL_SPAM], 1);
+    ck_assert_int_eq(site_status().counts.site[LABEL_SPAM], 1);
     site_report(NULL, LABEL_NONE, newsletter(1));
-    ck_assert_int_eq(site_status().site[LABEL_HAM], 1);
+    ck_assert_int_eq(site_status().counts.site[LABEL_HAM], 1);
 }
 END_TEST
 
@@ -139,7 +140,7 @@ START_TEST(bad_feedback_is_refused_whole)
         struct feedback_result results[2];
         ck_assert_msg(!filter_feedback_many(site, requests, 2, results, &site_error), "row %zu", i);
     }
-    ck_assert_int_eq(site_status().learned[LABEL_SPAM], 0);
+    ck_assert_int_eq(site_status().counts.learned[LABEL_SPAM], 0);
     sample_free(good);
     sample_free(empty);
 }
@@ -179,7 +180,7 @@ START_TEST(feedback_during_rebuilds_equals_a_replay)
     for (unsigned i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
 
-    ck_assert_int_eq(site_status().learned[LABEL_SPAM], 20 + THREADS * EACH / 2);
+    ck_assert_int_eq(site_status().counts.learned[LABEL_SPAM], 20 + THREADS * EACH / 2);
     double live = site_probe("user1@example.org");
     site_open("");
     ck_assert(site_probe("user1@example.org") == live);

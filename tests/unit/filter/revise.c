@@ -3,8 +3,8 @@
 
 #include "base/log.h"
 #include "base/when.h"
+#include "filter/core/replay.h"
 #include "filter/expiry.h"
-#include "filter/knowledge/replay.h"
 #include "tests/unit/filter/site.h"
 
 static struct undo_result undo(struct undo_request request)
@@ -62,7 +62,7 @@ START_TEST(undoing_a_batch_equals_never_having_learned_it)
 }
 END_TEST
 
-START_TEST(a_crowded_model_is_thinned_as_a_replay_thins_it)
+START_TEST(a_crowded_model_is_pruned_as_a_replay_prunes_it)
 {
     site_open("learning.max_features=1000");
     size_t drops = 0;
@@ -106,13 +106,13 @@ START_TEST(a_dry_run_shows_changes_and_makes_none)
     site_open("");
     site_report(BOB, LABEL_SPAM, newsletter(1));
     site_deliver(newsletter(2), BOB);
-    int64_t position = site_status().position;
+    int64_t position = site_status().counts.position;
     const struct undo_request request = { .user = BOB, .dry_run = true };
     struct undo_result result;
     int changes = 0;
     ck_assert_ok(filter_undo(site, &request, count_change, &changes, &result, &site_error));
     ck_assert(changes == 1 && result.entries == 1 && result.rechecked == 1 && result.batch == 0);
-    ck_assert_int_eq(site_status().position, position);
+    ck_assert_int_eq(site_status().counts.position, position);
     ck_assert(!filter_undo(site, &(struct undo_request){ 0 }, NULL, NULL, &result, &site_error));
 }
 END_TEST
@@ -155,12 +155,12 @@ START_TEST(old_feedback_ages_out)
     site_train(0, 5);
     site_time += 20 * WHEN_DAY;
     site_train(5, 3);
-    int64_t position = site_status().position;
+    int64_t position = site_status().counts.position;
     ck_assert_ok(expiry_run(site, &site_error));
-    ck_assert_int_eq(site_status().position, position);
+    ck_assert_int_eq(site_status().counts.position, position);
     site_time += 20 * WHEN_DAY;
     ck_assert_ok(expiry_run(site, &site_error));
-    ck_assert_int_eq(site_status().learned[LABEL_SPAM], 3);
+    ck_assert_int_eq(site_status().counts.learned[LABEL_SPAM], 3);
 }
 END_TEST
 
@@ -175,7 +175,7 @@ START_TEST(what_is_reported_again_after_ageing_out_survives_a_rebuild)
     ck_assert_int_eq(site_report(ANN, again, newsletter(1)).outcome, OUTCOME_LEARNED);
     double live = site_probe(ANN);
     ck_assert_ok(filter_retrain(site, true, &result, &site_error));
-    ck_assert_int_eq(site_status().learned[again], 1);
+    ck_assert_int_eq(site_status().counts.learned[again], 1);
     ck_assert(site_probe(ANN) == live);
 }
 END_TEST
@@ -281,8 +281,8 @@ START_TEST(random_histories_replay_exactly)
     ck_assert(site_probe(ANN) + site_probe(BOB) == live);
     struct retrain_result result;
     ck_assert_ok(filter_retrain(site, true, &result, &site_error));
-    ck_assert_int_eq(site_status().learned[LABEL_SPAM], status.learned[LABEL_SPAM]);
-    ck_assert_int_eq(site_status().learned[LABEL_HAM], status.learned[LABEL_HAM]);
+    ck_assert_int_eq(site_status().counts.learned[LABEL_SPAM], status.counts.learned[LABEL_SPAM]);
+    ck_assert_int_eq(site_status().counts.learned[LABEL_HAM], status.counts.learned[LABEL_HAM]);
 }
 END_TEST
 
@@ -303,20 +303,22 @@ static void append_damaged(enum log_level level, struct span line)
 START_TEST(catching_up_ends_though_entries_keep_coming)
 {
     const struct store_options options = { unit_scratch(), .scratch = true };
-    struct knowledge *knowledge = knowledge_new(&(struct recipe){ .max_features = 10000 });
-    struct tutor tutor;
+    struct learned *learned = learned_new(&(struct learner_settings){ .max_features = 10000 });
     size_t applied;
     ck_assert_ok((busy_store = store_open(&options, &site_error)) != NULL);
-    ck_assert_ok(tutor_open(&tutor, busy_store, 1, &site_error));
+    struct worker_pool *pool = worker_pool_new(busy_store, 1);
+    struct worker_context *worker = worker_take_for_writer(pool, &site_error);
+    ck_assert_ok(worker != NULL);
     for (int i = 0; i < 300; i++)
         append_damaged(LOG_LEVEL_INFO, span_of("no sample"));
     log_set_sink(append_damaged);
-    ck_assert_ok(replay_catch_up(knowledge, &tutor, &applied, &site_error));
+    ck_assert_ok(replay_catch_up(worker, learned, &applied, &site_error));
     log_set_sink(NULL);
     ck_assert_uint_eq(applied, 300);
-    tutor_close(&tutor);
+    worker_put(worker);
+    worker_pool_free(pool);
     store_close(busy_store);
-    knowledge_free(knowledge);
+    learned_free(learned);
 }
 END_TEST
 
@@ -325,7 +327,7 @@ void unit_register(TCase *tests)
     tcase_add_checked_fixture(tests, NULL, site_close);
     tcase_add_loop_test(tests, undo_restores_the_scores_and_can_be_undone, 0, 2);
     tcase_add_test(tests, undoing_a_batch_equals_never_having_learned_it);
-    tcase_add_test(tests, a_crowded_model_is_thinned_as_a_replay_thins_it);
+    tcase_add_test(tests, a_crowded_model_is_pruned_as_a_replay_prunes_it);
     tcase_add_test(tests, undoing_a_relabel_brings_the_first_label_back);
     tcase_add_test(tests, a_dry_run_shows_changes_and_makes_none);
     tcase_add_test(tests, retraining_leaves_no_trace_of_what_was_forgotten);

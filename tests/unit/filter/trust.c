@@ -34,12 +34,12 @@ START_TEST(the_daily_cap_holds_unless_everyone_is_trusted)
     site_open("learning.daily_cap=5");
     for (unsigned i = 0; i < 8; i++)
         site_report(ANN, LABEL_SPAM, spam(i));
-    ck_assert_int_eq(site_status().site[LABEL_SPAM], 5);
+    ck_assert_int_eq(site_status().counts.site[LABEL_SPAM], 5);
     site_time += WHEN_DAY;
     site_report(ANN, LABEL_SPAM, spam(8));
-    ck_assert_int_eq(site_status().site[LABEL_SPAM], 6);
+    ck_assert_int_eq(site_status().counts.site[LABEL_SPAM], 6);
     site_open("learning.daily_cap=5 learning.trust_everyone=yes");
-    ck_assert_int_eq(site_status().site[LABEL_SPAM], 9);
+    ck_assert_int_eq(site_status().counts.site[LABEL_SPAM], 9);
 }
 END_TEST
 
@@ -86,11 +86,11 @@ START_TEST(only_delivered_mail_of_a_reporter_teaches_by_silence)
     ck_assert_ok(filter_learn_from_silence(site, &learned, &site_error));
     ck_assert_uint_eq(learned, 0);
     ck_assert_uint_eq(wait_out_grace(), 1);
-    ck_assert(site_status().silence == 1 && site_status().site[LABEL_HAM] == 1);
-    ck_assert_int_eq(site_status().learned[LABEL_HAM], 0);
+    ck_assert(site_status().counts.silence == 1 && site_status().counts.site[LABEL_HAM] == 1);
+    ck_assert_int_eq(site_status().counts.learned[LABEL_HAM], 0);
 
     ck_assert_int_eq(site_report(ANN, LABEL_SPAM, ham(1)).outcome, OUTCOME_LEARNED);
-    ck_assert(site_status().silence == 0 && site_status().site[LABEL_HAM] == 0);
+    ck_assert(site_status().counts.silence == 0 && site_status().counts.site[LABEL_HAM] == 0);
 }
 END_TEST
 
@@ -101,7 +101,7 @@ START_TEST(silence_can_be_turned_off_and_stays_undone)
     site_deliver(ham(1), ANN);
     ck_assert_uint_eq(wait_out_grace(), 0);
     site_open("");
-    const struct undo_request request = { .batch = site_status().position + 1 };
+    const struct undo_request request = { .batch = site_status().counts.position + 1 };
     struct undo_result result;
     ck_assert_uint_eq(wait_out_grace(), 1);
     ck_assert_ok(filter_undo(site, &request, NULL, NULL, &result, &site_error));
@@ -137,10 +137,8 @@ static bool count_entry(void *context, const struct entry *entry)
 static size_t stored(enum entry_kind kind, enum source source)
 {
     const struct ledger_query query = { .kinds = 1U << kind, .sources = 1U << source };
-    struct workspace *workspace = filter_borrow(site, &site_error);
     size_t count = 0;
-    ck_assert_ok(ledger_read(workspace->store, &query, count_entry, &count, &site_error));
-    filter_return(site, workspace);
+    ck_assert_ok(filter_read_ledger(site, &query, count_entry, &count, &site_error));
     return count;
 }
 
@@ -161,7 +159,7 @@ START_TEST(silence_is_capped_and_expires)
     ck_assert_ok(expiry_run(site, &site_error));
     ck_assert_uint_eq(stored(ENTRY_FEEDBACK, SOURCE_SILENCE), 0);
     ck_assert_uint_eq(stored(ENTRY_BATCH, SOURCE_IMPORT), 1);
-    ck_assert(site_status().silence == 0 && site_status().learned[LABEL_SPAM] == 2);
+    ck_assert(site_status().counts.silence == 0 && site_status().counts.learned[LABEL_SPAM] == 2);
 }
 END_TEST
 

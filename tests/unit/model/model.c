@@ -50,21 +50,21 @@ static const struct features *recall_message(void *context, int64_t ref)
     return message(ref);
 }
 
-static struct receipt teach_as(struct model *model, struct lesson lesson)
+static struct applied_update teach_as(struct model *model, struct example example)
 {
-    const struct recall recall = { recall_message, NULL };
-    struct receipt receipt;
-    if (!model_learn(model, &(struct reading){ .features = message(lesson.ref) }, &lesson, &recall,
-                     &receipt))
+    const struct example_source source = { recall_message, NULL };
+    struct applied_update applied;
+    if (!model_learn(model, &(struct cached_score){ .features = message(example.ref) }, &example,
+                     &source, &applied))
         ck_abort();
-    model_thin(model);
-    return receipt;
+    model_prune(model);
+    return applied;
 }
 
 static void teach(struct model *model, int64_t first, int64_t end, int64_t stride)
 {
     for (int64_t i = first; i < end; i += stride)
-        teach_as(model, (struct lesson){ is_spam(i), 1, .unbiased = true, .ref = i });
+        teach_as(model, (struct example){ is_spam(i), 1, .unbiased = true, .ref = i });
 }
 
 static struct model *taught(size_t max_features, int64_t count)
@@ -138,10 +138,10 @@ START_TEST(unseen_features_are_not_learned)
 {
     struct model *model = model_new(ROOMY);
     struct features *features = message(1);
-    struct receipt receipt;
+    struct applied_update applied;
     features->items[WORDS - 1].flags = FEATURE_UNSEEN;
-    ck_assert(model_learn(model, &(struct reading){ .features = features },
-                          &(struct lesson){ true, 1, .ref = 1 }, NULL, &receipt));
+    ck_assert(model_learn(model, &(struct cached_score){ .features = features },
+                          &(struct example){ true, 1, .ref = 1 }, NULL, &applied));
     ck_assert_uint_eq(model_size(model).features, WORDS - 1);
     model_free(model);
 }
@@ -165,24 +165,24 @@ START_TEST(unseen_features_count_only_towards_spam)
 }
 END_TEST
 
-static double moved_by(struct lesson lesson)
+static double moved_by(struct example example)
 {
     struct model *model = taught(ROOMY, 40);
-    double before = score_of(model, lesson.ref);
-    struct receipt receipt = teach_as(model, lesson);
-    double moved = score_of(model, lesson.ref) - before;
-    model_unlearn(model, message(lesson.ref), &receipt);
-    ck_assert_double_eq_tol(score_of(model, lesson.ref), before, 0.03);
+    double before = score_of(model, example.ref);
+    struct applied_update applied = teach_as(model, example);
+    double moved = score_of(model, example.ref) - before;
+    model_unlearn(model, message(example.ref), &applied);
+    ck_assert_double_eq_tol(score_of(model, example.ref), before, 0.03);
     model_free(model);
     return moved;
 }
 
 START_TEST(a_lesson_moves_the_score_by_its_weight_and_can_be_taken_back)
 {
-    double full = moved_by((struct lesson){ true, 1, .ref = 41 });
-    double light = moved_by((struct lesson){ true, 0.2F, .ref = 41 });
+    double full = moved_by((struct example){ true, 1, .ref = 41 });
+    double light = moved_by((struct example){ true, 0.2F, .ref = 41 });
     ck_assert(light > 0 && light < 0.7 * full);
-    ck_assert_double_lt(moved_by((struct lesson){ false, 1, .ref = 42 }), 0);
+    ck_assert_double_lt(moved_by((struct example){ false, 1, .ref = 42 }), 0);
 }
 END_TEST
 
@@ -191,7 +191,7 @@ START_TEST(wrong_labels_do_little_harm)
     struct model *model = model_new(ROOMY);
     for (int64_t i = 0; i < 3000; i++)
         teach_as(model,
-                 (struct lesson){ is_spam(i) != (i % 19 == 0), 1, .unbiased = true, .ref = i });
+                 (struct example){ is_spam(i) != (i % 19 == 0), 1, .unbiased = true, .ref = i });
     ck_assert_double_lt(error_of(model), 2 * error_of(taught(ROOMY, 3000)));
 }
 END_TEST
@@ -202,7 +202,7 @@ START_TEST(one_class_after_the_other_ends_like_a_mixture)
     bool spam_first = _i & 1, imported = _i & 2;
     for (int pass = 0; pass < 2; pass++)
         for (int64_t i = pass != spam_first; i < 2000; i += 2)
-            teach_as(model, (struct lesson){ is_spam(i), 1, .unbiased = imported, .ref = i });
+            teach_as(model, (struct example){ is_spam(i), 1, .unbiased = imported, .ref = i });
     size_t right = 0;
     for (int64_t i = 0; i < TEST_COUNT; i++)
         right += (score_of(model, TEST_FIRST + i) > 0) == is_spam(i);
@@ -318,13 +318,14 @@ START_TEST(a_kept_reading_follows_every_change)
     struct model *model = model_new(2000);
     struct features features = { 0 };
     ck_assert(features_copy(&features, message(TEST_FIRST)));
-    struct reading kept = { .features = &features };
+    struct cached_score kept = { .features = &features };
     for (int64_t i = 0; i < 1000; i++) {
-        struct receipt receipt = teach_as(model, (struct lesson){ is_spam(i), 1, .ref = i });
-        ck_assert(model_read(model, &kept).score == model_score(model, &features).score);
+        struct applied_update applied =
+            teach_as(model, (struct example){ is_spam(i), 1, .ref = i });
+        ck_assert(model_score_cached(model, &kept).score == model_score(model, &features).score);
         if (i % 7 == 0)
-            model_unlearn(model, message(i), &receipt);
-        ck_assert(model_read(model, &kept).score == model_score(model, &features).score);
+            model_unlearn(model, message(i), &applied);
+        ck_assert(model_score_cached(model, &kept).score == model_score(model, &features).score);
     }
     features_free(&features);
     model_free(model);

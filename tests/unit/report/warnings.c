@@ -11,7 +11,9 @@ static struct site_facts healthy(void)
 {
     return (struct site_facts){
         .now = NOW,
-        .status = { .trained = true, .scanned = 1, .last_feedback = NOW - WARN_QUIET_TIME + 1 },
+        .status = { .trained = true,
+                    .scanned = 1,
+                    .counts.last_feedback = NOW - WARN_QUIET_TIME + 1 },
         .usage = { .free_disk_bytes = WARN_FREE_BYTES, .database_bytes = WARN_FREE_BYTES },
     };
 }
@@ -68,9 +70,9 @@ START_TEST(a_quiet_week_matters_only_where_mail_is_scanned)
 {
     struct site_facts facts = healthy();
 
-    facts.status.last_feedback--;
+    facts.status.counts.last_feedback--;
     assert_warns(&facts, "no_feedback", "7 days");
-    facts.status.last_feedback = 0;
+    facts.status.counts.last_feedback = 0;
     assert_warns(&facts, "no_feedback", "ever");
     facts.status.scanned = 0;
     assert_warns(&facts, "", NULL);
@@ -94,7 +96,7 @@ START_TEST(the_gravest_comes_first)
 
     facts.status = (struct filter_status){ .needs_retrain = true,
                                            .history_dropped = 1,
-                                           .store_error = "disk full" };
+                                           .store_error.text = "disk full" };
     facts.nodes_behind = 1;
     assert_warns(&facts, "store_failing history_dropped node_behind untrained needs_retrain",
                  "disk full");

@@ -11,20 +11,20 @@ static const struct features *recall_document(void *context, int64_t ref)
 
 static void *train(const struct documents *documents, void *shared, const bool *labels)
 {
-    const struct recall recall = { recall_document, documents->features[TRAIN] };
+    const struct example_source source = { recall_document, documents->features[TRAIN] };
     struct config config;
     (void)shared;
     config_defaults(&config);
     struct model *model = model_new((size_t)config.learning.max_features);
     need_memory(model != NULL);
     for (size_t i = 0; i < documents->vectors[TRAIN].count; i++) {
-        const struct lesson lesson = {
+        const struct example example = {
             .spam = labels[i], .weight = 1, .unbiased = true, .ref = (int64_t)i + 1
         };
-        struct receipt receipt;
-        struct reading reading = { .features = &documents->features[TRAIN][i] };
-        need_memory(model_learn(model, &reading, &lesson, &recall, &receipt));
-        model_thin(model);
+        struct applied_update applied;
+        struct cached_score cached = { .features = &documents->features[TRAIN][i] };
+        need_memory(model_learn(model, &cached, &example, &source, &applied));
+        model_prune(model);
     }
     return model;
 }

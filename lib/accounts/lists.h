@@ -1,0 +1,50 @@
+/* Allow and block lists. */
+#ifndef ACCOUNTS_LISTS_H
+#define ACCOUNTS_LISTS_H
+#include "accounts/addresses.h"
+#include "mail/sample.h"
+#include "store/ledger.h"
+
+#define MAX_LIST_ENTRIES 10000 /* of one owner */
+
+enum list_kind {
+    LIST_ALLOW,
+    LIST_BLOCK,
+    LIST_KIND_COUNT
+};
+
+extern const char *const list_kind_names[LIST_KIND_COUNT];
+
+struct list_entry {
+    const char *owner;  /* a user, "@domain" for its users, or "" for the site */
+    const char *sender; /* an address, or a domain with its subdomains */
+    enum list_kind kind;
+    bool unauthenticated; /* an allow entry that holds without an aligned pass */
+};
+
+/* These two bring what a client typed into the form that is stored. */
+bool list_parse_owner(const struct addresses *addresses, const char *text, char owner[USER_SIZE],
+                      struct error *err);
+bool list_parse_sender(const struct addresses *addresses, const char *text, char sender[USER_SIZE],
+                       struct error *err);
+
+/* The data of an ENTRY_LIST that adds or removes it. NULL without memory. */
+json_t *list_entry_data(const struct list_entry *entry, bool remove);
+
+struct list_item {
+    struct digest key;
+    char *texts; /* holds the entry's owner and sender */
+    struct list_entry entry;
+};
+
+/* One owner's list is a map of struct list_item, which starts as NO_LIST_ENTRIES. */
+#define NO_LIST_ENTRIES MAP_OF(struct list_item, key)
+
+/* Applies an ENTRY_LIST. False without memory. */
+bool list_apply(struct map *list, const struct entry *entry, const json_t *data);
+void list_free(struct map *list);
+
+/* The entry for exactly this sender, and the narrowest that applies to a message; or NULL. */
+const struct list_entry *list_find(const struct map *list, const char *sender);
+const struct list_entry *list_match(const struct map *list, const struct sample *sample);
+#endif

@@ -1,0 +1,1 @@
+lib_sources += files('accounts.c', 'addresses.c', 'lists.c', 'settings.c', 'tokens.c')

@@ -1,0 +1,189 @@
+#include "filter/maintenance.h"
+
+#include <malloc.h>
+#include <math.h>
+#include <pthread.h>
+#include <time.h>
+
+#include "base/log.h"
+#include "base/when.h"
+#include "filter/expiry.h"
+#include "filter/internal.h"
+
+/* Seconds. A crash loses at most a tick of history, and other nodes lag by about one. */
+#define TICK 0.5
+#define SHARED_TICK 0.05
+#define TRIM_EVERY 0.5
+#define TRIM_PAUSE 0.01 /* lets feedback in between the slices of a long trim */
+#define JOB_TICK 1.0
+
+/* A start replays what the snapshot lacks, at about 5,000 entries a second. Saving holds feedback
+ * up, so it waits for a pause, and under constant feedback takes at most a tenth of the time. */
+#define SNAPSHOT_AFTER_ENTRIES 500
+#define SNAPSHOT_PAUSE 1.0
+#define SNAPSHOT_WHEN_BUSY 2500
+#define SNAPSHOT_REST_FACTOR 10
+
+struct maintenance {
+    struct filter *filter;
+    pthread_mutex_t lock;
+    pthread_cond_t stop;
+    bool stopping;
+    pthread_t threads[2];
+    size_t running;
+};
+
+/* False once it is stopping. */
+static bool rest(struct maintenance *maintenance, double seconds)
+{
+    double whole, fraction = modf(when_monotonic() + seconds, &whole);
+    const struct timespec until = { (time_t)whole, (long)(fraction * 1e9) };
+    pthread_mutex_lock(&maintenance->lock);
+    if (!maintenance->stopping)
+        pthread_cond_timedwait(&maintenance->stop, &maintenance->lock, &until);
+    bool go_on = !maintenance->stopping;
+    pthread_mutex_unlock(&maintenance->lock);
+    return go_on && !maintenance->filter->core.stopping;
+}
+
+/* Returns whether there is more to trim. */
+static bool trim_history(struct filter *filter)
+{
+    struct settings *settings = state_settings(filter->core.state);
+    const struct config_history *history = &settings->config.history;
+    struct error err;
+    bool more = false;
+    bool ok = history_trim(writer_store(filter->writer), filter_now(filter) - history->keep,
+                           history->max_size, &more, &err);
+    settings_release(settings);
+    return health_note(filter->core.health, ACTIVITY_TRIM, ok, &err) && more;
+}
+
+struct snapshot_timer {
+    int64_t position;
+    double moved_at, not_before;
+};
+
+static void snapshot_if_due(struct writer *writer, struct snapshot_timer *timer)
+{
+    double now = when_monotonic();
+    int64_t position = writer_learned(writer)->counts.position;
+    if (position != timer->position)
+        timer->moved_at = now;
+    timer->position = position;
+    int64_t due =
+        now - timer->moved_at >= SNAPSHOT_PAUSE ? SNAPSHOT_AFTER_ENTRIES : SNAPSHOT_WHEN_BUSY;
+    if (writer_unsaved(writer) < due || now < timer->not_before)
+        return;
+    writer_snapshot(writer);
+    malloc_trim(0); /* or each worker that took part in an import would keep its megabytes */
+    timer->not_before = now + fmax(SNAPSHOT_PAUSE, SNAPSHOT_REST_FACTOR * (when_monotonic() - now));
+}
+
+static void *run_ticks(void *context)
+{
+    struct maintenance *maintenance = context;
+    struct filter *filter = maintenance->filter;
+    struct snapshot_timer timer = { 0 };
+    double tick = store_is_shared(filter->store) ? SHARED_TICK : TICK, trim_at = 0;
+    for (bool behind = false; rest(maintenance, behind ? TRIM_PAUSE : tick);) {
+        writer_flush_history(filter->writer);
+        turn_take(writer_turn(filter->writer));
+        writer_follow(filter->writer);
+        if (when_monotonic() >= trim_at) {
+            behind = trim_history(filter);
+            trim_at = behind ? 0 : when_monotonic() + TRIM_EVERY;
+        }
+        if (!filter->simulated)
+            snapshot_if_due(filter->writer, &timer);
+        turn_end(writer_turn(filter->writer));
+    }
+    return NULL;
+}
+
+struct job {
+    const char *name;
+    bool (*run)(struct filter *filter, struct error *err);
+    int64_t asked_at;
+};
+
+/* Of all the nodes that ask in one interval, one gets to run the job. */
+static void run_if_due(struct filter *filter, struct job *job, int64_t interval)
+{
+    int64_t now = filter_now(filter);
+    if (llabs(now - job->asked_at) < (interval < WHEN_HOUR ? interval : WHEN_HOUR))
+        return;
+    job->asked_at = now;
+    struct error err;
+    bool claimed = false;
+    turn_take(writer_turn(filter->writer));
+    bool ok =
+        store_claim_job(writer_store(filter->writer), job->name, now, interval, &claimed, &err);
+    turn_end(writer_turn(filter->writer));
+    if ((!ok || (claimed && !job->run(filter, &err))) && !filter->core.stopping)
+        log_event(LOG_LEVEL_WARNING, "job_failed", "job=%s error=%s", job->name, err.text);
+}
+
+static bool learn_from_silence(struct filter *filter, struct error *err)
+{
+    size_t learned;
+    return filter_learn_from_silence(filter, &learned, err);
+}
+
+static int64_t clamp(int64_t value, int64_t least, int64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static void *run_jobs(void *context)
+{
+    struct maintenance *maintenance = context;
+    struct filter *filter = maintenance->filter;
+    struct job silence = { "silence", learn_from_silence, 0 }, expiry = { "expiry", expiry_run, 0 };
+    while (rest(maintenance, JOB_TICK)) {
+        struct settings *settings = state_settings(filter->core.state);
+        /* Hourly and daily, unless the periods that they serve are short. */
+        run_if_due(filter, &silence, clamp(settings->config.silence.grace / 4, 1, WHEN_HOUR));
+        run_if_due(filter, &expiry, clamp(settings->config.silence.keep / 4, 1, WHEN_DAY));
+        settings_release(settings);
+    }
+    return NULL;
+}
+
+struct maintenance *maintenance_start(struct filter *filter, struct error *err)
+{
+    void *(*const bodies[])(void *) = { run_ticks, run_jobs };
+    size_t wanted = filter->simulated ? 1 : COUNT_OF(bodies);
+    struct maintenance *maintenance = malloc(sizeof *maintenance);
+    if (maintenance == NULL) {
+        error_no_memory(err);
+        return NULL;
+    }
+    *maintenance = (struct maintenance){ filter, .lock = PTHREAD_MUTEX_INITIALIZER };
+    pthread_condattr_t steady;
+    pthread_condattr_init(&steady);
+    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    pthread_cond_init(&maintenance->stop, &steady);
+    pthread_condattr_destroy(&steady);
+
+    for (size_t i = 0; i < wanted; i = ++maintenance->running)
+        if (pthread_create(&maintenance->threads[i], NULL, bodies[i], maintenance) != 0) {
+            error_format(err, ERROR_UNAVAILABLE, "cannot start a thread");
+            maintenance_stop(maintenance);
+            return NULL;
+        }
+    return maintenance;
+}
+
+void maintenance_stop(struct maintenance *maintenance)
+{
+    if (maintenance == NULL)
+        return;
+    pthread_mutex_lock(&maintenance->lock);
+    maintenance->stopping = true;
+    pthread_cond_broadcast(&maintenance->stop);
+    pthread_mutex_unlock(&maintenance->lock);
+    while (maintenance->running > 0)
+        pthread_join(maintenance->threads[--maintenance->running], NULL);
+    free(maintenance);
+}

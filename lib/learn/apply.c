@@ -1,0 +1,313 @@
+#include "learn/apply.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* A score this far from 0 is a sure verdict, once the site has this many of each class. */
+#define SURE_SCORE 0.6
+#define SURE_AFTER 10
+
+/* From this score on, the site's model gets near-copies of a message right by itself. */
+#define SETTLED_SCORE 1.2
+
+/* The personal model steps until the total score is this far on the right side. */
+#define PERSONAL_MARGIN 1.0
+
+/* One entry while it is being applied. */
+struct update {
+    struct learned *learned;
+    const struct entry *entry;
+    const struct source_rules *rules;
+    const struct earlier_messages *earlier;
+    struct learned_user *user;
+    struct message_votes *votes;
+    /* The message, and the entry that holds it. For a forget, those of the label that goes. */
+    struct cached_score *score;
+    int64_t sample_entry;
+    float weight; /* of its example in the site's model */
+    bool ok;
+};
+
+static void list_entry(struct earlier_messages *earlier, int64_t entry)
+{
+    for (size_t i = 0; i < earlier->count; i++)
+        if (earlier->items[i].entry == entry)
+            return;
+    earlier->items[earlier->count++].entry = entry;
+}
+
+void learned_list_earlier(const struct learned *learned, const struct entry *entry,
+                          struct earlier_messages *earlier)
+{
+    struct current_label current = learned_label(learned, entry->user, &entry->fingerprint);
+    const struct message_votes *votes = map_get(&learned->messages, &entry->fingerprint);
+    /* A first label that only adds to a clear vote changes nothing in the site's model. */
+    bool only_adds = current.label == LABEL_NONE && votes != NULL &&
+                     votes->taught == entry->label && votes->taught_weight > 0.5F;
+    earlier->count = 0;
+    if (only_adds || !outcome_changes(outcome_of(current, entry)))
+        return;
+    if (current.label != LABEL_NONE)
+        list_entry(earlier, current.entry);
+    if (votes != NULL && votes->taught != LABEL_NONE)
+        list_entry(earlier, votes->taught_entry);
+    /* With other votes on the message, either label may win. At most one of them ends a run. */
+    for (enum label label = LABEL_HAM; label <= LABEL_SPAM; label++) {
+        int64_t refs[MODEL_MAX_REHEARSALS];
+        if (votes != NULL || label == entry->label)
+            for (size_t n = model_next_rehearsals(learned->model, label == LABEL_SPAM, refs);
+                 n > 0;)
+                list_entry(earlier, refs[--n]);
+    }
+}
+
+static const struct earlier_message *find_earlier(const struct update *update, int64_t entry)
+{
+    for (size_t i = 0; i < update->earlier->count; i++)
+        if (update->earlier->items[i].entry == entry)
+            return update->earlier->items[i].found ? &update->earlier->items[i] : NULL;
+    assert(!"learned_list_earlier() has missed an entry");
+    return NULL;
+}
+
+static int sign_of(enum label label)
+{
+    return label == LABEL_SPAM ? 1 : -1;
+}
+
+static bool site_can_be_sure(const struct learned_counts *counts)
+{
+    return counts->site[LABEL_SPAM] >= SURE_AFTER && counts->site[LABEL_HAM] >= SURE_AFTER;
+}
+
+/* The site's score at this moment, positive where it agrees with the entry. */
+static double site_agreement(const struct update *update)
+{
+    return sign_of(update->entry->label) *
+           model_score_cached(update->learned->model, update->score).score;
+}
+
+/* Adds a label to the counts (change 1) or takes it out (change -1). */
+static void count_label(const struct update *update, const struct user_label *given, int change)
+{
+    struct learned_counts *counts = &update->learned->counts;
+    int32_t *labels = update->votes->labels;
+    enum label label = given->current.label;
+    update->votes->votes += change * given->vote;
+    if (source_is_weak(given->current.source)) {
+        labels[LABEL_NONE] += change;
+        counts->silence += change;
+        return;
+    }
+    counts->learned[label] -= labels[label] > 0;
+    labels[label] += change;
+    counts->learned[label] += labels[label] > 0;
+    update->user->labels[label] += change;
+}
+
+static void withdraw_label(struct update *update, const struct user_label *given)
+{
+    const struct earlier_message *message = find_earlier(update, given->current.entry);
+    count_label(update, given, -1);
+    personal_remove_correction(&update->user->personal, given->current.entry);
+    unconfirmed_withdraw(&update->learned->unconfirmed, given->current.entry);
+    if (message == NULL)
+        return;
+    if (given->step != 0)
+        personal_step_back(&update->user->personal, &message->features, given->step);
+    if (update->score->features == NULL) {
+        update->score->features = &message->features;
+        update->sample_entry = message->entry;
+    }
+}
+
+static bool goes_against_the_rest(const struct update *update, double agreement)
+{
+    const int32_t *labels = update->votes->labels;
+    int32_t with = labels[update->entry->label];
+    int32_t against = labels[LABEL_SPAM] + labels[LABEL_HAM] - with;
+    if (with + against > 0)
+        return against > with;
+    return site_can_be_sure(&update->learned->counts) && agreement < -SURE_SCORE;
+}
+
+/* Updates the user's trust, and gives the weight of this label in the site's model. */
+static double weigh(const struct update *update, double agreement)
+{
+    const struct learner_settings *settings = &update->learned->settings;
+    struct learned_user *user = update->user;
+    int64_t time = update->entry->time;
+    if (update->rules->affects_trust) {
+        trust_count_report(&user->trust, time, goes_against_the_rest(update, agreement));
+        if (!settings->trust_everyone && user->trust.today > settings->daily_cap)
+            return 0;
+    }
+    return update->rules->weighed_by_trust ? learned_trust(update->learned, user, time)
+                                           : !user->personal_only;
+}
+
+/* The features that the site's model learned from this entry, or NULL if it has unlearned them. */
+static const struct features *taught_features(void *context, int64_t entry)
+{
+    const struct update *update = context;
+    const struct earlier_message *message = find_earlier(update, entry);
+    const struct message_votes *votes =
+        message == NULL ? NULL : map_get(&update->learned->messages, &message->fingerprint);
+    bool taught = votes != NULL && votes->taught != LABEL_NONE && votes->taught_entry == entry;
+    return taught ? &message->features : NULL;
+}
+
+static void unteach_site(struct update *update)
+{
+    struct message_votes *votes = update->votes;
+    const struct features *features = taught_features(update, votes->taught_entry);
+    if (features != NULL)
+        model_unlearn(update->learned->model, features, &votes->applied);
+    update->learned->counts.site[votes->taught]--;
+    votes->taught = LABEL_NONE;
+}
+
+/* Brings the site's model into line with the votes on this message. */
+static void teach_site(struct update *update)
+{
+    struct message_votes *votes = update->votes;
+    enum label winner = votes->votes > 0 ? LABEL_SPAM : votes->votes < 0 ? LABEL_HAM : LABEL_NONE;
+    float weight = fminf(1, (float)llabs(votes->votes) / FULL_VOTE);
+    /* The same label is taught again only when its votes have doubled. */
+    if (winner == votes->taught && (winner == LABEL_NONE || weight < 2 * votes->taught_weight))
+        return;
+    if (votes->taught != LABEL_NONE)
+        unteach_site(update);
+    if (winner == LABEL_NONE || update->score->features == NULL)
+        return;
+
+    bool weak = votes->labels[winner] == 0;
+    const struct example example = {
+        .spam = winner == LABEL_SPAM,
+        .weight = weak && update->weight > 0 ? update->weight : weight,
+        .weak = weak,
+        .unbiased = update->rules->calibrates && winner == update->entry->label,
+        .ref = update->sample_entry,
+    };
+    votes->taught = winner;
+    votes->taught_entry = example.ref;
+    votes->taught_weight = weight;
+    update->learned->counts.site[winner]++;
+    const struct example_source source = { taught_features, update };
+    update->ok &=
+        model_learn(update->learned->model, update->score, &example, &source, &votes->applied);
+}
+
+/* A spam label confirms other users' reports of such mail, or else may wait to be confirmed. */
+static void track_unconfirmed(const struct update *update, const struct sketch *sketch,
+                              double agreement)
+{
+    struct learned *learned = update->learned;
+    const struct unconfirmed_report report = { *sketch, update->entry->seq, update->user->key };
+    /* Today's score is not enough: a user who junks one newsletter after another makes the site
+     * sure of the next by themselves. So the verdict on arrival must have been spam too. */
+    bool site_knew = update->entry->was == VERDICT_SPAM && agreement >= SURE_SCORE;
+    if (!unconfirmed_confirm(&learned->unconfirmed, sketch, report.user) &&
+        update->rules->needs_confirming && !learned->settings.trust_everyone &&
+        update->votes->labels[LABEL_SPAM] == 1 && !site_knew)
+        unconfirmed_add(&learned->unconfirmed, &report);
+}
+
+/* Call it after the site's model has learned the label. `was_unsure` is about the time before. */
+static bool leaves_correction(const struct update *update, bool was_unsure)
+{
+    switch (update->rules->corrects) {
+    case CORRECTS_IF_WRONG:
+        return site_agreement(update) <= 0;
+    case CORRECTS_IF_UNSURE:
+        /* The model takes only a small step on a surprising label. Where that step was enough, a
+         * correction would only affect unrelated mail that shares a footer with this message. */
+        return was_unsure && site_agreement(update) < SETTLED_SCORE;
+    default:
+        return update->rules->corrects == CORRECTS_ALWAYS;
+    }
+}
+
+/* The personal model learns what the site's score still lacks. Returns the step that it took. */
+static float teach_personal(struct update *update)
+{
+    struct personal_model *personal = &update->user->personal;
+    const struct features *features = update->score->features;
+    int sign = sign_of(update->entry->label);
+    float loss = (float)(PERSONAL_MARGIN - site_agreement(update) -
+                         sign * personal_score(personal, features));
+    bool stepped = loss > 0 && personal_step(personal, features, sign * loss);
+    update->ok &= stepped || loss <= 0;
+    return stepped ? sign * loss : 0;
+}
+
+static void add_label(struct update *update, struct user_label *given, const struct sample *sample)
+{
+    const struct entry *entry = update->entry;
+    const struct source_rules *rules = update->rules;
+    struct learned *learned = update->learned;
+    int sign = sign_of(entry->label);
+    bool spam = entry->label == LABEL_SPAM, experienced = site_can_be_sure(&learned->counts);
+    double agreement = site_agreement(update);
+    if (rules->calibrates && experienced && update->votes->taught == LABEL_NONE)
+        learned->validation[learned->counts.validation++ % MAX_VALIDATION_SCORES] =
+            (struct validation_score){ (float)(sign * agreement), spam };
+
+    update->weight = (float)weigh(update, agreement);
+    float vote = update->weight * (float)rules->vote;
+    given->current = (struct current_label){ entry->label, entry->source, entry->seq };
+    given->vote = sign * (int32_t)(rules->weak ? ceilf(vote) : roundf(vote));
+    count_label(update, given, 1);
+    teach_site(update);
+    given->step = rules->trains_personal ? teach_personal(update) : 0;
+    if (rules->weak)
+        return;
+
+    struct sketch sketch;
+    sketch_make(&sketch, update->score->features, sample->field[SAMPLE_FROM]);
+    if (spam && update->weight > 0 && experienced)
+        track_unconfirmed(update, &sketch, agreement);
+    if (leaves_correction(update, experienced && agreement < SURE_SCORE))
+        update->ok &= personal_add_correction(&update->user->personal, &sketch, spam, entry->seq);
+}
+
+bool learned_apply(struct learned *learned, const struct entry *entry, struct tokenized *message,
+                   const struct earlier_messages *earlier)
+{
+    struct current_label current = learned_label(learned, entry->user, &entry->fingerprint);
+    if (!outcome_changes(outcome_of(current, entry)))
+        return true;
+
+    struct label_key key = label_key_of(entry->user, &entry->fingerprint);
+    struct cached_score withdrawn = { 0 };
+    struct update update = {
+        .learned = learned,
+        .entry = entry,
+        .rules = source_rules(entry),
+        .earlier = earlier,
+        .user = learned_add_user(learned, entry->user),
+        .votes = map_put(&learned->messages, &entry->fingerprint),
+        .score = entry->label != LABEL_NONE ? &message->score : &withdrawn,
+        .sample_entry = entry->seq,
+        .ok = true,
+    };
+    struct user_label *given = map_put(&learned->labels, &key);
+    if (update.user == NULL || update.votes == NULL || given == NULL)
+        return false;
+    if (!update.rules->weak)
+        learned->counts.last_feedback = update.user->last_feedback = entry->time;
+    if (current.label != LABEL_NONE)
+        withdraw_label(&update, given);
+    if (entry->label != LABEL_NONE) {
+        add_label(&update, given, message->sample);
+        return update.ok;
+    }
+
+    teach_site(&update);
+    map_remove(&learned->labels, &key);
+    const int32_t *left = update.votes->labels;
+    if (left[LABEL_NONE] + left[LABEL_HAM] + left[LABEL_SPAM] == 0)
+        map_remove(&learned->messages, &entry->fingerprint);
+    return update.ok;
+}

@@ -1,0 +1,51 @@
+#include "learn/sources.h"
+
+/* Any report outweighs silence, and the admin outweighs all users together. */
+#define WEAK_VOTE 1
+#define ADMIN_VOTE 10000000
+
+/* By source, and then by whose label it is: a user's, or the admin's for the whole site. */
+static const struct {
+    struct source_rules user, site;
+} rules[SOURCE_COUNT] = {
+    [SOURCE_REPORT].user = { FULL_VOTE, .weighed_by_trust = true, .affects_trust = true,
+                             .trains_personal = true, .needs_confirming = true,
+                             .corrects = CORRECTS_ALWAYS },
+    [SOURCE_REPORT].site = { ADMIN_VOTE, .corrects = CORRECTS_IF_UNSURE },
+    [SOURCE_IMPORT].user = { FULL_VOTE, .calibrates = true, .trains_personal = true,
+                             .corrects = CORRECTS_IF_WRONG },
+    [SOURCE_IMPORT].site = { ADMIN_VOTE, .calibrates = true },
+    [SOURCE_SILENCE].user = { WEAK_VOTE, .weighed_by_trust = true, .weak = true },
+    [SOURCE_SILENCE].site = { WEAK_VOTE, .weak = true },
+};
+
+const char *const outcome_names[] = { "learned", "relabelled", "duplicate", "forgotten",
+                                      "unknown" };
+
+const struct source_rules *source_rules(const struct entry *entry)
+{
+    return entry->user[0] == '\0' ? &rules[entry->source].site : &rules[entry->source].user;
+}
+
+bool source_is_weak(enum source source)
+{
+    return rules[source].user.weak;
+}
+
+enum outcome outcome_of(struct current_label current, const struct entry *entry)
+{
+    if (current.label == LABEL_NONE)
+        return entry->label == LABEL_NONE ? OUTCOME_UNKNOWN : OUTCOME_LEARNED;
+    if (entry->label == LABEL_NONE)
+        return OUTCOME_FORGOTTEN;
+    if (source_is_weak(entry->source))
+        return OUTCOME_DUPLICATE;
+    if (source_is_weak(current.source))
+        return OUTCOME_LEARNED;
+    return current.label == entry->label ? OUTCOME_DUPLICATE : OUTCOME_RELABELLED;
+}
+
+bool outcome_changes(enum outcome outcome)
+{
+    return outcome != OUTCOME_DUPLICATE && outcome != OUTCOME_UNKNOWN;
+}

@@ -1,0 +1,28 @@
+/* Reporter trust: how much a user's reports count in the site's model.
+ *
+ * People report mistakes, so honest reports contradict the model too. But its mistakes are mostly
+ * near the border. What counts against a user is contradicting a sure verdict, or other people's
+ * labels on the same message. */
+#ifndef LEARN_TRUST_H
+#define LEARN_TRUST_H
+#include <stdbool.h>
+#include <stdint.h>
+
+struct reporter_trust {
+    double reports, against; /* fading counts */
+    int64_t day;             /* of the last report */
+    int64_t today;           /* reports on that day */
+};
+
+/* Counts one report. */
+void trust_count_report(struct reporter_trust *trust, int64_t time, bool against);
+
+/* The reports so far on the day of that time. */
+int64_t trust_reports_today(const struct reporter_trust *trust, int64_t time);
+
+/* From 0 to 1, as of that time. */
+double trust_level(const struct reporter_trust *trust, int64_t time);
+
+/* Whether the postmaster should hear of this user. */
+bool trust_is_contrarian(const struct reporter_trust *trust, int64_t time);
+#endif

@@ -1,0 +1,1 @@
+unit_tests += {'name': 'accounts-addresses', 'sources': files('addresses.c')}
