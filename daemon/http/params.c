@@ -74,11 +74,6 @@ static const struct spec {
     [PARAM_TOKEN] = { "token", TYPE_COUNT, .max = INT64_MAX },
 };
 
-const char *param_name(enum param param)
-{
-    return specs[param].name;
-}
-
 enum param param_find(param_set known, struct span name)
 {
     enum param param = 0;

@@ -67,8 +67,6 @@ struct params {
     ARRAY_OF(const char *) recipients; /* PARAM_RECIPIENT alone may be repeated */
 };
 
-const char *param_name(enum param param);
-
 /* The one among `known` with this name, or PARAM_COUNT. */
 enum param param_find(param_set known, struct span name);
 

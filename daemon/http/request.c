@@ -72,8 +72,7 @@ static bool may_learn(const struct request *request, const char *user, struct er
     return !has_message(request) || error_set(err, ERROR_INVALID, "give id or a message, not both");
 }
 
-const struct feedback_result *request_learn(struct request *request, enum label label,
-                                            struct error *err)
+const struct feedback_result *request_learn(struct request *request, struct error *err)
 {
     struct submission *submission = request->submission;
     char user[USER_SIZE];
@@ -82,7 +81,6 @@ const struct feedback_result *request_learn(struct request *request, enum label 
         !may_learn(request, user, err))
         return NULL;
     smtp_info_set_user(&submission->smtp, span_of(user));
-    submission->label = label;
     return submission_learn(submission, err) ? &submission->feedback.messages.items[0].result
                                              : NULL;
 }

@@ -63,8 +63,7 @@ bool request_needs_message(const struct request *request, struct error *err);
 bool request_scan(struct request *request, struct error *err);
 
 /* Learns it for its sole recipient, or else the caller. NULL on failure. */
-const struct feedback_result *request_learn(struct request *request, enum label label,
-                                            struct error *err);
+const struct feedback_result *request_learn(struct request *request, struct error *err);
 
 /* On the loop thread. The request itself stays. */
 void request_free(struct request *request);

@@ -42,6 +42,7 @@ struct route {
     param_set query, members, required;
     unsigned flags;
     enum quota quota;
+    enum label label;              /* that its message is learned with */
     prepare_fn *prepare;           /* or NULL */
     const struct dialect *dialect; /* or NULL */
 };

@@ -21,7 +21,7 @@ static bool handle_check(struct request *request, struct error *err)
         json_decref(removals);
         return false;
     }
-    /* A reload may have come since the settings were read, and the reply must follow one of them.
+    /* The whole reply follows the settings read above, even if a reload came during the scan.
      */
     struct scan_result result = submission->scan;
     result.shadow = config.policy.shadow;
@@ -49,11 +49,11 @@ static void add_fallback(const struct request *request, bool busy, json_t *answe
                                        : json_pack("{s:s}", "action", "soft reject"));
 }
 
-static bool learn(struct request *request, enum label label, struct error *err)
+static bool handle_learn(struct request *request, struct error *err)
 {
     if (request->submission->smtp.recipient_count > 1)
         return error_set(err, ERROR_INVALID, "with several Rcpt, name one in Deliver-To");
-    const struct feedback_result *result = request_learn(request, label, err);
+    const struct feedback_result *result = request_learn(request, err);
     if (result == NULL)
         return false;
     /* rspamc takes a 208 for a success, and a repeated report is no failure. */
@@ -62,16 +62,6 @@ static bool learn(struct request *request, enum label label, struct error *err)
     json_t *answer =
         json_pack("{s:b, s:s}", "success", true, "outcome", outcome_names[result->outcome]);
     return reply_json(&request->reply, answer, err);
-}
-
-static bool handle_spam(struct request *request, struct error *err)
-{
-    return learn(request, LABEL_SPAM, err);
-}
-
-static bool handle_ham(struct request *request, struct error *err)
-{
-    return learn(request, LABEL_HAM, err);
 }
 
 static json_t *describe_class(const char *symbol, json_int_t learned, json_int_t users)
@@ -116,10 +106,10 @@ static const struct dialect rspamd = { CHANNEL_RSPAMD, "Password", "Compression"
 static const struct route routes[] = {
     { "POST", "/checkv2", ANY_ROLE, handle_check, LANE_SCAN, PAYLOAD_MESSAGE,
       .flags = ROUTE_SCAN | ROUTE_ANONYMOUS | ROUTE_EDITS, .dialect = &rspamd },
-    { "POST", "/learnspam", ALL_BUT(ROLE_SCAN), handle_spam, LANE_FEEDBACK, PAYLOAD_MESSAGE,
-      .dialect = &rspamd },
-    { "POST", "/learnham", ALL_BUT(ROLE_SCAN), handle_ham, LANE_FEEDBACK, PAYLOAD_MESSAGE,
-      .dialect = &rspamd },
+    { "POST", "/learnspam", ALL_BUT(ROLE_SCAN), handle_learn, LANE_FEEDBACK, PAYLOAD_MESSAGE,
+      .dialect = &rspamd, .label = LABEL_SPAM },
+    { "POST", "/learnham", ALL_BUT(ROLE_SCAN), handle_learn, LANE_FEEDBACK, PAYLOAD_MESSAGE,
+      .dialect = &rspamd, .label = LABEL_HAM },
     { "GET", "/stat", ALL_BUT(ROLE_USER), handle_stat, ON_LOOP, .dialect = &rspamd },
     { "GET", "/ping", ANYONE, handle_ping, .lane = ON_LOOP },
 };

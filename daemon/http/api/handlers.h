@@ -7,7 +7,7 @@
 extern const struct route_table api_routes;
 
 /* messages.c */
-handler_fn handle_check, handle_spam, handle_ham, handle_forget, handle_batch_open, handle_bulk;
+handler_fn handle_check, handle_feedback, handle_batch_open, handle_bulk;
 
 /* reports.c */
 handler_fn handle_ledger, handle_history, handle_explain_scan, handle_explain_message, handle_stats,

@@ -25,9 +25,9 @@ bool handle_check(struct request *request, struct error *err)
     return reply_json(&request->reply, answer, err);
 }
 
-static bool take_feedback(struct request *request, enum label label, struct error *err)
+bool handle_feedback(struct request *request, struct error *err)
 {
-    const struct feedback_result *result = request_learn(request, label, err);
+    const struct feedback_result *result = request_learn(request, err);
     if (result == NULL)
         return false;
     json_t *answer =
@@ -36,21 +36,6 @@ static bool take_feedback(struct request *request, enum label label, struct erro
                   result->after.probability, "verdict", verdict_names[result->after.verdict],
                   "entry", result->entry != 0 ? json_integer(result->entry) : json_null());
     return reply_json(&request->reply, answer, err);
-}
-
-bool handle_spam(struct request *request, struct error *err)
-{
-    return take_feedback(request, LABEL_SPAM, err);
-}
-
-bool handle_ham(struct request *request, struct error *err)
-{
-    return take_feedback(request, LABEL_HAM, err);
-}
-
-bool handle_forget(struct request *request, struct error *err)
-{
-    return take_feedback(request, LABEL_NONE, err);
 }
 
 bool handle_batch_open(struct request *request, struct error *err)

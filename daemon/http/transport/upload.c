@@ -49,7 +49,7 @@ static bool begin_message(struct exchange *exchange, submission_task_fn *task,
         header_edits_begin(&request->edits, &request->server->config.policy);
     request->submission = submission_new(&(struct submission){
         request->server, route_channel(exchange->route), exchange->route->lane, task, resume, done,
-        exchange, .from_hook = request->from_hook,
+        exchange, .from_hook = request->from_hook, .label = exchange->route->label,
         .at_delivery = request_number(request, PARAM_DELIVERY),
         .feedback = { .source = (enum source)request_number(request, PARAM_SOURCE),
                       .batch = request_number(request, PARAM_BATCH),

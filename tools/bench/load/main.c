@@ -162,57 +162,35 @@ static bool run_clients(struct load *load, struct error *err)
 
 static bool read_options(struct load *load, int argc, char **argv)
 {
-    const struct option options[] = {
-        { "port", 1, NULL, 'p' },
-        { "clients", 1, NULL, 'c' },
-        { "users", 1, NULL, 'u' },
-        { "first", 1, NULL, 'f' },
-        { "count", 1, NULL, 'n' },
-        { "rate", 1, NULL, 'r' },
-        { "target", 1, NULL, 't' },
-        { "token", 1, NULL, 'k' },
-        { "vary", 0, NULL, 'v' },
-        { "reconnect", 0, NULL, 'e' },
-        { 0 },
-    };
+    /* The first six take the numbers below, in the same order. */
+    const struct option options[] = { { "port", 1, NULL, 'n' },
+                                      { "clients", 1, NULL, 'n' },
+                                      { "users", 1, NULL, 'n' },
+                                      { "first", 1, NULL, 'n' },
+                                      { "count", 1, NULL, 'n' },
+                                      { "rate", 1, NULL, 'n' },
+                                      { "target", 1, NULL, 't' },
+                                      { "token", 1, NULL, 'k' },
+                                      { "vary", 0, NULL, 'v' },
+                                      { "reconnect", 0, NULL, 'r' },
+                                      { 0 } };
+    const struct {
+        int64_t *value, min, max;
+    } numbers[] = { { &load->port, 1, UINT16_MAX }, { &load->clients, 1, MAX_CLIENTS },
+                    { &load->users, 1, MAX_COUNT }, { &load->first, 0, MAX_COUNT },
+                    { &load->count, 1, MAX_COUNT }, { &load->rate, 1, MAX_COUNT } };
     bool ok = true;
-    for (int option; ok && (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-        struct span value = span_of(optarg);
-        switch (option) {
-        case 'p':
-            ok = text_to_int(value, 1, UINT16_MAX, &load->port);
-            break;
-        case 'c':
-            ok = text_to_int(value, 1, MAX_CLIENTS, &load->clients);
-            break;
-        case 'u':
-            ok = text_to_int(value, 1, MAX_COUNT, &load->users);
-            break;
-        case 'f':
-            ok = text_to_int(value, 0, MAX_COUNT, &load->first);
-            break;
-        case 'n':
-            ok = text_to_int(value, 1, MAX_COUNT, &load->count);
-            break;
-        case 'r':
-            ok = text_to_int(value, 1, MAX_COUNT, &load->rate);
-            break;
-        case 't':
+    for (int option, i; ok && (option = getopt_long(argc, argv, "", options, &i)) != -1;) {
+        if (option == 'n')
+            ok = text_to_int(span_of(optarg), numbers[i].min, numbers[i].max, numbers[i].value);
+        else if (option == 't' && optarg[0] != '\0')
             load->target = optarg;
-            ok = value.len > 0;
-            break;
-        case 'k':
+        else if (option == 'k')
             load->token = optarg;
-            break;
-        case 'v':
-            load->vary = true;
-            break;
-        case 'e':
-            load->reconnect = true;
-            break;
-        default:
+        else if (option == 'v' || option == 'r')
+            *(option == 'v' ? &load->vary : &load->reconnect) = true;
+        else
             ok = false;
-        }
     }
     return ok && load->port != 0 && optind == argc - 1;
 }
