@@ -26,7 +26,7 @@ const char *smtp_info_get(const struct smtp_info *smtp, enum smtp_field field)
 
 void smtp_info_add_recipient(struct smtp_info *smtp, struct span address)
 {
-    if (smtp->has_user || smtp->recipient_count > FILTER_MAX_RECIPIENTS)
+    if (smtp->has_user || smtp->recipient_count > MAX_RECIPIENTS)
         return;
     add_value(&smtp->recipients, address);
     smtp->recipient_count++;

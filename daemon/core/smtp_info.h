@@ -28,7 +28,7 @@ void smtp_info_set(struct smtp_info *smtp, enum smtp_field field, struct span va
 /* NULL if it is unset. */
 const char *smtp_info_get(const struct smtp_info *smtp, enum smtp_field field);
 
-/* Keeps one more than FILTER_MAX_RECIPIENTS, so that the filter sees the limit passed. */
+/* Keeps one more than MAX_RECIPIENTS, so that the filter sees the limit passed. */
 void smtp_info_add_recipient(struct smtp_info *smtp, struct span address);
 
 /* Makes this user, unless the name is empty, the only recipient. Later ones are ignored. */

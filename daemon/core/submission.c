@@ -9,7 +9,7 @@ bool submission_scan(struct submission *submission, struct error *err)
     const struct smtp_info *smtp = &submission->smtp;
     if (!smtp_info_check(smtp, err))
         return false;
-    const char *recipients[FILTER_MAX_RECIPIENTS + 1];
+    const char *recipients[MAX_RECIPIENTS + 1];
     struct span rest = buf_span(&smtp->recipients);
     for (size_t i = 0; i < smtp->recipient_count; i++)
         recipients[i] = span_cut(&rest, '\0').data;

@@ -30,7 +30,7 @@ bool milter_report_find(struct milter_report *report, const struct config_report
             buf_add(&report->addresses, recipient.data, recipient.len + 1);
     }
     /* Recipients past the limit were dropped, and may be ordinary ones. */
-    report->to[LABEL_NONE] |= smtp->recipient_count > FILTER_MAX_RECIPIENTS;
+    report->to[LABEL_NONE] |= smtp->recipient_count > MAX_RECIPIENTS;
     return (report->to[LABEL_SPAM] || report->to[LABEL_HAM]) &&
            (!report->to[LABEL_NONE] || smtp_info_get(smtp, SMTP_LOGIN) != NULL);
 }

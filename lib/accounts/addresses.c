@@ -9,7 +9,7 @@
 #include "base/text.h"
 
 /* Aliases of aliases, and the names that one recipient may lead through. */
-#define MAX_EXPANSION (4 * (size_t)FILTER_MAX_RECIPIENTS)
+#define MAX_EXPANSION (4 * (size_t)MAX_RECIPIENTS)
 
 struct alias {
     struct digest key;
@@ -222,7 +222,7 @@ static void visit(const struct addresses *addresses, const char *address, struct
     drop_extension(addresses, address, base);
     const struct alias *alias = find_alias(addresses, address, base);
     if (alias == NULL) {
-        add_user(set, base, FILTER_MAX_RECIPIENTS);
+        add_user(set, base, MAX_RECIPIENTS);
         return;
     }
     for (size_t at = 0; at < alias->targets.len; at += strlen(alias->targets.data + at) + 1) {
@@ -232,7 +232,7 @@ static void visit(const struct addresses *addresses, const char *address, struct
         if (snprintf(moved, sizeof moved, "%.*s%s", local, address, target) >= USER_SIZE)
             set->incomplete = true;
         else if (strcmp(moved, address) == 0 || strcmp(moved, base) == 0)
-            add_user(set, base, FILTER_MAX_RECIPIENTS);
+            add_user(set, base, MAX_RECIPIENTS);
         else
             add_user(to_visit, moved, MAX_EXPANSION);
     }
@@ -302,6 +302,6 @@ bool addresses_add_resolved(const struct addresses *addresses, const char *name,
     if (!addresses_resolve(addresses, name, user, &err))
         return false;
     if (user[0] != '\0')
-        add_user(set, user, FILTER_MAX_RECIPIENTS);
+        add_user(set, user, MAX_RECIPIENTS);
     return true;
 }

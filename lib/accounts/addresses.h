@@ -6,8 +6,8 @@
 #include "base/verdict.h"
 #include "config/config.h"
 
-#define USER_SIZE 321              /* the longest address of RFC 5321, and a NUL */
-#define FILTER_MAX_RECIPIENTS 1000 /* after aliases; past it, mail is neither held nor rejected */
+#define USER_SIZE 321       /* the longest address of RFC 5321, and a NUL */
+#define MAX_RECIPIENTS 1000 /* after aliases; past it, mail is neither held nor rejected */
 
 struct addresses;
 
@@ -36,7 +36,7 @@ struct set_member {
 /* Start from USER_SET_EMPTY, and end with map_free(&set.map). */
 struct user_set {
     struct map map;  /* of struct set_member */
-    bool incomplete; /* a name was unusable, or there were more than FILTER_MAX_RECIPIENTS */
+    bool incomplete; /* a name was unusable, or there were more than MAX_RECIPIENTS */
 };
 
 #define USER_SET_EMPTY ((struct user_set){ .map = MAP_OF(struct set_member, key) })

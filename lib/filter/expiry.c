@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "filter/internal.h"
+#include "filter/query.h"
 
 /* Each drop costs a rebuild, so one at the cap goes down to this share of it. */
 #define KEPT_AT_CAP 0.75

@@ -5,6 +5,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "filter/internal.h"
+#include "filter/query.h"
+#include "filter/users.h"
 #include "policy/judge.h"
 
 #define WORTH_A_THREAD 32 /* messages */

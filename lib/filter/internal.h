@@ -3,7 +3,7 @@
 #define FILTER_INTERNAL_H
 #include "filter/core/keys.h"
 #include "filter/core/writer.h"
-#include "filter/query.h"
+#include "filter/filter.h"
 
 struct filter {
     struct core core;

@@ -1,6 +1,7 @@
 /* Editing and listing allow and block lists. */
 #include "base/log.h"
 #include "filter/internal.h"
+#include "filter/users.h"
 
 struct list_change {
     struct list_entry entry;

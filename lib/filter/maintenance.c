@@ -9,6 +9,7 @@
 #include "base/when.h"
 #include "filter/expiry.h"
 #include "filter/internal.h"
+#include "filter/query.h"
 
 /* Seconds. A crash loses at most a tick of history, and other nodes lag by about one. */
 #define TICK 0.5

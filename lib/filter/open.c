@@ -5,6 +5,7 @@
 #include "filter/core/rebuild.h"
 #include "filter/internal.h"
 #include "filter/maintenance.h"
+#include "filter/query.h"
 
 static int64_t system_clock(void *context)
 {

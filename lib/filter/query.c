@@ -1,4 +1,6 @@
 /* The questions of query.h that memory answers. */
+#include "filter/query.h"
+
 #include "filter/internal.h"
 #include "policy/judge.h"
 

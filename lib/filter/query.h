@@ -2,7 +2,7 @@
  * passed to one of these calls may call the filter again. */
 #ifndef FILTER_QUERY_H
 #define FILTER_QUERY_H
-#include "filter/users.h"
+#include "filter/filter.h"
 #include "learn/learned.h"
 #include "model/measure.h"
 #include "store/history.h"

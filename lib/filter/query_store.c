@@ -1,5 +1,6 @@
 /* The questions of query.h that read the store. Each borrows a connection for the call. */
 #include "filter/internal.h"
+#include "filter/query.h"
 #include "store/transfer.h"
 
 #define MAX_CANDIDATES 8 /* stored scans of one message that are looked at */

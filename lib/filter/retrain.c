@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "filter/internal.h"
+#include "filter/query.h"
 #include "filter/revise.h"
 
 /* The test is the newest fifth of the labels, within these bounds. */

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "filter/internal.h"
+#include "filter/query.h"
 #include "policy/judge.h"
 
 #define FIELD_SIZE 400 /* of the subject, sender and ids in history */

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "filter/expiry.h"
 #include "filter/internal.h"
+#include "filter/query.h"
 
 /* One run adds at most this part of silence.max_entries. */
 #define RUN_ONE_IN 10

@@ -1,6 +1,8 @@
 /* Checking, adding, revoking and listing bearer tokens. */
 #include "base/log.h"
 #include "filter/internal.h"
+#include "filter/query.h"
+#include "filter/users.h"
 
 /* One who has left is often made an alias of someone who has not, whose mail they must not see. */
 static bool is_no_alias(struct filter *filter, const char *user)

@@ -1,7 +1,9 @@
 /* Undo, and its preview. */
 #include "base/log.h"
 #include "filter/internal.h"
+#include "filter/query.h"
 #include "filter/revise.h"
+#include "filter/users.h"
 #include "policy/judge.h"
 
 struct undo {

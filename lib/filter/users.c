@@ -1,6 +1,8 @@
 /* Users: their names and settings, renaming and erasing. */
+#include "filter/users.h"
 #include "base/log.h"
 #include "filter/internal.h"
+#include "filter/query.h"
 #include "filter/revise.h"
 
 bool filter_resolve(struct filter *filter, const char *name, char user[USER_SIZE],

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/explain.h"
 #include "report/parts.h"
+
+#define EXPLAIN_FEATURES 15 /* on each side */
 
 /* Header features that speak of the sender or the form alone. Any other field might hold a
  * recipient: To and Cc, but also Received and whatever an MTA invents. */

@@ -23,8 +23,6 @@
 #define REPORT_EXPLAIN_H
 #include "report/report.h"
 
-#define EXPLAIN_FEATURES 15 /* on each side */
-#define EXPLAIN_SIMILAR 5
 #define EXPLAIN_MAX_ITEMS 50 /* links, and attachments */
 
 /* ERROR_MISSING for an id that is malformed or unknown, or that the scope's user did not get. */

@@ -1,7 +1,5 @@
 #include "report/parts.h"
 
-#include "base/text.h"
-
 json_t *report_merge(json_t *object, json_t *more)
 {
     if (json_object_update_new(object, more) == 0)
@@ -24,11 +22,6 @@ json_t *report_finish(json_t *report, struct error *err)
     if (report == NULL)
         (void)error_no_memory(err);
     return report;
-}
-
-json_t *report_text(const char *text)
-{
-    return text_json(span_of(text));
 }
 
 json_t *report_label(enum label label)

@@ -14,8 +14,6 @@ bool report_append(json_t **array, json_t *item);
 /* Passes a report on, and fills in the error if it is NULL. */
 json_t *report_finish(json_t *report, struct error *err);
 
-json_t *report_text(const char *text);
-
 /* LABEL, or null. */
 json_t *report_label(enum label label);
 

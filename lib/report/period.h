@@ -2,7 +2,10 @@
 #ifndef REPORT_PERIOD_H
 #define REPORT_PERIOD_H
 #include "filter/query.h"
-#include "report/stats.h"
+
+#define STATS_MAX_DAYS 366
+#define STATS_MAX_REPORTS 50000 /* the newest that are counted */
+#define STATS_MAX_SCANS 20000   /* the newest of one user that are counted */
 
 struct day_counts {
     int64_t verdicts[VERDICT_COUNT];

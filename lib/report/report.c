@@ -1,7 +1,12 @@
 #include "report/report.h"
 
+#include "base/text.h"
 #include "base/when.h"
-#include "report/parts.h"
+
+json_t *report_text(const char *text)
+{
+    return text_json(span_of(text));
+}
 
 json_t *report_time(int64_t time)
 {

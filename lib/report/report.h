@@ -27,6 +27,8 @@ struct report_page {
     const char *cursor; /* NULL or "": the first page */
 };
 
+json_t *report_text(const char *text);
+
 /* TIME, or null for 0. */
 json_t *report_time(int64_t time);
 

@@ -4,10 +4,11 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "report/explain.h"
 #include "report/labelled.h"
 #include "report/neighbours.h"
 #include "report/parts.h"
+
+#define EXPLAIN_SIMILAR 5
 
 struct comparison {
     struct filter *filter;

@@ -1,13 +1,11 @@
-/* How the filter is doing, for the site or for one mailbox. */
+/* How the filter is doing, for the site or for one user. */
 #ifndef REPORT_STATS_H
 #define REPORT_STATS_H
+#include "report/period.h"
 #include "report/report.h"
 
 #define STATS_DEFAULT_DAYS 30
-#define STATS_MAX_DAYS 366
-#define STATS_MAX_USERS 100     /* in "feedback_by_user" */
-#define STATS_MAX_REPORTS 50000 /* the newest that are counted */
-#define STATS_MAX_SCANS 20000   /* the newest of one mailbox that are counted */
+#define STATS_MAX_USERS 100 /* in "feedback_by_user" */
 
 /* The counters alone, for tokens that may read no mail. It waits for no disk.
  * {"scanned", "learned": {"spam", "ham"}, "trained", "last_feedback": TIME or null,
@@ -21,7 +19,7 @@ json_t *report_counters(struct filter *filter, struct error *err);
  * "days": [{"day": "2026-12-24", "ham", "unsure", "spam", "reports", "false_positives",
  *           "misses"}]          every day of the period, oldest first
  * "period": {"days", "ham", "unsure", "spam", "reports", "false_positives", "misses",
- *            "complete": false if a limit above cut the counts short}
+ *            "complete": false if a limit of period.h cut the counts short}
  * "distribution": [20 counts]   the period's scans by probability, in steps of 0.05
  * "thresholds": {"unsure", "spam", "tag", "hold", "reject"}   the last three null when off
  *

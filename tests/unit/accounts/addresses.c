@@ -79,12 +79,12 @@ START_TEST(long_names_and_lists_are_bounded)
 {
     struct buf list = { 0 };
     buf_add_text(&list, "all");
-    for (int i = 0; i < FILTER_MAX_RECIPIENTS + 5; i++)
+    for (int i = 0; i < MAX_RECIPIENTS + 5; i++)
         buf_printf(&list, " user%d\n", i);
     struct addresses *names = open_names(buf_text(&list));
     struct user_set set = USER_SET_EMPTY;
     addresses_expand(names, "all", &set);
-    ck_assert(set.incomplete && set.map.count == FILTER_MAX_RECIPIENTS);
+    ck_assert(set.incomplete && set.map.count == MAX_RECIPIENTS);
 
     char name[USER_SIZE + 2] = "", user[USER_SIZE];
     for (size_t len = 1; len < sizeof name; len++) {

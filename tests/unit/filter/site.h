@@ -5,6 +5,7 @@
 
 #include "filter/query.h"
 #include "filter/revise.h"
+#include "filter/users.h"
 #include "tests/unit/unit.h"
 
 #define ANN "ann@example.org"
