@@ -61,7 +61,7 @@ static bool sort_mail(struct mail_file *file, const struct stored_mail *mail, st
                               mail->time);
     item.label = sorting.label;
     return survey->sorted(survey->context, item.user, folder, sorting, err) &&
-           (item.label == LABEL_NONE || survey->count_only || plan_add(survey->plan, &item, err));
+           (item.label == LABEL_NONE || survey->plan == NULL || plan_add(survey->plan, &item, err));
 }
 
 static bool take_mail(void *context, const struct stored_mail *mail, struct error *err)

@@ -5,10 +5,9 @@
 #include "mailbox/plan.h"
 
 struct survey {
-    struct plan *plan;
+    struct plan *plan; /* NULL to count only */
     struct folder_rules rules;
     const char *user; /* owns all the mail, if set; otherwise whoever is found, or the site */
-    bool count_only;  /* the plan gets nothing */
     void *context;
     /* Called for each message, also for those that are left out. Returning false ends the survey.
      */

@@ -106,9 +106,9 @@ bool plan_add(struct plan *plan, const struct plan_item *item, struct error *err
     return !ferror(plan->file) || file_failed(err);
 }
 
-size_t plan_count(const struct plan *plan, enum label label)
+size_t plan_count(const struct plan *plan)
 {
-    return label == LABEL_NONE ? plan->slots.count : plan->counts[label];
+    return plan->slots.count;
 }
 
 static bool has_long_run(const struct plan *plan)

@@ -43,8 +43,7 @@ bool plan_add(struct plan *plan, const struct plan_item *item, struct error *err
  * such runs. */
 bool plan_order(struct plan *plan, bool keep, struct error *err);
 
-/* With LABEL_NONE, of both classes. */
-size_t plan_count(const struct plan *plan, enum label label);
+size_t plan_count(const struct plan *plan);
 
 /* The item lasts until the next call. It has no bytes. */
 bool plan_get(struct plan *plan, size_t place, struct plan_item *item, struct error *err);

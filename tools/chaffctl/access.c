@@ -1,10 +1,6 @@
 /* Tokens, and links that sign a user in to the web page. */
-#include <string.h>
 
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/table.h"
 
 /* Sends --user, --role, --note and --ttl, as far as they were given. */
 static bool grant(struct call *call, const char *path, const char *role, show_fn *show,
@@ -54,18 +50,8 @@ const struct command token_add_command = {
 static void show_tokens(const struct call *call, const json_t *tokens)
 {
     (void)call;
-    struct table table;
-    table_start(&table, ">Id|Role|User|Created|Expires|Note");
-    const json_t *token;
-    FOR_EACH (token, tokens) {
-        table_int(&table, token, "id");
-        table_text(&table, token, "role");
-        table_text(&table, token, "user");
-        table_cell(&table, "%s", show_time(field_text(token, "created")).text);
-        table_cell(&table, "%s", show_time(field_text(token, "expires")).text);
-        table_text(&table, token, "note");
-    }
-    table_print(&table);
+    table_show(tokens, ">Id|Role|User|Created|Expires|Note",
+               "id:int|role|user|created:time|expires:time|note");
 }
 
 static bool run_list(struct call *call, struct error *err)

@@ -1,8 +1,5 @@
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/lookup.h"
-#include "tools/chaffctl/output.h"
 
 static void show_verdict(const struct call *call, const json_t *result)
 {

@@ -368,15 +368,18 @@ json_t *client_list(struct call *call, struct request *request, int64_t limit, s
     return ok ? items : NULL;
 }
 
+bool show_json(const struct call *call, json_t *value, show_fn *show, struct error *err)
+{
+    if (value == NULL || call->json)
+        return say_json(value, err);
+    show(call, value);
+    json_decref(value);
+    return true;
+}
+
 bool show_answer(const struct call *call, json_t *answer, show_fn *show, struct error *err)
 {
-    if (answer == NULL)
-        return false;
-    if (call->json)
-        return say_json(answer, err);
-    show(call, answer);
-    json_decref(answer);
-    return true;
+    return answer != NULL && show_json(call, answer, show, err);
 }
 
 bool client_show(struct call *call, struct request *request, show_fn *show, struct error *err)

@@ -51,6 +51,9 @@ bool client_download(struct call *call, struct request *request, FILE *out, stru
 typedef void show_fn(const struct call *call, const json_t *answer);
 bool show_answer(const struct call *call, json_t *answer, show_fn *show, struct error *err);
 
+/* The same for JSON that this program made, where NULL stands for a lack of memory. */
+bool show_json(const struct call *call, json_t *value, show_fn *show, struct error *err);
+
 /* These send, then do that. */
 bool client_show(struct call *call, struct request *request, show_fn *show, struct error *err);
 bool client_show_list(struct call *call, struct request *request, int64_t limit, show_fn *show,

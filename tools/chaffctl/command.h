@@ -6,8 +6,6 @@
 #include <sysexits.h>
 
 #include "base/buf.h"
-#include "base/error.h"
-#include "base/span.h"
 #include "config/config.h"
 
 struct option_spec {
@@ -17,6 +15,10 @@ struct option_spec {
     bool repeats;
 };
 
+#define OPTION(name, value, help)                                                                  \
+    {                                                                                              \
+        name, value, help, false                                                                   \
+    }
 #define OPTIONS(...) ((const struct option_spec[]){ __VA_ARGS__, { 0 } })
 
 struct call;
@@ -62,15 +64,9 @@ bool call_duration(struct call *call, const char *name, int64_t *value, struct e
 
 /* Options that several commands share. */
 #define DEFAULT_ROWS 50
-#define LIMIT_OPTION                                                                               \
-    {                                                                                              \
-        "limit", "N", .help = "show at most this many; 0 for all (default: 50)"                    \
-    }
-#define PERIOD_OPTIONS                                                                             \
-    { "since", "WHEN", .help = "from then on" },                                                   \
-    {                                                                                              \
-        "until", "WHEN", .help = "before then"                                                     \
-    }
+#define LIMIT_OPTION OPTION("limit", "N", "show at most this many; 0 for all (default: 50)")
+#define SINCE_OPTION OPTION("since", "WHEN", "from then on")
+#define PERIOD_OPTIONS SINCE_OPTION, OPTION("until", "WHEN", "before then")
 #define WHEN_HELP                                                                                  \
     "WHEN is a day (2026-12-24), a time (2026-12-24T18:30, with Z or +01:00 if it is\n"            \
     "not local), or an age (90s, 15m, 12h, 3d, 2w, 1y)."
@@ -82,10 +78,7 @@ struct period {
 /* Reads --since and --until. */
 bool call_period(struct call *call, struct period *period, struct error *err);
 
-#define CONFIG_OPTION                                                                              \
-    {                                                                                              \
-        "config", "FILE", .help = "chaffd's config file (default: " DEFAULT_CONFIG ")"             \
-    }
+#define CONFIG_OPTION OPTION("config", "FILE", "chaffd's config file (default: " DEFAULT_CONFIG ")")
 #define DEFAULT_CONFIG CHAFFD_SYSCONFDIR "/chaffd/chaffd.conf"
 
 /* Reads --config. Without it, the default file if there is one and no other daemon was named. */

@@ -2,14 +2,19 @@
 
 #include "base/text.h"
 
-json_t *field(const json_t *object, const char *path)
+json_t *field_at(const json_t *object, struct span path)
 {
     json_t *value = NULL;
-    for (struct span rest = span_of(path); rest.len > 0; object = value) {
-        struct span key = span_cut(&rest, '.');
+    for (; path.len > 0; object = value) {
+        struct span key = span_cut(&path, '.');
         value = json_object_getn(object, key.data, key.len);
     }
     return json_is_null(value) ? NULL : value;
+}
+
+json_t *field(const json_t *object, const char *path)
+{
+    return field_at(object, span_of(path));
 }
 
 const char *field_text_or(const json_t *object, const char *path, const char *otherwise)

@@ -3,8 +3,10 @@
 #ifndef CHAFFCTL_FIELDS_H
 #define CHAFFCTL_FIELDS_H
 #include <jansson.h>
-#include <stdbool.h>
 
+#include "base/span.h"
+
+json_t *field_at(const json_t *object, struct span path);
 json_t *field(const json_t *object, const char *path);
 const char *field_text(const json_t *object, const char *path);
 long long field_int(const json_t *object, const char *path);

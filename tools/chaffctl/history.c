@@ -1,9 +1,6 @@
 #include <time.h>
 
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/table.h"
 
 static void show_scans(const struct call *call, const json_t *scans)
 {
@@ -16,16 +13,12 @@ static void show_scans(const struct call *call, const json_t *scans)
     const json_t *scan;
     FOR_EACH (scan, scans) {
         size_t recipients = json_array_size(field(scan, "recipients"));
-        table_cell(&table, "%s", show_time(field_text(scan, "time")).text);
-        table_styled(&table, STYLE_FAINT, "%s", field_text(scan, "id"));
-        table_verdict(&table, scan, "verdict");
-        table_cell(&table, "%.4f", field_number(scan, "probability"));
+        table_fields(&table, scan, "time:time|id:faint|verdict:verdict|probability:probability");
         if (recipients > 1 && !call_has(call, "user"))
             table_cell(&table, "%zu recipients", recipients);
         else
-            table_cell(&table, "%s", show_user(field_text(scan, "user")));
-        table_text(&table, scan, "sender");
-        table_text(&table, scan, "subject");
+            table_fields(&table, scan, "user:user");
+        table_fields(&table, scan, "sender|subject");
     }
     table_print(&table);
 }

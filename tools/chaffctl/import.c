@@ -3,11 +3,7 @@
 #include <time.h>
 
 #include "base/when.h"
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/output.h"
-#include "tools/chaffctl/progress.h"
 #include "tools/chaffctl/upload.h"
 
 #define DEFAULT_INBOX_AGE (7 * WHEN_DAY)
@@ -19,8 +15,6 @@ struct import {
     int64_t inbox_age, batch;
     struct plan *plan;
     struct inventory inventory;
-    struct progress progress;
-    size_t found;
     const char *first_source;
 };
 
@@ -48,20 +42,6 @@ static bool read_options(struct import *import, struct error *err)
         return call_usage(call, err, "standard input can be read only once");
     return call_duration(call, "inbox-age", &import->inbox_age, err) &&
            call_int(call, "batch", 1, INT64_MAX, &import->batch, err);
-}
-
-static bool on_sorted(void *context, const char *user, const char *folder, struct sorting sorting,
-                      struct error *err)
-{
-    struct import *import = context;
-    progress_update(&import->progress, ++import->found);
-    return inventory_sorted(&import->inventory, user, folder, sorting, err);
-}
-
-static void on_skipped(void *context, const char *path, size_t number, const char *reason)
-{
-    struct import *import = context;
-    inventory_skipped(&import->inventory, path, number, reason);
 }
 
 /* A list that ends in NULL, for the caller to free. */
@@ -92,58 +72,45 @@ static bool find_mail(struct import *import, struct error *err)
         .plan = import->plan,
         .rules = { junk, archive, time(NULL) + 1 - import->inbox_age },
         .user = call_option(call, "user"),
-        .count_only = import->plan == NULL,
-        .context = import,
-        .sorted = on_sorted,
-        .skipped = on_skipped,
+        .context = &import->inventory,
+        .sorted = inventory_sorted,
+        .skipped = inventory_skipped,
     };
-    import->progress = progress_start("Found", 0);
+    import->inventory.progress = progress_start("Found", 0);
     bool ok = (junk != NULL && archive != NULL) || error_no_memory(err);
     for (size_t i = 0; ok && i < call->option_count; i++)
         ok = !is_source(&call->options[i]) || survey_option(&survey, &call->options[i], err);
     ok = ok && (call->operand_count == 0 || survey_root(&survey, call->operands[0], err));
-    progress_end(&import->progress);
+    progress_end(&import->inventory.progress);
     free((void *)junk);
     free((void *)archive);
     return ok;
 }
 
-static json_t *findings(const struct inventory *found)
+static void show_plan(const struct call *call, const json_t *found)
 {
-    return json_pack("{s:I, s:I, s:I, s:O, s:O}", "spam", (json_int_t)found->counts[LABEL_SPAM],
-                     "ham", (json_int_t)found->counts[LABEL_HAM], "left_out",
-                     (json_int_t)found->counts[LABEL_NONE], "folders", found->folders, "skipped",
-                     found->skipped);
-}
-
-static void show_totals(const struct inventory *found)
-{
-    say("Found %lld spam and %lld ham; %lld left out, %lld skipped.",
-        (long long)found->counts[LABEL_SPAM], (long long)found->counts[LABEL_HAM],
-        (long long)found->counts[LABEL_NONE], (long long)found->skips);
-}
-
-static bool show_plan(const struct import *import, struct error *err)
-{
-    if (import->call->json)
-        return say_json(findings(&import->inventory), err);
-    inventory_show_folders(&import->inventory);
-    inventory_show_skipped(&import->inventory, INVENTORY_MAX_NAMED);
+    (void)call;
+    inventory_show_folders(found);
+    inventory_show_skipped(found, INVENTORY_MAX_NAMED);
     putchar('\n');
-    show_totals(&import->inventory);
+    inventory_show_totals(found);
     say("Nothing was learned.");
-    return true;
 }
 
-static void show_result(const struct import *import, const json_t *result)
+static bool report_plan(const struct import *import, struct error *err)
 {
-    show_totals(&import->inventory);
+    return show_json(import->call, json_incref(import->inventory.found), show_plan, err);
+}
+
+static void show_result(const struct call *call, const json_t *result)
+{
+    inventory_show_totals(result);
     say("Learned %lld, relabelled %lld and already knew %lld, in %.1f seconds.",
         field_int(result, "learned"), field_int(result, "relabelled"),
         field_int(result, "duplicate"), field_number(result, "seconds"));
     if (field_int(result, "learned") + field_int(result, "relabelled") > 0)
-        call_offer_undo(import->call, field_int(result, "batch"));
-    inventory_show_skipped(&import->inventory, BRIEFLY_NAMED);
+        call_offer_undo(call, field_int(result, "batch"));
+    inventory_show_skipped(result, BRIEFLY_NAMED);
     if (field_flag(result, "complete") && field_int(result, "learned") > 0)
         review_show(field(result, "accuracy"), field(result, "suspects"));
 }
@@ -156,15 +123,12 @@ static void report(const struct import *import, const struct upload *upload, boo
         "complete", complete, "learned", (json_int_t)outcomes[OUTCOME_LEARNED], "relabelled",
         (json_int_t)outcomes[OUTCOME_RELABELLED], "duplicate",
         (json_int_t)outcomes[OUTCOME_DUPLICATE], "seconds",
-        when_monotonic() - import->progress.started, "accuracy", review_accuracy(upload->review),
-        "suspects", review_suspects(upload->review, import->plan));
-    json_object_update_new(result, findings(&import->inventory));
+        when_monotonic() - import->inventory.progress.started, "accuracy",
+        review_accuracy(upload->review), "suspects", review_suspects(upload->review, import->plan));
+    json_object_update(result, import->inventory.found);
     struct error err;
-    if (!import->call->json)
-        show_result(import, result);
-    else if (!say_json(json_incref(result), &err))
+    if (!show_json(import->call, result, show_result, &err))
         complain("%s", err.text);
-    json_decref(result);
 }
 
 static bool open_batch(struct import *import, struct error *err)
@@ -183,9 +147,9 @@ static bool open_batch(struct import *import, struct error *err)
 static bool teach(struct import *import, const json_t *stats, struct error *err)
 {
     const struct call *call = import->call;
-    size_t total = plan_count(import->plan, LABEL_NONE);
+    size_t total = plan_count(import->plan);
     if (total == 0)
-        return show_plan(import, err) && error_set(err, ERROR_MISSING, "found no mail to learn");
+        return report_plan(import, err) && error_set(err, ERROR_MISSING, "found no mail to learn");
     if (!plan_order(import->plan, call_has(call, "index"), err) ||
         (import->batch == 0 && !open_batch(import, err)))
         return false;
@@ -228,7 +192,7 @@ static bool run_import(struct call *call, struct error *err)
 {
     struct import import = { .call = call, .inbox_age = DEFAULT_INBOX_AGE };
     bool ok = read_options(&import, err) && inventory_start(&import.inventory, err) &&
-              (call_has(call, "dry-run") ? find_mail(&import, err) && show_plan(&import, err)
+              (call_has(call, "dry-run") ? find_mail(&import, err) && report_plan(&import, err)
                                          : import_all(&import, err));
     inventory_free(&import.inventory);
     return ok;

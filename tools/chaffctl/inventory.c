@@ -6,16 +6,15 @@
 
 bool inventory_start(struct inventory *inventory, struct error *err)
 {
-    *inventory = (struct inventory){ .folders = json_array(),
-                                     .skipped = json_array(),
-                                     .index = json_object() };
-    return (inventory->folders && inventory->skipped && inventory->index) || error_no_memory(err);
+    inventory->found = json_pack("{s:i, s:i, s:i, s:[], s:[]}", "spam", 0, "ham", 0, "left_out", 0,
+                                 "folders", "skipped");
+    inventory->index = json_object();
+    return (inventory->found != NULL && inventory->index != NULL) || error_no_memory(err);
 }
 
 void inventory_free(struct inventory *inventory)
 {
-    json_decref(inventory->folders);
-    json_decref(inventory->skipped);
+    json_decref(inventory->found);
     json_decref(inventory->index);
 }
 
@@ -29,9 +28,9 @@ static void count_in(json_t *object, const char *key)
 }
 
 /* Takes over the row. NULL without memory. */
-static json_t *add_row(struct inventory *inventory, json_t *rows, const char *key, json_t *row)
+static json_t *add_row(struct inventory *inventory, const char *list, const char *key, json_t *row)
 {
-    bool added = json_array_append_new(rows, row) == 0 &&
+    bool added = json_array_append_new(field(inventory->found, list), row) == 0 &&
                  json_object_set_nocheck(inventory->index, key, row) == 0;
     return added ? row : NULL;
 }
@@ -44,7 +43,7 @@ bool inventory_sorted(void *context, const char *user, const char *folder, struc
     buf_printf(&key, "%s\n%s", user, folder); /* no reason holds a newline */
     json_t *row = json_object_get(inventory->index, buf_text(&key));
     if (row == NULL && !key.failed)
-        row = add_row(inventory, inventory->folders, buf_text(&key),
+        row = add_row(inventory, "folders", buf_text(&key),
                       json_pack("{s:o, s:o, s:i, s:i, s:{}}", "user", text_json(span_of(user)),
                                 "folder", text_json(span_of(folder)), "spam", 0, "ham", 0,
                                 "left_out"));
@@ -55,7 +54,9 @@ bool inventory_sorted(void *context, const char *user, const char *folder, struc
         count_in(row, label_names[sorting.label]);
     else
         count_in(field(row, "left_out"), sorting.reason);
-    inventory->counts[sorting.label]++;
+    count_in(inventory->found,
+             sorting.label != LABEL_NONE ? label_names[sorting.label] : "left_out");
+    progress_update(&inventory->progress, ++inventory->count);
     return true;
 }
 
@@ -75,12 +76,11 @@ void inventory_skipped(void *context, const char *path, size_t number, const cha
     struct inventory *inventory = context;
     json_t *row = json_object_get(inventory->index, reason);
     if (row == NULL)
-        row = add_row(inventory, inventory->skipped, reason,
+        row = add_row(inventory, "skipped", reason,
                       json_pack("{s:s, s:i, s:[]}", "reason", reason, "count", 0, "paths"));
     count_in(row, "count");
     if (json_array_size(field(row, "paths")) < INVENTORY_MAX_NAMED)
         json_array_append_new(field(row, "paths"), message_name(path, number));
-    inventory->skips++;
 }
 
 static void add_left_out(struct table *table, json_t *reasons)
@@ -93,29 +93,26 @@ static void add_left_out(struct table *table, json_t *reasons)
     buf_free(&text);
 }
 
-void inventory_show_folders(const struct inventory *inventory)
+void inventory_show_folders(const json_t *found)
 {
-    if (json_array_size(inventory->folders) == 0)
+    if (json_array_size(field(found, "folders")) == 0)
         return;
     struct table table;
     table_start(&table, "User|Folder|>Spam|>Ham|Left out");
     const json_t *row;
-    FOR_EACH (row, inventory->folders) {
-        table_cell(&table, "%s", show_user(field_text(row, "user")));
-        table_text(&table, row, "folder");
-        table_int(&table, row, "spam");
-        table_int(&table, row, "ham");
+    FOR_EACH (row, field(found, "folders")) {
+        table_fields(&table, row, "user:user|folder|spam:int|ham:int");
         add_left_out(&table, field(row, "left_out"));
     }
     table_print(&table);
 }
 
-void inventory_show_skipped(const struct inventory *inventory, size_t paths_per_reason)
+void inventory_show_skipped(const json_t *found, size_t paths_per_reason)
 {
-    if (inventory->skips > 0)
+    if (json_array_size(field(found, "skipped")) > 0)
         say_heading("Skipped");
     const json_t *row;
-    FOR_EACH (row, inventory->skipped) {
+    FOR_EACH (row, field(found, "skipped")) {
         const json_t *paths = field(row, "paths");
         size_t shown = 0;
         say("%s:", field_text(row, "reason"));
@@ -124,4 +121,14 @@ void inventory_show_skipped(const struct inventory *inventory, size_t paths_per_
         if (field_int(row, "count") > (long long)shown)
             say("  and %lld more", field_int(row, "count") - (long long)shown);
     }
+}
+
+void inventory_show_totals(const json_t *found)
+{
+    long long skipped = 0;
+    const json_t *row;
+    FOR_EACH (row, field(found, "skipped"))
+        skipped += field_int(row, "count");
+    say("Found %lld spam and %lld ham; %lld left out, %lld skipped.", field_int(found, "spam"),
+        field_int(found, "ham"), field_int(found, "left_out"), skipped);
 }

@@ -4,15 +4,19 @@
 #include <jansson.h>
 
 #include "mailbox/survey.h"
+#include "tools/chaffctl/progress.h"
 
 /* Skipped files that are named for each reason. All are counted. */
 #define INVENTORY_MAX_NAMED 1000
 
 struct inventory {
-    json_t *folders; /* [{"user", "folder", "spam", "ham", "left_out": {REASON: count}}] */
-    json_t *skipped; /* [{"reason", "count", "paths": [...]}] */
-    json_t *index;   /* both kinds of row by their keys */
-    int64_t counts[LABEL_COUNT], skips; /* LABEL_NONE counts what is left out */
+    /* {"spam", "ham", "left_out",
+     *  "folders": [{"user", "folder", "spam", "ham", "left_out": {REASON: count}}],
+     *  "skipped": [{"reason", "count", "paths": [...]}]} */
+    json_t *found;
+    json_t *index; /* both kinds of row by their keys */
+    size_t count;  /* of the messages that were sorted */
+    struct progress progress;
 };
 
 /* Free it either way. */
@@ -24,8 +28,10 @@ bool inventory_sorted(void *context, const char *user, const char *folder, struc
                       struct error *err);
 void inventory_skipped(void *context, const char *path, size_t number, const char *reason);
 
-void inventory_show_folders(const struct inventory *inventory);
-void inventory_show_skipped(const struct inventory *inventory, size_t paths_per_reason);
+/* These print the parts of `found`. */
+void inventory_show_folders(const json_t *found);
+void inventory_show_skipped(const json_t *found, size_t paths_per_reason);
+void inventory_show_totals(const json_t *found);
 
 /* The path, and with a number which message in it. */
 json_t *message_name(const char *path, size_t number);

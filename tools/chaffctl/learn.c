@@ -1,9 +1,6 @@
 #include "base/text.h"
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/lookup.h"
-#include "tools/chaffctl/output.h"
 
 static void show_outcome(const struct call *call, const char *name, json_t *result)
 {

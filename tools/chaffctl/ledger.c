@@ -1,35 +1,26 @@
 /* Commands that read and revise the ledger. */
 #include <string.h>
 
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/table.h"
 
 static void add_feedback(struct table *table, const json_t *entry)
 {
     const char *label = field_text_or(entry, "label", "forget");
     table_styled(table, style_of_verdict(label), "%s", label);
-    table_text(table, entry, "source");
-    if (field(entry, "batch") != NULL)
-        table_int(table, entry, "batch");
-    else
-        table_cell(table, "%s", "");
-    table_text(table, entry, "sender");
-    table_text(table, entry, "subject");
+    table_fields(table, entry,
+                 field(entry, "batch") != NULL ? "source|batch:int|sender|subject"
+                                               : "source||sender|subject");
 }
 
 static void add_group(struct table *table, const json_t *entry)
 {
     long long entries = field_int(entry, "entries");
-    table_text(table, entry, "kind");
-    table_cell(table, "%s", "");
-    table_int(table, entry, "entry");
+    table_fields(table, entry, "kind||entry:int");
     if (field(entry, "entries") != NULL)
         table_cell(table, "%lld message%s", entries, plural(entries));
     else
         table_cell(table, "many messages");
-    table_text(table, entry, "note");
+    table_fields(table, entry, "note");
 }
 
 static void show_entries(const struct call *call, const json_t *entries)
@@ -45,9 +36,7 @@ static void show_entries(const struct call *call, const json_t *entries)
     FOR_EACH (entry, entries) {
         bool feedback = strcmp(field_text(entry, "kind"), "feedback") == 0;
         bool replaced = field(entry, "label") != NULL && !field_flag(entry, "stands");
-        table_int(&table, entry, "entry");
-        table_cell(&table, "%s", show_time(field_text(entry, "time")).text);
-        table_cell(&table, "%s", show_user(field_text(entry, "user")));
+        table_fields(&table, entry, "entry:int|time:time|user:user");
         if (field_flag(entry, "undone"))
             table_styled(&table, STYLE_WARNING, "undone");
         else
@@ -89,25 +78,6 @@ const struct command feedback_list_command = {
     .run = run_feedback_list,
 };
 
-static void show_changes(const json_t *changes)
-{
-    struct table table;
-    table_start(&table, "Time|Id|Now|After|~User|~From|~Subject");
-    const json_t *change;
-    FOR_EACH (change, changes) {
-        const char *now = field_text(change, "now.verdict");
-        const char *after = field_text(change, "after.verdict");
-        table_cell(&table, "%s", show_time(field_text(change, "time")).text);
-        table_styled(&table, STYLE_FAINT, "%s", field_text(change, "id"));
-        table_styled(&table, style_of_verdict(now), "%s", now);
-        table_styled(&table, style_of_verdict(after), "%s", after);
-        table_cell(&table, "%s", show_user(field_text(change, "user")));
-        table_text(&table, change, "sender");
-        table_text(&table, change, "subject");
-    }
-    table_print(&table);
-}
-
 static void show_undo(const struct call *call, const json_t *undo)
 {
     long long entries = field_int(undo, "entries"), rechecked = field_int(undo, "rechecked");
@@ -126,7 +96,9 @@ static void show_undo(const struct call *call, const json_t *undo)
         say("Would undo %lld %s. In %lld recent scan%s, %lld verdict%s would change.", entries,
             noun, rechecked, plural(rechecked), count, plural(count));
         if (count > 0)
-            show_changes(changes);
+            table_show(changes, "Time|Id|Now|After|~User|~From|~Subject",
+                       "time:time|id:faint|now.verdict:verdict|after.verdict:verdict|user:user|"
+                       "sender|subject");
         if (count > (long long)json_array_size(changes))
             say("and %lld more", count - (long long)json_array_size(changes));
     }

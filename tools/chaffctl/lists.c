@@ -1,16 +1,10 @@
 /* Allow and block lists. */
 #include <string.h>
 
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/parse.h"
-#include "tools/chaffctl/table.h"
 
-#define OWNER_OPTION                                                                               \
-    {                                                                                              \
-        "owner", "OWNER", .help = "a mailbox, or @DOMAIN for all of its mailboxes"                 \
-    }
+#define OWNER_OPTION OPTION("owner", "OWNER", "a mailbox, or @DOMAIN for all of its mailboxes")
 #define SENDER_HELP                                                                                \
     "SENDER is an address, or a domain with its subdomains. Without --owner, the entry\n"          \
     "is the site's. The narrowest owner with a match decides."
@@ -36,9 +30,7 @@ static void show_entries(const struct call *call, const json_t *entries)
     table_start(&table, "Owner|Sender|Kind|When");
     const json_t *entry;
     FOR_EACH (entry, entries) {
-        table_cell(&table, "%s", show_user(field_text(entry, "owner")));
-        table_text(&table, entry, "sender");
-        table_text(&table, entry, "kind");
+        table_fields(&table, entry, "owner:user|sender|kind");
         table_cell(&table, "%s", condition_of(entry));
     }
     table_print(&table);
@@ -59,7 +51,7 @@ const struct command list_show_command = {
     .run = run_show,
 };
 
-static bool trusts_no_checker(const struct call *call)
+static bool lacks_authserv_id(const struct call *call)
 {
     json_t *config = client_is_admin(call) ? client_try_get(call, "/v1/config") : NULL;
     bool none =
@@ -75,7 +67,7 @@ static void show_added(const struct call *call, const json_t *entry)
         field_text(entry, "sender"), condition_of(entry));
     if (owner != NULL && strchr(owner, '@') == NULL && strchr(owner, '.') != NULL)
         complain("%s was read as a mailbox; for a domain, write --owner @%s", owner, owner);
-    if (needs_authentication(entry) && trusts_no_checker(call))
+    if (needs_authentication(entry) && lacks_authserv_id(call))
         complain("no mail counts as authenticated until policy.authserv_id is set; set it, or add "
                  "the entry with --unauthenticated");
 }

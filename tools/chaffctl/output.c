@@ -117,20 +117,6 @@ void add_shell_word(struct buf *out, const char *word)
     buf_add_char(out, '\'');
 }
 
-void say_command(const char *word, ...)
-{
-    struct buf line = { 0 };
-    va_list args;
-    va_start(args, word);
-    for (; word != NULL; word = va_arg(args, const char *)) {
-        buf_add_char(&line, ' ');
-        add_shell_word(&line, word);
-    }
-    va_end(args);
-    say(" %s", buf_text(&line));
-    buf_free(&line);
-}
-
 const char *show_user(const char *user)
 {
     return user[0] != '\0' ? user : "(site)";

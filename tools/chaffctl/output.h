@@ -36,9 +36,6 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints the value and takes over the reference. NULL stands for a lack of memory. */
 bool say_json(json_t *value, struct error *err);
 
-/* An indented command for the reader to run: the words up to NULL, quoted for a shell. */
-void say_command(const char *word, ...) __attribute__((sentinel));
-
 /* Appends formatted text as one printable line. */
 void add_printable(struct buf *out, const char *format, va_list args)
     __attribute__((format(printf, 2, 0)));

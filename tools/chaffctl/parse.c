@@ -1,7 +1,7 @@
 #include "tools/chaffctl/parse.h"
 
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "tools/chaffctl/commands.h"
 
@@ -12,11 +12,6 @@ struct guess {
     struct span typed, best;
     size_t distance;
 };
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* Insertions, deletions, changes and swaps of neighbours count one each. */
 static size_t edit_distance(struct span a, struct span b)
@@ -29,9 +24,10 @@ static size_t edit_distance(struct span a, struct span b)
                 continue;
             }
             size_t change = d[i - 1][j - 1] + (ascii_lower(a.data[i - 1]) != b.data[j - 1]);
-            d[i][j] = smaller(change, smaller(d[i - 1][j], d[i][j - 1]) + 1);
+            size_t insert_or_delete = MIN(d[i - 1][j], d[i][j - 1]) + 1;
+            d[i][j] = MIN(change, insert_or_delete);
             if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
-                d[i][j] = smaller(d[i][j], d[i - 2][j - 2] + 1);
+                d[i][j] = MIN(d[i][j], d[i - 2][j - 2] + 1);
         }
     }
     return d[a.len][b.len];

@@ -118,24 +118,6 @@ json_t *review_suspects(const struct review *review, struct plan *plan)
     return rows;
 }
 
-static void show_suspects(const json_t *suspects)
-{
-    say_heading("Likely mislabelled");
-    struct table table;
-    table_start(&table, "Label|>P(spam)|~User|~From|~Subject|Message");
-    const json_t *row;
-    FOR_EACH (row, suspects) {
-        table_verdict(&table, row, "label");
-        table_cell(&table, "%.4f", field_number(row, "probability"));
-        table_cell(&table, "%s", show_user(field_text(row, "user")));
-        table_text(&table, row, "sender");
-        table_text(&table, row, "subject");
-        table_text(&table, row, "message");
-    }
-    table_print(&table);
-    say("To correct one, use `chaffctl learn`, or move it to the right folder and import again.");
-}
-
 void review_show(const json_t *accuracy, const json_t *suspects)
 {
     say_heading("Accuracy");
@@ -149,6 +131,10 @@ void review_show(const json_t *accuracy, const json_t *suspects)
             field_int(accuracy, "false_positives"), hams, field_int(accuracy, "misses"), spams,
             field_number(accuracy, "roca_error"));
     }
-    if (json_array_size(suspects) > 0)
-        show_suspects(suspects);
+    if (json_array_size(suspects) == 0)
+        return;
+    say_heading("Likely mislabelled");
+    table_show(suspects, "Label|>P(spam)|~User|~From|~Subject|Message",
+               "label:verdict|probability:probability|user:user|sender|subject|message");
+    say("To correct one, use `chaffctl learn`, or move it to the right folder and import again.");
 }

@@ -1,9 +1,5 @@
 #include "base/verdict.h"
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/table.h"
-#include "tools/chaffctl/users.h"
 
 #define DEFAULT_DAYS 14
 #define MAX_DAYS 366
@@ -11,46 +7,39 @@
 static const char *const day_counts[] = { "ham",     "unsure",          "spam",
                                           "reports", "false_positives", "misses" };
 
-static struct table *row(struct table *table, const char *name)
-{
-    table_styled(table, STYLE_FAINT, "%s", name);
-    return table;
-}
-
 static void add_site_facts(struct table *table, const json_t *stats)
 {
-    table_cell(row(table, "From silence"), "%lld", field_int(stats, "learned_from_silence"));
-    table_cell(row(table, "Users"), "%lld", field_int(stats, "users"));
-    table_cell(row(table, "Model"), "%lld features, %s%s", field_int(stats, "model.features"),
+    table_fact(table, "From silence", "%lld", field_int(stats, "learned_from_silence"));
+    table_fact(table, "Users", "%lld", field_int(stats, "users"));
+    table_fact(table, "Model", "%lld features, %s%s", field_int(stats, "model.features"),
                show_size(field_int(stats, "model.bytes")).text,
                field_flag(stats, "rebuilding") ? ", being rebuilt" : "");
-    table_cell(row(table, "Database"), "%s, of which history %s; log %s; %s free",
+    table_fact(table, "Database", "%s, of which history %s; log %s; %s free",
                show_size(field_int(stats, "database.bytes")).text,
                show_size(field_int(stats, "database.history_bytes")).text,
                show_size(field_int(stats, "database.wal_bytes")).text,
                show_size(field_int(stats, "database.free_disk_bytes")).text);
     if (field_int(stats, "latency.count") > 0)
-        table_cell(row(table, "Scan latency"), "median %.1f ms, 95%% %.1f ms, 99%% %.1f ms",
+        table_fact(table, "Scan latency", "median %.1f ms, 95%% %.1f ms, 99%% %.1f ms",
                    1000 * field_number(stats, "latency.p50"),
                    1000 * field_number(stats, "latency.p95"),
                    1000 * field_number(stats, "latency.p99"));
     else
-        table_cell(row(table, "Scan latency"), "no scan since the start");
+        table_fact(table, "Scan latency", "no scan since the start");
     if (field_int(stats, "spool.waiting") > 0)
-        table_cell(row(table, "Spool"), "%lld reports wait", field_int(stats, "spool.waiting"));
+        table_fact(table, "Spool", "%lld reports wait", field_int(stats, "spool.waiting"));
     if (field_flag(stats, "shadow"))
-        table_cell(row(table, "Mode"), "shadow: mail is judged, and left as it is");
+        table_fact(table, "Mode", "shadow: mail is judged, and left as it is");
 }
 
 static void show_facts(const json_t *stats)
 {
     struct table table;
     table_start(&table, "|");
-    table_cell(row(&table, "Scanned"), "%lld", field_int(stats, "scanned"));
-    table_cell(row(&table, "Learned"), "%lld spam, %lld ham", field_int(stats, "learned.spam"),
+    table_fact(&table, "Scanned", "%lld", field_int(stats, "scanned"));
+    table_fact(&table, "Learned", "%lld spam, %lld ham", field_int(stats, "learned.spam"),
                field_int(stats, "learned.ham"));
-    table_cell(row(&table, "Last feedback"), "%s",
-               show_age(field_text(stats, "last_feedback")).text);
+    table_fact(&table, "Last feedback", "%s", show_age(field_text(stats, "last_feedback")).text);
     if (field(stats, "model") != NULL)
         add_site_facts(&table, stats);
     table_print(&table);
@@ -92,23 +81,6 @@ static void show_days(const json_t *stats)
         say("There was too much to count it all, so the earliest days fall short.");
 }
 
-static void show_nodes(const json_t *nodes)
-{
-    if (json_array_size(nodes) == 0)
-        return;
-    say_heading("Nodes");
-    struct table table;
-    table_start(&table, "Name|>Position|>Lag|Last seen");
-    const json_t *node;
-    FOR_EACH (node, nodes) {
-        table_text(&table, node, "name");
-        table_int(&table, node, "position");
-        table_int(&table, node, "lag");
-        table_cell(&table, "%s", show_age(field_text(node, "seen")).text);
-    }
-    table_print(&table);
-}
-
 static void show_stats(const struct call *call, const json_t *stats)
 {
     show_facts(stats);
@@ -117,7 +89,11 @@ static void show_stats(const struct call *call, const json_t *stats)
         say_heading("Feedback by user");
         show_users(call, field(stats, "feedback_by_user"));
     }
-    show_nodes(field(stats, "nodes"));
+    if (json_array_size(field(stats, "nodes")) > 0) {
+        say_heading("Nodes");
+        table_show(field(stats, "nodes"), "Name|>Position|>Lag|Last seen",
+                   "name|position:int|lag:int|seen:age");
+    }
     if (json_array_size(field(stats, "warnings")) > 0)
         say_heading("Warnings");
     const json_t *warning;

@@ -73,20 +73,40 @@ void table_styled(struct table *table, enum style style, const char *format, ...
     va_end(args);
 }
 
-void table_text(struct table *table, const json_t *object, const char *path)
+void table_fact(struct table *table, const char *name, const char *format, ...)
 {
-    table_cell(table, "%s", field_text(object, path));
+    table_styled(table, STYLE_FAINT, "%s", name);
+    va_list args;
+    va_start(args, format);
+    add_cell(table, STYLE_PLAIN, format, args);
+    va_end(args);
 }
 
-void table_int(struct table *table, const json_t *object, const char *path)
+static void add_field(struct table *table, const json_t *value, struct span kind)
 {
-    table_cell(table, "%lld", field_int(object, path));
+    const char *text = json_is_string(value) ? json_string_value(value) : "";
+    if (span_is(kind, "int"))
+        table_cell(table, "%lld", json_integer_value(value));
+    else if (span_is(kind, "probability"))
+        table_cell(table, "%.4f", json_number_value(value));
+    else if (span_is(kind, "verdict"))
+        table_styled(table, style_of_verdict(text), "%s", text);
+    else if (span_is(kind, "user"))
+        table_cell(table, "%s", show_user(text));
+    else if (span_is(kind, "time"))
+        table_cell(table, "%s", show_time(text).text);
+    else if (span_is(kind, "age"))
+        table_cell(table, "%s", show_age(text).text);
+    else
+        table_styled(table, span_is(kind, "faint") ? STYLE_FAINT : STYLE_PLAIN, "%s", text);
 }
 
-void table_verdict(struct table *table, const json_t *object, const char *path)
+void table_fields(struct table *table, const json_t *object, const char *fields)
 {
-    const char *verdict = field_text(object, path);
-    table_styled(table, style_of_verdict(verdict), "%s", verdict);
+    for (struct span rest = span_of(fields); rest.len > 0;) {
+        struct span kind = span_cut(&rest, '|'), path = span_cut(&kind, ':');
+        add_field(table, field_at(object, path), kind);
+    }
 }
 
 void table_start(struct table *table, const char *headings)
@@ -131,4 +151,14 @@ void table_print(struct table *table)
     if (table->cells.failed)
         complain("out of memory");
     buf_free(&table->cells);
+}
+
+void table_show(const json_t *rows, const char *headings, const char *fields)
+{
+    struct table table;
+    table_start(&table, headings);
+    const json_t *row;
+    FOR_EACH (row, rows)
+        table_fields(&table, row, fields);
+    table_print(&table);
 }

@@ -2,7 +2,6 @@
 #include "mailbox/input.h"
 #include "tokenize/tokenize.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/output.h"
 
 static void note_name(void *context, const struct feature_origin *origin)
 {
@@ -31,20 +30,21 @@ static json_t *name_features(struct span message)
     return NULL;
 }
 
+static void show_names(const struct call *call, const json_t *names)
+{
+    (void)call;
+    const json_t *name;
+    FOR_EACH (name, names)
+        say("%s", json_string_value(name));
+}
+
 static bool run_tokens(struct call *call, struct error *err)
 {
     struct buf message = { 0 };
-    bool readable = mailbox_read_message(call->operands[0], &message, err);
-    json_t *names = readable ? name_features(buf_span(&message)) : NULL;
+    bool ok = mailbox_read_message(call->operands[0], &message, err) &&
+              show_json(call, name_features(buf_span(&message)), show_names, err);
     buf_free(&message);
-    if (names == NULL)
-        return readable && error_no_memory(err);
-    if (call->json)
-        return say_json(names, err);
-    for (size_t i = 0; i < json_array_size(names); i++)
-        say("%s", json_string_value(json_array_get(names, i)));
-    json_decref(names);
-    return true;
+    return ok;
 }
 
 const struct command tokens_command = {

@@ -1,8 +1,5 @@
 #include "report/report.h"
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/table.h"
 
 static void show_top(const struct call *call, const json_t *top)
 {
@@ -14,10 +11,7 @@ static void show_top(const struct call *call, const json_t *top)
     const json_t *item;
     FOR_EACH (item, field(top, "items")) {
         table_cell(&table, "%.3f", field_number(item, "value"));
-        table_verdict(&table, item, "leans");
-        table_int(&table, item, "spam");
-        table_int(&table, item, "ham");
-        table_text(&table, item, "name");
+        table_fields(&table, item, "leans:verdict|spam:int|ham:int|name");
     }
     table_print(&table);
 }

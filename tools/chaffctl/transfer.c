@@ -11,9 +11,7 @@
 #include <unistd.h>
 
 #include "mailbox/plan.h"
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/output.h"
 
 /* A private file that is removed unless it gets its final name. */
 struct temp_file {

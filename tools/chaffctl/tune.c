@@ -1,8 +1,5 @@
 #include "eval/tune.h"
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/output.h"
 
 static void show_rate(const char *what, const json_t *rate)
 {

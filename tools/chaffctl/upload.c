@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "tools/chaffctl/client.h"
 #include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/progress.h"
 
 /* One request, and so one commit. Small enough that other feedback does not wait long. */
 #define CHUNK_MESSAGES 250
@@ -95,7 +94,7 @@ static bool take_answers(struct upload *upload, const struct chunk *chunk, const
 
 static bool fill(struct upload *upload, struct chunk *chunk, size_t place, struct error *err)
 {
-    size_t total = plan_count(upload->plan, LABEL_NONE);
+    size_t total = plan_count(upload->plan);
     buf_clear(&chunk->body);
     chunk->count = 0;
     while (place < total && chunk->count < CHUNK_MESSAGES && chunk->body.len < CHUNK_BYTES)
@@ -186,7 +185,7 @@ bool upload_plan(struct upload *upload, struct error *err)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 
-    struct progress progress = progress_start("Learned", plan_count(upload->plan, LABEL_NONE));
+    struct progress progress = progress_start("Learned", plan_count(upload->plan));
     struct chunk chunks[2] = { 0 };
     bool ok = open_chunk(upload, &chunks[0], err) && open_chunk(upload, &chunks[1], err) &&
               begin_chunk(upload, &chunks[0], 0, err);

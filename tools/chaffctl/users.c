@@ -1,21 +1,15 @@
-#include "tools/chaffctl/users.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
-#include "tools/chaffctl/table.h"
 
 #define USER_HEADINGS "User|>Spam|>Ham|Last feedback|>Trust|>Threshold|Note"
 
 static void add_user(struct table *table, const json_t *user)
 {
-    table_cell(table, "%s", show_user(field_text(user, "user")));
-    table_int(table, user, "spam");
-    table_int(table, user, "ham");
-    table_cell(table, "%s", show_age(field_text(user, "last_feedback")).text);
+    table_fields(table, user, "user:user|spam:int|ham:int|last_feedback:age");
     table_cell(table, "%.2f", field_number(user, "trust"));
     if (field(user, "threshold") != NULL)
         table_cell(table, "%g", field_number(user, "threshold"));

@@ -1,20 +1,15 @@
 #include <string.h>
 
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/lookup.h"
-#include "tools/chaffctl/table.h"
 
 #define SHOWN_FEATURES 10
 #define SHOWN_RECIPIENTS 20
 
 static void add_fact(struct table *table, const char *name, const char *value)
 {
-    if (value[0] == '\0')
-        return;
-    table_styled(table, STYLE_FAINT, "%s", name);
-    table_cell(table, "%s", value);
+    if (value[0] != '\0')
+        table_fact(table, name, "%s", value);
 }
 
 static void show_message(const json_t *why)
@@ -27,18 +22,14 @@ static void show_message(const json_t *why)
     add_fact(&table, "Subject", field_text(source, "subject"));
     add_fact(&table, "Message-ID", field_text(source, "message_id"));
     add_fact(&table, "For", show_user(field_text(why, "user")));
-    if (scan != NULL) {
-        table_styled(&table, STYLE_FAINT, "Scanned");
-        table_cell(&table, "%s, by %s", show_time(field_text(scan, "time")).text,
+    if (scan != NULL)
+        table_fact(&table, "Scanned", "%s, by %s", show_time(field_text(scan, "time")).text,
                    field_text(scan, "channel"));
-    }
     add_fact(&table, "Scan id", field_text(scan, "id"));
     add_fact(&table, "Queue id", field_text(scan, "queue_id"));
-    if (field(why, "label") != NULL) {
-        table_styled(&table, STYLE_FAINT, "Label");
-        table_cell(&table, "%s, by %s (entry %lld)", field_text(why, "label.label"),
+    if (field(why, "label") != NULL)
+        table_fact(&table, "Label", "%s, by %s (entry %lld)", field_text(why, "label.label"),
                    field_text(why, "label.source"), field_int(why, "label.entry"));
-    }
     table_print(&table);
 }
 
@@ -48,13 +39,11 @@ static void add_judgement(struct table *table, const char *name, const json_t *j
     if (judgement == NULL)
         return;
     table_cell(table, "%s", name);
-    table_verdict(table, judgement, "verdict");
-    table_cell(table, "%.4f", field_number(judgement, "probability"));
+    table_fields(table, judgement, "verdict:verdict|probability:probability");
     table_cell(table, "%g", field_number(judgement, "threshold"));
     for (size_t i = 0; i < COUNT_OF(shares); i++)
         table_cell(table, "%+.3f", field_number(judgement, shares[i]));
-    table_text(table, judgement, "rule");
-    table_text(table, judgement, "action");
+    table_fields(table, judgement, "rule|action");
 }
 
 static void show_verdicts(const json_t *why)
@@ -82,14 +71,9 @@ static void show_recipients(const json_t *recipients)
     say_heading("Recipients, then (--user explains one)");
     struct table table;
     table_start(&table, "User|Verdict|>Probability|Rule|Label");
-    for (size_t i = 0; i < count && i < SHOWN_RECIPIENTS; i++) {
-        const json_t *recipient = json_array_get(recipients, i);
-        table_text(&table, recipient, "user");
-        table_verdict(&table, recipient, "verdict");
-        table_cell(&table, "%.4f", field_number(recipient, "probability"));
-        table_text(&table, recipient, "rule");
-        table_text(&table, recipient, "label");
-    }
+    for (size_t i = 0; i < count && i < SHOWN_RECIPIENTS; i++)
+        table_fields(&table, json_array_get(recipients, i),
+                     "user|verdict:verdict|probability:probability|rule|label");
     table_print(&table);
     if (count > SHOWN_RECIPIENTS)
         say("and %zu more", count - SHOWN_RECIPIENTS);
@@ -101,7 +85,7 @@ static void add_feature(struct table *table, const json_t *feature, enum style s
         table_styled(table, style, "%+.3f", field_number(feature, "weight"));
     else
         table_cell(table, "%s", "");
-    table_text(table, feature, "name");
+    table_fields(table, feature, "name");
 }
 
 static void show_features(const json_t *features)
@@ -130,13 +114,10 @@ static void show_similar(const json_t *similar)
     const json_t *item;
     FOR_EACH (item, similar) {
         table_cell(&table, "%.2f", field_number(item, "similarity"));
-        table_verdict(&table, item, "label");
+        table_fields(&table, item, "label:verdict");
         table_cell(&table, "%s (%s)", field_text_or(item, "user", "site"),
                    field_text(item, "source"));
-        table_cell(&table, "%s", show_time(field_text(item, "time")).text);
-        table_int(&table, item, "entry");
-        table_text(&table, item, "sender");
-        table_text(&table, item, "subject");
+        table_fields(&table, item, "time:time|entry:int|sender|subject");
     }
     table_print(&table);
 }
@@ -163,8 +144,11 @@ static void offer_release(const struct call *call, const json_t *why)
 {
     const char *queue_id = field_text(why, "scan.queue_id");
     say_heading("It was held. If it is ham, release it and teach it");
-    say_command("postsuper", "-H", queue_id, NULL);
-    say_command("postqueue", "-i", queue_id, NULL);
+    struct buf quoted = { 0 };
+    add_shell_word(&quoted, queue_id);
+    say("  postsuper -H %s", buf_text(&quoted));
+    say("  postqueue -i %s", buf_text(&quoted));
+    buf_free(&quoted);
     offer(call, "learn ham", "user", field_text(why, "user"),
           field(why, "now") != NULL ? queue_id : "FILE");
     say("With Sendmail, release it with `sendmail -qQ -qI%s -Q`.", queue_id);

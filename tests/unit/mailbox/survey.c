@@ -225,7 +225,7 @@ START_TEST(classes_are_mixed_from_old_to_new)
     }
     ck_assert(plan_order(plan, orders[_i].keep, &err));
     struct buf got = { 0 }, message = { 0 };
-    for (size_t place = 0; place < plan_count(plan, LABEL_NONE); place++) {
+    for (size_t place = 0; place < plan_count(plan); place++) {
         struct plan_item item;
         ck_assert(plan_get(plan, place, &item, &err) && plan_read(plan, &message, &err));
         buf_add(&got, message.data, message.len);

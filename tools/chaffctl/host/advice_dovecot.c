@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "tools/chaffctl/host/advice.h"
-#include "tools/chaffctl/host/words.h"
+#include "tools/chaffctl/host/program.h"
 
 #define MAX_RULES 1000
 
@@ -59,7 +59,7 @@ static void match_config(struct buf *script, const struct config *config)
                    "header_prefix = ", config->policy.header_prefix);
 }
 
-static void install_glue(struct advice *advice, const struct host *host)
+static void install_scripts(struct advice *advice, const struct host *host)
 {
     const struct dovecot *dovecot = &host->dovecot;
     const char *programs = dovecot_setting(dovecot, "plugin/sieve_execute_bin_dir");
@@ -68,8 +68,8 @@ static void install_glue(struct advice *advice, const struct host *host)
     snprintf(copy, sizeof copy, "%s/conf.d/95-chaffd.conf", dirname(folder));
     advise_note(advice, "Two Sieve scripts file spam at delivery, and report moves into and out of "
                         "Junk. The first runs only if Dovecot delivers the mail, as over LMTP.");
-    advise_command(advice, "apt", "install", "dovecot-sieve", NULL);
-    advise_command(advice, "cp", DOVECOT_GLUE, copy, NULL);
+    advise_line(advice, "apt install dovecot-sieve");
+    advise_command(advice, "cp", DOVECOT_SAMPLE, copy, NULL);
 
     struct buf script = { 0 };
     merge_settings(&script, dovecot);
@@ -116,12 +116,12 @@ void advise_dovecot(struct advice *advice, const struct host *host)
         return;
     }
     if (!dovecot_is_supported(&host->dovecot)) {
-        advise_note(advice, "Dovecot is %s. Translate " DOVECOT_GLUE ", which is for 2.3.",
+        advise_note(advice, "Dovecot is %s. Translate " DOVECOT_SAMPLE ", which is for 2.3.",
                     host->dovecot.version);
     } else if (dovecot_mention(&host->dovecot, DOVECOT_REPORT_SCRIPT) != NULL) {
         advise_note(advice, "It has chaffd's Sieve scripts already.");
     } else {
-        install_glue(advice, host);
+        install_scripts(advice, host);
     }
     if (hook->socket[0] == '\0')
         advise_setting(advice, "hook.socket", "", USUAL_HOOK_SOCKET);
@@ -139,10 +139,7 @@ static bool find_mail_root(const struct dovecot *dovecot, char root[PATH_MAX])
     if (span_starts_fold(path, "~") || span_starts_fold(path, "%h")) {
         bool system_users = strcmp(dovecot_setting(dovecot, "userdb/driver"), "passwd") == 0;
         path = span_of(system_users ? "/home/%u" : dovecot_setting(dovecot, "mail_home"));
-        for (struct span rest = span_of(dovecot_setting(dovecot, "userdb/args")), item;
-             words_next(&rest, &item);)
-            if (span_is(span_cut(&item, '='), "home"))
-                path = item;
+        path = words_value(dovecot_setting(dovecot, "userdb/args"), "home", path);
     }
     if (!span_starts_fold(path, "/") || !span_has(path, "/%"))
         return false;

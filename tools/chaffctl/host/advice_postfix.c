@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "tools/chaffctl/host/advice.h"
-#include "tools/chaffctl/host/words.h"
+#include "tools/chaffctl/host/program.h"
 #include "tools/chaffctl/output.h"
 
 #define USUAL_MILTER "127.0.0.1:11342"

@@ -34,7 +34,7 @@ static bool script_exists(const char *location)
     return access(path, F_OK) == 0;
 }
 
-static enum health check_glue(struct doctor *doctor)
+static enum health check_scripts(struct doctor *doctor)
 {
     const struct dovecot *dovecot = &doctor->host.dovecot;
     const char *report = dovecot_mention(dovecot, DOVECOT_REPORT_SCRIPT);
@@ -42,7 +42,7 @@ static enum health check_glue(struct doctor *doctor)
     set_fix(doctor, "Make the changes that `chaffctl setup` prints.");
     if (report == NULL)
         return found(doctor, HEALTH_BROKEN, "Dovecot does not report moves to and from Junk.");
-    set_fix(doctor, "Compare `doveconf -n` with " DOVECOT_GLUE ".");
+    set_fix(doctor, "Compare `doveconf -n` with " DOVECOT_SAMPLE ".");
     for (size_t i = 0; i < COUNT_OF(needed_words); i++)
         if (strstr(dovecot_setting(dovecot, needed_words[i].setting), needed_words[i].word) == NULL)
             return found(doctor, HEALTH_BROKEN, "%s lacks %s.", needed_words[i].setting,
@@ -87,7 +87,7 @@ enum health check_dovecot(struct doctor *doctor)
     if (!dovecot_is_supported(&host->dovecot))
         return found(doctor, HEALTH_SKIPPED, "Dovecot is %s, and only 2.3 is known.",
                      host->dovecot.version);
-    enum health health = check_glue(doctor);
+    enum health health = check_scripts(doctor);
     if (health == HEALTH_BROKEN ||
         disagrees(doctor, "socket", "hook.socket", config->hook.socket) ||
         disagrees(doctor, "spool", "hook.spool", config->hook.spool) ||

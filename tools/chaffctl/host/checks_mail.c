@@ -5,7 +5,7 @@
 
 #include "tools/chaffctl/host/checks.h"
 #include "tools/chaffctl/host/probe.h"
-#include "tools/chaffctl/host/words.h"
+#include "tools/chaffctl/host/program.h"
 
 #define GTUBE "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X\r\n"
 #define RUN_SETUP "Make the changes that `chaffctl setup` prints."

@@ -1,10 +1,7 @@
 #include <string.h>
 
-#include "tools/chaffctl/client.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/host/checks.h"
-#include "tools/chaffctl/table.h"
 
 static const struct check {
     const char *name;

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "tools/chaffctl/host/program.h"
-#include "tools/chaffctl/host/words.h"
 
 /* "# 2.3.19.1 (9b53102964): /etc/dovecot/dovecot.conf" */
 static void read_banner(struct dovecot *dovecot, struct span line)
@@ -48,10 +47,7 @@ static void find_mail_user(struct dovecot *dovecot)
                                          "userdb/override_fields" };
     struct span user = span_of(dovecot_setting(dovecot, "mail_uid"));
     for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (struct span rest = span_of(dovecot_setting(dovecot, lists[i])), item;
-             words_next(&rest, &item);)
-            if (span_is(span_cut(&item, '='), "uid"))
-                user = item;
+        user = words_value(dovecot_setting(dovecot, lists[i]), "uid", user);
     if (!span_has(user, "%"))
         text_copy_printable(dovecot->mail_user, sizeof dovecot->mail_user, user);
 }
@@ -70,11 +66,6 @@ bool dovecot_read(struct dovecot *dovecot, const char *file, struct error *err)
     buf_free(&out);
     buf_free(&path);
     return ok;
-}
-
-void dovecot_free(struct dovecot *dovecot)
-{
-    json_decref(dovecot->settings);
 }
 
 const char *dovecot_setting(const struct dovecot *dovecot, const char *name)

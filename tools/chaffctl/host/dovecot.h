@@ -5,7 +5,7 @@
 
 #include "config/config.h"
 
-#define DOVECOT_GLUE CHAFFD_DATADIR "/chaffd/dovecot/95-chaffd.conf"
+#define DOVECOT_SAMPLE CHAFFD_DATADIR "/chaffd/dovecot/95-chaffd.conf"
 #define DOVECOT_REPORT_SCRIPT "chaffd-report.sieve"
 #define DOVECOT_DELIVER_SCRIPT "chaffd-deliver.sieve"
 
@@ -16,9 +16,9 @@ struct dovecot {
     char mail_user[256]; /* the system user who owns all mail; empty if there is none */
 };
 
-/* `file` is NULL for the default. ERROR_MISSING if Dovecot is not installed. Free it either way. */
+/* `file` is NULL for the default. ERROR_MISSING if Dovecot is not installed. Release its settings
+ * either way. */
 bool dovecot_read(struct dovecot *dovecot, const char *file, struct error *err);
-void dovecot_free(struct dovecot *dovecot);
 
 /* Sections stand before the name, as in "protocol imap/mail_plugins". "" if it is not set. */
 const char *dovecot_setting(const struct dovecot *dovecot, const char *name);

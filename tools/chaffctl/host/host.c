@@ -28,16 +28,14 @@ void host_read(struct host *host, const struct call *call)
 {
     struct error ignored; /* the config has been checked */
     listen_address_parse(host->config.server.milter, &host->milter, &ignored);
-    if (postfix_read(&host->postfix, call_option(call, "postfix-config"), &host->postfix_error))
-        host->postfix_error.kind = 0;
-    if (dovecot_read(&host->dovecot, call_option(call, "dovecot-config"), &host->dovecot_error))
-        host->dovecot_error.kind = 0;
+    postfix_read(&host->postfix, call_option(call, "postfix-config"), &host->postfix_error);
+    dovecot_read(&host->dovecot, call_option(call, "dovecot-config"), &host->dovecot_error);
 }
 
 void host_free(struct host *host)
 {
-    postfix_free(&host->postfix);
-    dovecot_free(&host->dovecot);
+    json_decref(host->postfix.settings);
+    json_decref(host->dovecot.settings);
 }
 
 bool host_strips_forgeries(const struct host *host, const char *authserv_id, size_t milters)

@@ -6,15 +6,14 @@
 #include "tools/chaffctl/host/postfix.h"
 
 #define HOST_OPTIONS                                                                               \
-    { "postfix-config", "DIR", .help = "the folder of main.cf, if it is not the usual one" },      \
-    {                                                                                              \
-        "dovecot-config", "FILE", .help = "dovecot.conf, if it is not the usual one"               \
-    }
+    OPTION("postfix-config", "DIR", "the folder of main.cf, if it is not the usual one"),          \
+        OPTION("dovecot-config", "FILE", "dovecot.conf, if it is not the usual one")
 
 #define DAEMON_TIMEOUT 30 /* seconds */
 #define USUAL_HOOK_SOCKET "/run/chaffd/hook.sock"
 #define USUAL_HOOK_SPOOL "/var/spool/chaffd"
 
+/* Start from { 0 }. */
 struct host {
     struct config config; /* chaffd's */
     struct listen_address milter;

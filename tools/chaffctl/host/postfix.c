@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "tools/chaffctl/host/program.h"
-#include "tools/chaffctl/host/words.h"
 
 #define MAX_WORDS 8
 
@@ -144,11 +143,6 @@ bool postfix_read(struct postfix *postfix, const char *folder, struct error *err
         postfix->milters[postfix->milter_count++] = read_milter(postfix, item);
     }
     return true;
-}
-
-void postfix_free(struct postfix *postfix)
-{
-    json_decref(postfix->settings);
 }
 
 const char *reachable_host(const struct listen_address *listener)

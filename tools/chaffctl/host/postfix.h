@@ -24,9 +24,8 @@ struct postfix {
     struct postfix_milter milters[POSTFIX_MAX_MILTERS];
 };
 
-/* ERROR_MISSING if Postfix is not installed. Free it either way. */
+/* ERROR_MISSING if Postfix is not installed. Release its settings either way. */
 bool postfix_read(struct postfix *postfix, const char *folder, struct error *err);
-void postfix_free(struct postfix *postfix);
 
 /* The expanded value, after the service's own -o. "" if there is none. */
 const char *postfix_setting(const struct postfix *postfix, const char *name);

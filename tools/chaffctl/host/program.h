@@ -1,4 +1,4 @@
-/* Asks other programs of this host, without a shell. */
+/* Asks Postfix's and Dovecot's programs, without a shell, and reads the lists in their answers. */
 #ifndef CHAFFCTL_HOST_PROGRAM_H
 #define CHAFFCTL_HOST_PROGRAM_H
 #include "base/buf.h"
@@ -8,4 +8,13 @@
  * in /usr/sbin. ERROR_MISSING if it is not installed, and ERROR_INVALID, with its complaint, if it
  * exits with anything but 0. */
 bool program_output(const char *const *words, struct buf *out, struct error *err);
+
+/* Takes the next item off a list separated by commas or spaces. What stands in braces is one item,
+ * braces included. False at the end. */
+bool words_next(struct span *list, struct span *item);
+
+bool words_have(const char *list, const char *word);
+
+/* The VALUE of the last item NAME=VALUE. */
+struct span words_value(const char *list, const char *name, struct span otherwise);
 #endif

@@ -1,9 +1,7 @@
 #include <string.h>
 
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/host/advice.h"
-#include "tools/chaffctl/output.h"
 
 #define LINE_WIDTH 80
 
@@ -36,16 +34,18 @@ static void show_settings(json_t *settings)
     }
 }
 
-static void show_advice(const struct advice *advice)
+static void show_advice(const struct call *call, const json_t *advice)
 {
+    (void)call;
+    json_t *settings = field(advice, "settings");
     say("Nothing has been changed. Take these steps as root.");
     const json_t *step, *line;
-    FOR_EACH (step, advice->steps) {
+    FOR_EACH (step, field(advice, "steps")) {
         say_heading(field_text(step, "title"));
         FOR_EACH (line, field(step, "notes"))
             say_wrapped(json_string_value(line));
-        if (strcmp(field_text(step, "title"), "chaffd") == 0 && json_object_size(advice->settings))
-            show_settings(advice->settings);
+        if (strcmp(field_text(step, "title"), "chaffd") == 0 && json_object_size(settings) > 0)
+            show_settings(settings);
         if (json_array_size(field(step, "commands")) > 0)
             putchar('\n');
         FOR_EACH (line, field(step, "commands"))
@@ -62,9 +62,9 @@ static void advise_chaffd(struct advice *advice, const struct call *call, bool r
     else
         advise_note(advice, "Its settings need no change.");
     if (!running)
-        advise_command(advice, "systemctl", "enable", "--now", "chaffd", NULL);
+        advise_line(advice, "systemctl enable --now chaffd");
     if (json_object_size(advice->settings) > 0)
-        advise_command(advice, "systemctl", "restart", "chaffd", NULL);
+        advise_line(advice, "systemctl restart chaffd");
 }
 
 static bool run_setup(struct call *call, struct error *err)
@@ -83,15 +83,9 @@ static bool run_setup(struct call *call, struct error *err)
     advise_dovecot(&advice, &host);
     advise_chaffd(&advice, call, running);
     advise_training(&advice, &host);
-    bool ok =
-        !call->json ||
-        say_json(json_pack("{s:O, s:O}", "steps", advice.steps, "settings", advice.settings), err);
-    if (!call->json)
-        show_advice(&advice);
-    json_decref(advice.steps);
-    json_decref(advice.settings);
     host_free(&host);
-    return ok;
+    json_t *all = json_pack("{s:o, s:o}", "steps", advice.steps, "settings", advice.settings);
+    return show_json(call, all, show_advice, err);
 }
 
 const struct command setup_command = {
