@@ -5,7 +5,6 @@
 
 #include "mailbox/index.h"
 #include "mailbox/input.h"
-#include "tools/compare/memory.h"
 
 struct document {
     char *labels;

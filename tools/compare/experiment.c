@@ -1,10 +1,6 @@
 #include "tools/compare/experiment.h"
 
-#include <stdlib.h>
-#include <time.h>
-
 #include "base/text.h"
-#include "tools/compare/memory.h"
 
 static int highest_first(const void *a, const void *b)
 {
@@ -40,58 +36,49 @@ void totals_add(struct totals *totals, struct scored *rows, size_t count)
 
 struct experiment {
     const struct learner *learner;
-    struct documents documents;
-    void *shared;
+    struct task task;
     struct totals totals;
     double seconds[PARTS];
-    clock_t since;
     json_t *rules;
 };
 
-/* Charges the time since the last call to a part, or with PARTS to none. */
-static void charge(struct experiment *experiment, enum part part)
+/* Processor time. */
+static double seconds_between(clock_t start, clock_t end)
 {
-    clock_t now = clock();
-    if (part < PARTS)
-        experiment->seconds[part] += (double)(now - experiment->since) / CLOCKS_PER_SEC;
-    experiment->since = now;
+    return (double)(end - start) / CLOCKS_PER_SEC;
 }
 
-static void collect_rules(struct experiment *experiment, const struct topic *topic,
-                          const void *model)
+static void collect_rules(struct experiment *experiment, const struct topic *topic)
 {
-    struct buf text = { 0 }, line = { 0 };
-    experiment->learner->describe(&experiment->documents, model, &text);
-    for (struct span rest = buf_span(&text); rest.len > 0; buf_clear(&line)) {
+    struct buf line = { 0 };
+    for (struct span rest = buf_span(&experiment->task.rules); rest.len > 0; buf_clear(&line)) {
         text_add_printable(&line, span_of(topic->name));
         buf_add_char(&line, ' ');
         text_add_printable(&line, span_cut(&rest, '\n'));
         need_memory(json_array_append_new(experiment->rules, text_json(buf_span(&line))) == 0);
     }
-    buf_free(&text);
+    buf_free(&experiment->task.rules);
     buf_free(&line);
 }
 
 static void run_topic(struct experiment *experiment, const struct topic *topic)
 {
-    const struct learner *learner = experiment->learner;
-    size_t count = experiment->documents.vectors[TEST].count;
-    double *scores = allocate(count, sizeof *scores);
-    void *model = learner->train(&experiment->documents, experiment->shared, topic->has[TRAIN]);
-    charge(experiment, TRAIN);
-    learner->test(&experiment->documents, experiment->shared, model, scores);
-    charge(experiment, TEST);
+    struct task *task = &experiment->task;
+    size_t count = task->vectors[TEST].count;
+    task->labels = topic->has[TRAIN];
+    task->scores = allocate(count, sizeof *task->scores);
+    clock_t start = clock();
+    experiment->learner->run(task);
+    experiment->seconds[TRAIN] += seconds_between(start, task->trained);
+    experiment->seconds[TEST] += seconds_between(task->trained, clock());
 
     struct scored *rows = allocate(count, sizeof *rows);
     for (size_t i = 0; i < count; i++)
-        rows[i] = (struct scored){ scores[i], topic->has[TEST][i] };
+        rows[i] = (struct scored){ task->scores[i], topic->has[TEST][i] };
     totals_add(&experiment->totals, rows, count);
-    if (learner->describe != NULL)
-        collect_rules(experiment, topic, model);
-    learner->discard(model);
+    collect_rules(experiment, topic);
     free(rows);
-    free(scores);
-    charge(experiment, PARTS);
+    free(task->scores);
 }
 
 static double percent(double part, double whole)
@@ -104,16 +91,17 @@ json_t *experiment_run(const struct corpus *corpus, const struct learner *learne
 {
     struct matrix vectors[PARTS];
     struct experiment experiment = { learner,
-                                     { vectors, corpus->features, corpus->names },
-                                     .since = clock(),
-                                     .rules = learner->describe != NULL ? json_array() : NULL };
+                                     { vectors, corpus->features, .names = corpus->names },
+                                     .rules = learner->has_rules ? json_array() : NULL };
+    clock_t start = clock();
     represent(corpus, how, vectors);
     if (learner->prepare != NULL)
-        experiment.shared = learner->prepare(&experiment.documents);
+        experiment.task.shared = learner->prepare(&vectors[TRAIN]);
+    experiment.seconds[TRAIN] = seconds_between(start, clock());
     for (size_t i = 0; i < corpus->topic_count; i++)
         run_topic(&experiment, &corpus->topics[i]);
     if (learner->finish != NULL)
-        learner->finish(experiment.shared);
+        learner->finish(experiment.task.shared);
     matrix_free(&vectors[TRAIN]);
     matrix_free(&vectors[TEST]);
 

@@ -8,8 +8,8 @@
 
 /* Sums over topics, from which the micro-averages come. */
 struct totals {
-    double positives, called,
-        right; /* test documents that have, are given, and rightly get a topic */
+    /* Test documents that have a topic, that are given it, and that are given it rightly. */
+    double positives, called, right;
     double right_at_break_even;
     double pairs, pairs_wrong; /* of a positive and a negative document of one topic */
 };

@@ -1,21 +1,14 @@
 /* A truncated SVD by subspace iteration (Halko, Martinsson and Tropp 2011). The sparse matrix is
  * only multiplied; LAPACK factors the thin dense products, which are kept by columns. */
-#include "tools/compare/lsa.h"
-
 #include <lapacke.h>
-#include <stdlib.h>
+#include <sys/param.h>
 
-#include "tools/compare/memory.h"
+#include "tools/compare/represent.h"
 
 enum {
     EXTRA_DIMENSIONS = 20,
     ROUNDS = 4,
 };
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* out = matrix × in, where both have `width` columns. */
 static void multiply(const struct matrix *matrix, const double *in, size_t width, double *out)
@@ -57,9 +50,9 @@ static double *singular_vectors(const struct matrix *train, size_t width)
 
 void lsa_reduce(struct matrix vectors[PARTS], size_t dimensions)
 {
-    size_t columns = vectors[TRAIN].columns, rank = least(vectors[TRAIN].count, columns);
-    double *basis = singular_vectors(&vectors[TRAIN], least(dimensions + EXTRA_DIMENSIONS, rank));
-    dimensions = least(dimensions, rank);
+    size_t columns = vectors[TRAIN].columns, rank = MIN(vectors[TRAIN].count, columns);
+    double *basis = singular_vectors(&vectors[TRAIN], MIN(dimensions + EXTRA_DIMENSIONS, rank));
+    dimensions = MIN(dimensions, rank);
     for (enum part part = TRAIN; part < PARTS; part++) {
         struct matrix reduced = matrix_new(vectors[part].count, dimensions);
         for (size_t i = 0; i < reduced.count; i++) {

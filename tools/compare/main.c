@@ -4,7 +4,6 @@
 #include <sysexits.h>
 
 #include "tools/compare/experiment.h"
-#include "tools/compare/memory.h"
 #include "tools/compare/options.h"
 
 static const struct column {

@@ -1,9 +1,21 @@
 #include "tools/compare/matrix.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <stdio.h>
+#include <sysexits.h>
 
-#include "tools/compare/memory.h"
+_Noreturn void out_of_memory(void)
+{
+    fputs("chaff-compare: out of memory\n", stderr);
+    exit(EX_OSERR);
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    need_memory(memory != NULL);
+    return memory;
+}
 
 struct matrix matrix_new(size_t count, size_t columns)
 {

@@ -1,7 +1,22 @@
-/* Documents as sparse rows. A term's id is its column. */
+/* Documents as sparse rows, where a term's id is its column, and the memory that they take. */
 #ifndef COMPARE_MATRIX_H
 #define COMPARE_MATRIX_H
+#include <stdlib.h>
+
 #include "report/neighbours.h"
+
+/* chaff-compare runs once and keeps nothing, so it ends when memory runs out. */
+_Noreturn void out_of_memory(void);
+
+/* Ends the program unless an allocation succeeded. */
+static inline void need_memory(bool succeeded)
+{
+    if (!succeeded)
+        out_of_memory();
+}
+
+/* Zeroed, and never NULL, even for a count of 0. */
+void *allocate(size_t count, size_t size);
 
 struct row {
     struct term *terms; /* by rising column */

@@ -27,7 +27,6 @@ compare_sources = files(
   'learners/tree.c',
   'lsa.c',
   'matrix.c',
-  'memory.c',
   'options.c',
   'represent.c',
   'vocabulary.c',

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "tools/compare/lsa.h"
 
 const struct learner *const learners[LEARNER_COUNT] = {
     &learner_ensemble, &learner_bayes,      &learner_gaussian, &learner_perceptron,
@@ -35,18 +34,18 @@ void options_print_help(void)
                learners[i]->summary);
 }
 
-/* The place of the value among the names, or -1 with an error that lists them. */
-static int choose(const char *option, struct span value, const char *const *names, size_t count,
-                  struct error *err)
+/* Sets *choice to the place of the value among the names. The error lists them. */
+static bool choose(const char *option, struct span value, const char *const *names, size_t count,
+                   int *choice, struct error *err)
 {
-    int choice = text_choice(value, names, count);
-    if (choice < 0) {
-        error_format(err, ERROR_INVALID, "--%s \"%.*s\" is not one of:", option, (int)value.len,
-                     value.data);
-        for (size_t i = 0; i < count; i++)
-            error_format(err, ERROR_INVALID, "%s %s", err->text, names[i]);
-    }
-    return choice;
+    *choice = text_choice(value, names, count);
+    if (*choice >= 0)
+        return true;
+    error_format(err, ERROR_INVALID, "--%s \"%.*s\" is not one of:", option, (int)value.len,
+                 value.data);
+    for (size_t i = 0; i < count; i++)
+        error_format(err, ERROR_INVALID, "%s %s", err->text, names[i]);
+    return false;
 }
 
 static bool name_learners(struct options *options, struct span list, struct error *err)
@@ -55,8 +54,8 @@ static bool name_learners(struct options *options, struct span list, struct erro
     for (size_t i = 0; i < LEARNER_COUNT; i++)
         names[i] = learners[i]->name;
     do {
-        int choice = choose("learner", span_trim(span_cut(&list, ',')), names, LEARNER_COUNT, err);
-        if (choice < 0)
+        int choice;
+        if (!choose("learner", span_trim(span_cut(&list, ',')), names, LEARNER_COUNT, &choice, err))
             return false;
         options->named[choice] = options->any_named = true;
     } while (list.len > 0);
@@ -77,7 +76,6 @@ static bool take_option(struct options *options, int letter, const char *name, s
     static const char *const sets[FEATURE_SET_COUNT] = { "words", "pairs", "all" };
     static const char *const weights[WEIGHTS_COUNT] = { "binary", "tf", "tfidf" };
     static const char *const answers[] = { "no", "yes" };
-    int choice = 0;
     switch (letter) {
     case 'l':
         return name_learners(options, value, err);
@@ -86,29 +84,20 @@ static bool take_option(struct options *options, int letter, const char *name, s
     case 'a':
         return read_count(name, value, LSA_MAX_DIMENSIONS, &options->lsa, err);
     case 'f':
-        options->corpus.features =
-            (enum feature_set)(choice = choose(name, value, sets, COUNT_OF(sets), err));
-        break;
+        return choose(name, value, sets, COUNT_OF(sets), &options->features, err);
     case 'b':
-        options->by =
-            (enum criterion)(choice = choose(name, value, ranking_names, RANKING_COUNT, err));
-        break;
+        return choose(name, value, ranking_names, RANKING_COUNT, &options->by, err);
     case 'w':
-        options->weights = choice = choose(name, value, weights, COUNT_OF(weights), err);
-        break;
+        return choose(name, value, weights, COUNT_OF(weights), &options->weights, err);
     case 'n':
-        options->normalise = choice = choose(name, value, answers, COUNT_OF(answers), err);
-        break;
+        return choose(name, value, answers, COUNT_OF(answers), &options->normalise, err);
     case 's':
         options->corpus.stop_list = value.data;
-        break;
-    case 'j':
-        options->json = true;
-        break;
+        return true;
     default:
-        options->help = true;
+        *(letter == 'j' ? &options->json : &options->help) = true;
+        return true;
     }
-    return choice >= 0;
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
@@ -137,6 +126,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     if (argc - optind != PARTS)
         return options->help ||
                error_set(err, ERROR_INVALID, "name a training index and a test index");
+    options->corpus.features = (enum feature_set)options->features;
     options->corpus.index[TRAIN] = argv[optind];
     options->corpus.index[TEST] = argv[optind + 1];
     for (size_t i = 0; i < LEARNER_COUNT; i++)
@@ -153,7 +143,7 @@ struct representation options_representation(const struct options *options,
         .weights = options->weights < 0 ? learner->usual.weights : (enum weights)options->weights,
         .normalise = options->normalise < 0 ? learner->usual.normalise : options->normalise != 0,
         .keep = (size_t)options->keep,
-        .by = options->by,
+        .by = (enum criterion)options->by,
         .lsa = options->lsa < 0 ? learner->usual.lsa : (size_t)options->lsa,
     };
 }

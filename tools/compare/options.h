@@ -11,11 +11,11 @@ struct options {
     struct corpus_options corpus;
     bool named[LEARNER_COUNT], any_named;
     bool json, help;
+    int features, by;
+    int64_t keep;
     /* Negative where each learner's usual holds. */
     int weights, normalise;
     int64_t lsa;
-    int64_t keep;
-    enum criterion by;
 };
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *err);

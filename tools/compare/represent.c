@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-#include "tools/compare/lsa.h"
-#include "tools/compare/memory.h"
-
 struct ranked {
     double value;
     size_t column;

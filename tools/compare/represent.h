@@ -22,4 +22,10 @@ struct representation {
 /* Without LSA, the columns stay those of the corpus. */
 void represent(const struct corpus *corpus, const struct representation *how,
                struct matrix vectors[PARTS]);
+
+#define LSA_MAX_DIMENSIONS 1000
+
+/* Latent semantic analysis. Replaces both parts by their coordinates along the training part's
+ * first right singular vectors: `dimensions` of them, or as many as it can have. */
+void lsa_reduce(struct matrix vectors[PARTS], size_t dimensions);
 #endif

@@ -5,7 +5,6 @@
 
 #include "base/lines.h"
 #include "mail/reader.h"
-#include "tools/compare/memory.h"
 
 /* Its place in the map is its column. */
 struct key {

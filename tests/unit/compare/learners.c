@@ -5,8 +5,6 @@
 
 #include "tests/unit/unit.h"
 #include "tools/compare/experiment.h"
-#include "tools/compare/lsa.h"
-#include "tools/compare/memory.h"
 
 enum {
     COLUMNS = 3,
@@ -81,23 +79,18 @@ START_TEST(a_learner_gives_the_worked_scores)
          *names[] = { cheap, pills, today };
     bool labels[MAX_ROWS], unused[MAX_ROWS];
     struct matrix vectors[PARTS] = { matrix_of(c->train, labels), matrix_of(c->test, unused) };
-    const struct documents documents = { vectors, NULL, names };
-    void *shared = learner->prepare != NULL ? learner->prepare(&documents) : NULL;
-    void *model = learner->train(&documents, shared, labels);
     double scores[2];
-    learner->test(&documents, shared, model, scores);
+    struct task task = { vectors, NULL, names, .labels = labels, .scores = scores };
+    task.shared = learner->prepare != NULL ? learner->prepare(&vectors[TRAIN]) : NULL;
+    learner->run(&task);
     for (size_t i = 0; i < COUNT_OF(scores); i++)
         ck_assert_msg(fabs(scores[i] - c->want[i]) <= c->within, "%s: score %zu is %g",
                       learner->name, i, scores[i]);
-    if (c->rules != NULL) {
-        struct buf text = { 0 };
-        learner->describe(&documents, model, &text);
-        ck_assert_str_eq(buf_text(&text), c->rules);
-        buf_free(&text);
-    }
-    learner->discard(model);
+    if (c->rules != NULL)
+        ck_assert_str_eq(buf_text(&task.rules), c->rules);
+    buf_free(&task.rules);
     if (learner->finish != NULL)
-        learner->finish(shared);
+        learner->finish(task.shared);
     matrix_free(&vectors[TRAIN]);
     matrix_free(&vectors[TEST]);
 }
@@ -113,12 +106,9 @@ START_TEST(the_ensemble_sides_with_the_word_that_it_saw)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         sets[i] = (struct features){ &words[i], 1, 1, .view_count[VIEW_BODY] = 1 };
     const struct matrix vectors[PARTS] = { { .count = 2 }, { .count = 3 } };
-    const struct documents documents = { vectors, parts, NULL };
     const bool labels[] = { true, false };
     double scores[3];
-    void *model = learner_ensemble.train(&documents, NULL, labels);
-    learner_ensemble.test(&documents, NULL, model, scores);
-    learner_ensemble.discard(model);
+    learner_ensemble.run(&(struct task){ vectors, parts, .labels = labels, .scores = scores });
     ck_assert(scores[0] > 0 && scores[1] < 0 && fabs(scores[2]) < 1e-6);
 }
 END_TEST

@@ -1,10 +1,8 @@
 /* Multinomial naive Bayes. Its additive smoothing is chosen on every fifth training document. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "model/measure.h"
 #include "tools/compare/learner.h"
-#include "tools/compare/memory.h"
 
 #define HOLD_OUT_ONE_IN 5
 
@@ -72,19 +70,18 @@ static double choose_smoothing(const struct tally *tally, const struct matrix *t
     return best;
 }
 
-static void *train(const struct documents *documents, void *shared, const bool *labels)
+static void run(struct task *task)
 {
-    const struct matrix *vectors = &documents->vectors[TRAIN];
-    struct tally tally = { .counts = { linear_new(documents), linear_new(documents) } };
-    double *weights = linear_new(documents);
-    (void)shared;
-    count(&tally, vectors, labels, false);
-    double smoothing = choose_smoothing(&tally, vectors, labels, weights);
-    count(&tally, vectors, labels, true);
+    const struct matrix *vectors = &task->vectors[TRAIN];
+    struct tally tally = { .counts = { linear_new(task), linear_new(task) } };
+    double *weights = linear_new(task);
+    count(&tally, vectors, task->labels, false);
+    double smoothing = choose_smoothing(&tally, vectors, task->labels, weights);
+    count(&tally, vectors, task->labels, true);
     fit(&tally, vectors->columns, smoothing, weights);
     free(tally.counts[0]);
     free(tally.counts[1]);
-    return weights;
+    linear_test(task, weights);
 }
 
 const struct learner learner_bayes = {
@@ -92,7 +89,5 @@ const struct learner learner_bayes = {
     "multinomial naive Bayes, with smoothing tuned on held-out documents",
     { .weights = WEIGHTS_TF },
     .needs_words = true,
-    .train = train,
-    .test = linear_test,
-    .discard = free,
+    .run = run,
 };

@@ -1,9 +1,7 @@
 /* Gaussian naive Bayes: in each class, each dimension is an independent normal variable. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "tools/compare/learner.h"
-#include "tools/compare/memory.h"
 
 /* Keeps a class of one document, or a constant dimension, from having no width. */
 #define MIN_VARIANCE 1e-6
@@ -29,18 +27,27 @@ static double log_ratio(const struct normal by_label[2], double x)
     return sum;
 }
 
-static void *train(const struct documents *documents, void *shared, const bool *labels)
+static double score(const struct gaussian *model, const struct row *row)
 {
-    const struct matrix *vectors = &documents->vectors[TRAIN];
+    double sum = model->at_origin;
+    for (const struct term *term = row->terms; term < row->terms + row->count; term++)
+        sum += log_ratio(model->normals[term->id], term->weight) -
+               log_ratio(model->normals[term->id], 0);
+    return sum;
+}
+
+static void run(struct task *task)
+{
+    const struct matrix *vectors = &task->vectors[TRAIN];
     struct gaussian *model = allocate(sizeof *model + vectors->columns * sizeof *model->normals, 1);
     double counts[2] = { 0 };
-    (void)shared;
     for (size_t i = 0; i < vectors->count; i++) {
-        counts[labels[i]]++;
+        counts[task->labels[i]]++;
         for (size_t j = 0; j < vectors->rows[i].count; j++) {
             const struct term *term = &vectors->rows[i].terms[j];
-            model->normals[term->id][labels[i]].mean += term->weight;
-            model->normals[term->id][labels[i]].variance += (double)term->weight * term->weight;
+            model->normals[term->id][task->labels[i]].mean += term->weight;
+            model->normals[term->id][task->labels[i]].variance +=
+                (double)term->weight * term->weight;
         }
     }
     model->at_origin = log(counts[1] / counts[0]);
@@ -53,29 +60,13 @@ static void *train(const struct documents *documents, void *shared, const bool *
         }
         model->at_origin += log_ratio(model->normals[column], 0);
     }
-    return model;
-}
-
-static void test(const struct documents *documents, void *shared, const void *model, double *scores)
-{
-    const struct gaussian *gaussian = model;
-    const struct matrix *vectors = &documents->vectors[TEST];
-    (void)shared;
-    for (size_t i = 0; i < vectors->count; i++) {
-        scores[i] = gaussian->at_origin;
-        for (size_t j = 0; j < vectors->rows[i].count; j++) {
-            const struct term *term = &vectors->rows[i].terms[j];
-            scores[i] += log_ratio(gaussian->normals[term->id], term->weight) -
-                         log_ratio(gaussian->normals[term->id], 0);
-        }
-    }
+    task->trained = clock();
+    for (size_t i = 0; i < task->vectors[TEST].count; i++)
+        task->scores[i] = score(model, &task->vectors[TEST].rows[i]);
+    free(model);
 }
 
 const struct learner learner_gaussian = {
-    "gaussian",
-    "Gaussian naive Bayes, on 100 LSA dimensions",
-    { .weights = WEIGHTS_TF_IDF, .normalise = true, .lsa = 100 },
-    .train = train,
-    .test = test,
-    .discard = free,
+    "gaussian", "Gaussian naive Bayes, on 100 LSA dimensions", USUAL_TF_IDF, .usual.lsa = 100,
+    .run = run,
 };

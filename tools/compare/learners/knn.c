@@ -1,9 +1,7 @@
 /* k nearest neighbours, each voting with its cosine, on the index that also serves `why`. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/compare/learner.h"
-#include "tools/compare/memory.h"
 
 #define NEIGHBOURS 30
 
@@ -13,9 +11,8 @@ struct search {
     struct neighbour (*nearest)[NEIGHBOURS];
 };
 
-static void *prepare(const struct documents *documents)
+static void *prepare(const struct matrix *vectors)
 {
-    const struct matrix *vectors = &documents->vectors[TRAIN];
     struct search *search = allocate(1, sizeof *search);
     need_memory((search->index = neighbours_new(WEIGHTING_AS_GIVEN)) != NULL);
     for (size_t i = 0; i < vectors->count; i++)
@@ -32,18 +29,11 @@ static void finish(void *shared)
     free(search);
 }
 
-static void *train(const struct documents *documents, void *shared, const bool *labels)
+static void run(struct task *task)
 {
-    size_t count = documents->vectors[TRAIN].count;
-    (void)shared;
-    return memcpy(allocate(count, sizeof *labels), labels, count * sizeof *labels);
-}
-
-static void test(const struct documents *documents, void *shared, const void *model, double *scores)
-{
-    const struct matrix *vectors = &documents->vectors[TEST];
-    const bool *labels = model;
-    struct search *search = shared;
+    const struct matrix *vectors = &task->vectors[TEST];
+    struct search *search = task->shared;
+    task->trained = clock();
     if (search->nearest == NULL) {
         search->nearest = allocate(vectors->count, sizeof *search->nearest);
         for (size_t i = 0; i < vectors->count; i++)
@@ -53,8 +43,8 @@ static void test(const struct documents *documents, void *shared, const void *mo
     for (size_t i = 0; i < vectors->count; i++) {
         double votes[2] = { 0 };
         for (size_t j = 0; j < NEIGHBOURS; j++)
-            votes[labels[search->nearest[i][j].document]] += search->nearest[i][j].cosine;
-        scores[i] = votes[1] == 0 ? -1 : (votes[1] - votes[0]) / (votes[1] + votes[0]);
+            votes[task->labels[search->nearest[i][j].document]] += search->nearest[i][j].cosine;
+        task->scores[i] = votes[1] == 0 ? -1 : (votes[1] - votes[0]) / (votes[1] + votes[0]);
     }
 }
 
@@ -64,7 +54,6 @@ const struct learner learner_knn = {
     USUAL_TF_IDF,
     .prepare = prepare,
     .finish = finish,
-    .train = train,
-    .test = test,
-    .discard = free,
+
+    .run = run,
 };

@@ -1,22 +1,18 @@
 /* Logistic regression and the linear SVM, both L2-regularised, through liblinear. */
 #include <linear.h>
-#include <stdlib.h>
 
 #include "tools/compare/learner.h"
-#include "tools/compare/memory.h"
 
 #define SVM_COST 1.0
 #define LOGISTIC_COST 30.0 /* its loss never reaches 0, so it wants a lighter penalty */
-
 static void say_nothing(const char *text)
 {
     (void)text;
 }
 
 /* Columns count from 1, the last is the constant for the bias, and -1 ends a row. */
-static void *prepare(const struct documents *documents)
+static void *prepare(const struct matrix *vectors)
 {
-    const struct matrix *vectors = &documents->vectors[TRAIN];
     struct problem *problem = allocate(1, sizeof *problem);
     *problem = (struct problem){ (int)vectors->count, (int)vectors->columns + 1,
                                  allocate(vectors->count, sizeof(double)),
@@ -43,43 +39,39 @@ static void finish(void *shared)
     free(problem);
 }
 
-static double *solve(const struct documents *documents, struct problem *problem, const bool *labels,
-                     const struct parameter *parameter)
+static void solve(struct task *task, int solver, double cost)
 {
+    const struct parameter parameter = { .solver_type = solver, .eps = 0.01, .C = cost };
+    struct problem *problem = task->shared;
     for (int i = 0; i < problem->l; i++)
-        problem->y[i] = labels[i] ? 1 : -1;
-    struct model *model = train(problem, parameter);
+        problem->y[i] = task->labels[i] ? 1 : -1;
+    struct model *model = train(problem, &parameter);
     int positive = model->label[0] == 1 ? 0 : 1;
-    double *weights = linear_new(documents);
+    double *weights = linear_new(task);
     for (int i = 0; i < problem->n - 1; i++)
         weights[i] = get_decfun_coef(model, i + 1, positive);
     weights[problem->n - 1] = get_decfun_bias(model, positive);
     free_and_destroy_model(&model);
-    return weights;
+    linear_test(task, weights);
 }
 
-static void *train_logistic(const struct documents *documents, void *shared, const bool *labels)
+static void run_logistic(struct task *task)
 {
-    const struct parameter parameter = { .solver_type = L2R_LR, .eps = 0.01, .C = LOGISTIC_COST };
-    return solve(documents, shared, labels, &parameter);
+    solve(task, L2R_LR, LOGISTIC_COST);
 }
 
-static void *train_svm(const struct documents *documents, void *shared, const bool *labels)
+static void run_svm(struct task *task)
 {
-    const struct parameter parameter = { .solver_type = L2R_L1LOSS_SVC_DUAL,
-                                         .eps = 0.01,
-                                         .C = SVM_COST };
-    return solve(documents, shared, labels, &parameter);
+    solve(task, L2R_L1LOSS_SVC_DUAL, SVM_COST);
 }
 
 const struct learner learner_logistic = {
-    "logistic",          "logistic regression (maximum entropy), C = 30",
-    USUAL_TF_IDF,        .prepare = prepare,
-    .finish = finish,    .train = train_logistic,
-    .test = linear_test, .discard = free,
+    "logistic",       "logistic regression (maximum entropy), C = 30",
+    USUAL_TF_IDF,     .prepare = prepare,
+    .finish = finish, .run = run_logistic,
 };
 
 const struct learner learner_svm_linear = {
-    "svm-linear",     "linear SVM, C = 1", USUAL_TF_IDF,        .prepare = prepare,
-    .finish = finish, .train = train_svm,  .test = linear_test, .discard = free,
+    "svm-linear",       "linear SVM, C = 1", USUAL_TF_IDF,
+    .prepare = prepare, .finish = finish,    .run = run_svm,
 };

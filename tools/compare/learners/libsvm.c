@@ -2,11 +2,9 @@
  * matrix, which takes 16 bytes for each pair of training documents. */
 #include <libsvm/svm.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/compare/learner.h"
-#include "tools/compare/memory.h"
 
 #define MAX_DOCUMENTS 16000 /* 4 GB */
 #define COST 10.0
@@ -86,14 +84,14 @@ static struct kernel *prepare(const struct matrix *vectors, kernel_fn *function)
     return kernel;
 }
 
-static void *prepare_polynomial(const struct documents *documents)
+static void *prepare_polynomial(const struct matrix *train)
 {
-    return prepare(&documents->vectors[TRAIN], polynomial);
+    return prepare(train, polynomial);
 }
 
-static void *prepare_radial(const struct documents *documents)
+static void *prepare_radial(const struct matrix *train)
 {
-    return prepare(&documents->vectors[TRAIN], radial);
+    return prepare(train, radial);
 }
 
 static void finish(void *shared)
@@ -109,20 +107,6 @@ static void finish(void *shared)
     free(kernel->test_squares);
     matrix_free(&kernel->test_holders);
     free(kernel);
-}
-
-static void *train(const struct documents *documents, void *shared, const bool *labels)
-{
-    const struct svm_parameter parameter = { .svm_type = C_SVC,
-                                             .kernel_type = PRECOMPUTED,
-                                             .cache_size = CACHE_MEGABYTES,
-                                             .eps = 0.001,
-                                             .C = COST,
-                                             .shrinking = 1 };
-    struct kernel *kernel = shared;
-    for (size_t i = 0; i < documents->vectors[TRAIN].count; i++)
-        kernel->problem.y[i] = labels[i] ? 1 : -1;
-    return svm_train(&kernel->problem, &parameter);
 }
 
 static const double *test_row(struct kernel *kernel, const struct matrix vectors[PARTS],
@@ -141,25 +125,30 @@ static const double *test_row(struct kernel *kernel, const struct matrix vectors
     return *row;
 }
 
-static void test(const struct documents *documents, void *shared, const void *model, double *scores)
+static void run(struct task *task)
 {
-    const struct svm_model *svm = model;
-    const struct matrix *vectors = documents->vectors;
-    struct kernel *kernel = shared;
+    const struct svm_parameter parameter = { .svm_type = C_SVC,
+                                             .kernel_type = PRECOMPUTED,
+                                             .cache_size = CACHE_MEGABYTES,
+                                             .eps = 0.001,
+                                             .C = COST,
+                                             .shrinking = 1 };
+    const struct matrix *vectors = task->vectors;
+    struct kernel *kernel = task->shared;
+    for (size_t i = 0; i < vectors[TRAIN].count; i++)
+        kernel->problem.y[i] = task->labels[i] ? 1 : -1;
+    struct svm_model *svm = svm_train(&kernel->problem, &parameter);
+    task->trained = clock();
+
     size_t count = vectors[TEST].count;
     double sign = svm->label[0];
     for (size_t i = 0; i < count; i++)
-        scores[i] = -sign * svm->rho[0];
+        task->scores[i] = -sign * svm->rho[0];
     for (int i = 0; i < svm->l; i++) {
         const double *values = test_row(kernel, vectors, (size_t)svm->sv_indices[i] - 1);
         for (size_t j = 0; j < count; j++)
-            scores[j] += sign * svm->sv_coef[0][i] * values[j];
+            task->scores[j] += sign * svm->sv_coef[0][i] * values[j];
     }
-}
-
-static void discard(void *model)
-{
-    struct svm_model *svm = model;
     svm_free_and_destroy_model(&svm);
 }
 
@@ -170,9 +159,7 @@ const struct learner learner_svm_poly = {
     .max_documents = MAX_DOCUMENTS,
     .prepare = prepare_polynomial,
     .finish = finish,
-    .train = train,
-    .test = test,
-    .discard = discard,
+    .run = run,
 };
 
 const struct learner learner_svm_rbf = {
@@ -182,7 +169,5 @@ const struct learner learner_svm_rbf = {
     .max_documents = MAX_DOCUMENTS,
     .prepare = prepare_radial,
     .finish = finish,
-    .train = train,
-    .test = test,
-    .discard = discard,
+    .run = run,
 };

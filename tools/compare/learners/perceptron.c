@@ -1,20 +1,17 @@
 /* Rosenblatt's perceptron: on a mistake, add the document to the weights or take it away. */
-#include <stdlib.h>
-
 #include "tools/compare/learner.h"
 
 #define MAX_PASSES 20
 
-static void *train(const struct documents *documents, void *shared, const bool *labels)
+static void run(struct task *task)
 {
-    const struct matrix *vectors = &documents->vectors[TRAIN];
-    double *weights = linear_new(documents);
+    const struct matrix *vectors = &task->vectors[TRAIN];
+    double *weights = linear_new(task);
     bool erred = true;
-    (void)shared;
     for (int pass = 0; erred && pass < MAX_PASSES; pass++) {
         erred = false;
         for (size_t i = 0; i < vectors->count; i++) {
-            double sign = labels[i] ? 1 : -1;
+            double sign = task->labels[i] ? 1 : -1;
             if (sign * linear_score(weights, vectors, i) > 0)
                 continue;
             row_add_to(&vectors->rows[i], sign, weights);
@@ -22,11 +19,12 @@ static void *train(const struct documents *documents, void *shared, const bool *
             erred = true;
         }
     }
-    return weights;
+    linear_test(task, weights);
 }
 
 const struct learner learner_perceptron = {
-    "perceptron",        "the plain perceptron, for up to 20 passes",
-    USUAL_TF_IDF,        .train = train,
-    .test = linear_test, .discard = free,
+    "perceptron",
+    "the plain perceptron, for up to 20 passes",
+    USUAL_TF_IDF,
+    .run = run,
 };

@@ -1,9 +1,7 @@
 /* Rocchio: the topic's centroid less a part of the rest's, without negative weights. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "tools/compare/learner.h"
-#include "tools/compare/memory.h"
 
 #define REST_WEIGHT 1.0
 
@@ -25,29 +23,25 @@ static double find_cut(const struct matrix *vectors, const double *weights, size
     return cut;
 }
 
-static void *train(const struct documents *documents, void *shared, const bool *labels)
+static void run(struct task *task)
 {
-    const struct matrix *vectors = &documents->vectors[TRAIN];
-    double *weights = linear_new(documents);
+    const struct matrix *vectors = &task->vectors[TRAIN];
+    double *weights = linear_new(task);
     size_t positives = 0;
-    (void)shared;
     for (size_t i = 0; i < vectors->count; i++)
-        positives += labels[i];
+        positives += task->labels[i];
     for (size_t i = 0; i < vectors->count; i++)
         row_add_to(&vectors->rows[i],
-                   labels[i] ? 1 / (double)positives
-                             : -REST_WEIGHT / (double)(vectors->count - positives),
+                   task->labels[i] ? 1 / (double)positives
+                                   : -REST_WEIGHT / (double)(vectors->count - positives),
                    weights);
     for (size_t i = 0; i < vectors->columns; i++)
         weights[i] = fmax(0, weights[i]);
     weights[vectors->columns] = -find_cut(vectors, weights, positives);
-    return weights;
+    linear_test(task, weights);
 }
 
 /* LSA's axes point either way, so dropping negative weights would mean nothing there. */
 const struct learner learner_rocchio = {
-    "rocchio",       "Rocchio's centroid classifier",
-    USUAL_TF_IDF,    .needs_words = true,
-    .train = train,  .test = linear_test,
-    .discard = free,
+    "rocchio", "Rocchio's centroid classifier", USUAL_TF_IDF, .needs_words = true, .run = run,
 };

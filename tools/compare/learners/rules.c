@@ -1,10 +1,8 @@
 /* Conjunctive rules by sequential covering: grow a rule word by word with FOIL's gain (Quinlan
  * 1990), set aside the documents that it covers, and start again. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "tools/compare/learners/subset.h"
-#include "tools/compare/memory.h"
 
 enum {
     MAX_WORDS = 4,
@@ -40,21 +38,6 @@ static struct conjunction grow(struct subset *rest)
     return rule;
 }
 
-static void *train(const struct documents *documents, void *shared, const bool *labels)
-{
-    struct subset rest = subset_all(&documents->vectors[TRAIN], labels);
-    struct conjunction *rules = allocate(rest.count + 1, sizeof *rules);
-    (void)shared;
-    for (size_t count = 0;; count++) {
-        struct conjunction rule = grow(&rest);
-        if (rule.count == 0 || precision(rule.covered) <= 0.5)
-            break;
-        rules[count] = rule;
-    }
-    free(rest.members);
-    return rules;
-}
-
 static bool holds(const struct conjunction *rule, const struct row *row)
 {
     for (size_t i = 0; i < rule->count; i++)
@@ -64,28 +47,39 @@ static bool holds(const struct conjunction *rule, const struct row *row)
 }
 
 /* By the surest rule that holds, with Laplace's correction. */
-static void test(const struct documents *documents, void *shared, const void *model, double *scores)
+static double score(const struct conjunction *rules, const struct row *row)
 {
-    const struct matrix *vectors = &documents->vectors[TEST];
-    (void)shared;
-    for (size_t i = 0; i < vectors->count; i++) {
-        double best = 0;
-        for (const struct conjunction *rule = model; rule->count > 0; rule++)
-            if (holds(rule, &vectors->rows[i]))
-                best = fmax(best, precision((struct class_counts){ rule->covered.positive + 1,
-                                                                   rule->covered.negative + 1 }));
-        scores[i] = best - 0.5;
-    }
+    double best = 0;
+    for (const struct conjunction *rule = rules; rule->count > 0; rule++)
+        if (holds(rule, row))
+            best = fmax(best, precision((struct class_counts){ rule->covered.positive + 1,
+                                                               rule->covered.negative + 1 }));
+    return best - 0.5;
 }
 
-static void describe(const struct documents *documents, const void *model, struct buf *out)
+static void describe(const struct conjunction *rule, char *const *names, struct buf *out)
 {
-    for (const struct conjunction *rule = model; rule->count > 0; rule++) {
-        for (size_t i = 0; i < rule->count; i++)
-            buf_printf(out, "%s \"%s\"", i == 0 ? "if" : " and",
-                       documents->names[rule->columns[i]]);
-        buf_printf(out, " (%u right, %u wrong)\n", rule->covered.positive, rule->covered.negative);
+    for (size_t i = 0; i < rule->count; i++)
+        buf_printf(out, "%s \"%s\"", i == 0 ? "if" : " and", names[rule->columns[i]]);
+    buf_printf(out, " (%u right, %u wrong)\n", rule->covered.positive, rule->covered.negative);
+}
+
+static void run(struct task *task)
+{
+    struct subset rest = subset_all(&task->vectors[TRAIN], task->labels);
+    struct conjunction *rules = allocate(rest.count + 1, sizeof *rules);
+    for (size_t count = 0;; count++) {
+        struct conjunction rule = grow(&rest);
+        if (rule.count == 0 || precision(rule.covered) <= 0.5)
+            break;
+        rules[count] = rule;
+        describe(&rule, task->names, &task->rules);
     }
+    free(rest.members);
+    task->trained = clock();
+    for (size_t i = 0; i < task->vectors[TEST].count; i++)
+        task->scores[i] = score(rules, &task->vectors[TEST].rows[i]);
+    free(rules);
 }
 
 const struct learner learner_rules = {
@@ -93,8 +87,6 @@ const struct learner learner_rules = {
     "rules of up to four words that must all occur",
     { .weights = WEIGHTS_BINARY },
     .needs_words = true,
-    .train = train,
-    .test = test,
-    .describe = describe,
-    .discard = free,
+    .run = run,
+    .has_rules = true,
 };

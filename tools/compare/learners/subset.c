@@ -1,9 +1,5 @@
 #include "tools/compare/learners/subset.h"
 
-#include <stdlib.h>
-
-#include "tools/compare/memory.h"
-
 struct subset subset_all(const struct matrix *vectors, const bool *labels)
 {
     struct subset subset = { vectors, labels, allocate(vectors->count, sizeof(size_t)),

@@ -1,10 +1,7 @@
 /* A decision tree on the presence of words, grown by information gain. Instead of being pruned, it
  * makes only splits that chance would rarely give, and each leaf's estimate leans on its parent's.
  */
-#include <stdlib.h>
-
 #include "tools/compare/learners/subset.h"
-#include "tools/compare/memory.h"
 
 #define MIN_BRANCH 2
 #define MIN_CHI_SQUARE 7.88 /* p = 0.005 */
@@ -32,12 +29,11 @@ static struct node node_of(struct subset subset, double parent_share)
     return (struct node){ subset, positives / ((double)subset.count + PARENT_WEIGHT), 0, 0 };
 }
 
-static void *train(const struct documents *documents, void *shared, const bool *labels)
+static void run(struct task *task)
 {
-    struct subset all = subset_all(&documents->vectors[TRAIN], labels);
+    struct subset all = subset_all(&task->vectors[TRAIN], task->labels);
     struct node *nodes = allocate(2 * all.count, sizeof *nodes);
     size_t count = 1;
-    (void)shared;
     nodes[0] = node_of(all, subset_classes(&all).positive / (double)all.count);
     for (struct node *node = nodes; node < nodes + count; node++) {
         if (!subset_best_column(&node->subset, gain, &node->column))
@@ -48,20 +44,16 @@ static void *train(const struct documents *documents, void *shared, const bool *
         nodes[count++] = node_of(holders, node->share);
     }
     free(all.members);
-    return nodes;
-}
+    task->trained = clock();
 
-static void test(const struct documents *documents, void *shared, const void *model, double *scores)
-{
-    const struct matrix *vectors = &documents->vectors[TEST];
-    const struct node *nodes = model;
-    (void)shared;
+    const struct matrix *vectors = &task->vectors[TEST];
     for (size_t i = 0; i < vectors->count; i++) {
         const struct node *node = nodes;
         while (node->children != 0)
             node = &nodes[node->children + row_has(&vectors->rows[i], node->column)];
-        scores[i] = node->share - 0.5;
+        task->scores[i] = node->share - 0.5;
     }
+    free(nodes);
 }
 
 const struct learner learner_tree = {
@@ -69,7 +61,5 @@ const struct learner learner_tree = {
     "a decision tree, by information gain",
     { .weights = WEIGHTS_BINARY },
     .needs_words = true,
-    .train = train,
-    .test = test,
-    .discard = free,
+    .run = run,
 };
