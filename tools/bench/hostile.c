@@ -91,13 +91,6 @@ static void fill(struct buf *message, const char *filler, size_t size)
     }
 }
 
-static double cpu_milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static bool judge(struct tokenizer *tokenizer, struct span message)
 {
     struct mail_reader *reader = mail_reader_new(&(struct mail_options){ .authserv_id = "mx" });
@@ -123,12 +116,12 @@ static double measure(struct tokenizer *tokenizer, const struct shape *shape, si
         fill(&message, shape->second, size);
     double best = 0;
     for (int run = 0; run < RUNS; run++) {
-        double start = cpu_milliseconds();
+        clock_t start = clock();
         if (tokenizer == NULL || message.failed || !judge(tokenizer, buf_span(&message))) {
             fprintf(stderr, "bench-hostile: %s: out of memory\n", shape->name);
             exit(EXIT_FAILURE);
         }
-        double taken = cpu_milliseconds() - start;
+        double taken = (double)(clock() - start) * 1e3 / CLOCKS_PER_SEC;
         best = run == 0 || taken < best ? taken : best;
     }
     buf_free(&message);

@@ -6,7 +6,7 @@
 
 #include "filter/filter.h"
 #include "mailbox/index.h"
-#include "tools/bench/corpus.h"
+#include "mailbox/input.h"
 
 struct run {
     struct filter *filter;
@@ -17,8 +17,7 @@ struct run {
 static bool judge_message(void *context, const struct index_entry *entry, struct error *err)
 {
     struct run *run = context;
-    buf_clear(&run->message);
-    if (!corpus_read_message(entry->path, &run->message, err))
+    if (!mailbox_read_message(entry->path, &run->message, err))
         return false;
     struct mail_reader *reader = filter_reader(run->filter, false);
     if (reader == NULL)

@@ -1,8 +1,12 @@
 #include "tools/milter/client.h"
 
-#include <arpa/inet.h>
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/un.h>
+#include <unistd.h>
 
-#include "base/buf.h"
+#include "base/text.h"
 
 enum {
     VERSION = 6,
@@ -11,6 +15,46 @@ enum {
     MAX_PAYLOAD = 65535,
     MAX_EDITS = 1000,
 };
+
+static FILE *connect_to(const struct sockaddr *address, socklen_t len, int seconds)
+{
+    struct timeval limit = { .tv_sec = seconds };
+    int fd = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return NULL;
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+    FILE *stream = connect(fd, address, len) == 0 ? fdopen(fd, "r") : NULL;
+    int cause = errno;
+    if (stream == NULL)
+        close(fd);
+    errno = cause;
+    return stream;
+}
+
+FILE *socket_open(const struct listen_address *address, int seconds, struct error *err)
+{
+    FILE *stream = NULL;
+    errno = EHOSTUNREACH;
+    if (address->kind == ADDRESS_UNIX) {
+        struct sockaddr_un path = { .sun_family = AF_UNIX };
+        snprintf(path.sun_path, sizeof path.sun_path, "%.*s", ADDRESS_MAX_PATH, address->name);
+        stream = connect_to((const struct sockaddr *)&path, sizeof path, seconds);
+    } else {
+        char port[16];
+        snprintf(port, sizeof port, "%u", address->port);
+        struct addrinfo hints = { .ai_socktype = SOCK_STREAM }, *found;
+        if (getaddrinfo(address->name, port, &hints, &found) == 0) {
+            for (const struct addrinfo *each = found; !stream && each; each = each->ai_next)
+                stream = connect_to(each->ai_addr, each->ai_addrlen, seconds);
+            freeaddrinfo(found);
+        }
+    }
+    if (stream == NULL)
+        error_format(err, ERROR_UNAVAILABLE, "cannot connect: %s", strerror(errno));
+    return stream;
+}
 
 /* With the flags by which a milter declines the step, or says that it will not answer it. */
 struct step {
@@ -29,7 +73,7 @@ struct session {
     FILE *socket;
     const struct milter_mail *mail;
     uint32_t flags;
-    char verdict;
+    struct milter_result result;
     struct buf payload, output, reply;
 };
 
@@ -78,7 +122,7 @@ static void negotiate(struct session *session)
         return;
     memcpy(options, reply.data, sizeof options);
     session->flags = ntohl(options[2]);
-    session->verdict = 'c';
+    session->result.verdict = 'c';
 }
 
 static char read_verdict(struct session *session)
@@ -88,11 +132,16 @@ static char read_verdict(struct session *session)
         char reply = receive(session, &rest);
         if (reply == 0 || strchr("acdrty", reply) != NULL)
             return reply;
-        if (session->mail->edit == NULL || strchr("him", reply) == NULL)
+        if (session->mail->header == NULL || strchr("him", reply) == NULL)
             continue;
         span_take(&rest, reply == 'h' ? 0 : sizeof(uint32_t)); /* the header's index */
-        struct span name = span_cut(&rest, '\0');
-        session->mail->edit(session->mail->context, name, span_cut(&rest, '\0'), reply != 'm');
+        if (!span_is_fold(span_cut(&rest, '\0'), session->mail->header))
+            continue;
+        struct milter_result *result = &session->result;
+        result->removed_header |= reply == 'm';
+        if (result->added[0] == '\0')
+            text_copy_printable(result->added, sizeof result->added,
+                                span_trim(span_cut(&rest, '\0')));
     }
     return 0;
 }
@@ -100,13 +149,13 @@ static char read_verdict(struct session *session)
 /* Sends the payload as this step. */
 static void take_step(struct session *session, const struct step *step)
 {
-    if (session->verdict != 'c' || session->flags & step->declined) {
+    if (session->result.verdict != 'c' || session->flags & step->declined) {
         buf_clear(&session->payload);
         return;
     }
     add_packet(session, step->command);
     if (!(session->flags & step->unanswered))
-        session->verdict = flush(session) ? read_verdict(session) : 0;
+        session->result.verdict = flush(session) ? read_verdict(session) : 0;
 }
 
 /* A macro's name follows the letter of the step that it belongs to. */
@@ -152,7 +201,8 @@ static void send_message(struct session *session, struct span rest)
     take_step(session, &end_step);
 }
 
-char milter_client_send(FILE *socket, const struct milter_mail *mail)
+bool milter_client_send(FILE *socket, const struct milter_mail *mail, struct milter_result *result,
+                        struct error *err)
 {
     struct session session = { .socket = socket, .mail = mail };
     negotiate(&session);
@@ -164,5 +214,7 @@ char milter_client_send(FILE *socket, const struct milter_mail *mail)
     buf_free(&session.payload);
     buf_free(&session.output);
     buf_free(&session.reply);
-    return session.verdict;
+    *result = session.result;
+    return result->verdict != 0 ||
+           error_set(err, ERROR_UNAVAILABLE, "it does not answer as a milter");
 }

@@ -5,18 +5,28 @@
 #include <stdio.h>
 
 #include "base/span.h"
+#include "config/address.h"
+
+/* A blocking connection, on which each step may take `seconds`, or with 0 any time. It is read
+ * through the stream, and written through its descriptor. */
+FILE *socket_open(const struct listen_address *address, int seconds, struct error *err);
 
 struct milter_mail {
     const char *server_name, *client_name, *queue_id;
     const char *sender, *recipient; /* without angle brackets */
     struct span message;            /* with LF line ends in its header */
-    /* If set, is told of each header that the milter adds, or that it changes or removes. */
-    void (*edit)(void *context, struct span name, struct span value, bool added);
-    void *context;
+    const char *header;             /* whose edits are noted; may be NULL */
 };
 
-/* The letter of the milter's verdict: 'c' to continue, 'a' to accept, 'd' to discard, 'r' to
- * reject, 't' to defer, 'y' for a reply of its own. 0 if it does not answer as a milter. The caller
- * closes the socket. */
-char milter_client_send(FILE *socket, const struct milter_mail *mail);
+struct milter_result {
+    /* 'c' to continue, 'a' to accept, 'd' to discard, 'r' to reject, 't' to defer, or 'y' for a
+     * reply of the milter's own. */
+    char verdict;
+    bool removed_header; /* or changed it */
+    char added[64];      /* the first value that it gave that header */
+};
+
+/* The caller closes the socket. */
+bool milter_client_send(FILE *socket, const struct milter_mail *mail, struct milter_result *result,
+                        struct error *err);
 #endif

@@ -1,28 +1,15 @@
 #include "tools/bench/load/client.h"
 
-#include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/socket.h>
 
 #include "base/text.h"
 #include "tools/milter/client.h"
 
 static bool client_open(struct client *client, struct error *err)
 {
-    const struct sockaddr_in address = { .sin_family = AF_INET,
-                                         .sin_port = htons(client->port),
-                                         .sin_addr = { htonl(INADDR_LOOPBACK) } };
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
-    if (fd >= 0 && setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) == 0 &&
-        connect(fd, (const struct sockaddr *)&address, sizeof address) == 0 &&
-        (client->in = fdopen(fd, "r")) != NULL)
-        return true;
-    error_format(err, ERROR_UNAVAILABLE, "cannot connect: %s", strerror(errno));
-    if (fd >= 0)
-        close(fd);
-    return false;
+    const struct listen_address address = { ADDRESS_TCP, "127.0.0.1", client->port };
+    client->in = socket_open(&address, 0, err);
+    return client->in != NULL;
 }
 
 void client_close(struct client *client)
@@ -81,9 +68,8 @@ bool milter_send(struct client *client, const struct request *request, struct er
     const struct milter_mail mail = { "mx.example.org", "client.example",
                                       "QUEUEID",        "sender@example.net",
                                       request->user,    .message = request->message };
-    char verdict = milter_client_send(client->in, &mail);
+    struct milter_result result;
+    bool ok = milter_client_send(client->in, &mail, &result, err);
     client_close(client);
-    return (verdict != 0 && verdict != 't') ||
-           error_set(err, ERROR_UNAVAILABLE, "%s",
-                     verdict != 0 ? "mail was deferred" : "it does not answer as a milter");
+    return ok && (result.verdict != 't' || error_set(err, ERROR_UNAVAILABLE, "mail was deferred"));
 }

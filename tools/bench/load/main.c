@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "base/when.h"
 #include "mailbox/index.h"
-#include "tools/bench/corpus.h"
+#include "mailbox/input.h"
 #include "tools/bench/load/client.h"
 
 #define MAX_CLIENTS 256
@@ -39,6 +39,7 @@ struct load {
     const char *target, *token;
     bool reconnect, vary;
     ARRAY_OF(struct mail) mails;
+    struct buf message; /* being read */
     double start;
     float *latencies;
     _Atomic int64_t taken;
@@ -56,8 +57,11 @@ static bool add_mail(void *context, const struct index_entry *entry, struct erro
 {
     struct load *load = context;
     struct mail mail = { .label = entry->label };
-    return corpus_read_message(entry->path, &mail.bytes, err) &&
-           (array_add(&load->mails, mail) || error_no_memory(err));
+    if (!mailbox_read_message(entry->path, &load->message, err))
+        return false;
+    /* The copy takes no more memory than it needs. */
+    buf_add(&mail.bytes, load->message.data, load->message.len);
+    return (!mail.bytes.failed && array_add(&load->mails, mail)) || error_no_memory(err);
 }
 
 /* The words open the body, and spell the number in letters. */

@@ -111,14 +111,14 @@ enum health check_milter(struct doctor *doctor)
     char flag[CONFIG_TEXT_SIZE + 8];
     snprintf(flag, sizeof flag, "%s-Flag", config->policy.header_prefix);
     struct probe_message message = { "doctor.invalid", flag, "NO", GTUBE };
-    struct probe_result result;
+    struct milter_result result;
     struct error err;
     set_fix(doctor, "Restart chaffd, and read its log with `journalctl -u chaffd`.");
     if (!probe_milter(&doctor->host.milter, &message, &result, &err))
         return found(doctor, HEALTH_BROKEN, "%s: %s.", config->server.milter, err.text);
     if (config->policy.shadow)
         return found(doctor, HEALTH_OK, "A test message passed, unmarked as shadow mode has it.");
-    if (result.refused && config->policy.reject > 0)
+    if (result.verdict != 'c' && result.verdict != 'a' && config->policy.reject > 0)
         return found(doctor, HEALTH_OK, "A test spam was refused.");
     if (strcmp(result.added, "YES") != 0 || !result.removed_header)
         return found(doctor, HEALTH_BROKEN, "A test spam did not get %s: YES.", flag);

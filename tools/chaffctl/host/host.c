@@ -49,7 +49,7 @@ bool host_strips_forgeries(const struct host *host, const char *authserv_id, siz
                                      header + sizeof RESULTS_HEADER + 1, "A test.\r\n" };
     for (size_t i = 0; i < milters; i++) {
         const struct listen_address *address = &host->postfix.milters[i].address;
-        struct probe_result result;
+        struct milter_result result;
         struct error ignored;
         if (address->kind != ADDRESS_OFF && probe_milter(address, &message, &result, &ignored) &&
             result.removed_header)

@@ -1,7 +1,7 @@
 /* Tries sockets as their real clients would. */
 #ifndef CHAFFCTL_HOST_PROBE_H
 #define CHAFFCTL_HOST_PROBE_H
-#include "config/address.h"
+#include "tools/milter/client.h"
 
 #define PROBE_SECONDS 10 /* for each step */
 
@@ -17,14 +17,7 @@ struct probe_message {
     const char *body;
 };
 
-/* What a milter did with it. */
-struct probe_result {
-    bool refused;
-    bool removed_header; /* the one that was given */
-    char added[64];      /* the first value that it added under that header's name */
-};
-
 /* Plays the MTA for one message, to a recipient that does not exist. */
 bool probe_milter(const struct listen_address *address, const struct probe_message *message,
-                  struct probe_result *result, struct error *err);
+                  struct milter_result *result, struct error *err);
 #endif
