@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/when.h"
-#include "mailbox/marks.h"
 #include "mailbox/split.h"
 
 #define MAX_FIELDS 32

@@ -17,28 +17,22 @@ struct mail_file {
     bool fatal;            /* the error is not this file's fault */
 };
 
-const char *last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash != NULL ? slash + 1 : path;
-}
-
 bool gather_skip(const struct place *place, const char *path, const char *reason)
 {
     place->survey->skipped(place->survey->context, path, 0, reason);
     return true;
 }
 
-static bool choose_owner(struct survey *survey, const char *found, const char **owner,
-                         struct error *err)
+static bool choose_user(struct survey *survey, const char *found, const char **user,
+                        struct error *err)
 {
-    *owner = survey->user != NULL ? survey->user : found;
+    *user = survey->user != NULL ? survey->user : found;
     if (survey->user == NULL || found[0] == '\0')
         return true;
     uint64_t hash = XXH3_64bits(found, strlen(found));
-    if (survey->first_owner == 0)
-        survey->first_owner = hash;
-    return hash == survey->first_owner ||
+    if (survey->first_user == 0)
+        survey->first_user = hash;
+    return hash == survey->first_user ||
            error_set(err, ERROR_INVALID,
                      "this is the mail of several users, %s among them, so it "
                      "cannot all be %s's",
@@ -52,7 +46,7 @@ static bool sort_mail(struct mail_file *file, const struct stored_mail *mail, st
     const char *folder = mail->folder != NULL ? mail->folder : file->folder;
     struct plan_item item = file->item;
     item.mail = *mail;
-    if (!choose_owner(survey, mail->user != NULL ? mail->user : place->user, &item.user, err))
+    if (!choose_user(survey, mail->user != NULL ? mail->user : place->user, &item.user, err))
         return false;
 
     struct sorting sorting = { .label = place->label };
@@ -90,7 +84,7 @@ static bool take_whole_file(struct mail_file *file, struct window *window, const
     struct stored_mail mail = { .time = info->st_mtime };
     if (file->place->in_maildir) {
         /* Moving a message gives it a new name, and copying a tree gives it a new mtime. */
-        const char *name = last_name(file->item.path);
+        const char *name = basename(file->item.path);
         int64_t named = maildir_time(name);
         mail.time = named != 0 && named < mail.time ? named : mail.time;
         mail.flags = maildir_flags(name);
@@ -110,7 +104,7 @@ static bool take_mbox(struct mail_file *file, struct window *window, struct erro
 {
     static const char *const suffixes[] = { ".gz", ".zst", ".mbox", ".mbx" };
     const struct place *place = file->place;
-    struct span name = span_of(last_name(file->item.path));
+    struct span name = span_of(basename(file->item.path));
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         size_t len = strlen(suffixes[i]);
         if (name.len > len &&

@@ -15,7 +15,7 @@ struct survey {
                    struct error *err);
     /* `number` is that of a message within the file, or 0 for the whole file. */
     void (*skipped)(void *context, const char *path, size_t number, const char *reason);
-    uint64_t first_owner; /* the survey's own: a hash of the first user found */
+    uint64_t first_user; /* the survey's own: a hash of the first user found */
 };
 
 /* What a walk knows about the files of one folder. */
@@ -24,6 +24,8 @@ struct place {
     enum label label;   /* LABEL_NONE: by folder and flags */
     const char *user;   /* as found; "" if none was */
     const char *folder; /* "" at the top of a mailbox */
+    const char *domain; /* in a folder of users: theirs, or "" */
+    bool is_maildir;    /* its cur/ and new/ hold the messages */
     bool in_maildir;    /* cur/ or new/: each file is one message, with flags in its name */
     bool is_folder;     /* an mbox here is `folder` itself, whatever its name */
     int depth;          /* 0: the path was named, so trouble with it is an error */
@@ -37,5 +39,4 @@ bool gather_index(struct survey *survey, const char *path, struct error *err);
 /* Reports a file or folder that cannot be used. Yields true, as the survey goes on. */
 bool gather_skip(const struct place *place, const char *path, const char *reason);
 
-const char *last_name(const char *path);
 #endif

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "mailbox/marks.h"
 #include "mailbox/split.h"
 
 enum mozilla_status {

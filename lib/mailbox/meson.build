@@ -4,7 +4,6 @@ lib_sources += files(
   'gather.c',
   'index.c',
   'input.c',
-  'marks.c',
   'mbox.c',
   'plan.c',
   'split.c',

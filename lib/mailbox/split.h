@@ -51,6 +51,17 @@ bool mbox_holds_several(struct span bytes);
  * size.physical, which leaves no doubt where each message ends. */
 bool split_doveadm(struct window *window, stored_mail_fn *each, void *context, struct error *err);
 
-/* For the splitters: sets the mail's offset and bytes, or too_large. */
+/* The rest is for the two splitters. */
+
+/* Sets the mail's offset and bytes, or too_large. */
 void split_take(struct window *window, uint64_t start, uint64_t end, struct stored_mail *mail);
+
+/* Past a byte-order mark and a few blank lines. */
+uint64_t first_line_offset(struct window *window);
+
+/* "From SENDER Thu Dec 24 18:30:05 2026", with or without seconds and a zone. */
+bool is_mbox_separator(struct span line, int64_t *time);
+
+bool is_header_field(struct span line);
+bool is_doveadm_field(struct span line);
 #endif

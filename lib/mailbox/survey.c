@@ -22,8 +22,7 @@ struct entry_seen {
     bool is_folder;
 };
 
-typedef bool visit_fn(const struct place *place, const struct entry_seen *entry, void *context,
-                      struct error *err);
+typedef bool visit_fn(const struct place *place, const struct entry_seen *entry, struct error *err);
 
 static bool is_one_of(const char *name, const char *const *names, size_t count)
 {
@@ -41,7 +40,7 @@ static bool has_folder(const char *path, const char *name)
 static bool is_maildir(const char *path)
 {
     return has_folder(path, "cur") ||
-           (has_folder(path, "new") && (has_folder(path, "tmp") || last_name(path)[0] == '.'));
+           (has_folder(path, "new") && (has_folder(path, "tmp") || basename(path)[0] == '.'));
 }
 
 static bool is_home(const char *path)
@@ -66,7 +65,7 @@ static bool is_bookkeeping(const char *name)
     return end != NULL && is_one_of(end, ends, COUNT_OF(ends));
 }
 
-static bool visit_entry(const struct place *place, const char *path, visit_fn *visit, void *context,
+static bool visit_entry(const struct place *place, const char *path, visit_fn *visit,
                         struct error *err)
 {
     struct stat info;
@@ -75,12 +74,12 @@ static bool visit_entry(const struct place *place, const char *path, visit_fn *v
     if (S_ISLNK(info.st_mode) &&
         (place->label == LABEL_NONE || stat(path, &info) != 0 || !S_ISREG(info.st_mode)))
         return gather_skip(place, path, "a symbolic link");
-    struct entry_seen entry = { path, last_name(path), S_ISDIR(info.st_mode) };
+    struct entry_seen entry = { path, basename(path), S_ISDIR(info.st_mode) };
     if (!entry.is_folder && !S_ISREG(info.st_mode))
         return gather_skip(place, path, "not a regular file");
     if (!entry.is_folder && is_bookkeeping(entry.name))
         return gather_skip(place, path, "an index or settings file");
-    return visit(place, &entry, context, err);
+    return visit(place, &entry, err);
 }
 
 static int is_real_entry(const struct dirent *entry)
@@ -102,8 +101,7 @@ static bool is_empty(const char *path)
 }
 
 /* Visits a folder's files and subfolders by name, one level deeper than `place`. */
-static bool visit_all(struct place place, const char *path, visit_fn *visit, void *context,
-                      struct error *err)
+static bool visit_all(struct place place, const char *path, visit_fn *visit, struct error *err)
 {
     if (place.depth == SURVEY_MAX_DEPTH)
         return gather_skip(&place, path, "nested too deeply");
@@ -119,10 +117,9 @@ static bool visit_all(struct place place, const char *path, visit_fn *visit, voi
     bool ok = true;
     for (int i = 0; i < count; i++) {
         buf_clear(&full);
-        buf_printf(&full, "%s%s%s", path, last_name(path)[0] != '\0' ? "/" : "",
-                   entries[i]->d_name);
+        buf_printf(&full, "%s%s%s", path, basename(path)[0] != '\0' ? "/" : "", entries[i]->d_name);
         ok = ok && (full.failed ? error_no_memory(err)
-                                : visit_entry(&place, buf_text(&full), visit, context, err));
+                                : visit_entry(&place, buf_text(&full), visit, err));
         free(entries[i]);
     }
     free(entries);
@@ -130,10 +127,9 @@ static bool visit_all(struct place place, const char *path, visit_fn *visit, voi
     return ok;
 }
 
-static bool visit_message(const struct place *place, const struct entry_seen *entry, void *context,
+static bool visit_message(const struct place *place, const struct entry_seen *entry,
                           struct error *err)
 {
-    (void)context;
     return entry->is_folder ? gather_skip(place, entry->path, "not a regular file")
                             : gather_file(place, entry->path, err);
 }
@@ -143,7 +139,7 @@ static bool walk_messages(struct place place, const char *path, struct error *er
     place.in_maildir = true;
     if (place.folder[0] == '\0')
         place.folder = INBOX;
-    return visit_all(place, path, visit_message, NULL, err);
+    return visit_all(place, path, visit_message, err);
 }
 
 /* Whether the name of a subfolder or an mbox contradicts the label that its path was given. */
@@ -163,49 +159,47 @@ static bool names_a_folder(const char *file_name)
     return suffix == NULL || span_starts_fold(span_of(suffix), ".mbox");
 }
 
-static bool walk_folder(const struct place *place, const char *path, struct error *err);
+static bool walk_folder(struct place place, const char *path, struct error *err);
 
-static bool enter_subfolder(struct place place, const struct entry_seen *entry, bool of_maildir,
-                            struct error *err)
+static bool enter_subfolder(struct place place, const struct entry_seen *entry, struct error *err)
 {
     const char *name = entry->name + (entry->name[0] == '.');
     if (name != entry->name && !is_maildir(entry->path))
         return gather_skip(&place, entry->path, "an index or settings folder");
     if (place.label != LABEL_NONE) {
-        if (of_maildir || name != entry->name)
+        if (place.is_maildir || name != entry->name)
             return gather_skip(&place, entry->path, "a Maildir's subfolder; name it on its own");
         if (contradicts_label(&place, name))
             return gather_skip(&place, entry->path, CONTRARY_NAME);
-        return walk_folder(&place, entry->path, err);
+        return walk_folder(place, entry->path, err);
     }
     struct buf folder = { 0 };
     buf_printf(&folder, "%s%s%s", place.folder, place.folder[0] != '\0' ? "/" : "", name);
     place.folder = buf_text(&folder);
-    bool ok = folder.failed ? error_no_memory(err) : walk_folder(&place, entry->path, err);
+    bool ok = folder.failed ? error_no_memory(err) : walk_folder(place, entry->path, err);
     buf_free(&folder);
     return ok;
 }
 
 static bool visit_in_folder(const struct place *place, const struct entry_seen *entry,
-                            void *context, struct error *err)
+                            struct error *err)
 {
-    bool in_maildir = *(const bool *)context;
     if (!entry->is_folder)
         return names_a_folder(entry->name) && contradicts_label(place, entry->name)
                    ? gather_skip(place, entry->path, CONTRARY_NAME)
                    : gather_file(place, entry->path, err);
-    if (in_maildir && strcmp(entry->name, "tmp") == 0)
+    if (place->is_maildir && strcmp(entry->name, "tmp") == 0)
         return is_empty(entry->path) || gather_skip(place, entry->path, "deliveries under way");
-    if (in_maildir && (strcmp(entry->name, "cur") == 0 || strcmp(entry->name, "new") == 0))
+    if (place->is_maildir && (strcmp(entry->name, "cur") == 0 || strcmp(entry->name, "new") == 0))
         return walk_messages(*place, entry->path, err);
-    return enter_subfolder(*place, entry, in_maildir, err);
+    return enter_subfolder(*place, entry, err);
 }
 
 /* A mail folder of any kind, with those inside it. */
-static bool walk_folder(const struct place *place, const char *path, struct error *err)
+static bool walk_folder(struct place place, const char *path, struct error *err)
 {
-    bool maildir = is_maildir(path);
-    return visit_all(*place, path, visit_in_folder, &maildir, err);
+    place.is_maildir = is_maildir(path);
+    return visit_all(place, path, visit_in_folder, err);
 }
 
 static bool is_folder(const char *path)
@@ -216,7 +210,7 @@ static bool is_folder(const char *path)
 bool survey_labelled(struct survey *survey, const char *path, enum label label, struct error *err)
 {
     struct place place = { .survey = survey, .label = label, .user = "", .folder = path };
-    return is_folder(path) ? walk_folder(&place, path, err) : gather_file(&place, path, err);
+    return is_folder(path) ? walk_folder(place, path, err) : gather_file(&place, path, err);
 }
 
 /* A name such as "vmail.old" is no domain. */
@@ -256,22 +250,20 @@ static bool shares_parents_owner(const char *path)
            stat(path, &own) == 0 && stat(parent, &above) == 0 && own.st_uid == above.st_uid;
 }
 
-static bool visit_in_home(const struct place *place, const struct entry_seen *entry, void *context,
+static bool visit_in_home(const struct place *place, const struct entry_seen *entry,
                           struct error *err)
 {
-    (void)context;
     return !entry->is_folder || !is_one_of(entry->name, store_names, COUNT_OF(store_names)) ||
-           walk_folder(place, entry->path, err);
+           walk_folder(*place, entry->path, err);
 }
 
-static bool walk_owners(const struct place *place, const char *path, const char *name,
-                        struct error *err);
+static bool walk_users(struct place place, const char *path, const char *name, struct error *err);
 
-/* An entry of a folder of users. The context is their domain, or "". */
-static bool visit_owner(const struct place *parent, const struct entry_seen *entry, void *context,
-                        struct error *err)
+/* An entry of a folder of users. */
+static bool visit_user(const struct place *parent, const struct entry_seen *entry,
+                       struct error *err)
 {
-    const char *domain = strchr(entry->name, '@') != NULL ? "" : context;
+    const char *domain = strchr(entry->name, '@') != NULL ? "" : parent->domain;
     if (entry->name[0] == '.')
         return gather_skip(parent, entry->path, "an index or settings folder");
     char user[2 * (NAME_MAX + 1)];
@@ -279,34 +271,32 @@ static bool visit_owner(const struct place *parent, const struct entry_seen *ent
     struct place place = *parent;
     place.user = user;
     if (entry->is_folder)
-        return walk_owners(&place, entry->path, entry->name, err);
+        return walk_users(place, entry->path, entry->name, err);
     place.folder = INBOX;
     place.is_folder = true;
     return gather_file(&place, entry->path, err);
 }
 
 /* A mailbox, a home folder with one in it, or a folder of those, perhaps named after a domain. */
-static bool walk_owners(const struct place *place, const char *path, const char *name,
-                        struct error *err)
+static bool walk_users(struct place place, const char *path, const char *name, struct error *err)
 {
     if (is_maildir(path))
         return walk_folder(place, path, err);
     if (has_folder(path, store_names[0]) || (!is_domain(name) && is_home(path)))
-        return visit_all(*place, path, visit_in_home, NULL, err);
-    if (!is_domain(name) && is_mailbox(place->survey, path))
+        return visit_all(place, path, visit_in_home, err);
+    if (!is_domain(name) && is_mailbox(place.survey, path))
         return walk_folder(place, path, err);
-    if (place->depth > 0 && !is_domain(name) && !shares_parents_owner(path))
-        return gather_skip(place, path, "holds no mailbox");
-    char domain[NAME_MAX + 1];
-    snprintf(domain, sizeof domain, "%s", is_domain(name) ? name : "");
-    return visit_all(*place, path, visit_owner, domain, err);
+    if (place.depth > 0 && !is_domain(name) && !shares_parents_owner(path))
+        return gather_skip(&place, path, "holds no mailbox");
+    place.domain = is_domain(name) ? name : "";
+    return visit_all(place, path, visit_user, err);
 }
 
 bool survey_root(struct survey *survey, const char *path, struct error *err)
 {
     struct place place = { .survey = survey, .user = "", .folder = "" };
     char real[PATH_MAX];
-    const char *name = last_name(realpath(path, real) != NULL ? real : path);
+    const char *name = basename(realpath(path, real) != NULL ? real : path);
     bool has_role = folder_role(&survey->rules, name) != FOLDER_OTHER && !is_domain(name);
     if (!is_folder(path)) {
         place.is_folder = !has_role;
@@ -316,5 +306,5 @@ bool survey_root(struct survey *survey, const char *path, struct error *err)
     /* One folder of a mailbox, such as Maildir/.Junk, must not pass for an Inbox. */
     if (is_maildir(path) && (has_role || (name[0] == '.' && strcmp(name, ".maildir") != 0)))
         place.folder = name + (name[0] == '.');
-    return walk_owners(&place, path, name, err);
+    return walk_users(place, path, name, err);
 }
