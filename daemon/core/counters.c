@@ -19,11 +19,17 @@ void counters_add_scan(struct counters *counters, enum channel channel, enum ver
     counters->latency_sum += seconds;
 }
 
-double counters_latency_quantile(const struct counters *counters, double share)
+int64_t counters_scans(const struct counters *counters)
 {
-    int64_t total = 0, within = 0;
+    int64_t total = 0;
     for (size_t i = 0; i <= LATENCY_BOUNDS; i++)
         total += counters->latency[i];
+    return total;
+}
+
+double counters_latency_quantile(const struct counters *counters, double share)
+{
+    int64_t total = counters_scans(counters), within = 0;
     if (total == 0)
         return 0;
     for (size_t i = 0; i < LATENCY_BOUNDS; i++) {

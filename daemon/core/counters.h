@@ -23,6 +23,7 @@ struct counters {
 void counters_add_scan(struct counters *counters, enum channel channel, enum verdict verdict,
                        double began);
 
+int64_t counters_scans(const struct counters *counters);
 /* The bound within which this share of scans ended: 0 without scans, infinity past the last. */
 double counters_latency_quantile(const struct counters *counters, double share);
 #endif

@@ -153,8 +153,5 @@ json_t *bulk_learn(struct bulk *bulk, int64_t batch, struct error *err)
                       result->before.probability);
         ok = json_array_set_new(bulk->answers, i, answer) == 0;
     }
-    json_t *report = ok ? json_pack("{s:O}", "items", bulk->answers) : NULL;
-    if (report == NULL)
-        (void)error_no_memory(err);
-    return report;
+    return or_no_memory(ok ? json_pack("{s:O}", "items", bulk->answers) : NULL, err);
 }

@@ -5,8 +5,7 @@
 
 #include "base/text.h"
 #include "base/when.h"
-#include "report/stats.h"
-#include "report/top.h"
+#include "report/report.h"
 
 _Static_assert(PARAM_COUNT <= 64, "a param_set has one bit for each parameter");
 

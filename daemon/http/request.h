@@ -30,10 +30,7 @@ struct request {
     struct submission *submission; /* of a route that takes a message */
     struct bulk *bulk;             /* of a route that takes many */
     struct header_edits edits;     /* with ROUTE_EDITS */
-    struct latency_summary {
-        int64_t count;
-        double mean, p50, p95, p99;
-    } latency; /* from prepare_stats() */
+    struct counters counters;      /* a copy, from prepare_stats() */
     struct reply reply;
 };
 

@@ -3,6 +3,7 @@
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Front ends map these to HTTP statuses and exit codes. */
 enum error_kind {
@@ -31,5 +32,13 @@ void error_format(struct error *err, enum error_kind kind, const char *format, .
 static inline bool error_false(void)
 {
     return false;
+}
+
+/* Passes on the result of an allocation, and fills in the error if it is NULL. */
+static inline void *or_no_memory(void *allocated, struct error *err)
+{
+    if (allocated == NULL)
+        error_no_memory(err);
+    return allocated;
 }
 #endif

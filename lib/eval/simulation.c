@@ -79,11 +79,9 @@ static bool open_filter(struct simulation *simulation, struct config config, str
 struct simulation *simulation_open(const struct config *config, const struct feedback_mode *mode,
                                    struct error *err)
 {
-    struct simulation *simulation = calloc(1, sizeof *simulation);
-    if (simulation == NULL) {
-        error_no_memory(err);
+    struct simulation *simulation = or_no_memory(calloc(1, sizeof *simulation), err);
+    if (simulation == NULL)
         return NULL;
-    }
     simulation->mode = *mode;
     simulation->random = mode->seed;
     STAILQ_INIT(&simulation->queue);
@@ -113,8 +111,7 @@ void simulation_close(struct simulation *simulation)
         return;
     while (!STAILQ_EMPTY(&simulation->queue))
         drop_first_pending(simulation);
-    if (simulation->filter != NULL)
-        filter_close(simulation->filter);
+    filter_close(simulation->filter);
     if (simulation->folder[0] != '\0')
         nftw(simulation->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     free(simulation);

@@ -112,7 +112,5 @@ json_t *tune_report(struct filter *filter, double rate, struct error *err)
     json_t *report =
         tune(rows, count, rate, &tuning) ? tuning_json(&tuning, rate, config.policy.spam) : NULL;
     free(rows);
-    if (report == NULL)
-        error_no_memory(err);
-    return report;
+    return or_no_memory(report, err);
 }

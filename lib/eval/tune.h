@@ -23,8 +23,6 @@ struct tuning {
 /* The rows' scores are probabilities. False only without memory. */
 bool tune(const struct scored *rows, size_t count, double rate, struct tuning *tuning);
 
-/* The same over the site's imported mail, as the answer of the HTTP API: {"false_positives",
- * "ham", "spam", "needed_ham", "enough", "current_threshold"} and, if there is enough,
- * "threshold", "ham_flagged" and "spam_missed", each as {"value", "low", "high"}. */
+/* The same over the site's imported mail, as the Tuning of openapi.json. */
 json_t *tune_report(struct filter *filter, double rate, struct error *err);
 #endif

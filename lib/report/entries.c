@@ -1,11 +1,11 @@
-#include "report/entries.h"
-
+/* Lists the ledger: who taught what, and what was taken back. */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "report/pager.h"
 #include "report/parts.h"
 
+#define ENTRIES_MAX_COUNTED 500000 /* members of batches on one page; past it, a count is null */
 #define FEEDBACK_KIND (1U << ENTRY_FEEDBACK)
 #define LISTED_KINDS (FEEDBACK_KIND | 1U << ENTRY_BATCH | 1U << ENTRY_UNDO)
 
@@ -33,8 +33,7 @@ json_t *feedback_json(struct filter *filter, const struct entry *entry, const st
         entry, filter_is_undone(filter, entry->seq),
         json_pack("{so ss ss so sb so so}", "label", report_label(entry->label), "source",
                   source_names[entry->source], "was", verdict_names[entry->was], "batch",
-                  entry->batch != 0 ? json_integer(entry->batch) : json_null(), "stands",
-                  feedback_is_current(filter, entry), "sender",
+                  report_id(entry->batch), "stands", feedback_is_current(filter, entry), "sender",
                   text_json(sample != NULL ? sample->field[SAMPLE_FROM] : none), "subject",
                   text_json(sample != NULL ? sample->field[SAMPLE_SUBJECT] : none)));
 }
@@ -74,14 +73,6 @@ static json_t *batch_json(struct entry_listing *listing, const struct entry *ent
                                 counted ? json_integer((json_int_t)count.members) : json_null()));
 }
 
-static json_t *undo_json(struct filter *filter, const struct entry *entry, const json_t *data)
-{
-    json_int_t count = entry_number(data, "entries");
-
-    return entry_json(entry, filter_is_undone(filter, entry->seq),
-                      json_pack("{sI}", "entries", count));
-}
-
 static json_t *listed_json(struct entry_listing *listing, const struct entry *entry)
 {
     json_t *item;
@@ -92,8 +83,11 @@ static json_t *listed_json(struct entry_listing *listing, const struct entry *en
         sample_free(sample);
     } else {
         json_t *data = entry_data(entry, &(struct error){ 0 });
-        item = entry->kind == ENTRY_BATCH ? batch_json(listing, entry, data)
-                                          : undo_json(listing->filter, entry, data);
+        item = entry->kind == ENTRY_BATCH
+                   ? batch_json(listing, entry, data)
+                   : entry_json(
+                         entry, filter_is_undone(listing->filter, entry->seq),
+                         json_pack("{sI}", "entries", (json_int_t)entry_number(data, "entries")));
         json_decref(data);
     }
     return item;

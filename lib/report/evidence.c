@@ -1,13 +1,29 @@
-#include "report/evidence.h"
-
+/* Ties the parts of a score to the words and names that a person can read. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/text.h"
 #include "report/parts.h"
 
 #define EXPLAIN_FEATURES 15 /* on each side */
+
+struct occurrence {
+    size_t index; /* of the feature */
+    size_t name;  /* an offset into the names */
+    enum sample_field field;
+    size_t offset, len;
+};
+
+/* One message's features, and where each occurred. */
+struct evidence {
+    const struct sample *sample;
+    struct features features;
+    double *shares; /* by feature */
+    ARRAY_OF(struct occurrence) occurrences;
+    struct buf names; /* each ends in a NUL */
+};
 
 /* Header features that speak of the sender or the form alone. Any other field might hold a
  * recipient: To and Cc, but also Received and whatever an MTA invents. */
@@ -32,23 +48,6 @@ static void note_occurrence(void *context, const struct feature_origin *origin)
 
     buf_add(&evidence->names, origin->name, strlen(origin->name) + 1);
     array_add(&evidence->occurrences, occurrence);
-}
-
-bool evidence_gather(struct evidence *evidence, struct filter *filter, const struct sample *sample)
-{
-    evidence->sample = sample;
-    if (!filter_tokenize(filter, sample, &evidence->features, note_occurrence, evidence))
-        return false;
-    evidence->shares = calloc(evidence->features.count + 1, sizeof *evidence->shares);
-    return evidence->shares != NULL && !evidence->occurrences.failed && !evidence->names.failed;
-}
-
-void evidence_free(struct evidence *evidence)
-{
-    free(evidence->shares);
-    features_free(&evidence->features);
-    array_free(&evidence->occurrences);
-    buf_free(&evidence->names);
 }
 
 struct named_weight {
@@ -161,10 +160,23 @@ static json_t *segments_json(const struct evidence *evidence, enum sample_field 
     return list;
 }
 
-json_t *evidence_json(const struct evidence *evidence, bool discreet)
+json_t *evidence_json(struct filter *filter, const char *user, const struct sample *sample,
+                      bool discreet, struct explanation *explanation)
 {
-    return json_pack("{so s{so so so}}", "features", features_json(evidence, discreet), "text",
-                     "subject", segments_json(evidence, SAMPLE_SUBJECT), "body",
-                     segments_json(evidence, SAMPLE_TEXT), "hidden",
-                     text_json(evidence->sample->field[SAMPLE_HIDDEN]));
+    struct evidence evidence = { .sample = sample };
+    json_t *json = NULL;
+    if (filter_tokenize(filter, sample, &evidence.features, note_occurrence, &evidence) &&
+        !evidence.occurrences.failed && !evidence.names.failed &&
+        (evidence.shares = calloc(evidence.features.count + 1, sizeof(double))) != NULL) {
+        filter_explain(filter, user, sample, &evidence.features, explanation, evidence.shares);
+        json = json_pack("{so s{so so so}}", "features", features_json(&evidence, discreet), "text",
+                         "subject", segments_json(&evidence, SAMPLE_SUBJECT), "body",
+                         segments_json(&evidence, SAMPLE_TEXT), "hidden",
+                         text_json(sample->field[SAMPLE_HIDDEN]));
+    }
+    free(evidence.shares);
+    features_free(&evidence.features);
+    array_free(&evidence.occurrences);
+    buf_free(&evidence.names);
+    return json;
 }

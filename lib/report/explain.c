@@ -1,10 +1,8 @@
-#include "report/explain.h"
-
+/* Why a message gets its verdict. */
 #include "base/text.h"
-#include "report/evidence.h"
 #include "report/parts.h"
-#include "report/similar.h"
 
+#define EXPLAIN_MAX_ITEMS 50 /* links, and attachments */
 #define PERCENT 100
 #define NEARLY_SURE 0.1 /* per cent from either end */
 #define NUMBER_SIZE 32
@@ -183,35 +181,21 @@ static json_t *explain_without_text(const struct question *question, struct erro
                   reason_json(&then), "list", "correction", "message", "features", "count", 0,
                   "spam", "ham", "text", "subject", "body", "hidden", "", "similar");
 
-    return report_finish(report_merge(record_json(question), rest), err);
-}
-
-static json_t *judge_again(const struct question *question, const struct sample *sample)
-{
-    struct evidence evidence = { 0 };
-    struct explanation explanation = { 0 };
-    json_t *json = NULL;
-
-    if (evidence_gather(&evidence, question->filter, sample)) {
-        filter_explain(question->filter, question->user, sample, &evidence.features, &explanation,
-                       evidence.shares);
-        json = report_merge(report_merge(decision_json(&explanation), message_json(sample)),
-                            evidence_json(&evidence, !question->scope->admin));
-    }
-    evidence_free(&evidence);
-    return json;
+    return or_no_memory(report_merge(record_json(question), rest), err);
 }
 
 static json_t *explain_with_text(const struct question *question, const struct sample *sample,
                                  struct error *err)
 {
-    json_t *similar =
-        similar_json(question->filter, question->scope->admin ? NULL : question->user, sample, err);
-
+    bool admin = question->scope->admin;
+    json_t *similar = similar_json(question->filter, admin ? NULL : question->user, sample, err);
     if (similar == NULL)
         return NULL;
-    json_t *report = report_merge(record_json(question), judge_again(question, sample));
-    return report_finish(report_merge(report, json_pack("{so}", "similar", similar)), err);
+    struct explanation now = { 0 };
+    json_t *evidence = evidence_json(question->filter, question->user, sample, !admin, &now);
+    json_t *report = report_merge(record_json(question), decision_json(&now));
+    report = report_merge(report_merge(report, message_json(sample)), evidence);
+    return or_no_memory(report_merge(report, json_pack("{so}", "similar", similar)), err);
 }
 
 static json_t *explain_found(struct question *question, const struct found_scan *found,
@@ -233,28 +217,16 @@ static json_t *explain_found(struct question *question, const struct found_scan 
                           : explain_without_text(question, err);
 }
 
-static json_t *explain(struct filter *filter, const struct report_scope *scope,
-                       struct scan_lookup lookup, struct error *err)
+json_t *report_explain(struct filter *filter, const struct report_scope *scope, const char *id,
+                       const struct sample *copy, struct error *err)
 {
     struct question question = { filter, scope, .user = scope->user != NULL ? scope->user : "" };
     struct found_scan found = { 0 };
 
-    lookup.user = question.user;
+    const struct scan_lookup lookup = { id, copy, .user = question.user };
     json_t *report = scope_check(scope, err) && filter_find_scan(filter, &lookup, &found, err)
-                         ? explain_found(&question, &found, lookup.copy, err)
+                         ? explain_found(&question, &found, copy, err)
                          : NULL;
     found_scan_free(&found);
     return report;
-}
-
-json_t *report_explain_scan(struct filter *filter, const struct report_scope *scope, const char *id,
-                            struct error *err)
-{
-    return explain(filter, scope, (struct scan_lookup){ .id = id }, err);
-}
-
-json_t *report_explain_sample(struct filter *filter, const struct report_scope *scope,
-                              const struct sample *sample, struct error *err)
-{
-    return explain(filter, scope, (struct scan_lookup){ .copy = sample }, err);
 }

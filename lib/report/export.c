@@ -1,5 +1,4 @@
-#include "report/export.h"
-
+/* Everything that is kept about one user. */
 #include <errno.h>
 #include <string.h>
 
@@ -22,9 +21,9 @@ static void write_value(struct exporting *job, const char *before, json_t *value
     json_decref(value);
 }
 
-static void open_list(struct exporting *job, const char *name)
+static void open_list(struct exporting *job, const char *before, const char *name)
 {
-    fprintf(job->out, ",\n\"%s\": [", name);
+    fprintf(job->out, "%s,\n\"%s\": [", before, name);
     job->separator = "\n";
 }
 
@@ -75,45 +74,35 @@ static bool write_scan(void *context, const struct scan_record *record)
     return write_item(job, item);
 }
 
-static bool write_export(struct exporting *job, struct error *err)
+bool report_export(struct filter *filter, const char *user, FILE *out, struct error *err)
 {
-    const char *user = job->scope.user;
+    struct exporting *job = &(struct exporting){ filter, { .user = user }, .out = out };
+    if (scope_user(&job->scope) == NULL)
+        return error_set(err, ERROR_INVALID, "an export is of one user; name one");
     struct ledger_query feedback = { .user = user, .kinds = 1U << ENTRY_FEEDBACK };
     struct history_query scans = { .user = user, .oldest_first = true };
     struct user_info account;
 
-    filter_user(job->filter, user, &account);
+    filter_user(filter, user, &account);
     write_value(job, "{\"user\": ", report_text(user));
-    write_value(job, ",\n\"exported\": ", report_time(filter_now(job->filter)));
+    write_value(job, ",\n\"exported\": ", report_time(filter_now(filter)));
     write_value(job, ",\n\"account\": ", report_user(&account));
 
-    open_list(job, "lists");
-    if (!filter_lists(job->filter, user, write_list_entry, job, err))
+    open_list(job, "", "lists");
+    if (!filter_lists(filter, user, write_list_entry, job, err))
         return false;
-    fputc(']', job->out);
-    open_list(job, "tokens");
-    if (!filter_tokens(job->filter, write_token, job, err))
+    open_list(job, "]", "tokens");
+    if (!filter_tokens(filter, write_token, job, err))
         return false;
-    fputc(']', job->out);
-    open_list(job, "feedback");
-    if (!filter_read_ledger(job->filter, &feedback, write_feedback, job, err))
+    open_list(job, "]", "feedback");
+    if (!filter_read_ledger(filter, &feedback, write_feedback, job, err))
         return false;
-    fputc(']', job->out);
-    open_list(job, "history");
-    if (!filter_read_history(job->filter, &scans, write_scan, job, err))
+    open_list(job, "]", "history");
+    if (!filter_read_history(filter, &scans, write_scan, job, err))
         return false;
-    fputs("]}\n", job->out);
+    fputs("]}\n", out);
 
-    if (fflush(job->out) != 0 || ferror(job->out))
+    if (fflush(out) != 0 || ferror(out))
         return error_set(err, ERROR_UNAVAILABLE, "cannot write the export: %s", strerror(errno));
     return !job->failed || error_no_memory(err);
-}
-
-bool report_export(struct filter *filter, const char *user, FILE *out, struct error *err)
-{
-    struct exporting job = { .filter = filter, .scope = { .user = user }, .out = out };
-
-    if (scope_user(&job.scope) == NULL)
-        return error_set(err, ERROR_INVALID, "an export is of one user; name one");
-    return write_export(&job, err);
 }

@@ -9,7 +9,6 @@ lib_sources += files(
   'parts.c',
   'ranking.c',
   'period.c',
-  'report.c',
   'scans.c',
   'similar.c',
   'stats.c',

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/buf.h"
+#include "base/array.h"
 #include "base/map.h"
 
 /* Once the index is sealed, a term's postings are `holders` in a row, from `first`. */
@@ -29,7 +29,7 @@ struct neighbours {
     enum weighting weighting;
     size_t documents;
     struct map terms;
-    struct buf cells;
+    ARRAY_OF(struct cell) cells;
     struct posting *postings;
     double *squared_lengths; /* by document */
     double *products;        /* by document: room for one search */
@@ -49,10 +49,8 @@ struct neighbours *neighbours_new(enum weighting weighting)
 {
     struct neighbours *index = calloc(1, sizeof *index);
 
-    if (index == NULL)
-        return NULL;
-    index->weighting = weighting;
-    index->terms = MAP_OF(struct known_term, id);
+    if (index != NULL)
+        *index = (struct neighbours){ weighting, .terms = MAP_OF(struct known_term, id) };
     return index;
 }
 
@@ -61,7 +59,7 @@ void neighbours_free(struct neighbours *index)
     if (index == NULL)
         return;
     map_free(&index->terms);
-    buf_free(&index->cells);
+    array_free(&index->cells);
     free(index->postings);
     free(index->squared_lengths);
     free(index->products);
@@ -77,7 +75,7 @@ bool neighbours_add(struct neighbours *index, const struct term *terms, size_t c
         if (term->holders++ == 0)
             term->number = (uint32_t)(index->terms.count - 1);
         struct cell cell = { term->number, (uint32_t)index->documents, terms[i].weight };
-        buf_add(&index->cells, &cell, sizeof cell);
+        array_add(&index->cells, cell);
     }
     index->documents++;
     return !index->cells.failed;
@@ -85,8 +83,8 @@ bool neighbours_add(struct neighbours *index, const struct term *terms, size_t c
 
 bool neighbours_seal(struct neighbours *index)
 {
-    const struct cell *cells = (const void *)index->cells.data;
-    size_t cell_count = index->cells.len / sizeof *cells;
+    const struct cell *cells = index->cells.items;
+    size_t cell_count = index->cells.count;
 
     index->postings = calloc(cell_count + 1, sizeof *index->postings);
     index->squared_lengths = calloc(index->documents + 1, sizeof *index->squared_lengths);
@@ -107,7 +105,7 @@ bool neighbours_seal(struct neighbours *index)
         index->postings[--term->first] = (struct posting){ cells[i].document, weight };
         index->squared_lengths[cells[i].document] += (double)weight * weight;
     }
-    buf_free(&index->cells);
+    array_free(&index->cells);
     return true;
 }
 

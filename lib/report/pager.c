@@ -68,7 +68,7 @@ json_t *pager_close(struct pager *pager, bool ok, struct error *err)
         json_decref(pager->items);
         return NULL;
     }
-    return report_finish(
+    return or_no_memory(
         json_pack("{so ss?}", "items", pager->items, "next", pager->more ? pager->cursor : NULL),
         err);
 }

@@ -1,5 +1,8 @@
 #include "report/parts.h"
 
+#include "base/text.h"
+#include "base/when.h"
+
 json_t *report_merge(json_t *object, json_t *more)
 {
     if (json_object_update_new(object, more) == 0)
@@ -15,13 +18,6 @@ bool report_append(json_t **array, json_t *item)
     json_decref(*array);
     *array = NULL;
     return false;
-}
-
-json_t *report_finish(json_t *report, struct error *err)
-{
-    if (report == NULL)
-        (void)error_no_memory(err);
-    return report;
 }
 
 json_t *report_label(enum label label)
@@ -44,4 +40,71 @@ bool feedback_is_current(struct filter *filter, const struct entry *entry)
 {
     return entry->label != LABEL_NONE &&
            filter_current_label(filter, entry->user, &entry->fingerprint).entry == entry->seq;
+}
+
+json_t *report_text(const char *text)
+{
+    return text_json(span_of(text));
+}
+
+json_t *report_time(int64_t time)
+{
+    char text[WHEN_TEXT_SIZE];
+
+    return time == 0 ? json_null() : json_string(when_format(time, text));
+}
+
+json_t *report_id(int64_t id)
+{
+    return id != 0 ? json_integer(id) : json_null();
+}
+
+json_t *report_threshold(double threshold)
+{
+    return threshold > 0 ? json_real(threshold) : json_null();
+}
+
+json_t *report_judgement(const struct judgement *judgement)
+{
+    return json_pack("{ss sf sf sf sf sf ss ss sf}", "verdict", verdict_names[judgement->verdict],
+                     "probability", judgement->probability, "score", judgement->score, "bayes",
+                     judgement->bayes, "perceptron", judgement->perceptron, "personal",
+                     judgement->personal, "action", action_names[judgement->action], "rule",
+                     rule_names[judgement->rule], "threshold", judgement->threshold);
+}
+
+json_t *report_user(const struct user_info *account)
+{
+
+    return json_pack("{so so sb sI sI so sf sb}", "user", report_text(account->user), "threshold",
+                     report_threshold(account->settings.threshold), "personal_only",
+                     account->settings.personal_only, "spam", (json_int_t)account->spam, "ham",
+                     (json_int_t)account->ham, "last_feedback", report_time(account->last_feedback),
+                     "trust", account->trust, "contrarian", account->contrarian);
+}
+
+json_t *report_list_entry(const struct list_entry *entry)
+{
+    return json_pack("{so so ss sb}", "owner", report_text(entry->owner), "sender",
+                     report_text(entry->sender), "kind", list_kind_names[entry->kind],
+                     "unauthenticated", entry->unauthenticated);
+}
+
+json_t *report_token(const struct token *token)
+{
+    return json_pack("{sI ss so so so so}", "id", (json_int_t)token->id, "role",
+                     role_names[token->caller.role], "user", report_text(token->caller.user),
+                     "note", report_text(token->note), "created", report_time(token->created),
+                     "expires", report_time(token->caller.expires));
+}
+
+json_t *report_change(const struct scan_record *scan, const char *user, const struct judgement *now,
+                      const struct judgement *after)
+{
+    char id[DIGEST_TEXT_SIZE];
+
+    return json_pack("{ss so so so so so so}", "id", digest_format(&scan->id, id), "time",
+                     report_time(scan->time), "user", report_text(user), "sender",
+                     report_text(scan->sender), "subject", report_text(scan->subject), "now",
+                     report_judgement(now), "after", report_judgement(after));
 }

@@ -1,36 +1,31 @@
-/* What the reports share among themselves. Functions that take a json_t take over its reference,
- * and accept the NULL of a failed allocation, so that a report checks once, at its end. */
+/* What the reports share among themselves. */
 #ifndef REPORT_PARTS_H
 #define REPORT_PARTS_H
-#include "filter/query.h"
 #include "report/report.h"
-
-/* The members of both objects. */
-json_t *report_merge(json_t *object, json_t *more);
-
-/* On failure, releases the array and leaves NULL in its place. Says whether it lives. */
-bool report_append(json_t **array, json_t *item);
-
-/* Passes a report on, and fills in the error if it is NULL. */
-json_t *report_finish(json_t *report, struct error *err);
 
 /* LABEL, or null. */
 json_t *report_label(enum label label);
 
 /* NULL for everyone. */
 const char *scope_user(const struct report_scope *scope);
-
 /* Refuses a scope that is everyone's without being the admin's. */
 bool scope_check(const struct report_scope *scope, struct error *err);
 
-/* The SCAN of scans.h. */
+/* A SCAN. Its judgement is the user's own if the scope names one, and else the one that the client
+ * was given; its action is always the client's. Silence does not count as a label. */
 json_t *scan_json(struct filter *filter, const struct report_scope *scope,
                   const struct scan_record *record);
-
-/* The ENTRY of entries.h, for feedback. The sample may be NULL. */
+/* An ENTRY, for feedback. The sample may be NULL. */
 json_t *feedback_json(struct filter *filter, const struct entry *entry,
                       const struct sample *sample);
-
 /* Whether this feedback is the label in force for its user and message. */
 bool feedback_is_current(struct filter *filter, const struct entry *entry);
+
+/* Judges a message, and gives the "features" and "text" of an EXPLANATION. With `discreet`, only
+ * those header features are named that cannot name a recipient. */
+json_t *evidence_json(struct filter *filter, const char *user, const struct sample *sample,
+                      bool discreet, struct explanation *explanation);
+/* Its "similar", nearest first, among one user's labels or with NULL everyone's. */
+json_t *similar_json(struct filter *filter, const char *user, const struct sample *sample,
+                     struct error *err);
 #endif

@@ -12,13 +12,6 @@ struct counting {
     size_t scans, reports; /* that were offered so far */
 };
 
-void period_start(struct period *period, int64_t now, int64_t day_count)
-{
-    memset(period, 0, sizeof *period);
-    period->first_day = now / WHEN_DAY - day_count + 1;
-    period->day_count = day_count;
-}
-
 /* NULL outside the period, as for the records of a clock that was ahead. */
 static struct day_counts *find_day(struct period *period, int64_t day)
 {
@@ -56,6 +49,8 @@ static bool count_scan(void *context, const struct scan_record *record)
     return true;
 }
 
+/* A false positive is a report of ham that had been called spam, and a miss a report of spam that
+ * had not. Reports that were taken back do not count. */
 static bool count_report(void *context, const struct entry *entry)
 {
     struct counting *counting = context;
@@ -71,8 +66,11 @@ static bool count_report(void *context, const struct entry *entry)
     return true;
 }
 
-bool period_count(struct period *period, struct filter *filter, const char *user, struct error *err)
+bool period_count(struct period *period, struct filter *filter, const char *user, int64_t now,
+                  int64_t days, struct error *err)
 {
+    period->first_day = now / WHEN_DAY - days + 1;
+    period->day_count = days;
     struct counting counting = { .period = period, .filter = filter, .user = user };
     struct history_query scans = { .user = user,
                                    .since = period->first_day * WHEN_DAY,

@@ -1,9 +1,8 @@
 /* Counts the traffic and the reported errors of the last days. */
 #ifndef REPORT_PERIOD_H
 #define REPORT_PERIOD_H
-#include "filter/query.h"
+#include "report/report.h"
 
-#define STATS_MAX_DAYS 366
 #define STATS_MAX_REPORTS 50000 /* the newest that are counted */
 #define STATS_MAX_SCANS 20000   /* the newest of one user that are counted */
 
@@ -19,15 +18,12 @@ struct period {
     bool cut_short;
 };
 
-/* Empty days that end with today. */
-void period_start(struct period *period, int64_t now, int64_t day_count);
-
-/* For one user, or with NULL for the site. */
-bool period_count(struct period *period, struct filter *filter, const char *user,
-                  struct error *err);
+/* Fills a zeroed period that ends today, for one user or with NULL for the site. */
+bool period_count(struct period *period, struct filter *filter, const char *user, int64_t now,
+                  int64_t days, struct error *err);
 
 int64_t period_scans(const struct period *period);
 
-/* The members "days", "period" and "distribution" of stats.h. */
+/* The members "days", "period" and "distribution" of STATS. */
 json_t *period_json(const struct period *period);
 #endif

@@ -1,5 +1,4 @@
-#include "report/scans.h"
-
+/* Searches recent mail. */
 #include <inttypes.h>
 
 #include "report/pager.h"

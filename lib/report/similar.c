@@ -1,6 +1,5 @@
-/* The index is built for each question and not kept: it costs no memory between questions, and
- * cannot remember what was undone or erased. */
-#include "report/similar.h"
+/* Finds the labelled messages whose words are most like a sample's. The index is built for each
+ * question: it costs no memory between them, and cannot remember what was undone or erased. */
 
 #include "base/array.h"
 #include "base/text.h"
@@ -8,6 +7,7 @@
 #include "report/neighbours.h"
 #include "report/parts.h"
 
+#define SIMILAR_MIN_COSINE 0.1 /* below it, messages share only everyday words */
 #define EXPLAIN_SIMILAR 5
 
 struct comparison {

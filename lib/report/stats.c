@@ -1,5 +1,4 @@
-#include "report/stats.h"
-
+/* How the filter is doing, for the site or for one user. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +7,13 @@
 #include "report/period.h"
 #include "report/warnings.h"
 
+#define STATS_DEFAULT_DAYS 30
+
 /* All that goes into one report; too large for a thread's stack. */
 struct stats {
     struct filter *filter;
     struct config config;
+    int64_t days;
     struct period period;
     struct site_facts facts;
     struct user_info busiest[STATS_MAX_USERS];
@@ -46,12 +48,7 @@ json_t *report_counters(struct filter *filter, struct error *err)
     struct filter_status status;
 
     filter_status(filter, &status);
-    return report_finish(counters_json(site_counters(&status), filter_now(filter)), err);
-}
-
-static json_t *optional_threshold(double threshold)
-{
-    return threshold > 0 ? json_real(threshold) : json_null();
+    return or_no_memory(counters_json(site_counters(&status), filter_now(filter)), err);
 }
 
 /* What the site's stats and a user's have in common. */
@@ -60,8 +57,8 @@ static json_t *common_json(const struct stats *stats, struct counters counters, 
     const struct config_policy *policy = &stats->config.policy;
     json_t *thresholds =
         json_pack("{s{sf sf so so so}}", "thresholds", "unsure", fmin(policy->unsure, spam), "spam",
-                  spam, "tag", optional_threshold(policy->tag), "hold",
-                  optional_threshold(policy->hold), "reject", optional_threshold(policy->reject));
+                  spam, "tag", report_threshold(policy->tag), "hold",
+                  report_threshold(policy->hold), "reject", report_threshold(policy->reject));
 
     return report_merge(
         report_merge(counters_json(counters, stats->facts.now), period_json(&stats->period)),
@@ -80,11 +77,12 @@ static void note_node(void *context, const struct store_node *node)
 
 static bool read_store(struct stats *stats, const char *user, struct error *err)
 {
-    return period_count(&stats->period, stats->filter, user, err) &&
+    return period_count(&stats->period, stats->filter, user, stats->facts.now, stats->days, err) &&
            (user != NULL || (filter_usage(stats->filter, &stats->facts.usage, err) &&
                              filter_nodes(stats->filter, note_node, stats, err)));
 }
 
+/* It counts as much of their mail of those days as history still holds. */
 static json_t *user_stats(struct stats *stats, const char *user, struct error *err)
 {
     struct user_info account;
@@ -96,8 +94,8 @@ static json_t *user_stats(struct stats *stats, const char *user, struct error *e
     double own = account.settings.threshold;
     struct counters counters = { period_scans(&stats->period), account.spam, account.ham,
                                  account.last_feedback, stats->facts.status.trained };
-    return report_finish(common_json(stats, counters, own > 0 ? own : stats->config.policy.spam),
-                         err);
+    return or_no_memory(common_json(stats, counters, own > 0 ? own : stats->config.policy.spam),
+                        err);
 }
 
 static int64_t labels_of(const struct user_info *account)
@@ -169,7 +167,7 @@ static json_t *site_stats(struct stats *stats, struct error *err)
     stats->facts.min_learned = stats->config.policy.min_learned;
     stats->facts.read_error = read_store(stats, NULL, &unreadable) ? NULL : unreadable.text;
     if (filter_users(stats->filter, note_account, stats, err))
-        json = report_finish(site_json(stats), err);
+        json = or_no_memory(site_json(stats), err);
     stats->facts.read_error = NULL;
     json_decref(stats->nodes);
     return json;
@@ -181,15 +179,15 @@ json_t *report_stats(struct filter *filter, const char *user, int64_t days, stru
         error_format(err, ERROR_INVALID, "stats cover from 1 to %d days", STATS_MAX_DAYS);
         return NULL;
     }
-    struct stats *stats = calloc(1, sizeof *stats);
+    struct stats *stats = or_no_memory(calloc(1, sizeof *stats), err);
     if (stats == NULL)
-        return report_finish(NULL, err);
+        return NULL;
 
     stats->filter = filter;
     stats->facts.now = filter_now(filter);
     filter_status(filter, &stats->facts.status);
     filter_config(filter, &stats->config);
-    period_start(&stats->period, stats->facts.now, days != 0 ? days : STATS_DEFAULT_DAYS);
+    stats->days = days != 0 ? days : STATS_DEFAULT_DAYS;
 
     json_t *json =
         user != NULL && user[0] != '\0' ? user_stats(stats, user, err) : site_stats(stats, err);

@@ -1,12 +1,13 @@
-/* Counts features by their hashes, and then names the few that win by reading one message for each
- * again. */
-#include "report/top.h"
+/* The features that best tell spam from ham in the newest labelled messages. It counts them by
+ * their hashes, and then names the few that win by reading one message for each again. */
 
 #include <stdlib.h>
 
 #include "base/map.h"
 #include "report/labelled.h"
 #include "report/parts.h"
+
+#define TOP_DEFAULT_LIMIT 30
 
 struct feature_count {
     uint64_t hash;
@@ -143,10 +144,10 @@ static json_t *best_json(struct feature_counts *counted, enum criterion by, size
         json_decref(naming.items);
         return NULL;
     }
-    return report_finish(json_pack("{ss s{sI sI} so}", "by", ranking_names[by], "messages", "spam",
-                                   (json_int_t)counted->all.positive, "ham",
-                                   (json_int_t)counted->all.negative, "items", naming.items),
-                         err);
+    return or_no_memory(json_pack("{ss s{sI sI} so}", "by", ranking_names[by], "messages", "spam",
+                                  (json_int_t)counted->all.positive, "ham",
+                                  (json_int_t)counted->all.negative, "items", naming.items),
+                        err);
 }
 
 json_t *report_top(struct filter *filter, enum criterion by, size_t limit, struct error *err)

@@ -2,7 +2,6 @@
 #ifndef REPORT_WARNINGS_H
 #define REPORT_WARNINGS_H
 #include "base/when.h"
-#include "filter/query.h"
 #include "report/report.h"
 
 #define WARN_FREE_BYTES (INT64_C(256) << 20) /* or less than the database, which a backup needs */
@@ -21,6 +20,6 @@ struct site_facts {
     size_t contrarian_count;
 };
 
-/* The "warnings" of stats.h. */
+/* The "warnings" of STATS, the gravest first. */
 json_t *warnings_json(const struct site_facts *facts);
 #endif

@@ -11,7 +11,6 @@
 #include "daemon/http/api/handlers.h"
 #include "filter/query.h"
 #include "filter/revise.h"
-#include "report/export.h"
 
 #define FILE_PREFIX "download-"
 

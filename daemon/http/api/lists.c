@@ -1,5 +1,4 @@
 /* Allow and block lists. */
-#include "base/text.h"
 #include "daemon/http/api/handlers.h"
 #include "report/pager.h"
 
@@ -55,6 +54,5 @@ bool handle_list_remove(struct request *request, struct error *err)
     const char *sender = request_text(request, PARAM_SENDER);
     return read_owner(request, owner, err) &&
            filter_list_remove(request->filter, owner, sender, err) &&
-           reply_json(&request->reply, json_pack("{s:o}", "removed", text_json(span_of(sender))),
-                      err);
+           reply_json(&request->reply, json_pack("{s:o}", "removed", report_text(sender)), err);
 }

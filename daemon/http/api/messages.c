@@ -16,12 +16,9 @@ bool handle_check(struct request *request, struct error *err)
 
     const struct scan_result *result = &submission->scan;
     json_t *answer = json_pack("{s:s?}", "id", submission->unrecorded ? NULL : result->id);
-    if (json_object_update_new(answer, report_judgement(&result->judgement)) != 0 ||
-        json_object_set_new(answer, "truncated", json_boolean(result->truncated)) != 0 ||
-        json_object_set_new(answer, "shadow", json_boolean(result->shadow)) != 0) {
-        json_decref(answer);
-        return error_no_memory(err);
-    }
+    answer = report_merge(answer, report_judgement(&result->judgement));
+    answer = report_merge(
+        answer, json_pack("{s:b, s:b}", "truncated", result->truncated, "shadow", result->shadow));
     return reply_json(&request->reply, answer, err);
 }
 
@@ -34,7 +31,7 @@ bool handle_feedback(struct request *request, struct error *err)
         json_pack("{s:s, s:f, s:f, s:f, s:s, s:o}", "outcome", outcome_names[result->outcome],
                   "before", result->before.score, "after", result->after.score, "probability",
                   result->after.probability, "verdict", verdict_names[result->after.verdict],
-                  "entry", result->entry != 0 ? json_integer(result->entry) : json_null());
+                  "entry", report_id(result->entry));
     return reply_json(&request->reply, answer, err);
 }
 

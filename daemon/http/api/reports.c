@@ -4,11 +4,6 @@
 #include "daemon/dovecot/spool.h"
 #include "daemon/http/api/handlers.h"
 #include "eval/tune.h"
-#include "report/entries.h"
-#include "report/explain.h"
-#include "report/scans.h"
-#include "report/stats.h"
-#include "report/top.h"
 
 /* The scope points into `user`. */
 static bool read_scope(const struct request *request, char user[USER_SIZE],
@@ -60,7 +55,7 @@ bool handle_explain_scan(struct request *request, struct error *err)
     struct report_scope scope;
     const char *id = request_text(request, PARAM_ID);
     return read_scope(request, user, &scope, err) &&
-           reply_report(&request->reply, report_explain_scan(request->filter, &scope, id, err),
+           reply_report(&request->reply, report_explain(request->filter, &scope, id, NULL, err),
                         err);
 }
 
@@ -71,41 +66,36 @@ bool handle_explain_message(struct request *request, struct error *err)
     return read_scope(request, user, &scope, err) && request_needs_message(request, err) &&
            reply_report(
                &request->reply,
-               report_explain_sample(request->filter, &scope, request->submission->sample, err),
+               report_explain(request->filter, &scope, NULL, request->submission->sample, err),
                err);
 }
 
 bool prepare_stats(struct request *request)
 {
-    const struct counters *counters = &request->server->counters;
-    struct latency_summary *latency = &request->latency;
-    *latency = (struct latency_summary){ .p50 = counters_latency_quantile(counters, 0.5),
-                                         .p95 = counters_latency_quantile(counters, 0.95),
-                                         .p99 = counters_latency_quantile(counters, 0.99) };
-    for (size_t i = 0; i < COUNT_OF(counters->latency); i++)
-        latency->count += counters->latency[i];
-    if (latency->count > 0)
-        latency->mean = counters->latency_sum / (double)latency->count;
+    request->counters = request->server->counters;
     return true;
 }
 
 /* A quantile past the histogram's last bound is unknown. */
-static json_t *seconds_or_null(double seconds)
+static json_t *quantile_json(const struct counters *counters, double share)
 {
+    double seconds = counters_latency_quantile(counters, share);
     return isfinite(seconds) ? json_real(seconds) : json_null();
 }
 
 /* What the daemon knows and the filter does not. */
 static json_t *describe_daemon(const struct request *request)
 {
-    const struct latency_summary *latency = &request->latency;
+    const struct counters *counters = &request->counters;
+    json_int_t count = counters_scans(counters);
     struct spool_stats spool;
     spool_stats(request->server->spool, &spool);
     return json_pack("{s:{s:I, s:o, s:I}, s:{s:I, s:f, s:o, s:o, s:o}}", "spool", "waiting",
                      (json_int_t)spool.waiting, "oldest", report_time(spool.oldest), "refused",
-                     (json_int_t)spool.refused, "latency", "count", (json_int_t)latency->count,
-                     "mean", latency->mean, "p50", seconds_or_null(latency->p50), "p95",
-                     seconds_or_null(latency->p95), "p99", seconds_or_null(latency->p99));
+                     (json_int_t)spool.refused, "latency", "count", count, "mean",
+                     count > 0 ? counters->latency_sum / (double)count : 0.0, "p50",
+                     quantile_json(counters, 0.5), "p95", quantile_json(counters, 0.95), "p99",
+                     quantile_json(counters, 0.99));
 }
 
 bool handle_stats(struct request *request, struct error *err)
@@ -119,11 +109,8 @@ bool handle_stats(struct request *request, struct error *err)
         return reply_report(&request->reply, report_counters(request->filter, err), err);
     }
     json_t *stats = report_stats(request->filter, user, request_number(request, PARAM_DAYS), err);
-    if (stats != NULL && user[0] == '\0' &&
-        json_object_update_new(stats, describe_daemon(request)) != 0) {
-        json_decref(stats);
-        return error_no_memory(err);
-    }
+    if (stats != NULL && user[0] == '\0')
+        stats = or_no_memory(report_merge(stats, describe_daemon(request)), err);
     return reply_report(&request->reply, stats, err);
 }
 

@@ -5,15 +5,12 @@
 #include "daemon/http/api/handlers.h"
 #include "filter/revise.h"
 
-enum {
-    MAX_LISTED_CHANGES = 1000
-};
+#define MAX_LISTED_CHANGES 1000
 
 struct preview {
     const char *only; /* the one user whose mail the caller may see; NULL for the admin */
     json_t *changes;
     json_int_t count;
-    bool failed;
 };
 
 static void note_change(void *context, const struct scan_record *scan, const char *user,
@@ -22,9 +19,8 @@ static void note_change(void *context, const struct scan_record *scan, const cha
     struct preview *preview = context;
     if (preview->only != NULL && strcmp(user, preview->only) != 0)
         return;
-    if (preview->count++ < MAX_LISTED_CHANGES &&
-        json_array_append_new(preview->changes, report_change(scan, user, now, after)) != 0)
-        preview->failed = true;
+    if (preview->count++ < MAX_LISTED_CHANGES)
+        report_append(&preview->changes, report_change(scan, user, now, after));
 }
 
 bool handle_undo(struct request *request, struct error *err)
@@ -47,15 +43,13 @@ bool handle_undo(struct request *request, struct error *err)
     };
     struct preview preview = { .only = undo.viewer, .changes = json_array() };
     struct undo_result result;
-    bool ok =
-        filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&
-        (!preview.failed || error_no_memory(err)) &&
-        reply_json(&request->reply,
-                   json_pack("{s:I, s:o, s:I, s:I, s:O}", "entries", (json_int_t)result.entries,
-                             "batch", result.batch != 0 ? json_integer(result.batch) : json_null(),
-                             "rechecked", (json_int_t)result.rechecked, "changed", preview.count,
-                             "changes", preview.changes),
-                   err);
+    bool ok = filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&
+              reply_json(&request->reply,
+                         json_pack("{s:I, s:o, s:I, s:I, s:O}", "entries",
+                                   (json_int_t)result.entries, "batch", report_id(result.batch),
+                                   "rechecked", (json_int_t)result.rechecked, "changed",
+                                   preview.count, "changes", preview.changes),
+                         err);
     json_decref(preview.changes);
     return ok;
 }

@@ -1,5 +1,4 @@
 /* What the daemon says of itself. These run on the event loop. */
-#include "base/text.h"
 #include "daemon/http/api/handlers.h"
 #include "daemon/http/api/openapi.h"
 
@@ -15,11 +14,8 @@ static void add_setting(void *context, const struct config_setting *setting)
 {
     json_t **settings = context;
     bool hidden = setting->secret && setting->value[0] != '\0';
-    if (json_object_set_new(*settings, setting->key,
-                            text_json(span_of(hidden ? "(hidden)" : setting->value))) != 0) {
-        json_decref(*settings);
-        *settings = NULL;
-    }
+    json_t *value = report_text(hidden ? "(hidden)" : setting->value);
+    *settings = report_merge(*settings, json_pack("{s:o}", setting->key, value));
 }
 
 bool handle_config(struct request *request, struct error *err)

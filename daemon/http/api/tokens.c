@@ -59,11 +59,7 @@ bool handle_token_add(struct request *request, struct error *err)
     char secret[TOKEN_SECRET_SIZE];
     if (!filter_token_add(request->filter, &token, secret, err))
         return false;
-    json_t *answer = report_token(&token);
-    if (json_object_set_new(answer, "token", json_string(secret)) != 0) {
-        json_decref(answer);
-        return error_no_memory(err);
-    }
+    json_t *answer = report_merge(report_token(&token), json_pack("{s:s}", "token", secret));
     return reply_json(&request->reply, answer, err);
 }
 

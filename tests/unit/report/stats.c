@@ -1,5 +1,5 @@
 /* Stats over days that a simulated clock makes pass. */
-#include "report/stats.h"
+#include "report/report.h"
 
 #include "base/when.h"
 #include "tests/unit/report/site.h"

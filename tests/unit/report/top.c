@@ -1,5 +1,5 @@
 /* Rankings past their limits. */
-#include "report/top.h"
+#include "report/report.h"
 
 #include "report/labelled.h"
 #include "tests/unit/report/site.h"
