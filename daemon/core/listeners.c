@@ -122,11 +122,9 @@ static bool bind_address(struct listeners *all, enum listener_kind kind, const c
 struct listeners *listeners_open(const struct config *config, const struct identity *owner,
                                  struct error *err)
 {
-    struct listeners *all = calloc(1, sizeof *all);
-    if (all == NULL) {
-        error_no_memory(err);
+    struct listeners *all = or_no_memory(calloc(1, sizeof *all), err);
+    if (all == NULL)
         return NULL;
-    }
     /* Without a group of its own, a socket inherits that of its folder. */
     bool regroup = config->server.socket_group[0] != '\0' || owner->uid != geteuid();
     struct socket_access access = { (mode_t)config->server.socket_mode, owner->uid,

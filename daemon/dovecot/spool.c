@@ -95,11 +95,9 @@ static bool start(struct spool *spool, const char *path, struct error *err)
 
 struct spool *spool_open(struct filter *filter, const struct config *config, struct error *err)
 {
-    struct spool *spool = malloc(sizeof *spool);
-    if (spool == NULL) {
-        error_no_memory(err);
+    struct spool *spool = or_no_memory(malloc(sizeof *spool), err);
+    if (spool == NULL)
         return NULL;
-    }
     *spool = (struct spool){ .filter = filter, .folder = -1 };
     pthread_mutex_init(&spool->files, NULL);
     pthread_mutex_init(&spool->lock, NULL);

@@ -1,30 +1,17 @@
 #include "daemon/milter/report.h"
 
-#include <strings.h>
-
 #include "base/log.h"
 #include "daemon/milter/answer.h"
-
-static bool is_listed(const char *addresses, struct span recipient)
-{
-    recipient = span_unbracket(recipient);
-    struct span list = span_of(addresses), address;
-    while (config_list_next(&list, &address))
-        if (address.len == recipient.len &&
-            strncasecmp(address.data, recipient.data, address.len) == 0)
-            return true;
-    return false;
-}
 
 bool milter_report_find(struct milter_report *report, const struct config_report *config,
                         const struct smtp_info *smtp)
 {
     milter_report_free(report);
     for (struct span rest = buf_span(&smtp->recipients); rest.len > 0;) {
-        struct span recipient = span_cut(&rest, '\0');
-        enum label label = is_listed(config->spam, recipient)  ? LABEL_SPAM
-                           : is_listed(config->ham, recipient) ? LABEL_HAM
-                                                               : LABEL_NONE;
+        struct span recipient = span_cut(&rest, '\0'), bare = span_unbracket(recipient);
+        enum label label = config_list_has(span_of(config->spam), bare)  ? LABEL_SPAM
+                           : config_list_has(span_of(config->ham), bare) ? LABEL_HAM
+                                                                         : LABEL_NONE;
         report->to[label] = true;
         if (label != LABEL_NONE)
             buf_add(&report->addresses, recipient.data, recipient.len + 1);

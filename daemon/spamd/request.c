@@ -32,24 +32,15 @@ static bool read_first_line(struct spamd_request *request, struct span line, str
     return true;
 }
 
-static bool lists_local(struct span list)
-{
-    struct span item;
-    while (config_list_next(&list, &item))
-        if (span_is_fold(item, "local"))
-            return true;
-    return false;
-}
-
 static bool read_spamc_header(struct spamd_request *request, struct span name, struct span value,
                               struct error *err)
 {
     if (span_is_fold(name, "User")) {
         smtp_info_set_user(&request->smtp, value);
     } else if (span_is_fold(name, "Set")) {
-        request->set_local = lists_local(value);
+        request->set_local = config_list_has(value, LITERAL("local"));
     } else if (span_is_fold(name, "Remove")) {
-        request->remove_local = lists_local(value);
+        request->remove_local = config_list_has(value, LITERAL("local"));
     } else if (span_is_fold(name, "Message-class")) {
         if (!span_is_fold(value, "spam") && !span_is_fold(value, "ham"))
             return bad("Message-class is neither spam nor ham", value, err);

@@ -17,17 +17,10 @@ static void add_value(struct buf *line, const char *value)
 {
     char clean[LOG_MAX_VALUE + 1];
     text_copy_printable(clean, sizeof clean, span_of(value));
-    if (clean[0] != '\0' && strpbrk(clean, " \"\\=") == NULL) {
+    if (clean[0] != '\0' && strpbrk(clean, " \"\\=") == NULL)
         buf_add_text(line, clean);
-        return;
-    }
-    buf_add_char(line, '"');
-    for (const char *c = clean; *c != '\0'; c++) {
-        if (*c == '"' || *c == '\\')
-            buf_add_char(line, '\\');
-        buf_add_char(line, *c);
-    }
-    buf_add_char(line, '"');
+    else
+        text_add_quoted(line, clean);
 }
 
 /* Writes the next argument as the conversion after a % asks. */

@@ -73,13 +73,7 @@ struct span span_after_last(struct span span, char separator)
 
 struct span span_cut(struct span *rest, char separator)
 {
-    struct span head = *rest;
-    const char *found = head.len == 0 ? NULL : memchr(head.data, separator, head.len);
-    if (found == NULL) {
-        rest->len = 0;
-        return head;
-    }
-    head.len = (size_t)(found - head.data);
-    *rest = (struct span){ found + 1, rest->len - head.len - 1 };
+    struct span head = span_take(rest, span_find(*rest, separator));
+    span_take(rest, 1);
     return head;
 }

@@ -52,6 +52,17 @@ void text_copy_printable(char *out, size_t size, struct span text)
     out[len] = '\0';
 }
 
+void text_add_quoted(struct buf *out, const char *text)
+{
+    buf_add_char(out, '"');
+    for (; *text != '\0'; text++) {
+        if (*text == '"' || *text == '\\')
+            buf_add_char(out, '\\');
+        buf_add_char(out, *text);
+    }
+    buf_add_char(out, '"');
+}
+
 json_t *text_json(struct span text)
 {
     struct buf clean = { 0 };
@@ -61,9 +72,7 @@ json_t *text_json(struct span text)
     return string;
 }
 
-enum {
-    NUMBER_SIZE = 64
-};
+#define NUMBER_SIZE 64
 
 static bool copy_number(char out[NUMBER_SIZE], struct span text)
 {

@@ -13,6 +13,8 @@ void text_add_printable(struct buf *out, struct span text);
 /* The same into a string of `size` bytes, cut between characters. */
 void text_copy_printable(char *out, size_t size, struct span text);
 
+/* Appends it in quotation marks, with a backslash before each of those and each backslash. */
+void text_add_quoted(struct buf *out, const char *text);
 /* A JSON string of any bytes. Bad bytes and NULs become U+FFFD. NULL without memory. */
 json_t *text_json(struct span text);
 

@@ -140,13 +140,10 @@ bool config_check(const struct config *config, struct error *err)
         return error_set(err, ERROR_INVALID,
                          "http.tls_certificate and http.tls_key must be set together");
     struct span spam = span_of(config->report.spam), address;
-    while (config_list_next(&spam, &address)) {
-        struct span ham = span_of(config->report.ham), other;
-        while (config_list_next(&ham, &other))
-            if (other.len == address.len && strncasecmp(other.data, address.data, other.len) == 0)
-                return error_set(err, ERROR_INVALID, "%.*s is in both report.spam and report.ham",
-                                 (int)address.len, address.data);
-    }
+    while (config_list_next(&spam, &address))
+        if (config_list_has(span_of(config->report.ham), address))
+            return error_set(err, ERROR_INVALID, "%.*s is in both report.spam and report.ham",
+                             (int)address.len, address.data);
     return true;
 }
 
@@ -155,10 +152,8 @@ static void tell(const struct key *key, const struct config *config, config_sett
 {
     char value[CONFIG_TEXT_SIZE];
     key_format(key, config, value);
-    each(context, &(struct config_setting){ .key = key->name,
-                                            .value = value,
-                                            .secret = (key->flags & KEY_SECRET) != 0,
-                                            .needs_restart = (key->flags & KEY_FIXED) != 0 });
+    each(context, &(struct config_setting){
+                      .key = key->name, .value = value, .secret = (key->flags & KEY_SECRET) != 0 });
 }
 
 void config_walk(const struct config *config, config_setting_fn *each, void *context)
@@ -195,4 +190,12 @@ bool config_list_next(struct span *list, struct span *item)
         len++;
     *item = span_take(list, len);
     return len > 0;
+}
+
+bool config_list_has(struct span list, struct span wanted)
+{
+    for (struct span item; config_list_next(&list, &item);)
+        if (item.len == wanted.len && strncasecmp(item.data, wanted.data, item.len) == 0)
+            return true;
+    return false;
 }

@@ -20,7 +20,6 @@ struct config_setting {
     const char *key;   /* SECTION.NAME */
     const char *value; /* as it would be written in the file */
     bool secret;       /* it may hold a password: do not show it */
-    bool needs_restart;
 };
 
 typedef void config_setting_fn(void *context, const struct config_setting *setting);
@@ -35,4 +34,6 @@ void config_keep_fixed(struct config *next, const struct config *running, config
 
 /* Takes the next item off a list. False at its end. */
 bool config_list_next(struct span *list, struct span *item);
+/* In any ASCII letter case. */
+bool config_list_has(struct span list, struct span wanted);
 #endif

@@ -1,7 +1,6 @@
 /* Writing history. */
 #include "store/history.h"
 
-#include "store/cluster/outbox.h"
 #include "store/handle.h"
 #include "store/sql/facts.h"
 #include "store/sql/history_table.h"

@@ -137,12 +137,11 @@ static bool matches(const struct history_query *query, const struct scan_record 
         !same_text(query->queue_id, record->queue_id) ||
         !same_text(query->message_id, record->message_id))
         return false;
-    for (size_t i = 0; query->user != NULL && i < record->recipient_count; i++) {
-        const struct scan_recipient *recipient = &record->recipients[i];
-        if (strcmp(recipient->user, query->user) == 0)
-            return query->verdicts == 0 || (query->verdicts >> recipient->judgement.verdict & 1);
-    }
-    return query->user == NULL;
+    if (query->user == NULL)
+        return true;
+    const struct scan_recipient *recipient = scan_recipient(record, query->user);
+    return recipient != NULL &&
+           (query->verdicts == 0 || (query->verdicts >> recipient->judgement.verdict & 1));
 }
 
 /* Either database may be NULL. */

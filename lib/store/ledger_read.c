@@ -29,11 +29,9 @@ static void add_selects(struct buf *sql, const struct ledger_query *query, unsig
     for (int value = 0; bits >> value != 0; value++) {
         if ((bits >> value & 1) == 0)
             continue;
-        struct buf whole = { 0 };
-        buf_printf(&whole, "%s = %d AND", access, value);
-        add_select(sql, query, buf_text(&whole));
-        sql->failed |= whole.failed;
-        buf_free(&whole);
+        char whole[128];
+        snprintf(whole, sizeof whole, "%s = %d AND", access, value);
+        add_select(sql, query, whole);
     }
 }
 

@@ -122,8 +122,7 @@ static bool check_ends(struct db *file, struct error *err)
 bool schema_check(struct db *file, const char *path, bool thorough, struct error *err)
 {
     int64_t bytes;
-    if (!db_number(file, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
-                   DB_NO_ARGS, &bytes, err))
+    if (!db_number(file, SCHEMA_FILE_BYTES, DB_NO_ARGS, &bytes, err))
         return false;
     /* SQLite reads the missing end of a last page as zeroes. Pages in the log may lie past it. */
     if (files_size(path, "") < bytes && files_size(path, "-wal") <= 0)

@@ -4,6 +4,8 @@
 #define STORE_SCHEMA_H
 #include "store/sql/db.h"
 
+#define SCHEMA_FILE_BYTES "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+
 extern const struct schema schema_local, schema_shared;
 
 /* A file's version. Refuses another program's file and a newer chaffd's, and changes nothing. */

@@ -170,11 +170,9 @@ struct db *sqlite_open(const char *path, bool writable, struct error *err)
     static const struct db_engine engine = {
         query, script, begin, commit, rollback, close_connection,
     };
-    struct sqlite *self = calloc(1, sizeof *self);
-    if (self == NULL) {
-        (void)error_no_memory(err);
+    struct sqlite *self = or_no_memory(calloc(1, sizeof *self), err);
+    if (self == NULL)
         return NULL;
-    }
     self->db = (struct db){ &engine, .local = true };
     int flags = SQLITE_OPEN_NOMUTEX | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
     if (sqlite3_open_v2(path, &self->handle, flags, NULL) != SQLITE_OK) {

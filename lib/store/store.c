@@ -7,7 +7,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "store/cluster/nodes.h"
 #include "store/files.h"
 #include "store/handle.h"
 #include "store/schema.h"
@@ -16,10 +15,8 @@
 
 static struct store *store_new(struct error *err)
 {
-    struct store *store = sodium_init() < 0 ? NULL : calloc(1, sizeof *store);
-    if (store == NULL)
-        (void)error_no_memory(err);
-    else
+    struct store *store = or_no_memory(sodium_init() < 0 ? NULL : calloc(1, sizeof *store), err);
+    if (store != NULL)
         store->lock = -1;
     return store;
 }
@@ -170,12 +167,8 @@ bool store_usage(struct store *store, struct store_usage *usage, struct error *e
         .wal_bytes = wal_bytes > 0 ? wal_bytes : 0,
         .free_disk_bytes = (int64_t)(disk.f_bavail * disk.f_frsize),
     };
-    int64_t pages, page_bytes;
-    if (!db_number(store->local, "PRAGMA page_count", DB_NO_ARGS, &pages, err) ||
-        !db_number(store->local, "PRAGMA page_size", DB_NO_ARGS, &page_bytes, err))
-        return false;
-    usage->database_bytes = pages * page_bytes;
-    return fact_get(store->local, FACT_HISTORY_BYTES, &usage->history_bytes, err);
+    return db_number(store->local, SCHEMA_FILE_BYTES, DB_NO_ARGS, &usage->database_bytes, err) &&
+           fact_get(store->local, FACT_HISTORY_BYTES, &usage->history_bytes, err);
 }
 
 bool store_nodes(struct store *store, store_node_fn *each, void *context, struct error *err)

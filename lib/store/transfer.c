@@ -8,7 +8,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "store/cluster/migrate.h"
 #include "store/cluster/postgres.h"
 #include "store/files.h"
 #include "store/handle.h"

@@ -18,7 +18,7 @@
 
 #include "base/text.h"
 #include "base/when.h"
-#include "store/cluster/outbox.h"
+#include "store/cluster/state.h"
 #include "store/handle.h"
 #include "store/history.h"
 #include "store/ledger.h"

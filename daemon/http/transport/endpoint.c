@@ -173,7 +173,7 @@ struct endpoint *endpoint_new(struct http_shared *shared, enum listener_kind lis
     struct endpoint *endpoint = malloc(sizeof *endpoint);
     if (endpoint == NULL) {
         tls_files_free(tls);
-        (void)error_no_memory(err);
+        error_no_memory(err);
         return NULL;
     }
     *endpoint = (struct endpoint){ .shared = shared, .listener = listener, .tls = *tls };

@@ -38,11 +38,9 @@ static struct endpoint *first_endpoint(struct http_shared *shared, enum listener
 struct http *http_start(struct server *server, const struct listeners *listeners,
                         const struct route_table *const *tables, struct error *err)
 {
-    struct http *http = calloc(1, sizeof *http);
-    if (http == NULL) {
-        (void)error_no_memory(err);
+    struct http *http = or_no_memory(calloc(1, sizeof *http), err);
+    if (http == NULL)
         return NULL;
-    }
     http->shared.server = server;
     http->shared.tables = tables;
     static const enum listener_kind kinds[] = { LISTENER_HTTP, LISTENER_CONTROL, LISTENER_HOOK };

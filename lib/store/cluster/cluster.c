@@ -7,8 +7,6 @@
 #include <unistd.h>
 
 #include "base/when.h"
-#include "store/cluster/nodes.h"
-#include "store/cluster/outbox.h"
 #include "store/cluster/postgres.h"
 #include "store/sql/entries.h"
 #include "store/sql/facts.h"
@@ -18,11 +16,9 @@
 struct cluster *cluster_new(const char *conninfo, const struct schema *schema, struct db *local,
                             const char *path, int64_t identity, struct error *err)
 {
-    struct cluster *cluster = malloc(sizeof *cluster);
-    if (cluster == NULL) {
-        (void)error_no_memory(err);
+    struct cluster *cluster = or_no_memory(malloc(sizeof *cluster), err);
+    if (cluster == NULL)
         return NULL;
-    }
     *cluster = (struct cluster){ .local = local,
                                  .path = path,
                                  .identity = identity,

@@ -6,7 +6,6 @@
 #ifndef STORE_CLUSTER_CLUSTER_H
 #define STORE_CLUSTER_CLUSTER_H
 #include "store/cluster/state.h"
-#include "store/sql/records.h"
 
 /* Does not connect yet. The schema, `local` and `path` must outlast it. */
 struct cluster *cluster_new(const char *conninfo, const struct schema *schema, struct db *local,
@@ -38,4 +37,8 @@ bool cluster_begin(struct cluster *cluster, struct error *err);
 bool cluster_append(struct cluster *cluster, const struct entry *entry, struct error *err);
 bool cluster_commit(struct cluster *cluster, int64_t head, struct error *err);
 void cluster_rollback(struct cluster *cluster);
+
+/* Moves a site between the engines. Each way is one transaction at its destination. */
+bool migrate_to_postgres(struct cluster *cluster, struct error *err);
+bool migrate_to_sqlite(struct cluster *cluster, struct error *err);
 #endif

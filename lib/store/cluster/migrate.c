@@ -1,7 +1,5 @@
-#include "store/cluster/migrate.h"
-
 #include "store/cluster/cluster.h"
-#include "store/cluster/nodes.h"
+
 #include "store/sql/entries.h"
 #include "store/sql/facts.h"
 #include "store/sql/history_table.h"

@@ -1,4 +1,4 @@
-#include "store/cluster/nodes.h"
+#include "store/cluster/state.h"
 
 #include <time.h>
 

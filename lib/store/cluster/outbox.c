@@ -1,4 +1,4 @@
-#include "store/cluster/outbox.h"
+#include "store/cluster/state.h"
 
 #include "base/when.h"
 #include "store/cluster/postgres.h"

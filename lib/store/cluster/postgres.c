@@ -292,7 +292,7 @@ struct db *postgres_new(const char *conninfo, struct error *err)
     struct postgres *self = calloc(1, sizeof *self);
     if (self == NULL || (self->conninfo = strdup(conninfo)) == NULL) {
         free(self);
-        (void)error_no_memory(err);
+        error_no_memory(err);
         return NULL;
     }
     self->db.engine = &engine;

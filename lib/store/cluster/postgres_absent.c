@@ -22,13 +22,11 @@ bool postgres_poll(struct db *db, bool *news)
 
 bool postgres_connect(struct db *db, bool wait, struct error *err)
 {
-    (void)db;
-    (void)wait;
+    (void)db, (void)wait;
     return refuse(err);
 }
 
 void postgres_abandon(struct db *db, const struct error *why)
 {
-    (void)db;
-    (void)why;
+    (void)db, (void)why;
 }

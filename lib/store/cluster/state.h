@@ -27,4 +27,18 @@ static inline bool cluster_lock(struct db *db, enum cluster_lock lock, struct er
     const int64_t chaf = INT64_C(0x63686166) << 32;
     return db_run(db, "SELECT pg_advisory_xact_lock(?1)", DB_ARGS(db_int(chaf | lock)), err);
 }
+
+/* The table of nodes that follow the shared ledger, and how far. A node is a state folder.
+ * Registering needs the ledger's lock. */
+bool nodes_register(struct cluster *cluster, struct error *err);
+bool nodes_report(struct cluster *cluster, struct error *err);
+bool nodes_leave(struct cluster *cluster, struct error *err);
+
+/* Rows of name, last entry, entries lacking and time last seen. */
+bool nodes_select(struct db *db, struct db_rows *rows, struct error *err);
+
+/* The shared history. Scans are written locally, listed in the outbox, and sent from there. Both
+ * do what they can, and leave the rest for later. Trimming says whether there is more. */
+void outbox_send(struct cluster *cluster);
+bool outbox_trim_history(struct cluster *cluster, int64_t before, int64_t max_bytes);
 #endif

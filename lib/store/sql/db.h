@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "base/buf.h"
 #include "base/error.h"
-#include "base/verdict.h"
+#include "store/sql/records.h"
 
 #define DB_MAX_ARGS 16
 #define DB_SLICE 128 /* rows that a long read takes at a time */

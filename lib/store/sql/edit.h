@@ -8,7 +8,6 @@
 #ifndef STORE_SQL_EDIT_H
 #define STORE_SQL_EDIT_H
 #include "store/sql/db.h"
-#include "store/sql/records.h"
 
 /* `user` is NULL for a drop. */
 bool edit_describe(const int64_t *seqs, size_t count, const char *user, struct buf *data,

@@ -2,7 +2,6 @@
 #ifndef STORE_SQL_ENTRIES_H
 #define STORE_SQL_ENTRIES_H
 #include "store/sql/db.h"
-#include "store/sql/records.h"
 
 #define ENTRY_COLUMNS "seq, time, kind, mailbox, batch, label, source, was, fingerprint, "
 #define ENTRY_SAMPLE                                                                               \

@@ -5,7 +5,6 @@
 #ifndef STORE_SQL_HISTORY_ROW_H
 #define STORE_SQL_HISTORY_ROW_H
 #include "store/sql/db.h"
-#include "store/sql/records.h"
 
 #define SCAN_SERIAL_BITS 30
 #define SCAN_NODE_NUMBERS 1024

@@ -82,11 +82,6 @@ bool history_batch_end(struct history_batch *batch, bool ok, struct error *err)
     return finish_batch(batch, insert_keys, ok, err);
 }
 
-static bool end_removals(struct history_batch *batch, bool ok, struct error *err)
-{
-    return finish_batch(batch, delete_keys, ok, err);
-}
-
 bool history_batch_add(struct history_batch *batch, const struct scan_record *record, int64_t place,
                        struct error *err)
 {
@@ -156,7 +151,7 @@ bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, bool *
     ok = ok && (count == 0 || delete_places(db, db_row(&rows, 0)->number, scan.place, err));
     array_free(&scan.recipients);
     db_rows_free(&rows);
-    return end_removals(&removals, ok, err);
+    return finish_batch(&removals, delete_keys, ok, err);
 }
 
 /* False if the scan is not that user's. Where the new name has a verdict already, that stays. */
@@ -189,7 +184,8 @@ static bool rename_in_row(struct db *db, const struct db_value *row, int64_t use
     bool ok = history_row_read(row, &scan, err);
     note_removal(&removals, &scan);
     if (ok && rename_recipient(&scan, user_hash, to)) {
-        ok = end_removals(&removals, delete_places(db, scan.place, scan.place, err), err) &&
+        ok = finish_batch(&removals, delete_keys, delete_places(db, scan.place, scan.place, err),
+                          err) &&
              (scan.record.recipient_count == 0 ||
               history_batch_add(&additions, &scan.record, scan.place, err));
     }

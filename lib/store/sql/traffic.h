@@ -2,7 +2,6 @@
 #ifndef STORE_SQL_TRAFFIC_H
 #define STORE_SQL_TRAFFIC_H
 #include "store/sql/db.h"
-#include "store/sql/records.h"
 
 bool traffic_add(struct db *db, int64_t identity, const struct scan_record *const *records,
                  size_t count, struct error *err);
