@@ -242,8 +242,7 @@ static void clean_up(struct service *service)
     intakes_free(server->intakes);
     workers_free(server->workers);
     spool_close(server->spool);
-    if (server->filter != NULL)
-        filter_close(server->filter);
+    filter_close(server->filter);
 
     event_release(service->signals);
     event_release(service->watchdog);

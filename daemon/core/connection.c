@@ -218,18 +218,13 @@ void connection_set_timer(struct connection *connection, int64_t seconds)
         evtimer_add(connection->timer, &(struct timeval){ .tv_sec = seconds });
 }
 
-void connection_send_more(struct connection *connection, struct span bytes, struct span more)
+void connection_send(struct connection *connection, struct span bytes, struct span more)
 {
     if ((bytes.len > 0 && evbuffer_add(connection->output, bytes.data, bytes.len) != 0) ||
         (more.len > 0 &&
          evbuffer_add_reference(connection->output, more.data, more.len, NULL, NULL) != 0))
         connection->failure = ENOMEM;
     flush(connection);
-}
-
-void connection_send(struct connection *connection, struct span bytes)
-{
-    connection_send_more(connection, bytes, span_of(NULL));
 }
 
 void connection_resume(struct connection *connection)

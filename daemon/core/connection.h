@@ -43,11 +43,9 @@ void connection_set_state(struct connection *connection, enum connection_state s
 /* Replaces the one timer. */
 void connection_set_timer(struct connection *connection, int64_t seconds);
 
-/* Nothing is read while output waits for a slow client. */
-void connection_send(struct connection *connection, struct span bytes);
-
-/* The same, followed by `more`, which is not copied and must last until closed(). */
-void connection_send_more(struct connection *connection, struct span bytes, struct span more);
+/* Nothing is read while output waits for a slow client. `more` follows `bytes`; it is not copied,
+ * and must last until closed(). */
+void connection_send(struct connection *connection, struct span bytes, struct span more);
 
 void connection_resume(struct connection *connection);
 

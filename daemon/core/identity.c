@@ -11,13 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void take_account(struct identity *identity, const struct passwd *account)
-{
-    identity->uid = account->pw_uid;
-    identity->gid = account->pw_gid;
-    snprintf(identity->name, sizeof identity->name, "%s", account->pw_name);
-}
-
 static bool choose_user(const struct config_server *server, struct identity *identity,
                         struct error *err)
 {
@@ -35,8 +28,10 @@ static bool choose_user(const struct config_server *server, struct identity *ide
         *identity = (struct identity){ .uid = state.st_uid, .gid = state.st_gid };
         account = getpwuid(state.st_uid);
     }
-    if (account != NULL)
-        take_account(identity, account);
+    if (account != NULL) {
+        *identity = (struct identity){ .uid = account->pw_uid, .gid = account->pw_gid };
+        snprintf(identity->name, sizeof identity->name, "%s", account->pw_name);
+    }
     return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 
 #define READER_BYTES (256 << 10) /* what a mail reader counts for in the budget */
 #define ALWAYS_TAKEN (32 << 10)  /* a message this small gets in even past the budget */

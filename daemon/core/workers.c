@@ -15,9 +15,7 @@ static const struct {
     [LANE_ADMIN] = { 4, 64 },         [LANE_RELOAD] = { 1, 1 },
 };
 
-struct queue {
-    struct job *first, *last;
-};
+STAILQ_HEAD(queue, job);
 
 struct pool {
     struct workers *workers;
@@ -37,26 +35,16 @@ struct workers {
     size_t unfinished;
 };
 
-static void queue_push(struct queue *queue, struct job *job)
-{
-    job->next = NULL;
-    if (queue->first == NULL)
-        queue->first = job;
-    else
-        queue->last->next = job;
-    queue->last = job;
-}
-
 /* NULL when it is time to end. */
 static struct job *take_job(struct pool *pool)
 {
     struct workers *workers = pool->workers;
     pthread_mutex_lock(&workers->lock);
-    while (pool->waiting.first == NULL && !workers->draining)
+    while (STAILQ_EMPTY(&pool->waiting) && !workers->draining)
         pthread_cond_wait(&pool->wake, &workers->lock);
-    struct job *job = pool->waiting.first;
+    struct job *job = STAILQ_FIRST(&pool->waiting);
     if (job != NULL) {
-        pool->waiting.first = job->next;
+        STAILQ_REMOVE_HEAD(&pool->waiting, link);
         pool->load.queued--;
         pool->load.running++;
     }
@@ -73,8 +61,8 @@ static void *work(void *context)
         job->run(job->context);
         pthread_mutex_lock(&workers->lock);
         pool->load.running--;
-        bool loop_knows = workers->finished.first != NULL;
-        queue_push(&workers->finished, job);
+        bool loop_knows = !STAILQ_EMPTY(&workers->finished);
+        STAILQ_INSERT_TAIL(&workers->finished, job, link);
         pthread_mutex_unlock(&workers->lock);
         if (!loop_knows)
             event_active(workers->finished_event, 0, 0);
@@ -87,12 +75,12 @@ static void call_finished(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct workers *workers = context;
     pthread_mutex_lock(&workers->lock);
-    struct job *next = workers->finished.first;
-    workers->finished.first = NULL;
+    struct job *next = STAILQ_FIRST(&workers->finished);
+    STAILQ_INIT(&workers->finished);
     pthread_mutex_unlock(&workers->lock);
     while (next != NULL) {
         struct job *job = next;
-        next = job->next;
+        next = STAILQ_NEXT(job, link);
         workers->unfinished--;
         job->done(job->context);
     }
@@ -108,10 +96,12 @@ struct workers *workers_new(struct event_base *base, size_t scan_threads, struct
         return NULL;
     }
     pthread_mutex_init(&workers->lock, NULL);
+    STAILQ_INIT(&workers->finished);
     for (size_t lane = 0; lane < LANE_COUNT; lane++) {
-        workers->pools[lane].workers = workers;
-        workers->pools[lane].max_threads = limits[lane].threads;
-        pthread_cond_init(&workers->pools[lane].wake, NULL);
+        struct pool *pool = &workers->pools[lane];
+        *pool = (struct pool){ workers, PTHREAD_COND_INITIALIZER,
+                               STAILQ_HEAD_INITIALIZER(pool->waiting),
+                               .max_threads = limits[lane].threads };
     }
     workers->pools[LANE_SCAN].max_threads = scan_threads < MAX_THREADS ? scan_threads : MAX_THREADS;
     return workers;
@@ -141,7 +131,7 @@ bool workers_submit(struct workers *workers, enum lane lane, struct job *job, st
     pthread_mutex_lock(&workers->lock);
     bool ok = make_room(pool, lane, err);
     if (ok) {
-        queue_push(&pool->waiting, job);
+        STAILQ_INSERT_TAIL(&pool->waiting, job, link);
         pool->load.queued++;
         workers->unfinished++;
     } else {
@@ -185,9 +175,6 @@ void workers_free(struct workers *workers)
     if (workers == NULL)
         return;
     workers_drain(workers);
-    for (size_t lane = 0; lane < LANE_COUNT; lane++)
-        pthread_cond_destroy(&workers->pools[lane].wake);
-    pthread_mutex_destroy(&workers->lock);
     event_free(workers->finished_event);
     free(workers);
 }

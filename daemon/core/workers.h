@@ -3,6 +3,7 @@
 #ifndef DAEMON_CORE_WORKERS_H
 #define DAEMON_CORE_WORKERS_H
 #include <event2/event.h>
+#include <sys/queue.h>
 
 #include "base/error.h"
 
@@ -23,7 +24,7 @@ struct job {
     void (*run)(void *context);  /* on a worker */
     void (*done)(void *context); /* afterwards, on the loop thread */
     void *context;
-    struct job *next; /* the workers' own */
+    STAILQ_ENTRY(job) link; /* the workers' own */
 };
 
 struct workers *workers_new(struct event_base *base, size_t scan_threads, struct error *err);

@@ -114,14 +114,12 @@ static bool drain_group(struct round *round, size_t first, size_t end, struct er
 bool spool_drain(int folder, struct filter *filter, struct drain_result *result, struct error *err)
 {
     *result = (struct drain_result){ 0 };
-    struct round *round = malloc(sizeof *round);
+    struct round *round = calloc(1, sizeof *round);
     if (round == NULL)
         return error_no_memory(err);
     round->folder = folder;
     round->filter = filter;
     round->result = result;
-    round->count = 0;
-    round->newest[0] = '\0';
 
     /* A listing can show a file that came while it ran and miss an earlier one. A second listing
      * has everything up to the newest of the first. */

@@ -40,7 +40,7 @@ static struct timespec in_seconds(int seconds)
 /* False once the deadline has passed. */
 static bool await_change(struct spool *spool, const struct timespec *deadline)
 {
-    return pthread_cond_timedwait(&spool->changed, &spool->lock, deadline) == 0;
+    return pthread_cond_clockwait(&spool->changed, &spool->lock, CLOCK_MONOTONIC, deadline) == 0;
 }
 
 /* Logs only the first of a run of failures. */
@@ -98,14 +98,11 @@ struct spool *spool_open(struct filter *filter, const struct config *config, str
     struct spool *spool = or_no_memory(malloc(sizeof *spool), err);
     if (spool == NULL)
         return NULL;
-    *spool = (struct spool){ .filter = filter, .folder = -1 };
-    pthread_mutex_init(&spool->files, NULL);
-    pthread_mutex_init(&spool->lock, NULL);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&spool->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    *spool = (struct spool){ .filter = filter,
+                             .folder = -1,
+                             .files = PTHREAD_MUTEX_INITIALIZER,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .changed = PTHREAD_COND_INITIALIZER };
 
     if (config->hook.spool[0] != '\0' && !start(spool, config->hook.spool, err)) {
         spool_close(spool);
@@ -126,9 +123,6 @@ void spool_close(struct spool *spool)
         pthread_join(spool->thread, NULL);
         close(spool->folder);
     }
-    pthread_cond_destroy(&spool->changed);
-    pthread_mutex_destroy(&spool->lock);
-    pthread_mutex_destroy(&spool->files);
     free(spool);
 }
 

@@ -184,9 +184,8 @@ bool params_add(struct params *params, enum param param, const char *text, struc
     if (!mark_given(params, param, err))
         return false;
     params->of[param].text = text;
-    struct error why;
-    if (!read_value(&specs[param], &params->of[param], &why))
-        return error_set(err, why.kind, "%s: %s", specs[param].name, why.text);
+    if (!read_value(&specs[param], &params->of[param], err))
+        return error_set(err, err->kind, "%s: %s", specs[param].name, err->text);
     return param != PARAM_RECIPIENT || array_add(&params->recipients, text) || error_no_memory(err);
 }
 
@@ -218,9 +217,8 @@ bool params_read_query(struct params *params, param_set known, char *query, stru
         enum param param = param_find(known, span_of(name));
         if (param == PARAM_COUNT)
             return refuse_unknown(known, "parameter", name, err);
-        struct error why;
-        if (!params_unescape(value, &why))
-            return error_set(err, why.kind, "%s: %s", name, why.text);
+        if (!params_unescape(value, err))
+            return error_set(err, err->kind, "%s: %s", name, err->text);
         if (!params_add(params, param, value, err))
             return false;
     }
@@ -275,9 +273,4 @@ bool params_require(const struct params *params, param_set required, struct erro
             return error_set(err, ERROR_INVALID, "%s: required", specs[param].name);
     }
     return true;
-}
-
-void params_free(struct params *params)
-{
-    array_free(&params->recipients);
 }

@@ -56,7 +56,7 @@ enum param {
 typedef uint64_t param_set;
 #define PARAM_BIT(param) ((param_set)1 << (param))
 
-/* Start from { 0 }. Text is borrowed from what was read. */
+/* Start from { 0 }, and free `recipients`. Text is borrowed from what was read. */
 struct params {
     param_set given;
     struct param_value {
@@ -83,5 +83,4 @@ bool params_read_query(struct params *params, param_set known, char *query, stru
 bool params_read_json(struct params *params, param_set known, json_t *object, struct error *err);
 
 bool params_require(const struct params *params, param_set required, struct error *err);
-void params_free(struct params *params);
 #endif

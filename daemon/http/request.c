@@ -114,7 +114,7 @@ void request_free(struct request *request)
 {
     discard_file(request);
     reply_free(&request->reply);
-    params_free(&request->params);
+    array_free(&request->params.recipients);
     smtp_info_free(&request->smtp);
     submission_free(request->submission);
     bulk_free(request->bulk);
@@ -127,8 +127,9 @@ static int add_dumped(const char *bytes, size_t len, void *text)
     return 0;
 }
 
-bool reply_json(struct reply *reply, json_t *value, struct error *err)
+bool reply_json(struct request *request, json_t *value, struct error *err)
 {
+    struct reply *reply = &request->reply;
     bool dumped =
         value != NULL && json_dump_callback(value, add_dumped, &reply->text, JSON_COMPACT) == 0;
     json_decref(value);
@@ -137,15 +138,15 @@ bool reply_json(struct reply *reply, json_t *value, struct error *err)
     return (dumped && !reply->text.failed) || error_no_memory(err);
 }
 
-bool reply_report(struct reply *reply, json_t *report, struct error *err)
+bool reply_report(struct request *request, json_t *report, struct error *err)
 {
-    return report != NULL && reply_json(reply, report, err);
+    return report != NULL && reply_json(request, report, err);
 }
 
-void reply_constant(struct reply *reply, const char *content_type, struct span content)
+void reply_constant(struct request *request, const char *content_type, struct span content)
 {
-    reply->content_type = content_type;
-    reply->constant = content;
+    request->reply.content_type = content_type;
+    request->reply.constant = content;
 }
 
 void reply_free(struct reply *reply)

@@ -66,12 +66,12 @@ const struct feedback_result *request_learn(struct request *request, struct erro
 void request_free(struct request *request);
 
 /* Takes over the value. NULL stands for a lack of memory. */
-bool reply_json(struct reply *reply, json_t *value, struct error *err);
+bool reply_json(struct request *request, json_t *value, struct error *err);
 
 /* The same for the result of a report, which has filled `err` if it is NULL. */
-bool reply_report(struct reply *reply, json_t *report, struct error *err);
+bool reply_report(struct request *request, json_t *report, struct error *err);
 
-void reply_constant(struct reply *reply, const char *content_type, struct span content);
+void reply_constant(struct request *request, const char *content_type, struct span content);
 
 /* Leaves it empty and usable. */
 void reply_free(struct reply *reply);

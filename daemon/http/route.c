@@ -2,12 +2,20 @@
 
 #include "daemon/web/assets.h"
 
+static const struct web_asset *find_asset(const char *path)
+{
+    for (size_t i = 0; i < web_asset_count; i++)
+        if (strcmp(web_assets[i].path, path) == 0)
+            return &web_assets[i];
+    return NULL;
+}
+
 static bool handle_asset(struct request *request, struct error *err)
 {
-    const struct web_asset *asset = web_asset_find(request->path);
+    const struct web_asset *asset = find_asset(request->path);
     if (asset == NULL)
         return error_set(err, ERROR_MISSING, "no such file");
-    reply_constant(&request->reply, asset->content_type, asset->content);
+    reply_constant(request, asset->content_type, asset->content);
     return true;
 }
 
@@ -51,7 +59,7 @@ const struct route *route_find(const struct route_table *const *tables, const ch
             if (path_matches(route->path, path) && takes_method(route, method, allowed))
                 return route;
         }
-    if (web_asset_find(path) != NULL && takes_method(&asset_route, method, allowed))
+    if (find_asset(path) != NULL && takes_method(&asset_route, method, allowed))
         return &asset_route;
     return NULL;
 }

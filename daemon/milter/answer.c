@@ -17,21 +17,16 @@ static void conclude(struct milter_session *session, enum milter_reply verdict)
     milter_session_reset(session);
 }
 
-static void reply_with_text(struct milter_session *session, enum milter_reply reply,
-                            const char *text)
+/* An edit that is one string, or two. */
+static void edit(struct milter_session *session, uint32_t action, enum milter_reply reply,
+                 const char *first, const char *second)
 {
-    size_t start = milter_reply_begin(&session->output, reply);
-    milter_reply_string(&session->output, text);
-    milter_reply_end(&session->output, start);
-}
-
-static void add_header(struct milter_session *session, const char *name, const char *value)
-{
-    if (!may(session, MILTER_MAY_ADD_HEADER))
+    if (!may(session, action))
         return;
-    size_t start = milter_reply_begin(&session->output, MILTER_ADD_HEADER);
-    milter_reply_string(&session->output, name);
-    milter_reply_string(&session->output, value);
+    size_t start = milter_reply_begin(&session->output, reply);
+    milter_reply_string(&session->output, first);
+    if (second != NULL)
+        milter_reply_string(&session->output, second);
     milter_reply_end(&session->output, start);
 }
 
@@ -72,13 +67,15 @@ static void add_verdict(struct milter_session *session, const struct scan_result
     struct header_edits *edits = &session->edits;
     header_edits_decide(edits, result, session->policy);
     for (size_t i = 0; i < edits->added_count; i++)
-        add_header(session, edits->added[i].name, edits->added[i].value);
+        edit(session, MILTER_MAY_ADD_HEADER, MILTER_ADD_HEADER, edits->added[i].name,
+             edits->added[i].value);
     if (edits->new_subject.len > 0 && edits->subject_name.len > 0)
         change_header(session, span_of("Subject"), 1, buf_text(&edits->new_subject));
     else if (edits->new_subject.len > 0)
-        add_header(session, "Subject", buf_text(&edits->new_subject));
-    if (result->judgement.action == ACTION_HOLD && may(session, MILTER_MAY_QUARANTINE))
-        reply_with_text(session, MILTER_QUARANTINE, "chaffd judged it spam");
+        edit(session, MILTER_MAY_ADD_HEADER, MILTER_ADD_HEADER, "Subject",
+             buf_text(&edits->new_subject));
+    if (result->judgement.action == ACTION_HOLD)
+        edit(session, MILTER_MAY_QUARANTINE, MILTER_QUARANTINE, "chaffd judged it spam", NULL);
 }
 
 void milter_answer(struct milter_session *session, const struct scan_result *result)
@@ -126,6 +123,5 @@ void milter_discard(struct milter_session *session)
 
 void milter_drop_recipient(struct milter_session *session, const char *recipient)
 {
-    if (may(session, MILTER_MAY_DELETE_RECIPIENT))
-        reply_with_text(session, MILTER_DELETE_RECIPIENT, recipient);
+    edit(session, MILTER_MAY_DELETE_RECIPIENT, MILTER_DELETE_RECIPIENT, recipient, NULL);
 }

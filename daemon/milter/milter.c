@@ -52,7 +52,7 @@ static void follow_session(struct client *client, bool was_waiting)
         return;
     }
     if (session->output.len > 0)
-        connection_send(client->connection, buf_span(&session->output));
+        connection_send(client->connection, buf_span(&session->output), span_of(NULL));
     buf_free(&session->output);
 
     if (session->stage == STAGE_QUIT) {
@@ -175,13 +175,10 @@ static void on_ended(void *context)
 static void on_expired(void *context)
 {
     struct client *client = context;
-    if (client->session.stage != STAGE_WAITING) {
+    if (client->session.stage == STAGE_WAITING)
+        on_done(client, &(struct error){ ERROR_UNAVAILABLE, "server.scan_timeout passed" });
+    else
         disconnect(client, "timed out waiting for the MTA");
-        return;
-    }
-    struct error err;
-    error_format(&err, ERROR_UNAVAILABLE, "server.scan_timeout passed");
-    on_done(client, &err);
 }
 
 static void on_closed(void *context, const char *why)

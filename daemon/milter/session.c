@@ -299,5 +299,5 @@ void milter_session_free(struct milter_session *session)
     header_edits_free(&session->edits);
     smtp_info_free(&session->smtp);
     smtp_info_free(&session->announced);
-    milter_decoder_free(&session->decoder);
+    buf_free(&session->decoder.payload);
 }

@@ -83,11 +83,6 @@ bool milter_decoder_is_midway(const struct milter_decoder *decoder)
     return decoder->head_len > 0;
 }
 
-void milter_decoder_free(struct milter_decoder *decoder)
-{
-    buf_free(&decoder->payload);
-}
-
 size_t milter_reply_begin(struct buf *out, enum milter_reply reply)
 {
     size_t start = out->len;

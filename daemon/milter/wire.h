@@ -55,7 +55,7 @@ struct milter_piece {
     bool last;
 };
 
-/* Start from { 0 }. */
+/* Start from { 0 }, and free `payload`. */
 struct milter_decoder {
     uint8_t head[5];
     size_t head_len, remaining;
@@ -73,7 +73,6 @@ enum milter_decoded milter_decode(struct milter_decoder *decoder, struct span *i
                                   struct milter_piece *piece, struct error *err);
 
 bool milter_decoder_is_midway(const struct milter_decoder *decoder);
-void milter_decoder_free(struct milter_decoder *decoder);
 
 uint32_t milter_read_number(const void *bytes);
 

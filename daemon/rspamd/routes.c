@@ -3,7 +3,6 @@
 #include <microhttpd.h>
 
 #include "daemon/rspamd/reply.h"
-#include "filter/query.h"
 
 static bool handle_check(struct request *request, struct error *err)
 {
@@ -14,7 +13,7 @@ static bool handle_check(struct request *request, struct error *err)
     if (!config.policy.shadow && (removals = rspamd_removals(&request->edits)) == NULL)
         return error_set(err, ERROR_TOO_LARGE, "more forged verdict headers than can be removed");
     if (smtp_info_get(&submission->smtp, SMTP_LOGIN) != NULL && !config.policy.scan_authenticated)
-        return reply_json(&request->reply, rspamd_reply_skipped(removals), err);
+        return reply_json(request, rspamd_reply_skipped(removals), err);
 
     submission->from_mta = !request->anonymous || config.rspamd.from_mta;
     if (!request_scan(request, err)) {
@@ -32,7 +31,7 @@ static bool handle_check(struct request *request, struct error *err)
     json_t *answer = rspamd_reply_verdict(removals, &request->edits, &result,
                                           submission->sample->field[SAMPLE_MESSAGE_ID].data,
                                           config.policy.reject_text);
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }
 
 /* Some clients ignore the status, so an error also says what to do with the mail. Only mail that
@@ -61,7 +60,7 @@ static bool handle_learn(struct request *request, struct error *err)
         request->reply.status = MHD_HTTP_ALREADY_REPORTED;
     json_t *answer =
         json_pack("{s:b, s:s}", "success", true, "outcome", outcome_names[result->outcome]);
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }
 
 static json_t *describe_class(const char *symbol, json_int_t learned, json_int_t users)
@@ -88,13 +87,13 @@ static bool handle_stat(struct request *request, struct error *err)
                   "ham_count", ham, "learned", learned, "total_learns", learned, "statfiles",
                   describe_class("BAYES_SPAM", status.counts.learned[LABEL_SPAM], users),
                   describe_class("BAYES_HAM", status.counts.learned[LABEL_HAM], users));
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }
 
 static bool handle_ping(struct request *request, struct error *err)
 {
     (void)err;
-    reply_constant(&request->reply, "text/plain", span_of("pong\r\n"));
+    reply_constant(request, "text/plain", span_of("pong\r\n"));
     return true;
 }
 

@@ -100,11 +100,6 @@ void spamd_reply_tell(struct buf *out, enum outcome outcome)
     buf_add_text(out, "\r\n");
 }
 
-void spamd_reply_pong(struct buf *out)
-{
-    buf_add_text(out, "SPAMD/1.5 0 PONG\r\n");
-}
-
 /* One line only: spamc ignores the code, and takes an empty line after it for success. */
 void spamd_reply_error(struct buf *out, const struct spamd_request *request,
                        const struct error *err)

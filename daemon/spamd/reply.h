@@ -3,6 +3,8 @@
 #define DAEMON_SPAMD_REPLY_H
 #include "daemon/spamd/request.h"
 
+#define SPAMD_PONG "SPAMD/1.5 0 PONG\r\n"
+
 /* Whether the reply repeats the message, or part of it. */
 bool spamd_reply_needs_message(const struct spamd_request *request);
 
@@ -12,7 +14,6 @@ struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *req
                                 const struct config_policy *policy, struct span message);
 
 void spamd_reply_tell(struct buf *out, enum outcome outcome);
-void spamd_reply_pong(struct buf *out);
 void spamd_reply_error(struct buf *out, const struct spamd_request *request,
                        const struct error *err);
 #endif

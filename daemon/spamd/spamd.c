@@ -12,16 +12,17 @@ struct client {
     struct connection *connection;
     struct spamd_request request;
     struct submission *submission;
+    struct buf output;
     int64_t received;
     bool paused, waiting;
 };
 
-/* `tail` lies in the submission, which then lasts as long as the connection. */
-static void reply(struct client *client, struct buf *text, struct span tail)
+/* Sends the output, then `tail`. That lies in the submission, which then lasts to the close. */
+static void reply(struct client *client, struct span tail)
 {
-    if (!text->failed)
-        connection_send_more(client->connection, buf_span(text), tail);
-    buf_free(text);
+    if (!client->output.failed)
+        connection_send(client->connection, buf_span(&client->output), tail);
+    buf_free(&client->output);
     if (tail.len == 0) {
         submission_free(client->submission);
         client->submission = NULL;
@@ -31,9 +32,8 @@ static void reply(struct client *client, struct buf *text, struct span tail)
 
 static void reply_error(struct client *client, const struct error *err)
 {
-    struct buf text = { 0 };
-    spamd_reply_error(&text, &client->request, err);
-    reply(client, &text, span_of(NULL));
+    spamd_reply_error(&client->output, &client->request, err);
+    reply(client, span_of(NULL));
 }
 
 static void refuse(struct client *client, const struct error *err)
@@ -53,13 +53,12 @@ static void reply_unjudged(struct client *client, const struct error *err)
     bool passes = policy->shadow && !spamd_reply_needs_message(request);
     submission_note_unjudged(client->server, CHANNEL_SPAMD, &request->smtp,
                              passes ? "accept" : "error", err->text);
-    struct buf text = { 0 };
     if (passes)
-        spamd_reply_verdict(&text, request, &(struct scan_result){ .shadow = true }, policy,
-                            span_of(NULL));
+        spamd_reply_verdict(&client->output, request, &(struct scan_result){ .shadow = true },
+                            policy, span_of(NULL));
     else
-        spamd_reply_error(&text, request, err);
-    reply(client, &text, span_of(NULL));
+        spamd_reply_error(&client->output, request, err);
+    reply(client, span_of(NULL));
 }
 
 static void on_done(void *context, const struct error *err)
@@ -75,16 +74,15 @@ static void on_done(void *context, const struct error *err)
         reply_error(client, err);
         return;
     }
-    struct buf text = { 0 };
     struct span tail = { 0 };
     const struct submission *submission = client->submission;
     if (request->verb == SPAMD_TELL)
-        spamd_reply_tell(&text, submission->feedback.messages.items[0].result.outcome);
+        spamd_reply_tell(&client->output, submission->feedback.messages.items[0].result.outcome);
     else
-        tail =
-            spamd_reply_verdict(&text, request, &submission->scan, &client->server->config.policy,
-                                submission->keep ? intake_kept(submission->intake) : span_of(NULL));
-    reply(client, &text, tail);
+        tail = spamd_reply_verdict(
+            &client->output, request, &submission->scan, &client->server->config.policy,
+            submission->keep ? intake_kept(submission->intake) : span_of(NULL));
+    reply(client, tail);
 }
 
 static void on_resume(void *context)
@@ -150,10 +148,9 @@ static void read_head(struct client *client, struct span bytes)
     if (!request->complete)
         return;
     if (request->verb == SPAMD_PING || request->verb == SPAMD_SKIP) {
-        struct buf text = { 0 };
         if (request->verb == SPAMD_PING)
-            spamd_reply_pong(&text);
-        reply(client, &text, span_of(NULL));
+            buf_add_text(&client->output, SPAMD_PONG);
+        reply(client, span_of(NULL));
     } else if (begin_message(client, &err)) {
         read_message(client, bytes);
     } else {
@@ -186,26 +183,21 @@ static void on_ended(void *context)
         connection_finish(client->connection, false);
     } else if (request->complete && !request->has_length) {
         end_message(client);
+    } else if (request->complete) {
+        refuse(client,
+               &(struct error){ ERROR_INVALID, "the message is shorter than its Content-length" });
     } else {
-        struct error err;
-        error_format(&err, ERROR_INVALID, "%s",
-                     request->complete ? "the message is shorter than its Content-length"
-                                       : "the request ends within its headers");
-        refuse(client, &err);
+        refuse(client, &(struct error){ ERROR_INVALID, "the request ends within its headers" });
     }
 }
 
 static void on_expired(void *context)
 {
     struct client *client = context;
-    struct error err;
-    error_format(&err, ERROR_UNAVAILABLE, "%s",
-                 client->waiting ? "server.scan_timeout passed"
-                                 : "timed out waiting for the request");
     if (client->waiting)
-        on_done(client, &err);
+        on_done(client, &(struct error){ ERROR_UNAVAILABLE, "server.scan_timeout passed" });
     else
-        refuse(client, &err);
+        refuse(client, &(struct error){ ERROR_UNAVAILABLE, "timed out waiting for the request" });
 }
 
 static void on_closed(void *context, const char *why)

@@ -1,6 +1,6 @@
 /* The web page's files, embedded when chaffd is built. */
-#ifndef WEB_ASSETS_H
-#define WEB_ASSETS_H
+#ifndef DAEMON_WEB_ASSETS_H
+#define DAEMON_WEB_ASSETS_H
 #include "base/span.h"
 
 /* The page needs no more than this: it has no inline script or style, and builds no HTML from
@@ -20,6 +20,4 @@ struct web_asset {
 extern const struct web_asset web_assets[];
 extern const size_t web_asset_count;
 
-/* The file at this path of a URL, or NULL. */
-const struct web_asset *web_asset_find(const char *path);
 #endif

@@ -25,11 +25,8 @@ web_files = files(
   'widgets.js',
 )
 
-web_sources = [
-  files('assets.c'),
-  custom_target('web-files',
-    input: web_files,
-    output: 'files.c',
-    command: [find_program('embed.sh'), '@INPUT@'],
-    capture: true),
-]
+web_sources = custom_target('web-files',
+  input: web_files,
+  output: 'files.c',
+  command: [find_program('embed.sh'), '@INPUT@'],
+  capture: true)

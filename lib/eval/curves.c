@@ -1,4 +1,4 @@
-#include "eval/curves.h"
+#include "eval/summary.h"
 
 #include <math.h>
 #include <stdio.h>

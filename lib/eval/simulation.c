@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
+#include "base/array.h"
 #include "filter/query.h"
 
 #define USER "reader@example.org"
@@ -18,7 +18,6 @@
 
 /* Feedback that is not yet due. */
 struct pending {
-    STAILQ_ENTRY(pending) link;
     int64_t due;
     struct sample *sample;
     enum label label;
@@ -31,7 +30,7 @@ struct simulation {
     char folder[CONFIG_TEXT_SIZE];
     _Atomic int64_t delivered;
     uint64_t random;
-    STAILQ_HEAD(, pending) queue;
+    ARRAY_OF(struct pending) queue; /* the first counts.taught of them have been given */
     struct simulation_counts counts;
 };
 
@@ -84,19 +83,10 @@ struct simulation *simulation_open(const struct config *config, const struct fee
         return NULL;
     simulation->mode = *mode;
     simulation->random = mode->seed;
-    STAILQ_INIT(&simulation->queue);
     if (make_folder(simulation, err) && open_filter(simulation, *config, err))
         return simulation;
     simulation_close(simulation);
     return NULL;
-}
-
-static void drop_first_pending(struct simulation *simulation)
-{
-    struct pending *first = STAILQ_FIRST(&simulation->queue);
-    STAILQ_REMOVE_HEAD(&simulation->queue, link);
-    sample_free(first->sample);
-    free(first);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -109,8 +99,9 @@ void simulation_close(struct simulation *simulation)
 {
     if (simulation == NULL)
         return;
-    while (!STAILQ_EMPTY(&simulation->queue))
-        drop_first_pending(simulation);
+    for (size_t i = simulation->counts.taught; i < simulation->queue.count; i++)
+        sample_free(simulation->queue.items[i].sample);
+    array_free(&simulation->queue);
     filter_close(simulation->filter);
     if (simulation->folder[0] != '\0')
         nftw(simulation->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
@@ -166,24 +157,23 @@ static bool queue_feedback(struct simulation *simulation, struct sample *sample,
         sample_free(sample);
         return true;
     }
-    struct pending *pending = malloc(sizeof *pending);
-    if (pending == NULL) {
-        sample_free(sample);
-        return error_no_memory(err);
-    }
-    *pending = (struct pending){ .due = simulation->delivered + (first ? 0 : mode->delay),
-                                 .sample = sample,
-                                 .label = spam ? LABEL_SPAM : LABEL_HAM,
-                                 .imported = first || !mode->errors_only };
-    STAILQ_INSERT_TAIL(&simulation->queue, pending, link);
-    return true;
+    const struct pending pending = { .due = simulation->delivered + (first ? 0 : mode->delay),
+                                     .sample = sample,
+                                     .label = spam ? LABEL_SPAM : LABEL_HAM,
+                                     .imported = first || !mode->errors_only };
+    if (array_add(&simulation->queue, pending))
+        return true;
+    sample_free(sample);
+    return error_no_memory(err);
 }
 
 static bool give_due_feedback(struct simulation *simulation, struct error *err)
 {
-    const struct pending *next;
-    while ((next = STAILQ_FIRST(&simulation->queue)) != NULL &&
-           next->due <= simulation->delivered) {
+    for (size_t *taught = &simulation->counts.taught; *taught < simulation->queue.count;
+         ++*taught) {
+        const struct pending *next = &simulation->queue.items[*taught];
+        if (next->due > simulation->delivered)
+            break;
         const struct feedback_request request = { next->imported ? NULL : USER, next->label,
                                                   next->sample,
                                                   .source = next->imported ? SOURCE_IMPORT
@@ -191,8 +181,7 @@ static bool give_due_feedback(struct simulation *simulation, struct error *err)
         struct feedback_result result;
         if (!filter_feedback(simulation->filter, &request, &result, err))
             return false;
-        simulation->counts.taught++;
-        drop_first_pending(simulation);
+        sample_free(next->sample);
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #define EVAL_SUMMARY_H
 #include <jansson.h>
 
+#include "base/buf.h"
 #include "eval/simulation.h"
 #include "model/measure.h"
 
@@ -21,4 +22,8 @@ json_t *summary_rate(size_t hits, size_t count, double scale);
 
 /* Each result's label and the ensemble's score. The caller frees them. NULL without memory. */
 struct scored *summary_scores(const struct simulated *results, size_t count);
+
+/* Appends an SVG document with the ROC and learning curves. The rows are in the order judged. False
+ * without both classes or memory. */
+bool curves_draw(struct buf *svg, const struct scored *rows, size_t count);
 #endif

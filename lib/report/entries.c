@@ -112,7 +112,7 @@ static unsigned kinds_to_list(const struct report_scope *scope, const struct ent
 }
 
 json_t *report_entries(struct filter *filter, const struct report_scope *scope,
-                       const struct entry_search *search, const struct report_page *page,
+                       const struct entry_search *search, struct report_page page,
                        struct error *err)
 {
     struct entry_listing listing = { .filter = filter,

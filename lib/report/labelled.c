@@ -1,7 +1,6 @@
-#include "report/labelled.h"
+#include "report/parts.h"
 
 #include "base/map.h"
-#include "report/parts.h"
 
 struct callback {
     struct filter *filter;

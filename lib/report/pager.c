@@ -3,26 +3,25 @@
 #include <sodium.h>
 
 #include "base/text.h"
-#include "report/parts.h"
 
 #define KEY_BASE64 sodium_base64_VARIANT_URLSAFE_NO_PADDING
 
-static bool start(struct pager *pager, const struct report_page *page, bool cursor_is_valid,
+static bool start(struct pager *pager, struct report_page page, bool cursor_is_valid,
                   struct error *err)
 {
-    if (page->limit > REPORT_MAX_PAGE)
+    if (page.limit > REPORT_MAX_PAGE)
         return error_set(err, ERROR_INVALID, "a page holds at most %d items", REPORT_MAX_PAGE);
     if (!cursor_is_valid)
         return error_set(err, ERROR_INVALID, "the cursor is not one that this list gave");
-    pager->limit = page->limit != 0 ? page->limit : REPORT_DEFAULT_PAGE;
+    pager->limit = page.limit != 0 ? page.limit : REPORT_DEFAULT_PAGE;
     pager->items = json_array();
     return true;
 }
 
-bool pager_open(struct pager *pager, const struct report_page *page, int64_t *cursor, size_t count,
+bool pager_open(struct pager *pager, struct report_page page, int64_t *cursor, size_t count,
                 struct error *err)
 {
-    struct span rest = span_of(page->cursor);
+    struct span rest = span_of(page.cursor);
     bool first_page = rest.len == 0, valid = true;
     *pager = (struct pager){ 0 };
     for (size_t i = 0; i < count; i++) {
@@ -38,9 +37,9 @@ bool pager_has_room(struct pager *pager)
     return !pager->more;
 }
 
-bool pager_open_keyed(struct pager *pager, const struct report_page *page, struct error *err)
+bool pager_open_keyed(struct pager *pager, struct report_page page, struct error *err)
 {
-    struct span cursor = span_of(page->cursor);
+    struct span cursor = span_of(page.cursor);
     *pager = (struct pager){ 0 };
     bool valid = cursor.len == 0 ||
                  sodium_base642bin((unsigned char *)pager->key, sizeof pager->key - 1, cursor.data,

@@ -16,14 +16,14 @@ struct pager {
 
 /* For a source that can start at the cursor, which is `count` numbers parted by dots, or zeros for
  * the first page. It must offer one item more than `limit`, if there is one. */
-bool pager_open(struct pager *pager, const struct report_page *page, int64_t *cursor, size_t count,
+bool pager_open(struct pager *pager, struct report_page page, int64_t *cursor, size_t count,
                 struct error *err);
 
 /* Call when such a source offers an item. Unless the page is full, write `cursor` and add it. */
 bool pager_has_room(struct pager *pager);
 
 /* For a source that offers all its items, with keys that rise in strcmp() order. */
-bool pager_open_keyed(struct pager *pager, const struct report_page *page, struct error *err);
+bool pager_open_keyed(struct pager *pager, struct report_page page, struct error *err);
 
 /* Whether the item with this key belongs on the page. If so, add it. */
 bool pager_wants(struct pager *pager, const char *key);

@@ -28,4 +28,20 @@ json_t *evidence_json(struct filter *filter, const char *user, const struct samp
 /* Its "similar", nearest first, among one user's labels or with NULL everyone's. */
 json_t *similar_json(struct filter *filter, const char *user, const struct sample *sample,
                      struct error *err);
+
+/* The newest messages that people have labelled: what `top` ranks and explanations compare with. */
+#define LABELLED_PER_CLASS 5000
+#define LABELLED_MAX_SEARCHED 200000 /* ledger entries that are looked at to find them */
+
+/* Both last for the call. Return false only without memory. */
+typedef bool labelled_fn(void *context, const struct entry *entry, const struct sample *sample);
+
+/* Each message once, by its newest current label, newest first; silence does not count. `user` is
+ * NULL for everyone. */
+bool labelled_each(struct filter *filter, const char *user, labelled_fn *each, void *context,
+                   struct error *err);
+
+/* One of them again, unless it has been erased meanwhile. */
+bool labelled_read(struct filter *filter, int64_t entry, labelled_fn *each, void *context,
+                   struct error *err);
 #endif

@@ -13,22 +13,22 @@ struct counting {
 };
 
 /* NULL outside the period, as for the records of a clock that was ahead. */
-static struct day_counts *find_day(struct period *period, int64_t day)
+static int64_t *find_day(struct period *period, int64_t day)
 {
     int64_t index = day - period->first_day;
 
-    return index >= 0 && index < period->day_count ? &period->days[index] : NULL;
+    return index >= 0 && index < period->day_count ? period->days[index] : NULL;
 }
 
 static void count_site_day(void *context, const struct traffic_day *traffic)
 {
     struct period *period = context;
-    struct day_counts *day = find_day(period, traffic->day);
+    int64_t *day = find_day(period, traffic->day);
 
     if (day == NULL)
         return;
     for (size_t i = 0; i < VERDICT_COUNT; i++)
-        day->verdicts[i] += traffic->verdicts[i];
+        day[i] += traffic->verdicts[i];
     for (size_t i = 0; i < TRAFFIC_BUCKETS; i++)
         period->distribution[i] += traffic->buckets[i];
 }
@@ -37,13 +37,13 @@ static bool count_scan(void *context, const struct scan_record *record)
 {
     struct counting *counting = context;
     const struct scan_recipient *recipient = scan_recipient(record, counting->user);
-    struct day_counts *day = find_day(counting->period, record->time / WHEN_DAY);
+    int64_t *day = find_day(counting->period, record->time / WHEN_DAY);
 
     if (++counting->scans > STATS_MAX_SCANS)
         return false;
     if (recipient != NULL && day != NULL) {
         size_t bucket = (size_t)(recipient->judgement.probability * TRAFFIC_BUCKETS);
-        day->verdicts[recipient->judgement.verdict]++;
+        day[recipient->judgement.verdict]++;
         counting->period->distribution[bucket < TRAFFIC_BUCKETS ? bucket : TRAFFIC_BUCKETS - 1]++;
     }
     return true;
@@ -54,14 +54,14 @@ static bool count_scan(void *context, const struct scan_record *record)
 static bool count_report(void *context, const struct entry *entry)
 {
     struct counting *counting = context;
-    struct day_counts *day = find_day(counting->period, entry->time / WHEN_DAY);
+    int64_t *day = find_day(counting->period, entry->time / WHEN_DAY);
 
     if (++counting->reports > STATS_MAX_REPORTS)
         return false;
     if (day != NULL && feedback_is_current(counting->filter, entry)) {
-        day->reports++;
-        day->false_positives += entry->label == LABEL_HAM && entry->was == VERDICT_SPAM;
-        day->misses += entry->label == LABEL_SPAM && entry->was != VERDICT_SPAM;
+        day[COUNT_REPORTS]++;
+        day[COUNT_FALSE_POSITIVES] += entry->label == LABEL_HAM && entry->was == VERDICT_SPAM;
+        day[COUNT_MISSES] += entry->label == LABEL_SPAM && entry->was != VERDICT_SPAM;
     }
     return true;
 }
@@ -87,45 +87,26 @@ bool period_count(struct period *period, struct filter *filter, const char *user
                            : filter_traffic(filter, count_site_day, period, err);
 
     ok = ok && filter_read_ledger(filter, &reports, count_report, &counting, err);
+    for (int64_t day = 0; day < days; day++)
+        for (size_t i = 0; i < DAY_COUNTS; i++)
+            period->total[i] += period->days[day][i];
     period->cut_short =
         !ok || counting.scans > STATS_MAX_SCANS || counting.reports > STATS_MAX_REPORTS;
     return ok;
 }
 
-static struct day_counts total(const struct period *period)
+static json_t *counts_json(const int64_t counts[DAY_COUNTS])
 {
-    struct day_counts sum = { 0 };
-
-    for (int64_t i = 0; i < period->day_count; i++) {
-        const struct day_counts *day = &period->days[i];
-        for (size_t verdict = 0; verdict < VERDICT_COUNT; verdict++)
-            sum.verdicts[verdict] += day->verdicts[verdict];
-        sum.reports += day->reports;
-        sum.false_positives += day->false_positives;
-        sum.misses += day->misses;
-    }
-    return sum;
-}
-
-int64_t period_scans(const struct period *period)
-{
-    struct day_counts sum = total(period);
-
-    return sum.verdicts[VERDICT_HAM] + sum.verdicts[VERDICT_UNSURE] + sum.verdicts[VERDICT_SPAM];
-}
-
-static json_t *counts_json(const struct day_counts *counts)
-{
-    return json_pack("{sI sI sI sI sI sI}", "ham", (json_int_t)counts->verdicts[VERDICT_HAM],
-                     "unsure", (json_int_t)counts->verdicts[VERDICT_UNSURE], "spam",
-                     (json_int_t)counts->verdicts[VERDICT_SPAM], "reports",
-                     (json_int_t)counts->reports, "false_positives",
-                     (json_int_t)counts->false_positives, "misses", (json_int_t)counts->misses);
+    static const char *const names[DAY_COUNTS] = { "ham",     "unsure",          "spam",
+                                                   "reports", "false_positives", "misses" };
+    json_t *json = json_object();
+    for (size_t i = 0; i < DAY_COUNTS; i++)
+        json = report_merge(json, json_pack("{sI}", names[i], (json_int_t)counts[i]));
+    return json;
 }
 
 json_t *period_json(const struct period *period)
 {
-    struct day_counts sum = total(period);
     json_t *days = json_array();
     json_t *distribution = json_array();
 
@@ -133,13 +114,13 @@ json_t *period_json(const struct period *period)
         char time[WHEN_TEXT_SIZE];
         when_format((period->first_day + i) * WHEN_DAY, time);
         report_append(&days, report_merge(json_pack("{ss%}", "day", time, strcspn(time, "T")),
-                                          counts_json(&period->days[i])));
+                                          counts_json(period->days[i])));
     }
     for (size_t i = 0; i < TRAFFIC_BUCKETS; i++)
         report_append(&distribution, json_integer(period->distribution[i]));
 
     json_t *whole =
         json_pack("{sI sb}", "days", (json_int_t)period->day_count, "complete", !period->cut_short);
-    return json_pack("{so so so}", "days", days, "period", report_merge(whole, counts_json(&sum)),
-                     "distribution", distribution);
+    return json_pack("{so so so}", "days", days, "period",
+                     report_merge(whole, counts_json(period->total)), "distribution", distribution);
 }

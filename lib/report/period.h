@@ -6,14 +6,17 @@
 #define STATS_MAX_REPORTS 50000 /* the newest that are counted */
 #define STATS_MAX_SCANS 20000   /* the newest of one user that are counted */
 
-struct day_counts {
-    int64_t verdicts[VERDICT_COUNT];
-    int64_t reports, false_positives, misses;
+/* What is counted for each day: first each verdict, then these. */
+enum {
+    COUNT_REPORTS = VERDICT_COUNT,
+    COUNT_FALSE_POSITIVES,
+    COUNT_MISSES,
+    DAY_COUNTS
 };
 
 struct period {
     int64_t first_day, day_count;
-    struct day_counts days[STATS_MAX_DAYS];
+    int64_t days[STATS_MAX_DAYS][DAY_COUNTS], total[DAY_COUNTS];
     int64_t distribution[TRAFFIC_BUCKETS];
     bool cut_short;
 };
@@ -21,8 +24,6 @@ struct period {
 /* Fills a zeroed period that ends today, for one user or with NULL for the site. */
 bool period_count(struct period *period, struct filter *filter, const char *user, int64_t now,
                   int64_t days, struct error *err);
-
-int64_t period_scans(const struct period *period);
 
 /* The members "days", "period" and "distribution" of STATS. */
 json_t *period_json(const struct period *period);

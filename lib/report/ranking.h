@@ -3,7 +3,6 @@
 #ifndef REPORT_RANKING_H
 #define REPORT_RANKING_H
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 enum criterion {

@@ -44,12 +44,11 @@ struct scan_search {
 
 /* A page of ENTRY, newest first. Only the admin sees batches and undos. */
 json_t *report_entries(struct filter *filter, const struct report_scope *scope,
-                       const struct entry_search *search, const struct report_page *page,
+                       const struct entry_search *search, struct report_page page,
                        struct error *err);
 /* A page of SCAN, newest first. */
 json_t *report_scans(struct filter *filter, const struct report_scope *scope,
-                     const struct scan_search *search, const struct report_page *page,
-                     struct error *err);
+                     const struct scan_search *search, struct report_page page, struct error *err);
 /* The EXPLANATION of a scan: ERROR_MISSING unless the scope has one with this id. Or that of a raw
  * message; if the scope has a scan of it, that is explained, since it knows the envelope. */
 json_t *report_explain(struct filter *filter, const struct report_scope *scope, const char *id,

@@ -72,8 +72,7 @@ static const char *unless_empty(const char *text)
 }
 
 json_t *report_scans(struct filter *filter, const struct report_scope *scope,
-                     const struct scan_search *search, const struct report_page *page,
-                     struct error *err)
+                     const struct scan_search *search, struct report_page page, struct error *err)
 {
     struct scan_listing listing = { .filter = filter, .scope = scope };
     struct buf message_id = { 0 };

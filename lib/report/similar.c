@@ -3,7 +3,6 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "report/labelled.h"
 #include "report/neighbours.h"
 #include "report/parts.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/parts.h"
+#include "base/array.h"
 #include "report/period.h"
 #include "report/warnings.h"
 
@@ -16,8 +16,7 @@ struct stats {
     int64_t days;
     struct period period;
     struct site_facts facts;
-    struct user_info busiest[STATS_MAX_USERS];
-    size_t busiest_count;
+    ARRAY_OF(struct user_info) labellers;
     json_t *nodes;
 };
 
@@ -92,37 +91,33 @@ static json_t *user_stats(struct stats *stats, const char *user, struct error *e
     filter_user(stats->filter, user, &account);
 
     double own = account.settings.threshold;
-    struct counters counters = { period_scans(&stats->period), account.spam, account.ham,
-                                 account.last_feedback, stats->facts.status.trained };
+    const int64_t *total = stats->period.total;
+    struct counters counters = { total[VERDICT_HAM] + total[VERDICT_UNSURE] + total[VERDICT_SPAM],
+                                 account.spam, account.ham, account.last_feedback,
+                                 stats->facts.status.trained };
     return or_no_memory(common_json(stats, counters, own > 0 ? own : stats->config.policy.spam),
                         err);
 }
 
-static int64_t labels_of(const struct user_info *account)
+static int most_labels_first(const void *left, const void *right)
 {
-    return account->spam + account->ham;
+    const struct user_info *a = left, *b = right;
+    int64_t more = b->spam + b->ham - a->spam - a->ham;
+    return more != 0 ? (more > 0) - (more < 0) : strcmp(a->user, b->user);
 }
 
 static void note_account(void *context, const struct user_info *account)
 {
     struct stats *stats = context;
     struct site_facts *facts = &stats->facts;
-    size_t place = stats->busiest_count;
 
     /* Making them personal-only is the cure, so it ends the warning. */
     if (account->contrarian && !account->settings.personal_only &&
         facts->contrarian_count < WARN_MAX_CONTRARIANS)
         memcpy(facts->contrarians[facts->contrarian_count++], account->user, USER_SIZE);
 
-    while (place > 0 && labels_of(&stats->busiest[place - 1]) < labels_of(account))
-        place--;
-    if (place == STATS_MAX_USERS || labels_of(account) == 0)
-        return;
-    if (stats->busiest_count < STATS_MAX_USERS)
-        stats->busiest_count++;
-    memmove(&stats->busiest[place + 1], &stats->busiest[place],
-            (stats->busiest_count - 1 - place) * sizeof *account);
-    stats->busiest[place] = *account;
+    if (account->spam + account->ham > 0)
+        array_add(&stats->labellers, *account);
 }
 
 static json_t *sizes_json(const struct site_facts *facts)
@@ -140,14 +135,14 @@ static json_t *sizes_json(const struct site_facts *facts)
                      (json_int_t)usage->free_disk_bytes);
 }
 
-static json_t *site_json(const struct stats *stats)
+static json_t *site_json(struct stats *stats)
 {
     const struct filter_status *status = &stats->facts.status;
     json_t *json = common_json(stats, site_counters(status), stats->config.policy.spam);
-    json_t *busiest = json_array();
-
-    for (size_t i = 0; i < stats->busiest_count; i++)
-        report_append(&busiest, report_user(&stats->busiest[i]));
+    json_t *busiest = stats->labellers.failed ? NULL : json_array();
+    array_sort(&stats->labellers, most_labels_first);
+    for (size_t i = 0; i < stats->labellers.count && i < STATS_MAX_USERS; i++)
+        report_append(&busiest, report_user(&stats->labellers.items[i]));
     json = report_merge(json, sizes_json(&stats->facts));
     return report_merge(json,
                         json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION,
@@ -170,6 +165,7 @@ static json_t *site_stats(struct stats *stats, struct error *err)
         json = or_no_memory(site_json(stats), err);
     stats->facts.read_error = NULL;
     json_decref(stats->nodes);
+    array_free(&stats->labellers);
     return json;
 }
 

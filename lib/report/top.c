@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/map.h"
-#include "report/labelled.h"
 #include "report/parts.h"
 
 #define TOP_DEFAULT_LIMIT 30

@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-#include "report/parts.h"
-
 #define MEGABYTE (INT64_C(1) << 20)
 
-static json_t *warning(const char *code, json_t *text, const char *fix)
+/* Takes over the text. Only a warning about one user has `user`. */
+static void warn(json_t **list, const char *code, json_t *text, const char *fix, const char *user)
 {
-    return json_pack("{ss so ss}", "code", code, "text", text, "fix", fix);
+    report_append(
+        list, json_pack("{ss so ss ss*}", "code", code, "text", text, "fix", fix, "user", user));
 }
 
 static void warn_of_store(json_t **list, const struct site_facts *facts)
@@ -17,42 +17,30 @@ static void warn_of_store(json_t **list, const struct site_facts *facts)
     const char *check_store = "Check the disk, and PostgreSQL if it is used; run chaffctl doctor.";
 
     if (facts->status.store_error.text[0] != '\0')
-        report_append(list, warning("store_failing",
-                                    json_sprintf("The database cannot be written: %s.",
-                                                 facts->status.store_error.text),
-                                    check_store));
+        warn(list, "store_failing",
+             json_sprintf("The database cannot be written: %s.", facts->status.store_error.text),
+             check_store, NULL);
     if (facts->read_error != NULL)
-        report_append(list,
-                      warning("store_unreadable",
-                              json_sprintf("The database cannot be read: %s.", facts->read_error),
-                              check_store));
+        warn(list, "store_unreadable",
+             json_sprintf("The database cannot be read: %s.", facts->read_error), check_store,
+             NULL);
     else if (usage->free_disk_bytes < WARN_FREE_BYTES ||
              usage->free_disk_bytes < usage->database_bytes)
-        report_append(list, warning("low_disk",
-                                    json_sprintf("Only %" PRId64 " MB are free on the disk.",
-                                                 usage->free_disk_bytes / MEGABYTE),
-                                    "Free some space, or lower history.max_size."));
+        warn(list, "low_disk",
+             json_sprintf("Only %" PRId64 " MB are free on the disk.",
+                          usage->free_disk_bytes / MEGABYTE),
+             "Free some space, or lower history.max_size.", NULL);
     if (facts->status.history_dropped > 0)
-        report_append(list, warning("history_dropped",
-                                    json_sprintf("Scans left out of history since the start: "
-                                                 "%" PRId64 ". They were judged as usual.",
-                                                 facts->status.history_dropped),
-                                    "Check that the disk is neither full nor too slow."));
+        warn(list, "history_dropped",
+             json_sprintf("Scans left out of history since the start: "
+                          "%" PRId64 ". They were judged as usual.",
+                          facts->status.history_dropped),
+             "Check that the disk is neither full nor too slow.", NULL);
     if (facts->nodes_behind > 0)
-        report_append(list,
-                      warning("node_behind",
-                              json_sprintf("Servers that lack %d or more ledger entries: %zu.",
-                                           WARN_NODE_LAG, facts->nodes_behind),
-                              "Check that each runs and can reach PostgreSQL."));
-}
-
-static json_t *contrarian_warning(const char *user)
-{
-    return report_merge(
-        warning("contrarian",
-                json_sprintf("Many reports of %s go against everyone else's labels.", user),
-                "Look at their reports; undo them, or set the user to personal-only."),
-        json_pack("{so}", "user", report_text(user)));
+        warn(list, "node_behind",
+             json_sprintf("Servers that lack %d or more ledger entries: %zu.", WARN_NODE_LAG,
+                          facts->nodes_behind),
+             "Check that each runs and can reach PostgreSQL.", NULL);
 }
 
 static json_t *quiet_text(const struct site_facts *facts)
@@ -70,24 +58,26 @@ static void warn_of_learning(json_t **list, const struct site_facts *facts)
     const struct filter_status *status = &facts->status;
 
     for (size_t i = 0; i < facts->contrarian_count; i++)
-        report_append(list, contrarian_warning(facts->contrarians[i]));
+        warn(list, "contrarian",
+             json_sprintf("Many reports of %s go against everyone else's labels.",
+                          facts->contrarians[i]),
+             "Look at their reports; undo them, or set the user to personal-only.",
+             facts->contrarians[i]);
     if (!status->trained)
-        report_append(list,
-                      warning("untrained",
-                              json_sprintf("The site's model has learned %" PRId64
-                                           " spam and %" PRId64 " ham, and needs %" PRId64
-                                           " of each before it calls anything spam.",
-                                           status->counts.site[LABEL_SPAM],
-                                           status->counts.site[LABEL_HAM], facts->min_learned),
-                              "Teach it from your mailboxes with chaffctl import."));
+        warn(list, "untrained",
+             json_sprintf("The site's model has learned %" PRId64 " spam and %" PRId64
+                          " ham, and needs %" PRId64 " of each before it calls anything spam.",
+                          status->counts.site[LABEL_SPAM], status->counts.site[LABEL_HAM],
+                          facts->min_learned),
+             "Teach it from your mailboxes with chaffctl import.", NULL);
     if (status->scanned > 0 && facts->now - status->counts.last_feedback >= WARN_QUIET_TIME)
-        report_append(list, warning("no_feedback", quiet_text(facts),
-                                    "Check the feedback hook with chaffctl doctor."));
+        warn(list, "no_feedback", quiet_text(facts),
+             "Check the feedback hook with chaffctl doctor.", NULL);
     if (status->needs_retrain)
-        report_append(list, warning("needs_retrain",
-                                    json_string("The learning settings have changed since the "
-                                                "model was built."),
-                                    "Run chaffctl retrain."));
+        warn(list, "needs_retrain",
+             json_string("The learning settings have changed since the "
+                         "model was built."),
+             "Run chaffctl retrain.", NULL);
 }
 
 json_t *warnings_json(const struct site_facts *facts)

@@ -20,21 +20,6 @@ bool history_write(struct store *store, const struct scan_record *const *records
 bool history_trim(struct store *store, int64_t before, int64_t max_bytes, bool *more,
                   struct error *err);
 
-/* Zeroed members do not narrow the query. */
-struct history_query {
-    const struct digest *id, *fingerprint;
-    const char *user, *queue_id, *message_id;
-    const char *sender;             /* a part of the sender, in any letter case */
-    const char *text;               /* a part of the sender or the subject, likewise */
-    unsigned verdicts;              /* bits: 1 << verdict; the user's own if one is named */
-    int64_t since, until;           /* since <= time < until */
-    int64_t past_time, past_serial; /* for paging: go on after this record */
-    size_t limit;
-    bool oldest_first;
-    bool without_samples;
-    bool local; /* this node's scans suffice: do not ask PostgreSQL */
-};
-
 /* The record lasts for the call. Return false to stop early, which is no error. */
 typedef bool history_fn(void *context, const struct scan_record *record);
 

@@ -33,8 +33,7 @@ static bool prepare_walk(struct walk *walk, const struct history_query *query, s
         return true;
     struct buf *sql = &walk->sql;
     const char *holds = pattern_operator(walk->db);
-    bool keyed = scan_query_key(query->id, query->fingerprint, query->user, query->queue_id,
-                                query->message_id, &walk->key);
+    bool keyed = scan_query_key(query, &walk->key);
     const char *place = keyed ? "k.place" : "h.place";
     buf_printf(sql, "SELECT " SCAN_COLUMNS "%s FROM %s %s > ?1 AND %s < ?2",
                query->without_samples ? SCAN_NO_SAMPLE : SCAN_SAMPLE,

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "eval/curves.h"
 #include "eval/summary.h"
 #include "mailbox/index.h"
 #include "mailbox/input.h"

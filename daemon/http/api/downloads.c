@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "daemon/http/api/handlers.h"
-#include "filter/query.h"
 #include "filter/revise.h"
 
 #define FILE_PREFIX "download-"

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Prints the C definition of openapi.h for the file given.
+# Prints the C definition of openapi_document for the file given.
 set -eu
 
-echo '#include "daemon/http/api/openapi.h"'
+echo '#include "daemon/http/api/handlers.h"'
 echo 'static const unsigned char bytes[] = {'
 od -An -v -tu1 "$1" | sed 's/[0-9][0-9]*/&,/g'
 echo '};'

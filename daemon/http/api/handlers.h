@@ -5,6 +5,7 @@
 #include "daemon/http/route.h"
 
 extern const struct route_table api_routes;
+extern const struct span openapi_document; /* openapi.json, embedded when chaffd is built */
 
 /* messages.c */
 handler_fn handle_check, handle_feedback, handle_batch_open, handle_bulk;

@@ -27,12 +27,11 @@ bool handle_lists(struct request *request, struct error *err)
 {
     char owner[USER_SIZE];
     bool everyone = request_is_admin(request) && !params_has(&request->params, PARAM_OWNER);
-    struct report_page page = request_page(request);
     struct pager pager;
-    if (!read_owner(request, owner, err) || !pager_open_keyed(&pager, &page, err))
+    if (!read_owner(request, owner, err) || !pager_open_keyed(&pager, request_page(request), err))
         return false;
     bool listed = filter_lists(request->filter, everyone ? NULL : owner, list_entry, &pager, err);
-    return reply_report(&request->reply, pager_close(&pager, listed, err), err);
+    return reply_report(request, pager_close(&pager, listed, err), err);
 }
 
 bool handle_list_add(struct request *request, struct error *err)
@@ -45,7 +44,7 @@ bool handle_list_add(struct request *request, struct error *err)
         .unauthenticated = request_number(request, PARAM_UNAUTHENTICATED),
     };
     return read_owner(request, owner, err) && filter_list_add(request->filter, &entry, err) &&
-           reply_json(&request->reply, report_list_entry(&entry), err);
+           reply_json(request, report_list_entry(&entry), err);
 }
 
 bool handle_list_remove(struct request *request, struct error *err)
@@ -54,5 +53,5 @@ bool handle_list_remove(struct request *request, struct error *err)
     const char *sender = request_text(request, PARAM_SENDER);
     return read_owner(request, owner, err) &&
            filter_list_remove(request->filter, owner, sender, err) &&
-           reply_json(&request->reply, json_pack("{s:o}", "removed", report_text(sender)), err);
+           reply_json(request, json_pack("{s:o}", "removed", report_text(sender)), err);
 }

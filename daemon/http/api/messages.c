@@ -19,7 +19,7 @@ bool handle_check(struct request *request, struct error *err)
     answer = report_merge(answer, report_judgement(&result->judgement));
     answer = report_merge(
         answer, json_pack("{s:b, s:b}", "truncated", result->truncated, "shadow", result->shadow));
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }
 
 bool handle_feedback(struct request *request, struct error *err)
@@ -32,7 +32,7 @@ bool handle_feedback(struct request *request, struct error *err)
                   "before", result->before.score, "after", result->after.score, "probability",
                   result->after.probability, "verdict", verdict_names[result->after.verdict],
                   "entry", report_id(result->entry));
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }
 
 bool handle_batch_open(struct request *request, struct error *err)
@@ -41,11 +41,11 @@ bool handle_batch_open(struct request *request, struct error *err)
     int64_t batch;
     return filter_open_batch(request->filter, SOURCE_IMPORT, note != NULL ? note : "", &batch,
                              err) &&
-           reply_json(&request->reply, json_pack("{s:I}", "batch", (json_int_t)batch), err);
+           reply_json(request, json_pack("{s:I}", "batch", (json_int_t)batch), err);
 }
 
 bool handle_bulk(struct request *request, struct error *err)
 {
     int64_t batch = request_number(request, PARAM_BATCH);
-    return reply_report(&request->reply, bulk_learn(request->bulk, batch, err), err);
+    return reply_report(request, bulk_learn(request->bulk, batch, err), err);
 }

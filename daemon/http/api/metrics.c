@@ -1,20 +1,20 @@
 /* /metrics, in Prometheus's text format. No label holds anything from mail or users. */
 #include "base/text.h"
-#include "daemon/core/intake.h"
-#include "daemon/core/workers.h"
 #include "daemon/dovecot/spool.h"
 #include "daemon/http/api/handlers.h"
-#include "filter/query.h"
 
-static void describe(struct buf *out, const char *name, const char *type, const char *help)
+/* By Prometheus's convention, the end of a name gives its type. */
+static void describe(struct buf *out, const char *name, const char *help)
 {
+    const char *type = span_ends(span_of(name), "_total")              ? "counter"
+                       : span_ends(span_of(name), "_duration_seconds") ? "histogram"
+                                                                       : "gauge";
     buf_printf(out, "# HELP chaffd_%s %s\n# TYPE chaffd_%s %s\n", name, help, name, type);
 }
 
-static void add_single(struct buf *out, const char *name, const char *type, const char *help,
-                       int64_t value)
+static void add_single(struct buf *out, const char *name, const char *help, int64_t value)
 {
-    describe(out, name, type, help);
+    describe(out, name, help);
     buf_printf(out, "chaffd_%s %lld\n", name, (long long)value);
 }
 
@@ -25,10 +25,10 @@ struct series {
     size_t count;
 };
 
-static void add_series(struct buf *out, const char *name, const char *type, const char *help,
-                       struct series series, const int64_t *values)
+static void add_series(struct buf *out, const char *name, const char *help, struct series series,
+                       const int64_t *values)
 {
-    describe(out, name, type, help);
+    describe(out, name, help);
     for (size_t i = 0; i < series.count; i++)
         buf_printf(out, "chaffd_%s{%s=\"%s\"} %lld\n", name, series.label, series.names[i],
                    (long long)values[i]);
@@ -37,7 +37,7 @@ static void add_series(struct buf *out, const char *name, const char *type, cons
 static void add_latency(struct buf *out, const struct counters *counters)
 {
     const char *name = "scan_duration_seconds";
-    describe(out, name, "histogram", "Time from a message's last byte to its verdict.");
+    describe(out, name, "Time from a message's last byte to its verdict.");
     long long count = 0;
     for (size_t i = 0; i < LATENCY_BOUNDS; i++) {
         count += counters->latency[i];
@@ -51,7 +51,7 @@ static void add_latency(struct buf *out, const struct counters *counters)
 
 static void add_traffic(struct buf *out, const struct counters *counters)
 {
-    describe(out, "scans_total", "counter", "Messages judged.");
+    describe(out, "scans_total", "Messages judged.");
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
         for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
             buf_printf(out, "chaffd_scans_total{protocol=\"%s\",verdict=\"%s\"} %lld\n",
@@ -60,24 +60,24 @@ static void add_traffic(struct buf *out, const struct counters *counters)
     add_latency(out, counters);
 
     const struct series protocols = { "protocol", channel_names, CHANNEL_COUNT };
-    add_series(out, "unjudged_total", "counter", "Messages left unjudged for load, time or memory.",
-               protocols, counters->unjudged);
-    add_series(out, "protocol_errors_total", "counter", "Malformed or abandoned requests.",
-               protocols, counters->protocol_errors);
-    add_series(out, "connections", "gauge", "Open connections; Rspamd's clients count as http.",
-               protocols, counters->connections);
-    add_single(out, "refused_connections_total", "counter", "Connections turned away for load.",
+    add_series(out, "unjudged_total", "Messages left unjudged for load, time or memory.", protocols,
+               counters->unjudged);
+    add_series(out, "protocol_errors_total", "Malformed or abandoned requests.", protocols,
+               counters->protocol_errors);
+    add_series(out, "connections", "Open connections; Rspamd's clients count as http.", protocols,
+               counters->connections);
+    add_single(out, "refused_connections_total", "Connections turned away for load.",
                counters->refused_connections);
 }
 
 static void add_http(struct buf *out, const struct http_shared *shared)
 {
     static const char *const classes[] = { "2xx", "3xx", "4xx", "5xx" };
-    add_series(out, "http_replies_total", "counter", "HTTP replies.",
+    add_series(out, "http_replies_total", "HTTP replies.",
                (struct series){ "status", classes, COUNT_OF(classes) },
                &shared->replies[STATUS_CLASSES - COUNT_OF(classes)]);
-    add_single(out, "failed_sign_ins_total", "counter",
-               "Requests with an unknown, revoked or expired token.", shared->failed_sign_ins);
+    add_single(out, "failed_sign_ins_total", "Requests with an unknown, revoked or expired token.",
+               shared->failed_sign_ins);
 }
 
 static void add_queues(struct buf *out, struct server *server, const struct filter_status *status)
@@ -90,17 +90,16 @@ static void add_queues(struct buf *out, struct server *server, const struct filt
         refused[lane] = load.refused;
     }
     const struct series lanes = { "lane", lane_names, LANE_COUNT };
-    add_series(out, "jobs_queued", "gauge", "Jobs that wait for a worker.", lanes, queued);
-    add_series(out, "jobs_running", "gauge", "Jobs that a worker has.", lanes, running);
-    add_series(out, "jobs_refused_total", "counter", "Jobs refused by a full queue.", lanes,
-               refused);
+    add_series(out, "jobs_queued", "Jobs that wait for a worker.", lanes, queued);
+    add_series(out, "jobs_running", "Jobs that a worker has.", lanes, running);
+    add_series(out, "jobs_refused_total", "Jobs refused by a full queue.", lanes, refused);
 
     static const char *const queues[] = { "feedback", "history" };
     add_series(
-        out, "writes_queued", "gauge", "Records that wait to be written.",
+        out, "writes_queued", "Records that wait to be written.",
         (struct series){ "queue", queues, COUNT_OF(queues) },
         (const int64_t[]){ (int64_t)status->feedback_queue, (int64_t)status->history_queue });
-    add_single(out, "intake_bytes", "gauge", "Memory held by messages on their way in.",
+    add_single(out, "intake_bytes", "Memory held by messages on their way in.",
                (int64_t)intakes_bytes(server->intakes));
 }
 
@@ -108,42 +107,39 @@ static void add_spool(struct buf *out, struct spool *spool)
 {
     struct spool_stats stats;
     spool_stats(spool, &stats);
-    add_single(out, "spool_reports", "gauge", "Reports that wait in the hook's spool.",
-               stats.waiting);
-    add_single(out, "spool_oldest_timestamp_seconds", "gauge",
+    add_single(out, "spool_reports", "Reports that wait in the hook's spool.", stats.waiting);
+    add_single(out, "spool_oldest_timestamp_seconds",
                "When the oldest of them was made; 0 if none waits.", stats.oldest);
-    add_single(out, "spool_refused_total", "counter", "Spooled reports that were not accepted.",
+    add_single(out, "spool_refused_total", "Spooled reports that were not accepted.",
                stats.refused);
 }
 
 static void add_learning(struct buf *out, const struct filter_status *status)
 {
-    add_series(out, "feedback_total", "counter", "Feedback taken.",
+    add_series(out, "feedback_total", "Feedback taken.",
                (struct series){ "outcome", outcome_names, OUTCOME_COUNT }, status->outcomes);
-    add_single(out, "last_feedback_timestamp_seconds", "gauge",
-               "When feedback last came; 0 for never.", status->counts.last_feedback);
-    add_series(out, "learned_messages", "gauge", "Distinct messages with each label.",
+    add_single(out, "last_feedback_timestamp_seconds", "When feedback last came; 0 for never.",
+               status->counts.last_feedback);
+    add_series(out, "learned_messages", "Distinct messages with each label.",
                (struct series){ "label", &label_names[LABEL_HAM], LABEL_COUNT - LABEL_HAM },
                &status->counts.learned[LABEL_HAM]);
-    add_single(out, "users", "gauge", "Users with an account.", (int64_t)status->users);
-    add_single(out, "contrarian_users", "gauge", "Users whose reports go against everyone else's.",
+    add_single(out, "users", "Users with an account.", (int64_t)status->users);
+    add_single(out, "contrarian_users", "Users whose reports go against everyone else's.",
                (int64_t)status->contrarians);
-    add_single(out, "model_features", "gauge", "Features in the site's model.",
+    add_single(out, "model_features", "Features in the site's model.",
                (int64_t)status->model_features);
-    add_single(out, "model_bytes", "gauge", "Memory of the model.", (int64_t)status->model_bytes);
-    add_single(out, "model_trained", "gauge", "1 once it has seen enough of each class.",
-               status->trained);
-    add_single(out, "model_rebuilding", "gauge", "1 during a rebuild.", status->rebuilding);
-    add_single(out, "ledger_position", "gauge", "The last ledger entry in the model.",
+    add_single(out, "model_bytes", "Memory of the model.", (int64_t)status->model_bytes);
+    add_single(out, "model_trained", "1 once it has seen enough of each class.", status->trained);
+    add_single(out, "model_rebuilding", "1 during a rebuild.", status->rebuilding);
+    add_single(out, "ledger_position", "The last ledger entry in the model.",
                status->counts.position);
 }
 
 static void add_store(struct buf *out, const struct filter_status *status)
 {
-    add_single(out, "store_errors_total", "counter", "Writes that failed.", status->store_errors);
-    add_single(out, "store_failing", "gauge", "1 while writes fail.",
-               status->store_error.text[0] != '\0');
-    add_single(out, "history_dropped_total", "counter", "Scans that history could not keep.",
+    add_single(out, "store_errors_total", "Writes that failed.", status->store_errors);
+    add_single(out, "store_failing", "1 while writes fail.", status->store_error.text[0] != '\0');
+    add_single(out, "history_dropped_total", "Scans that history could not keep.",
                status->history_dropped);
 }
 
@@ -155,9 +151,9 @@ bool prepare_metrics(struct request *request)
     struct filter_status status;
     filter_status(request->filter, &status);
 
-    describe(out, "build_info", "gauge", "The version that runs.");
+    describe(out, "build_info", "The version that runs.");
     buf_add_text(out, "chaffd_build_info{version=\"" CHAFFD_VERSION "\"} 1\n");
-    add_single(out, "start_timestamp_seconds", "gauge", "When it started.", server->started);
+    add_single(out, "start_timestamp_seconds", "When it started.", server->started);
     add_traffic(out, &server->counters);
     add_http(out, request->shared);
     add_queues(out, server, &status);
@@ -176,13 +172,9 @@ static void add_node_sample(struct buf *out, const char *name, const char *node,
 {
     char printable[CONFIG_TEXT_SIZE];
     text_copy_printable(printable, sizeof printable, span_of(node));
-    buf_printf(out, "chaffd_%s{node=\"", name);
-    for (const char *c = printable; *c != '\0'; c++) {
-        if (*c == '"' || *c == '\\')
-            buf_add_char(out, '\\');
-        buf_add_char(out, *c);
-    }
-    buf_printf(out, "\"} %lld\n", (long long)value);
+    buf_printf(out, "chaffd_%s{node=", name);
+    text_add_quoted(out, printable);
+    buf_printf(out, "} %lld\n", (long long)value);
 }
 
 static void add_node(void *context, const struct store_node *node)
@@ -197,8 +189,8 @@ bool handle_metrics(struct request *request, struct error *err)
 {
     struct buf *out = &request->reply.text;
     struct node_series series = { 0 };
-    describe(&series.lag, "node_lag_entries", "gauge", "Ledger entries that a node lacks.");
-    describe(&series.seen, "node_seen_timestamp_seconds", "gauge", "When a node was last heard.");
+    describe(&series.lag, "node_lag_entries", "Ledger entries that a node lacks.");
+    describe(&series.seen, "node_seen_timestamp_seconds", "When a node was last heard.");
     struct error ignored;
     if (filter_nodes(request->filter, add_node, &series, &ignored) && !series.lag.failed &&
         !series.seen.failed) {

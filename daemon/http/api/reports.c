@@ -17,7 +17,6 @@ bool handle_ledger(struct request *request, struct error *err)
 {
     char user[USER_SIZE];
     struct report_scope scope;
-    struct report_page page = request_page(request);
     struct entry_search search = {
         .batch = request_number(request, PARAM_BATCH),
         .since = request_number(request, PARAM_SINCE),
@@ -26,15 +25,15 @@ bool handle_ledger(struct request *request, struct error *err)
         .sources = (unsigned)request_number(request, PARAM_SOURCES),
     };
     return read_scope(request, user, &scope, err) &&
-           reply_report(&request->reply,
-                        report_entries(request->filter, &scope, &search, &page, err), err);
+           reply_report(
+               request,
+               report_entries(request->filter, &scope, &search, request_page(request), err), err);
 }
 
 bool handle_history(struct request *request, struct error *err)
 {
     char user[USER_SIZE];
     struct report_scope scope;
-    struct report_page page = request_page(request);
     struct scan_search search = {
         .sender = request_text(request, PARAM_SENDER),
         .text = request_text(request, PARAM_SEARCH),
@@ -45,7 +44,8 @@ bool handle_history(struct request *request, struct error *err)
         .until = request_number(request, PARAM_UNTIL),
     };
     return read_scope(request, user, &scope, err) &&
-           reply_report(&request->reply, report_scans(request->filter, &scope, &search, &page, err),
+           reply_report(request,
+                        report_scans(request->filter, &scope, &search, request_page(request), err),
                         err);
 }
 
@@ -55,8 +55,7 @@ bool handle_explain_scan(struct request *request, struct error *err)
     struct report_scope scope;
     const char *id = request_text(request, PARAM_ID);
     return read_scope(request, user, &scope, err) &&
-           reply_report(&request->reply, report_explain(request->filter, &scope, id, NULL, err),
-                        err);
+           reply_report(request, report_explain(request->filter, &scope, id, NULL, err), err);
 }
 
 bool handle_explain_message(struct request *request, struct error *err)
@@ -65,7 +64,7 @@ bool handle_explain_message(struct request *request, struct error *err)
     struct report_scope scope;
     return read_scope(request, user, &scope, err) && request_needs_message(request, err) &&
            reply_report(
-               &request->reply,
+               request,
                report_explain(request->filter, &scope, NULL, request->submission->sample, err),
                err);
 }
@@ -106,27 +105,26 @@ bool handle_stats(struct request *request, struct error *err)
     if (!request_is_admin(request) && request->caller.role != ROLE_USER) {
         if (user[0] != '\0')
             return error_set(err, ERROR_DENIED, "this token may not read a user's statistics");
-        return reply_report(&request->reply, report_counters(request->filter, err), err);
+        return reply_report(request, report_counters(request->filter, err), err);
     }
     json_t *stats = report_stats(request->filter, user, request_number(request, PARAM_DAYS), err);
     if (stats != NULL && user[0] == '\0')
         stats = or_no_memory(report_merge(stats, describe_daemon(request)), err);
-    return reply_report(&request->reply, stats, err);
+    return reply_report(request, stats, err);
 }
 
 bool handle_top(struct request *request, struct error *err)
 {
     json_t *top = report_top(request->filter, (enum criterion)request_number(request, PARAM_BY),
                              (size_t)request_number(request, PARAM_LIMIT), err);
-    return reply_report(&request->reply, top, err);
+    return reply_report(request, top, err);
 }
 
 bool handle_tune(struct request *request, struct error *err)
 {
     const char *text = request_text(request, PARAM_FALSE_POSITIVES);
     double rate = TUNE_DEFAULT_RATE;
-    struct error why;
-    if (text != NULL && !tune_parse_rate(span_of(text), &rate, &why))
-        return error_set(err, why.kind, "false_positives: %s", why.text);
-    return reply_report(&request->reply, tune_report(request->filter, rate, err), err);
+    if (text != NULL && !tune_parse_rate(span_of(text), &rate, err))
+        return error_set(err, err->kind, "false_positives: %s", err->text);
+    return reply_report(request, tune_report(request->filter, rate, err), err);
 }

@@ -44,7 +44,7 @@ bool handle_undo(struct request *request, struct error *err)
     struct preview preview = { .only = undo.viewer, .changes = json_array() };
     struct undo_result result;
     bool ok = filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&
-              reply_json(&request->reply,
+              reply_json(request,
                          json_pack("{s:I, s:o, s:I, s:I, s:O}", "entries",
                                    (json_int_t)result.entries, "batch", report_id(result.batch),
                                    "rechecked", (json_int_t)result.rechecked, "changed",
@@ -68,5 +68,5 @@ bool handle_retrain(struct request *request, struct error *err)
                                (json_int_t)result.entries, "tested", (json_int_t)result.tested,
                                "old_error", error_or_null(&result, result.old_error), "new_error",
                                error_or_null(&result, result.new_error));
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }

@@ -12,7 +12,7 @@
 #define ENVELOPE (P(CLIENT) | P(CLIENT_NAME) | P(HELO) | P(FROM))
 #define FEEDBACK (P(USER) | P(ID) | P(BATCH) | P(SOURCE))
 #define LIST_KEY (P(OWNER) | P(SENDER))
-#define LIST_ENTRY (LIST_KEY | P(LIST_KIND) | P(UNAUTHENTICATED))
+#define LIST_ITEM (LIST_KEY | P(LIST_KIND) | P(UNAUTHENTICATED))
 
 static const struct route routes[] = {
     { "POST", "/v1/check", ANY_ROLE, handle_check, LANE_SCAN, PAYLOAD_MESSAGE,
@@ -58,8 +58,8 @@ static const struct route routes[] = {
       .quota = QUOTA_EXPORT },
 
     { "GET", "/v1/lists", ADMIN | USER, handle_lists, LANE_FEEDBACK, .query = P(OWNER) | PAGE },
-    { "POST", "/v1/lists", ADMIN | USER, handle_list_add, LANE_FEEDBACK, PAYLOAD_JSON, LIST_ENTRY,
-      LIST_ENTRY, .required = P(SENDER) | P(LIST_KIND) },
+    { "POST", "/v1/lists", ADMIN | USER, handle_list_add, LANE_FEEDBACK, PAYLOAD_JSON, LIST_ITEM,
+      LIST_ITEM, .required = P(SENDER) | P(LIST_KIND) },
     { "DELETE", "/v1/lists", ADMIN | USER, handle_list_remove, LANE_FEEDBACK, PAYLOAD_JSON,
       LIST_KEY, LIST_KEY, .required = P(SENDER) },
 

@@ -1,12 +1,11 @@
 /* What the daemon says of itself. These run on the event loop. */
 #include "daemon/http/api/handlers.h"
-#include "daemon/http/api/openapi.h"
 
 bool handle_health(struct request *request, struct error *err)
 {
     if (request->server->stopping)
         return error_set(err, ERROR_UNAVAILABLE, "chaffd is stopping");
-    reply_constant(&request->reply, "application/json", span_of("{\"status\":\"ok\"}\n"));
+    reply_constant(request, "application/json", span_of("{\"status\":\"ok\"}\n"));
     return true;
 }
 
@@ -22,12 +21,12 @@ bool handle_config(struct request *request, struct error *err)
 {
     json_t *settings = json_object();
     config_walk(&request->server->config, add_setting, &settings);
-    return reply_json(&request->reply, settings, err);
+    return reply_json(request, settings, err);
 }
 
 bool handle_openapi(struct request *request, struct error *err)
 {
     (void)err;
-    reply_constant(&request->reply, "application/json", openapi_document);
+    reply_constant(request, "application/json", openapi_document);
     return true;
 }

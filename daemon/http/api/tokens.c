@@ -1,11 +1,9 @@
 /* Tokens, and the sign-in links that carry one. */
-#include <string.h>
 
 #include "base/text.h"
 #include "base/when.h"
 #include "config/address.h"
 #include "daemon/http/api/handlers.h"
-#include "filter/query.h"
 #include "report/pager.h"
 
 #define LINK_DEFAULT_TTL WHEN_HOUR
@@ -21,12 +19,11 @@ static void list_token(void *pager, const struct token *token)
 
 bool handle_tokens(struct request *request, struct error *err)
 {
-    struct report_page page = request_page(request);
     struct pager pager;
-    if (!pager_open_keyed(&pager, &page, err))
+    if (!pager_open_keyed(&pager, request_page(request), err))
         return false;
     bool listed = filter_tokens(request->filter, list_token, &pager, err);
-    return reply_report(&request->reply, pager_close(&pager, listed, err), err);
+    return reply_report(request, pager_close(&pager, listed, err), err);
 }
 
 static bool read_holder(const struct request *request, struct caller *holder, struct error *err)
@@ -60,14 +57,14 @@ bool handle_token_add(struct request *request, struct error *err)
     if (!filter_token_add(request->filter, &token, secret, err))
         return false;
     json_t *answer = report_merge(report_token(&token), json_pack("{s:s}", "token", secret));
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }
 
 bool handle_token_revoke(struct request *request, struct error *err)
 {
     json_int_t id = request_number(request, PARAM_TOKEN);
     return filter_token_revoke(request->filter, id, err) &&
-           reply_json(&request->reply, json_pack("{s:I}", "revoked", id), err);
+           reply_json(request, json_pack("{s:I}", "revoked", id), err);
 }
 
 /* Where people reach the page, without a final slash. */
@@ -108,7 +105,7 @@ bool handle_link(struct request *request, struct error *err)
             json_pack("{s:o, s:I, s:s, s:o}", "url", url.failed ? NULL : text_json(buf_span(&url)),
                       "id", (json_int_t)token.id, "user", token.caller.user, "expires",
                       report_time(token.caller.expires));
-        ok = reply_json(&request->reply, answer, err);
+        ok = reply_json(request, answer, err);
     }
     buf_free(&url);
     return ok;

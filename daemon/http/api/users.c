@@ -9,7 +9,7 @@ bool handle_me(struct request *request, struct error *err)
     const struct caller *caller = &request->caller;
     json_t *answer = json_pack("{s:s, s:s, s:o}", "role", role_names[caller->role], "user",
                                caller->user, "expires", report_time(caller->expires));
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }
 
 static void list_user(void *pager, const struct user_info *info)
@@ -20,19 +20,18 @@ static void list_user(void *pager, const struct user_info *info)
 
 bool handle_users(struct request *request, struct error *err)
 {
-    struct report_page page = request_page(request);
     struct pager pager;
-    if (!pager_open_keyed(&pager, &page, err))
+    if (!pager_open_keyed(&pager, request_page(request), err))
         return false;
     bool listed = filter_users(request->filter, list_user, &pager, err);
-    return reply_report(&request->reply, pager_close(&pager, listed, err), err);
+    return reply_report(request, pager_close(&pager, listed, err), err);
 }
 
 static bool reply_user(struct request *request, const char *user, struct error *err)
 {
     struct user_info info;
     filter_user(request->filter, user, &info);
-    return reply_json(&request->reply, report_user(&info), err);
+    return reply_json(request, report_user(&info), err);
 }
 
 bool handle_user(struct request *request, struct error *err)
@@ -74,5 +73,5 @@ bool handle_user_erase(struct request *request, struct error *err)
         return false;
     json_t *answer = json_pack("{s:s, s:s}", "erased", user, "note",
                                "backups made before now still hold this user's data");
-    return reply_json(&request->reply, answer, err);
+    return reply_json(request, answer, err);
 }

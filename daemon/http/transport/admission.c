@@ -1,4 +1,4 @@
-#include "daemon/http/transport/admission.h"
+#include "daemon/http/transport/stages.h"
 
 #include <errno.h>
 

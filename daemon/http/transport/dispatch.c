@@ -3,9 +3,7 @@
 #include "base/text.h"
 #include "base/when.h"
 #include "daemon/dovecot/peer.h"
-#include "daemon/http/transport/admission.h"
-#include "daemon/http/transport/response.h"
-#include "daemon/http/transport/upload.h"
+#include "daemon/http/transport/stages.h"
 
 struct exchange *dispatch_begin(struct client *client, const char *target)
 {

@@ -170,12 +170,9 @@ static bool join_loop(struct endpoint *endpoint, struct error *err)
 struct endpoint *endpoint_new(struct http_shared *shared, enum listener_kind listener,
                               struct tls_files *tls, struct error *err)
 {
-    struct endpoint *endpoint = malloc(sizeof *endpoint);
-    if (endpoint == NULL) {
-        tls_files_free(tls);
-        error_no_memory(err);
+    struct endpoint *endpoint = or_no_memory(malloc(sizeof *endpoint), err);
+    if (endpoint == NULL)
         return NULL;
-    }
     *endpoint = (struct endpoint){ .shared = shared, .listener = listener, .tls = *tls };
     *tls = (struct tls_files){ 0 };
     TAILQ_INIT(&endpoint->clients);

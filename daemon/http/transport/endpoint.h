@@ -9,7 +9,7 @@
 #define ENDPOINT_HEAD_BYTES (64 << 10) /* of a request's line and headers, with their index */
 #define ENDPOINT_IDLE_SECONDS 60
 
-/* It speaks TLS if `tls` has a certificate, and takes over those files in any case. */
+/* It speaks TLS if `tls` has a certificate, and may take those files, leaving it empty. */
 struct endpoint *endpoint_new(struct http_shared *shared, enum listener_kind listener,
                               struct tls_files *tls, struct error *err);
 

@@ -1,9 +1,7 @@
-/* The state of one request, from its first line to the last byte of its reply. dispatch.c takes it
- * through the stages, of which admission.c, upload.c and response.c each do one. */
+/* The state of one request, from its first line to the last byte of its reply. */
 #ifndef DAEMON_HTTP_TRANSPORT_EXCHANGE_H
 #define DAEMON_HTTP_TRANSPORT_EXCHANGE_H
 #include <microhttpd.h>
-#include <sys/queue.h>
 
 #include "daemon/core/sockets.h"
 #include "daemon/http/route.h"

@@ -1,4 +1,4 @@
-#include "daemon/http/transport/response.h"
+#include "daemon/http/transport/stages.h"
 
 #include <netdb.h>
 #include <sys/stat.h>
@@ -56,7 +56,7 @@ static void reply_with_failure(struct exchange *exchange)
     }
     struct error err;
     reply_free(&request->reply);
-    if (!reply_json(&request->reply, answer, &err))
+    if (!reply_json(request, answer, &err))
         request->reply.constant = span_of("{\"error\":\"out of memory\"}\n");
     request->reply.status = status;
     if (status != MHD_HTTP_TOO_MANY_REQUESTS)

@@ -17,9 +17,8 @@ static bool add_pem_line(void *context, struct span line, unsigned number, struc
 
 static bool read_pem(const char *setting, const char *path, struct buf *pem, struct error *err)
 {
-    struct error why;
-    return lines_read(path, add_pem_line, pem, &why) ||
-           error_set(err, why.kind, "%s: %s", setting, why.text);
+    return lines_read(path, add_pem_line, pem, err) ||
+           error_set(err, err->kind, "%s: %s", setting, err->text);
 }
 
 bool tls_files_read(struct tls_files *files, const struct config_http *config, struct error *err)

@@ -1,4 +1,4 @@
-#include "daemon/http/transport/upload.h"
+#include "daemon/http/transport/stages.h"
 
 #include "daemon/http/bulk.h"
 #include "daemon/http/transport/decoder.h"

@@ -152,21 +152,20 @@ void scan_add_keys(const struct scan_record *record, int64_t place, scan_keys *k
     }
 }
 
-bool scan_query_key(const struct digest *id, const struct digest *fingerprint, const char *user,
-                    const char *queue_id, const char *message_id, int64_t *key)
+bool scan_query_key(const struct history_query *query, int64_t *key)
 {
-    if (id != NULL)
-        *key = digest_key(id, KEY_ID);
-    else if (fingerprint != NULL && user != NULL)
-        *key = digest_key(fingerprint, (uint64_t)scan_user_hash(user));
-    else if (queue_id != NULL)
-        *key = text_key(queue_id, KEY_QUEUE_ID);
-    else if (message_id != NULL)
-        *key = text_key(message_id, KEY_MESSAGE_ID);
-    else if (fingerprint != NULL)
-        *key = digest_key(fingerprint, KEY_FINGERPRINT);
-    else if (user != NULL)
-        *key = scan_user_key(scan_user_hash(user));
+    if (query->id != NULL)
+        *key = digest_key(query->id, KEY_ID);
+    else if (query->fingerprint != NULL && query->user != NULL)
+        *key = digest_key(query->fingerprint, (uint64_t)scan_user_hash(query->user));
+    else if (query->queue_id != NULL)
+        *key = text_key(query->queue_id, KEY_QUEUE_ID);
+    else if (query->message_id != NULL)
+        *key = text_key(query->message_id, KEY_MESSAGE_ID);
+    else if (query->fingerprint != NULL)
+        *key = digest_key(query->fingerprint, KEY_FINGERPRINT);
+    else if (query->user != NULL)
+        *key = scan_user_key(scan_user_hash(query->user));
     else
         return false;
     return true;

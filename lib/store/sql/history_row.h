@@ -50,7 +50,6 @@ int64_t scan_user_key(int64_t user_hash);
 /* Appends a key for each way to find the record. */
 void scan_add_keys(const struct scan_record *record, int64_t place, scan_keys *keys);
 
-/* The narrowest key for a look-up by those of these that are not NULL, if any. */
-bool scan_query_key(const struct digest *id, const struct digest *fingerprint, const char *user,
-                    const char *queue_id, const char *message_id, int64_t *key);
+/* The narrowest key for the query, if it has any. */
+bool scan_query_key(const struct history_query *query, int64_t *key);
 #endif

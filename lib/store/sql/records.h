@@ -59,6 +59,21 @@ struct scan_record {
     struct span sample; /* packed; empty where the site keeps no text */
 };
 
+/* Zeroed members do not narrow the query. */
+struct history_query {
+    const struct digest *id, *fingerprint;
+    const char *user, *queue_id, *message_id;
+    const char *sender;             /* a part of the sender, in any letter case */
+    const char *text;               /* a part of the sender or the subject, likewise */
+    unsigned verdicts;              /* bits: 1 << verdict; the user's own if one is named */
+    int64_t since, until;           /* since <= time < until */
+    int64_t past_time, past_serial; /* for paging: go on after this record */
+    size_t limit;
+    bool oldest_first;
+    bool without_samples;
+    bool local; /* this node's scans suffice: do not ask PostgreSQL */
+};
+
 #define TRAFFIC_BUCKETS 20
 
 struct traffic_day {

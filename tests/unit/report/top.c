@@ -1,7 +1,7 @@
 /* Rankings past their limits. */
 #include "report/report.h"
 
-#include "report/labelled.h"
+#include "report/parts.h"
 #include "tests/unit/report/site.h"
 
 #define NEW_WORDS 300 /* in one message; with their pairs, twice as many features */

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "daemon/http/api/handlers.h"
-#include "daemon/http/api/openapi.h"
 #include "daemon/rspamd/routes.h"
 #include "tests/unit/unit.h"
 

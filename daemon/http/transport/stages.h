@@ -1,13 +1,17 @@
-/* Takes in a request's body, as its route's payload says. Failures go to exchange_fail(). */
-#ifndef DAEMON_HTTP_TRANSPORT_UPLOAD_H
-#define DAEMON_HTTP_TRANSPORT_UPLOAD_H
+/* The stages that dispatch.c takes a request through. Failures go to exchange_fail(). */
+#ifndef DAEMON_HTTP_TRANSPORT_STAGES_H
+#define DAEMON_HTTP_TRANSPORT_STAGES_H
 #include "daemon/http/transport/exchange.h"
 
 #define UPLOAD_MAX_JSON (16 << 10)
 #define UPLOAD_MAX_DISCARDED (64 << 20) /* of a body that is refused or has no use */
 #define UPLOAD_MAX_DECODERS 32          /* compressed bodies at a time, since each holds a window */
 
-/* A message goes to a submission with this task and done(), whose context is the exchange. */
+/* admission.c: from the head, fills in the route, the caller and the parameters. */
+bool admission_check(struct exchange *exchange, const char *method);
+
+/* upload.c takes in the body, as the route's payload says. A message goes to a submission with this
+ * task and done(), whose context is the exchange. */
 bool upload_begin(struct exchange *exchange, submission_task_fn *task, submission_done_fn *done);
 
 /* Takes what it can off *bytes. If some are left, the client is to be suspended, and is resumed
@@ -21,4 +25,10 @@ void upload_flush(void *context);
 bool upload_finish(struct exchange *exchange);
 
 void upload_free(struct exchange *exchange);
+
+/* response.c: queues the reply or the failure, and counts it. */
+bool response_send(struct exchange *exchange);
+
+/* Logs a failure, unless there are many. The status is 0 if there was nobody left to tell. */
+void response_log(const struct exchange *exchange, unsigned status, const char *error);
 #endif
