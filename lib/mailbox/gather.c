@@ -1,9 +1,9 @@
-#include "mailbox/gather.h"
+#include "mailbox/survey.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
+#include <string.h> /* its basename(), unlike that of libgen.h, changes nothing */
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>

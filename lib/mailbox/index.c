@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/buf.h"
 #include "base/lines.h"
+#include "base/text.h"
 
 struct index_reader {
     struct span folder; /* with its final slash */
@@ -12,13 +12,6 @@ struct index_reader {
     void *context;
     struct buf path;
 };
-
-static enum label label_of(struct span text)
-{
-    if (span_is_fold(text, "spam"))
-        return LABEL_SPAM;
-    return span_is_fold(text, "ham") ? LABEL_HAM : LABEL_NONE;
-}
 
 static bool read_line(void *context, struct span line, unsigned number, struct error *err)
 {
@@ -30,7 +23,8 @@ static bool read_line(void *context, struct span line, unsigned number, struct e
 
     struct span label = { line.data, strcspn(line.data, " \t") };
     struct span path = span_trim((struct span){ line.data + label.len, line.len - label.len });
-    struct index_entry entry = { .label_text = label, .label = label_of(label) };
+    int choice = text_choice(label, label_names, LABEL_COUNT);
+    struct index_entry entry = { label, .label = choice < 0 ? LABEL_NONE : (enum label)choice };
     if (entry.label == LABEL_NONE && !reader->any_label)
         return error_set(err, ERROR_INVALID, "the label is \"%.*s\", but must be spam or ham",
                          (int)label.len, label.data);

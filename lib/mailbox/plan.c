@@ -12,6 +12,7 @@
 #include "base/array.h"
 
 #define SHORT_RUN 10 /* never counts as long */
+#define CHANGED "moved or changed during the import"
 
 /* In the file. The user, the path and any copy follow it. */
 struct record {
@@ -184,26 +185,17 @@ bool plan_get(struct plan *plan, size_t place, struct plan_item *item, struct er
     return true;
 }
 
-static bool changed(struct error *err)
-{
-    return error_set(err, ERROR_MISSING, "moved or changed during the import");
-}
-
 /* The owner of a mailbox could put a link to someone else's file in its place. */
 static int open_same_file(const struct plan_item *item, struct error *err)
 {
     int fd = open(item->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (fd < 0 && errno != ENOENT) {
-        error_format(err, ERROR_MISSING, "%s", strerror(errno));
-        return -1;
-    }
     struct stat info;
     if (fd >= 0 && fstat(fd, &info) == 0 && info.st_dev == item->device &&
         info.st_ino == item->inode)
         return fd;
+    error_format(err, ERROR_MISSING, "%s", fd < 0 && errno != ENOENT ? strerror(errno) : CHANGED);
     if (fd >= 0)
         close(fd);
-    changed(err);
     return -1;
 }
 
@@ -222,7 +214,7 @@ static bool read_from_file(const struct record *record, struct buf *message, str
     bool same = read_at(fd, item->mail.offset, item->mail.bytes.len, message) &&
                 XXH3_64bits(message->data, message->len) == record->hash;
     close(fd);
-    return same || changed(err);
+    return same || error_set(err, ERROR_MISSING, CHANGED);
 }
 
 bool plan_read(struct plan *plan, struct buf *message, struct error *err)

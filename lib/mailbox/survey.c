@@ -5,11 +5,10 @@
 #include <libpsl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
+#include <string.h> /* its basename(), unlike that of libgen.h, changes nothing */
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "mailbox/gather.h"
 
 #define INBOX "INBOX"
 #define CONTRARY_NAME "its name speaks against this label"

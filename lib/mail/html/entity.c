@@ -107,8 +107,3 @@ bool entity_feed(struct entity *entity, struct span *rest, struct sink out)
     }
     return false;
 }
-
-void entity_finish(struct entity *entity, struct sink out)
-{
-    entity_feed(entity, &(struct span){ " ", 1 }, out);
-}

@@ -22,6 +22,4 @@ struct entity {
  * means or else as it stands. */
 bool entity_feed(struct entity *entity, struct span *rest, struct sink out);
 
-/* For a reference at the end of the document. */
-void entity_finish(struct entity *entity, struct sink out);
 #endif

@@ -1,5 +1,4 @@
-/* Each state is a function that takes bytes off *rest, which is not empty, or sets the next state.
- */
+/* Each state is a function. It takes bytes off *rest, which is not empty, or sets a new state. */
 #include "mail/html/html.h"
 
 #include <stdlib.h>
@@ -345,7 +344,7 @@ void html_feed(struct html *html, struct span text)
 void html_finish(struct html *html)
 {
     if (html->state == in_entity && !html->entity.in_attribute)
-        entity_finish(&html->entity, (struct sink){ write_text, html });
+        in_entity(html, &LITERAL(" ")); /* which ends the reference, and is not taken */
     else if (html->state == after_less_than)
         write_text(html, LITERAL("<"));
     page_finish(&html->page);

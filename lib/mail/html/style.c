@@ -163,38 +163,36 @@ static enum effect read_offset(struct span value)
                                                                            : EFFECT_NONE;
 }
 
-#define PROPERTY(name, bit, read)                                                                  \
-    {                                                                                              \
-        { name, sizeof(name) - 1 }, bit, read                                                      \
-    }
+#define NAME(text) .name = { text, sizeof(text) - 1 }
+
 static const struct property {
     struct span name;
     uint16_t bit;
     enum effect (*read)(struct span value);
 } properties[] = {
-    PROPERTY("clip", STYLE_NO_SHAPE, read_shape),
-    PROPERTY("clip-path", STYLE_NO_SHAPE, read_shape),
-    PROPERTY("display", STYLE_BOX, read_box),
-    PROPERTY("display", STYLE_NO_DISPLAY, read_display),
-    PROPERTY("filter", STYLE_NO_SHAPE, read_shape),
-    PROPERTY("font", STYLE_NO_FONT_SIZE, read_font),
-    PROPERTY("font-size", STYLE_NO_FONT_SIZE, read_font_size),
-    PROPERTY("height", STYLE_NO_HEIGHT, read_extent),
-    PROPERTY("left", STYLE_SHIFTED, read_offset),
-    PROPERTY("margin-left", STYLE_OFF_SCREEN, read_offset),
-    PROPERTY("margin-top", STYLE_OFF_SCREEN, read_offset),
-    PROPERTY("max-height", STYLE_NO_MAX_HEIGHT, read_extent),
-    PROPERTY("max-width", STYLE_NO_MAX_WIDTH, read_extent),
-    PROPERTY("opacity", STYLE_NO_OPACITY, read_opacity),
-    PROPERTY("overflow", STYLE_CLIPPED, read_overflow),
-    PROPERTY("overflow-x", STYLE_CLIPPED, read_overflow),
-    PROPERTY("overflow-y", STYLE_CLIPPED, read_overflow),
-    PROPERTY("position", STYLE_POSITIONED, read_position),
-    PROPERTY("text-indent", STYLE_OFF_SCREEN, read_offset),
-    PROPERTY("top", STYLE_SHIFTED, read_offset),
-    PROPERTY("transform", STYLE_NO_SHAPE, read_shape),
-    PROPERTY("visibility", STYLE_INVISIBLE, read_visibility),
-    PROPERTY("width", STYLE_NO_WIDTH, read_extent),
+    { NAME("clip"), STYLE_NO_SHAPE, read_shape },
+    { NAME("clip-path"), STYLE_NO_SHAPE, read_shape },
+    { NAME("display"), STYLE_BOX, read_box },
+    { NAME("display"), STYLE_NO_DISPLAY, read_display },
+    { NAME("filter"), STYLE_NO_SHAPE, read_shape },
+    { NAME("font"), STYLE_NO_FONT_SIZE, read_font },
+    { NAME("font-size"), STYLE_NO_FONT_SIZE, read_font_size },
+    { NAME("height"), STYLE_NO_HEIGHT, read_extent },
+    { NAME("left"), STYLE_SHIFTED, read_offset },
+    { NAME("margin-left"), STYLE_OFF_SCREEN, read_offset },
+    { NAME("margin-top"), STYLE_OFF_SCREEN, read_offset },
+    { NAME("max-height"), STYLE_NO_MAX_HEIGHT, read_extent },
+    { NAME("max-width"), STYLE_NO_MAX_WIDTH, read_extent },
+    { NAME("opacity"), STYLE_NO_OPACITY, read_opacity },
+    { NAME("overflow"), STYLE_CLIPPED, read_overflow },
+    { NAME("overflow-x"), STYLE_CLIPPED, read_overflow },
+    { NAME("overflow-y"), STYLE_CLIPPED, read_overflow },
+    { NAME("position"), STYLE_POSITIONED, read_position },
+    { NAME("text-indent"), STYLE_OFF_SCREEN, read_offset },
+    { NAME("top"), STYLE_SHIFTED, read_offset },
+    { NAME("transform"), STYLE_NO_SHAPE, read_shape },
+    { NAME("visibility"), STYLE_INVISIBLE, read_visibility },
+    { NAME("width"), STYLE_NO_WIDTH, read_extent },
 };
 
 void style_merge(struct style *style, struct style later)

@@ -7,16 +7,15 @@ enum {
 };
 
 /* The value of each base64 digit, plus one; 0 for other bytes. */
-#define FOUR(c, value)                                                                             \
-    [c] = (value) + 1, [(c) + 1] = (value) + 2, [(c) + 2] = (value) + 3, [(c) + 3] = (value) + 4
-#define TEN(c, value)                                                                              \
-    FOUR(c, value), FOUR((c) + 4, (value) + 4), [(c) + 8] = (value) + 9, [(c) + 9] = (value) + 10
-#define LETTERS(c, value)                                                                          \
-    TEN(c, value), TEN((c) + 10, (value) + 10), FOUR((c) + 20, (value) + 20),                      \
-        [(c) + 24] = (value) + 25, [(c) + 25] = (value) + 26
+/* clang-format off */
 static const uint8_t base64_digits[256] = {
-    LETTERS('A', 0), LETTERS('a', 26), TEN('0', 52), ['+'] = 63, ['/'] = 64,
+    ['A'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
+    ['N'] = 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26,
+    ['a'] = 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39,
+    ['n'] = 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52,
+    ['0'] = 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, ['+'] = 63, ['/'] = 64,
 };
+/* clang-format on */
 
 enum transfer_encoding transfer_encoding_of(struct span label)
 {
@@ -57,8 +56,8 @@ static size_t decode_uuencode(struct transfer *transfer, struct span in, char *o
     size_t len = 0;
     for (size_t i = 0; i < in.len; i++) {
         char c = in.data[i];
-        bool is_digit =
-            c >= ' ' && c <= '`'; /* which the lines "begin" and "end" do not start with */
+        /* The lines "begin" and "end" do not start with a digit. */
+        bool is_digit = c >= ' ' && c <= '`';
         unsigned value = is_digit ? (unsigned)(c - ' ') % 64 : 0;
         if (!transfer->in_line) {
             transfer->line_left = value;
