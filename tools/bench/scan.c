@@ -36,18 +36,6 @@ static bool judge_message(void *context, const struct index_entry *entry, struct
     return ok;
 }
 
-static bool time_index(struct filter *filter, const char *index, struct error *err)
-{
-    struct run run = { .filter = filter };
-    clock_t start = clock();
-    bool ok = index_read(index, judge_message, &run, err);
-    if (ok)
-        printf("{\"count\": %zu, \"agreed\": %zu, \"cpu\": %f}\n", run.count, run.agreed,
-               (double)(clock() - start) / CLOCKS_PER_SEC);
-    buf_free(&run.message);
-    return ok;
-}
-
 int main(int argc, char **argv)
 {
     if (argc != 3) {
@@ -58,11 +46,16 @@ int main(int argc, char **argv)
     struct error err;
     config_defaults(&config);
     snprintf(config.server.state, sizeof config.server.state, "%s", argv[1]);
-    struct filter *filter = filter_open(&config, NULL, &err);
-    bool ok = filter != NULL && time_index(filter, argv[2], &err);
-    if (filter != NULL)
-        filter_close(filter);
-    if (!ok)
+    struct run run = { .filter = filter_open(&config, NULL, &err) };
+    clock_t start = clock();
+    bool ok = run.filter != NULL && index_read(argv[2], judge_message, &run, &err);
+    if (ok)
+        printf("{\"count\": %zu, \"agreed\": %zu, \"cpu\": %f}\n", run.count, run.agreed,
+               (double)(clock() - start) / CLOCKS_PER_SEC);
+    else
         fprintf(stderr, "bench-scan: %s\n", err.text);
+    buf_free(&run.message);
+    if (run.filter != NULL)
+        filter_close(run.filter);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,10 +1,14 @@
 /* Tokens, and links that sign a user in to the web page. */
-
 #include "tools/chaffctl/commands.h"
 
+/* The API answers with a token for `token add`, and with a URL for `link`. */
+static void show_secret(const struct call *call, const json_t *answer)
+{
+    say("%s", field_text(answer, call->command == &link_command ? "url" : "token"));
+}
+
 /* Sends --user, --role, --note and --ttl, as far as they were given. */
-static bool grant(struct call *call, const char *path, const char *role, show_fn *show,
-                  struct error *err)
+static bool grant(struct call *call, const char *path, const char *role, struct error *err)
 {
     int64_t ttl = 0;
     if (!call_duration(call, "ttl", &ttl, err))
@@ -15,13 +19,7 @@ static bool grant(struct call *call, const char *path, const char *role, show_fn
     field_set_text(request.json, "user", call_option(call, "user"));
     field_set_text(request.json, "note", call_option(call, "note"));
     field_set_text(request.json, "ttl", call_option(call, "ttl"));
-    return client_show(call, &request, show, err);
-}
-
-static void show_secret(const struct call *call, const json_t *token)
-{
-    (void)call;
-    say("%s", field_text(token, "token"));
+    return client_show(call, &request, show_secret, err);
 }
 
 static bool run_add(struct call *call, struct error *err)
@@ -29,7 +27,7 @@ static bool run_add(struct call *call, struct error *err)
     const char *role = call_has(call, "role") ? call_option(call, "role") : "user";
     if (call_has(call, "user") != (strcmp(role, "user") == 0))
         return call_usage(call, err, "give either --user, or --role admin, scan or mailstore");
-    return grant(call, "/v1/tokens", role, show_secret, err);
+    return grant(call, "/v1/tokens", role, err);
 }
 
 const struct command token_add_command = {
@@ -92,17 +90,11 @@ const struct command token_revoke_command = {
     .run = run_revoke,
 };
 
-static void show_link(const struct call *call, const json_t *link)
-{
-    (void)call;
-    say("%s", field_text(link, "url"));
-}
-
 static bool run_link(struct call *call, struct error *err)
 {
     if (!call_has(call, "user"))
         return call_usage(call, err, "link needs --user");
-    return grant(call, "/v1/links", NULL, show_link, err);
+    return grant(call, "/v1/links", NULL, err);
 }
 
 const struct command link_command = {

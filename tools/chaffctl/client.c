@@ -235,18 +235,6 @@ static bool check_status(const struct client *client, struct error *err)
     return false;
 }
 
-static void set_url(struct client *client, struct buf *target)
-{
-    struct span base = span_of(client->url != NULL ? client->url : "http://localhost");
-    while (base.len > 0 && base.data[base.len - 1] == '/')
-        base.len--;
-    struct buf url = { 0 };
-    buf_printf(&url, "%.*s%s", (int)base.len, base.data, buf_text(target));
-    target->failed |= url.failed;
-    curl_easy_setopt(client->curl, CURLOPT_URL, buf_text(&url));
-    buf_free(&url);
-}
-
 static size_t send_held_body(char *out, size_t size, size_t count, void *context)
 {
     struct request *request = context;
@@ -266,7 +254,12 @@ static bool exchange(struct client *client, struct request *request, struct erro
     struct span body = json != NULL ? span_of(json) : request->body;
     struct curl_slist *headers = curl_slist_append(
         NULL, json != NULL ? "Content-Type: application/json" : "Content-Type: message/rfc822");
-    set_url(client, &request->target);
+    struct buf url = { 0 };
+    buf_add_text(&url, client->url != NULL ? client->url : "http://localhost");
+    while (span_ends(buf_span(&url), "/"))
+        url.len--;
+    buf_add_text(&url, buf_text(&request->target));
+    curl_easy_setopt(curl, CURLOPT_URL, buf_text(&url));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, request->timeout);
@@ -281,9 +274,11 @@ static bool exchange(struct client *client, struct request *request, struct erro
         curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
 
     buf_clear(&client->answer);
-    bool ready = headers != NULL && !request->target.failed && (json || !request->json);
+    bool ready =
+        headers != NULL && !url.failed && !request->target.failed && (json || !request->json);
     CURLcode code = ready ? curl_easy_perform(curl) : CURLE_OUT_OF_MEMORY;
     curl_slist_free_all(headers);
+    buf_free(&url);
     free(json);
     return code == CURLE_OK ? check_status(client, err) : explain_failure(client, code, err);
 }

@@ -15,6 +15,7 @@ struct option_spec {
     bool repeats;
 };
 
+/* For an option that commands share. */
 #define OPTION(name, value, help)                                                                  \
     {                                                                                              \
         name, value, help, false                                                                   \

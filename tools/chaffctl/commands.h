@@ -17,6 +17,6 @@ extern const struct command setup_command, doctor_command, import_command, check
 extern const struct command *const commands[];
 extern const struct option_spec global_options[];
 
-/* The table of `user list`, which `stats` shows too. */
+/* Prints a user, or an array of them, as a table. */
 show_fn show_users;
 #endif

@@ -152,21 +152,19 @@ static bool write_file(const char *path, const struct buf *content, struct error
     return ok || error_set(err, ERROR_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
 }
 
+/* Those that --scores and --svg name. */
 static bool write_files(const struct call *call, const struct scored *rows, size_t count,
                         struct error *err)
 {
+    const char *scores = call_option(call, "scores"), *svg = call_option(call, "svg");
     struct buf content = { 0 };
-    bool ok = true;
-    if (call_has(call, "scores")) {
-        for (size_t i = 0; i < count; i++)
-            buf_printf(&content, "%s %.17g\n", rows[i].spam ? "spam" : "ham", rows[i].score);
-        ok = write_file(call_option(call, "scores"), &content, err);
-    }
+    for (size_t i = 0; scores != NULL && i < count; i++)
+        buf_printf(&content, "%s %.17g\n", rows[i].spam ? "spam" : "ham", rows[i].score);
+    bool ok = scores == NULL || write_file(scores, &content, err);
     buf_clear(&content);
-    if (ok && call_has(call, "svg"))
-        ok = curves_draw(&content, rows, count)
-                 ? write_file(call_option(call, "svg"), &content, err)
-                 : error_no_memory(err);
+    if (ok && svg != NULL)
+        ok = curves_draw(&content, rows, count) ? write_file(svg, &content, err)
+                                                : error_no_memory(err);
     buf_free(&content);
     return ok;
 }
@@ -221,7 +219,6 @@ static void show_summary(const struct call *call, const json_t *summary)
     table_print(&table);
 }
 
-/* Writes the files that --scores and --svg name, then prints the figures. */
 static bool show_results(const struct call *call, const struct simulated *results, size_t count,
                          size_t warm_up, struct simulation_counts counts, struct error *err)
 {
@@ -238,7 +235,7 @@ static bool show_results(const struct call *call, const struct simulated *result
         json_decref(summary);
         return error_no_memory(err);
     }
-    return show_answer(call, summary, show_summary, err);
+    return show_json(call, summary, show_summary, err);
 }
 
 static bool evaluate(const struct call *call, const struct eval *eval, struct error *err)

@@ -1,5 +1,4 @@
-#include "tools/chaffctl/help.h"
-
+/* What the command table says about itself: --help, and the words for bash completion. */
 #include <string.h>
 
 #include "tools/chaffctl/commands.h"
@@ -29,7 +28,7 @@ void help_overview(FILE *out, const char *group)
           "\nCommands:\n",
           out);
     for (const struct command *const *each = commands; *each != NULL; each++)
-        if (group == NULL || name_in_group(*each, group) != NULL)
+        if (name_in_group(*each, group) != NULL)
             fprintf(out, "  %-15s %s\n", (*each)->name, (*each)->summary);
     print_options(out, "Options", global_options);
     fputs("\n`chaffctl COMMAND --help` explains a command and gives an example.\n", out);
@@ -72,7 +71,7 @@ static void offer_options(const char *typed, const struct option_spec *spec)
 static void offer_commands(const char *typed, const char *group)
 {
     for (const struct command *const *each = commands; *each != NULL; each++) {
-        struct span name = span_of(group != NULL ? name_in_group(*each, group) : (*each)->name);
+        struct span name = span_of(name_in_group(*each, group));
         if (name.len > 0)
             offer(typed, "", span_cut(&name, ' '));
     }

@@ -4,19 +4,11 @@
 
 #include "base/when.h"
 #include "tools/chaffctl/commands.h"
-#include "tools/chaffctl/upload.h"
+#include "tools/chaffctl/import.h"
 
 #define DEFAULT_INBOX_AGE (7 * WHEN_DAY)
 #define BRIEFLY_NAMED 5 /* skipped files for each reason, after a real import */
 #define MAX_NOTE 100
-
-struct import {
-    struct call *call;
-    int64_t inbox_age, batch;
-    struct plan *plan;
-    struct inventory inventory;
-    const char *first_source;
-};
 
 static bool is_source(const struct given_option *option)
 {
@@ -115,16 +107,17 @@ static void show_result(const struct call *call, const json_t *result)
         review_show(field(result, "accuracy"), field(result, "suspects"));
 }
 
-static void report(const struct import *import, const struct upload *upload, bool complete)
+static void report(const struct import *import, bool complete)
 {
-    const int64_t *outcomes = upload->outcomes;
-    json_t *result = json_pack(
-        "{s:I, s:b, s:I, s:I, s:I, s:f, s:o?, s:o?}", "batch", (json_int_t)upload->batch,
-        "complete", complete, "learned", (json_int_t)outcomes[OUTCOME_LEARNED], "relabelled",
-        (json_int_t)outcomes[OUTCOME_RELABELLED], "duplicate",
-        (json_int_t)outcomes[OUTCOME_DUPLICATE], "seconds",
-        when_monotonic() - import->inventory.progress.started, "accuracy",
-        review_accuracy(upload->review), "suspects", review_suspects(upload->review, import->plan));
+    const int64_t *outcomes = import->outcomes;
+    json_t *result =
+        json_pack("{s:I, s:b, s:I, s:I, s:I, s:f, s:o?, s:o?}", "batch", (json_int_t)import->batch,
+                  "complete", complete, "learned", (json_int_t)outcomes[OUTCOME_LEARNED],
+                  "relabelled", (json_int_t)outcomes[OUTCOME_RELABELLED], "duplicate",
+                  (json_int_t)outcomes[OUTCOME_DUPLICATE], "seconds",
+                  when_monotonic() - import->inventory.progress.started, "accuracy",
+                  review_accuracy(&import->review), "suspects",
+                  review_suspects(&import->review, import->plan));
     json_object_update(result, import->inventory.found);
     struct error err;
     if (!show_json(import->call, result, show_result, &err))
@@ -154,20 +147,17 @@ static bool teach(struct import *import, const json_t *stats, struct error *err)
         (import->batch == 0 && !open_batch(import, err)))
         return false;
 
-    struct review review;
-    review_start(&review, stats, total);
-    struct upload upload = { import->call, import->plan, &import->inventory, &review,
-                             .batch = import->batch };
-    bool ok = upload_plan(&upload, err);
-    if (ok || upload.done > 0)
-        report(import, &upload, ok);
-    review_free(&review);
-    if (!ok && (upload.done > 0 || err->kind == ERROR_CONFLICT))
+    review_start(&import->review, stats, total);
+    bool ok = upload_plan(import, err);
+    if (ok || import->done > 0)
+        report(import, ok);
+    review_free(&import->review);
+    if (!ok && (import->done > 0 || err->kind == ERROR_CONFLICT))
         return error_set(err, err->kind,
                          "%s. %zu of %zu messages are done; to go on in the same batch, repeat the "
                          "command with --batch %lld",
-                         err->text, upload.done, total, (long long)import->batch);
-    const int64_t *outcomes = upload.outcomes;
+                         err->text, import->done, total, (long long)import->batch);
+    const int64_t *outcomes = import->outcomes;
     return ok &&
            (outcomes[OUTCOME_LEARNED] + outcomes[OUTCOME_RELABELLED] + outcomes[OUTCOME_DUPLICATE] >
                 0 ||

@@ -86,9 +86,10 @@ void inventory_skipped(void *context, const char *path, size_t number, const cha
 static void add_left_out(struct table *table, json_t *reasons)
 {
     struct buf text = { 0 };
-    for (void *at = json_object_iter(reasons); at != NULL; at = json_object_iter_next(reasons, at))
-        buf_printf(&text, "%s%lld %s", text.len > 0 ? ", " : "",
-                   json_integer_value(json_object_iter_value(at)), json_object_iter_key(at));
+    const char *reason;
+    json_t *count;
+    json_object_foreach (reasons, reason, count)
+        buf_printf(&text, "%s%lld %s", text.len > 0 ? ", " : "", json_integer_value(count), reason);
     table_styled(table, STYLE_FAINT, "%s", buf_text(&text));
     buf_free(&text);
 }

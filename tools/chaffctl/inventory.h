@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "mailbox/survey.h"
-#include "tools/chaffctl/progress.h"
+#include "tools/chaffctl/output.h"
 
 /* Skipped files that are named for each reason. All are counted. */
 #define INVENTORY_MAX_NAMED 1000

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tools/chaffctl/client.h"
-#include "tools/chaffctl/help.h"
 #include "tools/chaffctl/output.h"
 #include "tools/chaffctl/parse.h"
 

@@ -9,6 +9,9 @@
 #include "base/text.h"
 #include "base/when.h"
 
+#define REDRAW_SECONDS 0.1
+#define PROGRESS_WIDTH 72
+
 static const char *const style_codes[] = {
     [STYLE_HEADING] = "1",  [STYLE_FAINT] = "2", [STYLE_GOOD] = "32",
     [STYLE_WARNING] = "33", [STYLE_BAD] = "31",
@@ -174,4 +177,30 @@ struct shown show_age(const char *stamp)
     if (when_parse(span_of(stamp), 0, &when, &err))
         snprintf(shown.text, sizeof shown.text, "%.40s ago", show_duration(time(NULL) - when).text);
     return shown;
+}
+
+struct progress progress_start(const char *activity, size_t total)
+{
+    return (struct progress){ activity, total, isatty(STDERR_FILENO), .started = when_monotonic() };
+}
+
+void progress_update(struct progress *progress, size_t done)
+{
+    double now = progress->visible ? when_monotonic() : 0;
+    if (now < progress->drawn + REDRAW_SECONDS || now <= progress->started || done == 0)
+        return;
+    progress->drawn = now;
+    double rate = (double)done / (now - progress->started);
+    int width = fprintf(stderr, "\r%s %zu", progress->activity, done);
+    if (progress->total > 0)
+        width += fprintf(stderr, " of %zu (%zu%%), %.0f a second, %s left", progress->total,
+                         100 * done / progress->total, rate,
+                         show_duration((int64_t)((double)(progress->total - done) / rate)).text);
+    fprintf(stderr, "%*s", width < PROGRESS_WIDTH ? PROGRESS_WIDTH - width : 0, "");
+}
+
+void progress_end(const struct progress *progress)
+{
+    if (progress->drawn > 0)
+        fprintf(stderr, "\r%*s\r", PROGRESS_WIDTH, "");
 }

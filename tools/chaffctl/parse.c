@@ -61,6 +61,8 @@ static bool unknown(const char *what, const char *dashes, const struct guess *gu
 
 const char *name_in_group(const struct command *command, const char *group)
 {
+    if (group == NULL)
+        return command->name;
     size_t len = strlen(group);
     bool member = strncmp(command->name, group, len) == 0 && command->name[len] == ' ';
     return member ? command->name + len + 1 : NULL;
@@ -70,8 +72,7 @@ static bool take_command(struct parsed *parsed, const char *word, struct error *
 {
     struct guess guess = { .typed = span_of(word) };
     for (const struct command *const *each = commands; *each != NULL; each++) {
-        struct span rest =
-            span_of(parsed->group != NULL ? name_in_group(*each, parsed->group) : (*each)->name);
+        struct span rest = span_of(name_in_group(*each, parsed->group));
         if (rest.len == 0)
             continue;
         struct span first = span_cut(&rest, ' ');

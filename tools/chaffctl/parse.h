@@ -1,7 +1,8 @@
-/* Turns a command line into a call. */
+/* Turns a command line into a call, or into help. */
 #ifndef CHAFFCTL_PARSE_H
 #define CHAFFCTL_PARSE_H
-#include "base/buf.h"
+#include <stdio.h>
+
 #include "tools/chaffctl/command.h"
 
 struct parsed {
@@ -21,9 +22,17 @@ void parse_free(struct parsed *parsed);
 /* The command's word for the operand at this place, such as "[FILE...]"; empty if there is none. */
 struct span operand_form(const struct command *command, size_t place);
 
-/* What follows the group's word in a command's name; NULL if the command is not of that group. */
+/* A command's name after that of its group, which may be NULL. NULL if it is not of that group. */
 const char *name_in_group(const struct command *command, const char *group);
 
 /* Whether a placeholder lists choices, as a|b does. Upper case, as in ID|FILE, does not. */
 bool lists_choices(struct span placeholder);
+
+/* Lists the commands of a group, or with NULL all. */
+void help_overview(FILE *out, const char *group);
+
+void help_command(const struct command *command);
+
+/* Prints, one a line, what the last of the words could become. Nothing means a file name. */
+void help_complete(char *const *words, size_t count);
 #endif

@@ -52,13 +52,10 @@ bool review_is_new(struct review *review, struct span message)
 static void add_suspect(struct review *review, struct suspect suspect)
 {
     size_t at = review->suspect_count;
-    if (review->suspect_count < REVIEW_SUSPECTS)
-        review->suspect_count++;
     for (; at > 0 && review->suspects[at - 1].contradiction < suspect.contradiction; at--)
-        if (at < REVIEW_SUSPECTS)
-            review->suspects[at] = review->suspects[at - 1];
-    if (at < REVIEW_SUSPECTS)
-        review->suspects[at] = suspect;
+        review->suspects[at] = review->suspects[at - 1];
+    review->suspects[at] = suspect;
+    review->suspect_count += review->suspect_count < REVIEW_SUSPECTS;
 }
 
 void review_note(struct review *review, size_t place, enum label label, const json_t *answer)

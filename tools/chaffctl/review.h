@@ -24,7 +24,7 @@ struct review {
     struct suspect {
         size_t place;
         double contradiction, probability;
-    } suspects[REVIEW_SUSPECTS]; /* strongest first */
+    } suspects[REVIEW_SUSPECTS + 1]; /* strongest first; the last is the one that drops out */
 };
 
 /* `stats` is the API's, from before the import. */

@@ -13,8 +13,7 @@ static void note_name(void *context, const struct feature_origin *origin)
 /* An array of strings, or NULL without memory. */
 static json_t *name_features(struct span message)
 {
-    struct mail_options options = { .subject_tag = NULL };
-    struct sample *sample = mail_read(&options, message, NULL);
+    struct sample *sample = mail_read(&(struct mail_options){ 0 }, message, NULL);
     struct tokenizer *tokenizer = tokenizer_new(0);
     struct features features = { 0 };
     json_t *names = json_array();

@@ -1,4 +1,4 @@
-#include "tools/chaffctl/upload.h"
+#include "tools/chaffctl/import.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -51,25 +51,25 @@ static bool check_user(const char *user, struct error *err)
            error_set(err, ERROR_INVALID, "its user's name is too long, or is not plain text");
 }
 
-static bool add_message(struct upload *upload, struct chunk *chunk, size_t place, struct error *err)
+static bool add_message(struct import *import, struct chunk *chunk, size_t place, struct error *err)
 {
     struct plan_item item;
     struct error problem;
-    if (!plan_get(upload->plan, place, &item, err))
+    if (!plan_get(import->plan, place, &item, err))
         return false;
-    if (!check_user(item.user, &problem) || !plan_read(upload->plan, &chunk->message, &problem)) {
-        inventory_skipped(upload->inventory, item.path, item.mail.number, problem.text);
+    if (!check_user(item.user, &problem) || !plan_read(import->plan, &chunk->message, &problem)) {
+        inventory_skipped(&import->inventory, item.path, item.mail.number, problem.text);
         return true;
     }
     buf_printf(&chunk->body, "%s %zu %s\n", label_names[item.label], chunk->message.len, item.user);
     buf_add(&chunk->body, chunk->message.data, chunk->message.len);
     chunk->items[chunk->count].place = place;
     chunk->items[chunk->count].label = item.label;
-    chunk->items[chunk->count++].is_new = review_is_new(upload->review, buf_span(&chunk->message));
+    chunk->items[chunk->count++].is_new = review_is_new(&import->review, buf_span(&chunk->message));
     return !chunk->body.failed || error_no_memory(err);
 }
 
-static bool take_answers(struct upload *upload, const struct chunk *chunk, const json_t *answers,
+static bool take_answers(struct import *import, const struct chunk *chunk, const json_t *answers,
                          struct error *err)
 {
     if (json_array_size(answers) != chunk->count)
@@ -80,25 +80,25 @@ static bool take_answers(struct upload *upload, const struct chunk *chunk, const
             text_choice(span_of(field_text(answer, "outcome")), outcome_names, OUTCOME_COUNT);
         struct plan_item item;
         if (outcome >= 0)
-            upload->outcomes[outcome]++;
-        else if (plan_get(upload->plan, chunk->items[i].place, &item, err))
-            inventory_skipped(upload->inventory, item.path, item.mail.number,
+            import->outcomes[outcome]++;
+        else if (plan_get(import->plan, chunk->items[i].place, &item, err))
+            inventory_skipped(&import->inventory, item.path, item.mail.number,
                               field_text(answer, "error"));
         else
             return false;
         if (outcome == OUTCOME_LEARNED && chunk->items[i].is_new)
-            review_note(upload->review, chunk->items[i].place, chunk->items[i].label, answer);
+            review_note(&import->review, chunk->items[i].place, chunk->items[i].label, answer);
     }
     return true;
 }
 
-static bool fill(struct upload *upload, struct chunk *chunk, size_t place, struct error *err)
+static bool fill(struct import *import, struct chunk *chunk, size_t place, struct error *err)
 {
-    size_t total = plan_count(upload->plan);
+    size_t total = plan_count(import->plan);
     buf_clear(&chunk->body);
     chunk->count = 0;
     while (place < total && chunk->count < CHUNK_MESSAGES && chunk->body.len < CHUNK_BYTES)
-        if (!add_message(upload, chunk, place++, err))
+        if (!add_message(import, chunk, place++, err))
             return false;
     chunk->end = place;
     return true;
@@ -121,14 +121,14 @@ static void *send_chunk(void *context)
 
 /* Sends all of the next chunk but its last byte. So the daemon parses it while it learns the one
  * before, and still learns in order, which the model depends on. */
-static bool begin_chunk(struct upload *upload, struct chunk *chunk, size_t place, struct error *err)
+static bool begin_chunk(struct import *import, struct chunk *chunk, size_t place, struct error *err)
 {
-    if (!fill(upload, chunk, place, err))
+    if (!fill(import, chunk, place, err))
         return false;
     if (chunk->count == 0)
         return true;
     chunk->request = request_to("POST", "/v1/batches");
-    buf_printf(&chunk->request.target, "/%lld/messages", (long long)upload->batch);
+    buf_printf(&chunk->request.target, "/%lld/messages", (long long)import->batch);
     chunk->request.body = buf_span(&chunk->body);
     chunk->request.await_turn = await_turn;
     chunk->request.context = chunk;
@@ -138,28 +138,28 @@ static bool begin_chunk(struct upload *upload, struct chunk *chunk, size_t place
     return chunk->under_way || error_set(err, ERROR_UNAVAILABLE, "cannot start a thread");
 }
 
-static bool finish_chunk(struct upload *upload, struct chunk *chunk, struct chunk *next,
+static bool finish_chunk(struct import *import, struct chunk *chunk, struct chunk *next,
                          struct error *err)
 {
     sem_post(&chunk->turn);
-    bool begun = begin_chunk(upload, next, chunk->end, err);
+    bool begun = begin_chunk(import, next, chunk->end, err);
     pthread_join(chunk->thread, NULL);
     chunk->under_way = false;
     if (chunk->answer == NULL) {
         *err = chunk->err;
         return false;
     }
-    bool taken = take_answers(upload, chunk, field(chunk->answer, "items"), err);
+    bool taken = take_answers(import, chunk, field(chunk->answer, "items"), err);
     json_decref(chunk->answer);
     if (taken)
-        upload->done = chunk->end;
+        import->done = chunk->end;
     return taken && begun;
 }
 
-static bool open_chunk(struct upload *upload, struct chunk *chunk, struct error *err)
+static bool open_chunk(struct import *import, struct chunk *chunk, struct error *err)
 {
-    chunk->call = *upload->call;
-    chunk->call.client = client_clone(upload->call, err);
+    chunk->call = *import->call;
+    chunk->call.client = client_clone(import->call, err);
     sem_init(&chunk->turn, 0, 0);
     return chunk->call.client != NULL;
 }
@@ -177,7 +177,7 @@ static void close_chunk(struct chunk *chunk)
     buf_free(&chunk->message);
 }
 
-bool upload_plan(struct upload *upload, struct error *err)
+bool upload_plan(struct import *import, struct error *err)
 {
     /* A second signal ends the program at once, which is safe too. */
     struct sigaction action = { .sa_handler = note_interruption,
@@ -185,14 +185,14 @@ bool upload_plan(struct upload *upload, struct error *err)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 
-    struct progress progress = progress_start("Learned", plan_count(upload->plan));
+    struct progress progress = progress_start("Learned", plan_count(import->plan));
     struct chunk chunks[2] = { 0 };
-    bool ok = open_chunk(upload, &chunks[0], err) && open_chunk(upload, &chunks[1], err) &&
-              begin_chunk(upload, &chunks[0], 0, err);
+    bool ok = open_chunk(import, &chunks[0], err) && open_chunk(import, &chunks[1], err) &&
+              begin_chunk(import, &chunks[0], 0, err);
     for (size_t turn = 0; ok && chunks[turn].under_way; turn = 1 - turn) {
         ok = interrupted ? error_set(err, ERROR_CONFLICT, "interrupted")
-                         : finish_chunk(upload, &chunks[turn], &chunks[1 - turn], err);
-        progress_update(&progress, upload->done);
+                         : finish_chunk(import, &chunks[turn], &chunks[1 - turn], err);
+        progress_update(&progress, import->done);
     }
     progress_end(&progress);
     for (size_t i = 0; i < COUNT_OF(chunks); i++)

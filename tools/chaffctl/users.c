@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "tools/chaffctl/commands.h"
 
-#define USER_HEADINGS "User|>Spam|>Ham|Last feedback|>Trust|>Threshold|Note"
-
 static void add_user(struct table *table, const json_t *user)
 {
     table_fields(table, user, "user:user|spam:int|ham:int|last_feedback:age");
@@ -25,24 +23,17 @@ static void add_user(struct table *table, const json_t *user)
 void show_users(const struct call *call, const json_t *users)
 {
     (void)call;
-    if (json_array_size(users) == 0) {
+    if (json_is_array(users) && json_array_size(users) == 0) {
         say("No user has feedback, settings or a token yet.");
         return;
     }
     struct table table;
-    table_start(&table, USER_HEADINGS);
+    table_start(&table, "User|>Spam|>Ham|Last feedback|>Trust|>Threshold|Note");
+    if (json_is_object(users))
+        add_user(&table, users);
     const json_t *user;
     FOR_EACH (user, users)
         add_user(&table, user);
-    table_print(&table);
-}
-
-static void show_one_user(const struct call *call, const json_t *user)
-{
-    (void)call;
-    struct table table;
-    table_start(&table, USER_HEADINGS);
-    add_user(&table, user);
     table_print(&table);
 }
 
@@ -72,7 +63,7 @@ const struct command user_list_command = {
 static bool run_show(struct call *call, struct error *err)
 {
     struct request request = about_user(call, "GET", NULL);
-    return client_show(call, &request, show_one_user, err);
+    return client_show(call, &request, show_users, err);
 }
 
 const struct command user_show_command = {
@@ -105,7 +96,7 @@ static bool run_set(struct call *call, struct error *err)
     if (personal != NULL)
         json_object_set_new(request.json, "personal_only",
                             json_boolean(strcmp(personal, "yes") == 0));
-    return client_show(call, &request, show_one_user, err);
+    return client_show(call, &request, show_users, err);
 }
 
 const struct command user_set_command = {

@@ -38,15 +38,9 @@ struct experiment {
     const struct learner *learner;
     struct task task;
     struct totals totals;
-    double seconds[PARTS];
+    clock_t ticks[PARTS];
     json_t *rules;
 };
-
-/* Processor time. */
-static double seconds_between(clock_t start, clock_t end)
-{
-    return (double)(end - start) / CLOCKS_PER_SEC;
-}
 
 static void collect_rules(struct experiment *experiment, const struct topic *topic)
 {
@@ -69,8 +63,8 @@ static void run_topic(struct experiment *experiment, const struct topic *topic)
     task->scores = allocate(count, sizeof *task->scores);
     clock_t start = clock();
     experiment->learner->run(task);
-    experiment->seconds[TRAIN] += seconds_between(start, task->trained);
-    experiment->seconds[TEST] += seconds_between(task->trained, clock());
+    experiment->ticks[TRAIN] += task->trained - start;
+    experiment->ticks[TEST] += clock() - task->trained;
 
     struct scored *rows = allocate(count, sizeof *rows);
     for (size_t i = 0; i < count; i++)
@@ -97,7 +91,7 @@ json_t *experiment_run(const struct corpus *corpus, const struct learner *learne
     represent(corpus, how, vectors);
     if (learner->prepare != NULL)
         experiment.task.shared = learner->prepare(&vectors[TRAIN]);
-    experiment.seconds[TRAIN] = seconds_between(start, clock());
+    experiment.ticks[TRAIN] = clock() - start;
     for (size_t i = 0; i < corpus->topic_count; i++)
         run_topic(&experiment, &corpus->topics[i]);
     if (learner->finish != NULL)
@@ -113,8 +107,8 @@ json_t *experiment_run(const struct corpus *corpus, const struct learner *learne
         percent(totals->right, totals->positives), "f1",
         percent(2 * totals->right, totals->called + totals->positives), "break_even",
         percent(totals->right_at_break_even, totals->positives), "train_seconds",
-        experiment.seconds[TRAIN], "test_seconds", experiment.seconds[TEST], "rules",
-        experiment.rules);
+        (double)experiment.ticks[TRAIN] / CLOCKS_PER_SEC, "test_seconds",
+        (double)experiment.ticks[TEST] / CLOCKS_PER_SEC, "rules", experiment.rules);
     need_memory(result != NULL);
     return result;
 }

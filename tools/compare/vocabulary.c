@@ -30,9 +30,8 @@ char **vocabulary_finish(struct vocabulary *vocabulary)
 static void read_message(struct vocabulary *vocabulary, struct span message,
                          struct features *features, feature_origin_fn *each)
 {
-    const struct mail_options options = { .subject_tag = NULL };
     vocabulary->features = features;
-    struct sample *sample = mail_read(&options, message, NULL);
+    struct sample *sample = mail_read(&(struct mail_options){ 0 }, message, NULL);
     need_memory(sample != NULL &&
                 tokenize_named(vocabulary->tokenizer, sample, features, each, vocabulary));
     sample_free(sample);

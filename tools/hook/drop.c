@@ -1,4 +1,4 @@
-#include "tools/hook/drop.h"
+#include "tools/hook/post.h"
 
 #include <errno.h>
 #include <limits.h>

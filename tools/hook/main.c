@@ -10,7 +10,6 @@
 #include "base/verdict.h"
 #include "daemon/dovecot/format.h"
 #include "filter/filter.h"
-#include "tools/hook/drop.h"
 #include "tools/hook/post.h"
 
 #define DEFAULT_SOCKET "/run/chaffd/hook.sock"

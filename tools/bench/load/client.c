@@ -3,14 +3,6 @@
 #include <sys/socket.h>
 
 #include "base/text.h"
-#include "tools/milter/client.h"
-
-static bool client_open(struct client *client, struct error *err)
-{
-    const struct listen_address address = { ADDRESS_TCP, "127.0.0.1", client->port };
-    client->in = socket_open(&address, 0, err);
-    return client->in != NULL;
-}
 
 void client_close(struct client *client)
 {
@@ -42,7 +34,7 @@ static bool read_answer(struct client *client, bool *closing, struct error *err)
 bool http_send(struct client *client, const struct request *request, struct error *err)
 {
     bool closing = request->reconnect, named = request->target[strlen(request->target) - 1] == '=';
-    if (client->in == NULL && !client_open(client, err))
+    if (client->in == NULL && (client->in = socket_open(&client->address, 0, err)) == NULL)
         return false;
     struct buf out = { 0 };
     buf_printf(&out,
@@ -63,7 +55,8 @@ bool http_send(struct client *client, const struct request *request, struct erro
 
 bool milter_send(struct client *client, const struct request *request, struct error *err)
 {
-    if (!client_open(client, err))
+    client->in = socket_open(&client->address, 0, err);
+    if (client->in == NULL)
         return false;
     const struct milter_mail mail = { "mx.example.org", "client.example",
                                       "QUEUEID",        "sender@example.net",

@@ -1,14 +1,11 @@
 /* One client's blocking connection to a loopback port, and the protocols that it speaks. */
 #ifndef TOOLS_BENCH_LOAD_CLIENT_H
 #define TOOLS_BENCH_LOAD_CLIENT_H
-#include <stdint.h>
-#include <stdio.h>
 
-#include "base/error.h"
-#include "base/span.h"
+#include "tools/milter/client.h"
 
 struct client {
-    uint16_t port;
+    struct listen_address address;
     FILE *in; /* NULL while it is closed */
 };
 

@@ -37,7 +37,7 @@ struct mail {
 struct load {
     int64_t port, clients, users, first, count, rate;
     const char *target, *token;
-    bool reconnect, vary;
+    int reconnect, vary; /* flags, which getopt_long() sets */
     ARRAY_OF(struct mail) mails;
     struct buf message; /* being read */
     double start;
@@ -117,7 +117,7 @@ static bool send_one(struct load *load, int64_t turn, struct client *client, str
 static void *run_client(void *context)
 {
     struct load *load = context;
-    struct client client = { .port = (uint16_t)load->port };
+    struct client client = { .address = { ADDRESS_TCP, "127.0.0.1", (unsigned)load->port } };
     struct buf room = { 0 };
     struct error err;
     sigset_t all;
@@ -167,17 +167,19 @@ static bool run_clients(struct load *load, struct error *err)
 static bool read_options(struct load *load, int argc, char **argv)
 {
     /* The first six take the numbers below, in the same order. */
-    const struct option options[] = { { "port", 1, NULL, 'n' },
-                                      { "clients", 1, NULL, 'n' },
-                                      { "users", 1, NULL, 'n' },
-                                      { "first", 1, NULL, 'n' },
-                                      { "count", 1, NULL, 'n' },
-                                      { "rate", 1, NULL, 'n' },
-                                      { "target", 1, NULL, 't' },
-                                      { "token", 1, NULL, 'k' },
-                                      { "vary", 0, NULL, 'v' },
-                                      { "reconnect", 0, NULL, 'r' },
-                                      { 0 } };
+    const struct option options[] = {
+        { "port", 1, NULL, 'n' },
+        { "clients", 1, NULL, 'n' },
+        { "users", 1, NULL, 'n' },
+        { "first", 1, NULL, 'n' },
+        { "count", 1, NULL, 'n' },
+        { "rate", 1, NULL, 'n' },
+        { "target", 1, NULL, 't' },
+        { "token", 1, NULL, 'k' },
+        { "vary", 0, &load->vary, 1 },
+        { "reconnect", 0, &load->reconnect, 1 },
+        { 0 },
+    };
     const struct {
         int64_t *value, min, max;
     } numbers[] = { { &load->port, 1, UINT16_MAX }, { &load->clients, 1, MAX_CLIENTS },
@@ -191,10 +193,8 @@ static bool read_options(struct load *load, int argc, char **argv)
             load->target = optarg;
         else if (option == 'k')
             load->token = optarg;
-        else if (option == 'v' || option == 'r')
-            *(option == 'v' ? &load->vary : &load->reconnect) = true;
         else
-            ok = false;
+            ok = option == 0;
     }
     return ok && load->port != 0 && optind == argc - 1;
 }

@@ -1,7 +1,5 @@
 #include "tools/chaffctl/host/advice.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/output.h"
@@ -50,8 +48,8 @@ void advise_command(struct advice *advice, const char *word, ...)
     buf_free(&line);
 }
 
-void advise_setting(struct advice *advice, const char *key, const char *now, const char *value)
+void advise_setting(struct advice *advice, const char *key, const char *value)
 {
-    if (strcmp(now, value) != 0)
+    if (value[0] != '\0')
         field_set_text(advice->settings, key, value);
 }

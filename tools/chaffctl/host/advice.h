@@ -19,8 +19,8 @@ void advise_command(struct advice *advice, const char *word, ...) __attribute__(
 /* A whole line, for a shell to read as it is. */
 void advise_line(struct advice *advice, const char *line);
 
-/* Does nothing if the key has that value `now`. */
-void advise_setting(struct advice *advice, const char *key, const char *now, const char *value);
+/* One of chaffd's. An empty value is left out. */
+void advise_setting(struct advice *advice, const char *key, const char *value);
 
 void advise_postfix(struct advice *advice, const struct host *host);
 void advise_dovecot(struct advice *advice, const struct host *host);

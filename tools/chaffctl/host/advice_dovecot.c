@@ -93,13 +93,13 @@ static void match_logins(struct advice *advice, const struct host *host)
         char users[2 * CONFIG_TEXT_SIZE];
         snprintf(users, sizeof users, "%s%s%s", config->hook.mailstore,
                  config->hook.mailstore[0] != '\0' ? ", " : "", host->dovecot.mail_user);
-        advise_setting(advice, "hook.mailstore", "", users);
+        advise_setting(advice, "hook.mailstore", users);
     }
     /* System users log in without a domain. */
     if (config->users.default_domain[0] == '\0' && host->postfix_error.kind == 0 &&
         strcmp(dovecot_setting(&host->dovecot, "userdb/driver"), "passwd") == 0) {
         const char *domain = postfix_setting(&host->postfix, "mydomain");
-        advise_setting(advice, "users.default_domain", "", domain);
+        advise_setting(advice, "users.default_domain", domain);
         advise_note(advice,
                     "users.default_domain makes the login ann one with ann@%s. Change it "
                     "if your users get their mail at another domain.",
@@ -124,9 +124,9 @@ void advise_dovecot(struct advice *advice, const struct host *host)
         install_scripts(advice, host);
     }
     if (hook->socket[0] == '\0')
-        advise_setting(advice, "hook.socket", "", USUAL_HOOK_SOCKET);
+        advise_setting(advice, "hook.socket", USUAL_HOOK_SOCKET);
     if (hook->spool[0] == '\0')
-        advise_setting(advice, "hook.spool", "", USUAL_HOOK_SPOOL);
+        advise_setting(advice, "hook.spool", USUAL_HOOK_SPOOL);
     match_logins(advice, host);
 }
 

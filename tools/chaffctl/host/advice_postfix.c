@@ -34,7 +34,7 @@ static void place_socket(struct advice *advice, const struct host *host, struct 
 {
     const struct postfix *postfix = &host->postfix;
     if (host->milter.kind == ADDRESS_OFF) {
-        advise_setting(advice, "server.milter", "", USUAL_MILTER);
+        advise_setting(advice, "server.milter", USUAL_MILTER);
         buf_add_text(name, "inet:" USUAL_MILTER);
     } else if (!postfix_name_milter(postfix, &host->milter, name)) {
         char folder[PATH_MAX], address[PATH_MAX + 32];
@@ -44,9 +44,9 @@ static void place_socket(struct advice *advice, const struct host *host, struct 
         advise_command(advice, "install", "-d", "-o",
                        host->config.server.user[0] != '\0' ? host->config.server.user : "chaffd",
                        "-g", "postfix", "-m", "2750", folder, NULL);
-        advise_setting(advice, "server.milter", "", address);
-        advise_setting(advice, "server.socket_mode",
-                       host->config.server.socket_mode == 0660 ? "0660" : "", "0660");
+        advise_setting(advice, "server.milter", address);
+        if (host->config.server.socket_mode != 0660)
+            advise_setting(advice, "server.socket_mode", "0660");
         buf_add_text(name, "unix:chaffd/milter.sock");
     } else if (postfix->chroot) {
         advise_note(advice, "smtpd runs in a chroot, from which it can reach %s.", buf_text(name));
@@ -127,7 +127,7 @@ static bool trust_verifiers(struct advice *advice, const struct host *host)
         if (!postfix->milters[i].verifies)
             continue;
         id = postfix_setting(postfix, "myhostname");
-        advise_setting(advice, "policy.authserv_id", "", id);
+        advise_setting(advice, "policy.authserv_id", id);
         advise_note(advice, "policy.authserv_id must be the name that OpenDKIM and OpenDMARC write "
                             "in their results: the host's, unless they set AuthservID.");
     }
@@ -143,8 +143,7 @@ static void match_users(struct advice *advice, const struct host *host)
     static const char *const file_kinds[] = { "hash", "btree", "cdb", "lmdb", "texthash" };
     const struct postfix *postfix = &host->postfix;
     if (!postfix_delimiters_known(postfix, host->config.users.delimiters))
-        advise_setting(advice, "users.delimiters", "",
-                       postfix_setting(postfix, "recipient_delimiter"));
+        advise_setting(advice, "users.delimiters", postfix_setting(postfix, "recipient_delimiter"));
 
     struct span maps = span_of(postfix_setting(postfix, "virtual_alias_maps")), map;
     while (host->config.users.aliases[0] == '\0' && words_next(&maps, &map)) {
@@ -152,7 +151,7 @@ static void match_users(struct advice *advice, const struct host *host)
         bool is_file = text_choice(span_cut(&map, ':'), file_kinds, COUNT_OF(file_kinds)) >= 0;
         text_copy_printable(path, sizeof path, map);
         if (is_file && access(path, F_OK) == 0) {
-            advise_setting(advice, "users.aliases", "", path);
+            advise_setting(advice, "users.aliases", path);
             break;
         }
     }

@@ -3,6 +3,8 @@
 #define CHAFFCTL_HOST_CHECKS_H
 #include "tools/chaffctl/host/host.h"
 
+#define RUN_SETUP "Make the changes that `chaffctl setup` prints."
+
 enum health {
     HEALTH_OK,
     HEALTH_SKIPPED,

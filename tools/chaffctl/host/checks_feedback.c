@@ -39,7 +39,7 @@ static enum health check_scripts(struct doctor *doctor)
     const struct dovecot *dovecot = &doctor->host.dovecot;
     const char *report = dovecot_mention(dovecot, DOVECOT_REPORT_SCRIPT);
     const char *deliver = dovecot_mention(dovecot, DOVECOT_DELIVER_SCRIPT);
-    set_fix(doctor, "Make the changes that `chaffctl setup` prints.");
+    set_fix(doctor, RUN_SETUP);
     if (report == NULL)
         return found(doctor, HEALTH_BROKEN, "Dovecot does not report moves to and from Junk.");
     set_fix(doctor, "Compare `doveconf -n` with " DOVECOT_SAMPLE ".");

@@ -8,7 +8,6 @@
 #include "tools/chaffctl/host/program.h"
 
 #define GTUBE "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X\r\n"
-#define RUN_SETUP "Make the changes that `chaffctl setup` prints."
 
 static bool is_exposed(struct doctor *doctor, const char *name)
 {

@@ -71,20 +71,13 @@ static void record(struct results *results, const char *name, enum health health
     }
 }
 
-static bool is_skipped(const struct call *call, const char *name)
-{
-    for (size_t i = 0; i < call->option_count; i++)
-        if (strcmp(call->options[i].spec->name, "skip") == 0 &&
-            strcmp(call->options[i].value, name) == 0)
-            return true;
-    return false;
-}
-
 static enum health run_check(const struct call *call, const struct check *check,
                              struct doctor *doctor)
 {
-    if (is_skipped(call, check->name))
-        return found(doctor, HEALTH_SKIPPED, "As asked.");
+    for (size_t i = 0; i < call->option_count; i++)
+        if (strcmp(call->options[i].spec->name, "skip") == 0 &&
+            strcmp(call->options[i].value, check->name) == 0)
+            return found(doctor, HEALTH_SKIPPED, "As asked.");
     if (check->local && call_has(call, "url"))
         return found(doctor, HEALTH_SKIPPED, "It needs the daemon's own host, without --url.");
     return check->run(doctor);

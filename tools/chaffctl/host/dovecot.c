@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/host/program.h"
 
 /* "# 2.3.19.1 (9b53102964): /etc/dovecot/dovecot.conf" */
@@ -70,18 +71,16 @@ bool dovecot_read(struct dovecot *dovecot, const char *file, struct error *err)
 
 const char *dovecot_setting(const struct dovecot *dovecot, const char *name)
 {
-    const char *value = json_string_value(json_object_get(dovecot->settings, name));
-    return value != NULL ? value : "";
+    return field_text(dovecot->settings, name);
 }
 
 const char *dovecot_mention(const struct dovecot *dovecot, const char *text)
 {
-    for (void *at = json_object_iter(dovecot->settings); at != NULL;
-         at = json_object_iter_next(dovecot->settings, at)) {
-        const char *value = json_string_value(json_object_iter_value(at));
-        if (strstr(value, text) != NULL)
-            return value;
-    }
+    const char *name;
+    json_t *value;
+    json_object_foreach (dovecot->settings, name, value)
+        if (strstr(json_string_value(value), text) != NULL)
+            return json_string_value(value);
     return NULL;
 }
 

@@ -12,11 +12,13 @@ bool host_ask_daemon(struct host *host, struct call *call, struct error *err)
     json_t *settings = client_send(call, &request, err);
     config_defaults(&host->config);
     struct buf assignment = { 0 };
-    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
-        const char *value = json_string_value(json_object_iter_value(at));
+    const char *key;
+    json_t *setting;
+    json_object_foreach (settings, key, setting) {
+        const char *value = json_string_value(setting);
         struct error ignored; /* a newer daemon has keys that this program does not know */
         buf_clear(&assignment);
-        buf_printf(&assignment, "%s=%s", json_object_iter_key(at), value != NULL ? value : "");
+        buf_printf(&assignment, "%s=%s", key, value != NULL ? value : "");
         config_assign(&host->config, buf_text(&assignment), &ignored);
     }
     buf_free(&assignment);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/host/program.h"
 
 #define MAX_WORDS 8
@@ -20,38 +21,36 @@ static bool ask(const struct postfix *postfix, const char *program, const char *
     return program_output(words, out, err);
 }
 
-static const char *raw_setting(const struct postfix *postfix, const char *service, const char *name)
+/* The service's own value, or NULL. */
+static const char *service_setting(const struct postfix *postfix, const char *name)
 {
     char key[512];
-    snprintf(key, sizeof key, "%s%s%s", service, service[0] != '\0' ? "/" : "", name);
+    snprintf(key, sizeof key, "%s/%s", postfix->service, name);
     return json_string_value(json_object_get(postfix->settings, key));
 }
 
 bool postfix_overrides(const struct postfix *postfix, const char *name)
 {
-    return postfix->service[0] != '\0' && raw_setting(postfix, postfix->service, name) != NULL;
+    return service_setting(postfix, name) != NULL;
 }
 
 const char *postfix_setting(const struct postfix *postfix, const char *name)
 {
-    const char *value =
-        raw_setting(postfix, postfix_overrides(postfix, name) ? postfix->service : "", name);
-    return value != NULL ? value : "";
+    const char *own = service_setting(postfix, name);
+    return own != NULL ? own : field_text(postfix->settings, name);
 }
 
 /* Port 25 is best, or the smtpd behind postscreen, and failing those the first. */
 static void consider_service(struct postfix *postfix, struct span name, struct span command)
 {
-    static const char suffix[] = "/command";
-    size_t len = name.len - strlen(suffix);
-    if (name.len <= strlen(suffix) || memcmp(name.data + len, suffix, strlen(suffix)) != 0 ||
-        !span_is(span_cut(&command, ' '), "smtpd"))
+    if (!span_ends(name, "/command") || !span_is(span_cut(&command, ' '), "smtpd"))
         return;
     bool public = span_starts_fold(name, "smtp/inet") || span_starts_fold(name, "25/inet") ||
                   span_has(name, ":25/inet") || span_has(name, ":smtp/inet") ||
                   span_has(name, "/pass/");
     if (public || postfix->service[0] == '\0')
-        snprintf(postfix->service, sizeof postfix->service, "%.*s", (int)len, name.data);
+        snprintf(postfix->service, sizeof postfix->service, "%.*s",
+                 (int)(name.len - strlen("/command")), name.data);
 }
 
 static bool read_settings(struct postfix *postfix, struct error *err)

@@ -25,12 +25,14 @@ static void show_settings(json_t *settings)
 {
     struct span section = { 0 };
     putchar('\n');
-    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
-        struct span name = span_of(json_object_iter_key(at)), own = span_cut(&name, '.');
+    const char *key;
+    json_t *value;
+    json_object_foreach (settings, key, value) {
+        struct span name = span_of(key), own = span_cut(&name, '.');
         if (section.data == NULL || strncmp(own.data, section.data, own.len + 1) != 0)
             say("    [%.*s]", (int)own.len, own.data);
         section = own;
-        say("    %s = %s", name.data, json_string_value(json_object_iter_value(at)));
+        say("    %s = %s", name.data, json_string_value(value));
     }
 }
 

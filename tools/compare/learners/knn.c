@@ -1,6 +1,4 @@
 /* k nearest neighbours, each voting with its cosine, on the index that also serves `why`. */
-#include <string.h>
-
 #include "tools/compare/learner.h"
 
 #define NEIGHBOURS 30

@@ -5,6 +5,7 @@
 
 #define SVM_COST 1.0
 #define LOGISTIC_COST 30.0 /* its loss never reaches 0, so it wants a lighter penalty */
+
 static void say_nothing(const char *text)
 {
     (void)text;

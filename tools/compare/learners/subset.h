@@ -21,7 +21,6 @@ struct subset subset_split(struct subset *subset, size_t column);
 /* What it is worth to split `all` by a word that `with` of them have. */
 typedef double split_worth_fn(struct class_counts with, struct class_counts all);
 
-/* Finds the word of a positive member with the highest worth above 0; of equals, the first column.
- */
+/* Finds the positive members' word of the highest worth above 0; of equals, the first column. */
 bool subset_best_column(const struct subset *subset, split_worth_fn *worth, size_t *column);
 #endif
