@@ -4,15 +4,34 @@
 #include "base/when.h"
 #include "mail/attached.h"
 
+static void list_recipients(const struct smtp_info *smtp,
+                            const char *recipients[MAX_RECIPIENTS + 1])
+{
+    struct span rest = buf_span(&smtp->recipients);
+    for (size_t i = 0; i < smtp->recipient_count; i++)
+        recipients[i] = span_cut(&rest, '\0').data;
+}
+
+bool submission_note_sent(struct submission *submission, struct error *err)
+{
+    const struct smtp_info *smtp = &submission->smtp;
+    const char *recipients[MAX_RECIPIENTS + 1];
+    const struct sent_request request = { smtp_info_get(smtp, SMTP_LOGIN), submission->sample,
+                                          recipients, smtp->recipient_count, .time = 0 };
+    if (!smtp_info_check(smtp, err))
+        return false;
+    list_recipients(smtp, recipients);
+    return !submission->from_mta || request.user == NULL ||
+           filter_note_sent(submission->server->filter, &request, err);
+}
+
 bool submission_scan(struct submission *submission, struct error *err)
 {
     const struct smtp_info *smtp = &submission->smtp;
     if (!smtp_info_check(smtp, err))
         return false;
     const char *recipients[MAX_RECIPIENTS + 1];
-    struct span rest = buf_span(&smtp->recipients);
-    for (size_t i = 0; i < smtp->recipient_count; i++)
-        recipients[i] = span_cut(&rest, '\0').data;
+    list_recipients(smtp, recipients);
     const struct scan_request request = {
         .sample = submission->sample,
         .recipients = recipients,
@@ -25,6 +44,8 @@ bool submission_scan(struct submission *submission, struct error *err)
         .unrecorded = submission->unrecorded,
     };
     submission->scanned = filter_scan(submission->server->filter, &request, &submission->scan, err);
+    if (submission->scanned && submission->scan.judgement.action < ACTION_HOLD)
+        submission_note_sent(submission, &(struct error){ 0 });
     return submission->scanned;
 }
 

@@ -10,7 +10,7 @@
 
 struct submission;
 
-/* Runs on a worker, with the whole message. It is or calls one of the three tasks below. */
+/* Runs on a worker, with the whole message. It is or calls one of the tasks below. */
 typedef bool submission_task_fn(struct submission *submission, struct error *err);
 
 /* Called once, after submission_finish(). `err` is NULL if the task succeeded. */
@@ -58,7 +58,10 @@ void submission_free(struct submission *submission);
 void submission_note_unjudged(struct server *server, enum channel channel,
                               const struct smtp_info *smtp, const char *action, const char *why);
 
-/* Scans the message for its recipients. */
+/* If an MTA brought it from a user who had logged in, remembers whom they write to. */
+submission_task_fn submission_note_sent;
+
+/* Scans the message for its recipients, and does the same. */
 submission_task_fn submission_scan;
 
 /* Learns it for its first recipient, or without one for the site. */

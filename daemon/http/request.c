@@ -56,6 +56,9 @@ static bool restrict_to_caller(struct request *request, struct error *err)
 
 bool request_scan(struct request *request, struct error *err)
 {
+    /* Only a server may vouch for an envelope, since what it brings can teach the whole site. */
+    if (request->caller.role == ROLE_USER && !request->submission->from_hook)
+        request->submission->from_mta = false;
     return (request->caller.role != ROLE_USER || restrict_to_caller(request, err)) &&
            request_needs_message(request, err) && submission_scan(request->submission, err);
 }

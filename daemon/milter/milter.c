@@ -84,6 +84,8 @@ static void answer(struct client *client, const struct error *err)
 {
     if (client->purpose == PURPOSE_REPORT)
         milter_report_answer(&client->report, &client->session, err);
+    else if (client->purpose == PURPOSE_PASS)
+        milter_answer(&client->session, NULL); /* outgoing mail goes, whatever became of the task */
     else if (err == NULL)
         milter_answer(&client->session, &client->submission->scan);
     else
@@ -124,7 +126,7 @@ static void on_message(void *context)
         client->purpose = PURPOSE_SCAN;
     } else {
         client->purpose = PURPOSE_PASS;
-        return;
+        settings.task = submission_note_sent;
     }
     client->submission = submission_new(&settings);
     if (client->submission == NULL)
@@ -142,8 +144,6 @@ static void on_end(void *context)
     struct client *client = context;
     if (client->submission != NULL)
         submission_finish(client->submission, &client->session.smtp);
-    else if (client->purpose == PURPOSE_PASS)
-        milter_answer(&client->session, NULL);
     else
         answer(client, &client->failure);
 }

@@ -12,10 +12,12 @@ static bool handle_check(struct request *request, struct error *err)
     json_t *removals = NULL;
     if (!config.policy.shadow && (removals = rspamd_removals(&request->edits)) == NULL)
         return error_set(err, ERROR_TOO_LARGE, "more forged verdict headers than can be removed");
-    if (smtp_info_get(&submission->smtp, SMTP_LOGIN) != NULL && !config.policy.scan_authenticated)
+    submission->from_mta =
+        request->anonymous ? config.rspamd.from_mta : request->caller.role != ROLE_USER;
+    if (smtp_info_get(&submission->smtp, SMTP_LOGIN) != NULL && !config.policy.scan_authenticated) {
+        submission_note_sent(submission, &(struct error){ 0 });
         return reply_json(request, rspamd_reply_skipped(removals), err);
-
-    submission->from_mta = !request->anonymous || config.rspamd.from_mta;
+    }
     if (!request_scan(request, err)) {
         json_decref(removals);
         return false;

@@ -319,8 +319,9 @@ Call a sender's mail ham.
 SENDER is an address, or a domain with its subdomains. Without --owner, the
 entry is the site's. The narrowest owner with a match decides.
 
-Anyone can write any sender, so the entry holds only for mail that passed
-DKIM, SPF or DMARC at the server named by policy.authserv\_id.
+Anyone can write any sender, so the entry holds only for mail that comes from
+where that sender's mail has come from, or that passed DKIM, SPF or DMARC at the
+server named by policy.authserv\_id.
 
 *--owner* _OWNER_
 	A mailbox, or @DOMAIN for all of its mailboxes.

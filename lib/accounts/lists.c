@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "mail/route.h"
 
 const char *const list_kind_names[] = { "allow", "block" };
 
@@ -16,35 +17,82 @@ bool list_parse_owner(const struct addresses *addresses, const char *text, char 
             error_set(err, ERROR_INVALID, "\"%s\" is not a domain", owner));
 }
 
-bool list_parse_sender(const struct addresses *addresses, const char *text, char sender[USER_SIZE],
-                       struct error *err)
+bool list_owner_looks_like_domain(const char *text)
 {
-    /* People write a domain in all these ways. */
+    char domain[DOMAIN_SIZE];
+    return text != NULL && strchr(text, '@') == NULL && domain_normalize(span_of(text), domain) &&
+           strchr(domain, '.') != NULL && domain_has_known_end(domain);
+}
+
+/* Takes off what people write around an address or a domain. Says if that marked it as a domain. */
+static bool strip_sender(struct span *text)
+{
     static const char *const prefixes[] = { "*@", "*.", "@", "." };
-    struct span rest = span_trim(span_of(text));
+    *text = span_trim(*text);
+    if (span_ends(*text, ">") &&
+        span_find(*text, '<') + span_after_last(*text, '<').len + 1 == text->len) {
+        *text = span_after_last(*text, '<');
+        *text = span_trim(span_cut(text, '>'));
+    }
+    if (span_starts_fold(*text, "mailto:"))
+        span_cut(text, ':');
+    size_t len = text->len;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (span_starts_fold(rest, prefixes[i]))
-            span_take(&rest, strlen(prefixes[i]));
-    if (!addresses_fold(addresses, rest, sender, err))
-        return false;
-    const char *at = strchr(sender, '@');
-    if (strpbrk(sender, " *?,;<>") != NULL ||
-        (at != NULL && (at == sender || at[1] == '\0' || strchr(at + 1, '@') != NULL)))
-        return error_set(err, ERROR_INVALID, "\"%s\" is neither an address nor a domain", sender);
+        if (span_starts(*text, prefixes[i]))
+            span_take(text, strlen(prefixes[i]));
+    return text->len < len;
+}
+
+/* Many names of firms are top-level domains too, so most need their dot. */
+static bool is_plainly_top_level(const char *label)
+{
+    static const char *const common[] = { "com", "net", "org" };
+    return strlen(label) == 2 || text_choice(span_of(label), common, COUNT_OF(common)) >= 0;
+}
+
+bool list_parse_sender(const char *text, char sender[USER_SIZE], struct error *err)
+{
+    struct span rest = span_of(text);
+    char shown[USER_SIZE];
+    bool marked = strip_sender(&rest), valid = address_normalize(rest, sender);
+    struct span local = span_of(sender), domain = span_after_last(local, '@');
+    local.len -= domain.len + (domain.len < local.len);
+    text_copy_printable(shown, sizeof shown, span_of(sender));
+    if (span_has(rest, "://") || span_has(domain, "/"))
+        return error_set(err, ERROR_INVALID, "\"%s\" is a URL; give a domain, such as shop.example",
+                         text);
+    if (!valid || strcmp(shown, sender) != 0 || strcspn(sender, " *?,;<>@") < local.len)
+        return error_set(err, ERROR_INVALID, "\"%s\" is neither an address nor a domain", text);
+    if (!span_has(rest, "@") && strchr(sender, '.') == NULL &&
+        !(domain_has_known_end(sender) && (marked || is_plainly_top_level(sender))))
+        return error_set(
+            err, ERROR_INVALID,
+            "\"%s\" is only a name; give an address, a domain such as shop.example, or "
+            "a top-level domain with its dot, such as .xyz",
+            text);
     return true;
+}
+
+bool list_has_origin(const char *origins, const char *origin)
+{
+    for (struct span rest = span_of(origins); rest.len > 0;)
+        if (span_is(span_cut(&rest, ' '), origin[0] != '\0' ? origin : NO_ORIGIN))
+            return true;
+    return false;
 }
 
 json_t *list_entry_data(const struct list_entry *entry, bool remove)
 {
     if (remove)
         return json_pack("{ss}", "sender", entry->sender);
-    return json_pack("{ss ss sb}", "sender", entry->sender, "kind", list_kind_names[entry->kind],
-                     "unauthenticated", entry->unauthenticated);
+    return json_pack("{ss ss sb ss}", "sender", entry->sender, "kind", list_kind_names[entry->kind],
+                     "unauthenticated", entry->unauthenticated, "origins", entry->origins);
 }
 
 bool list_apply(struct map *list, const struct entry *entry, const json_t *data)
 {
-    const char *sender = entry_text(data, "sender");
+    char sender[ADDRESS_SIZE]; /* older entries have domains in Unicode */
+    address_normalize(span_of(entry_text(data, "sender")), sender);
     struct digest key = name_key(sender, "");
     struct list_item *item = map_get(list, &key);
     if (item != NULL) {
@@ -56,7 +104,8 @@ bool list_apply(struct map *list, const struct entry *entry, const json_t *data)
         return true;
 
     char *texts;
-    if (asprintf(&texts, "%s%c%s", entry->user, '\0', sender) < 0)
+    if (asprintf(&texts, "%s%c%s%c%s", entry->user, '\0', sender, '\0',
+                 entry_text(data, "origins")) < 0)
         return false;
     if ((item = map_put(list, &key)) == NULL) {
         free(texts);
@@ -64,7 +113,8 @@ bool list_apply(struct map *list, const struct entry *entry, const json_t *data)
     }
     item->texts = texts;
     item->entry = (struct list_entry){ texts, texts + strlen(texts) + 1, (enum list_kind)kind,
-                                       entry_flag(data, "unauthenticated") };
+                                       entry_flag(data, "unauthenticated"),
+                                       texts + strlen(texts) + strlen(sender) + 2 };
     return true;
 }
 
@@ -91,36 +141,50 @@ static const char *widen(const char *sender)
     return cut == NULL ? NULL : cut + 1;
 }
 
-enum allowing {
-    ALLOW_NONE,
-    ALLOW_UNAUTHENTICATED, /* only entries that ask for no proof */
-    ALLOW_ALL
-};
-
-static const struct list_entry *match_sender(const struct map *list, struct span address,
-                                             enum allowing allowing)
+bool list_sender_covers(const char *sender, const char *address)
 {
-    /* Of an overlong address, the end still holds the domain. */
-    char folded[USER_SIZE];
-    size_t skip = address.len < USER_SIZE ? 0 : address.len - (USER_SIZE - 1);
-    for (size_t i = skip; i <= address.len; i++)
-        folded[i - skip] = ascii_lower(address.data[i]);
+    while (address != NULL && strcmp(address, sender) != 0)
+        address = widen(address);
+    return address != NULL;
+}
 
-    for (const char *sender = folded; sender != NULL; sender = widen(sender)) {
+static bool is_proven(const struct list_entry *entry, const struct list_query *query)
+{
+    return entry->unauthenticated || query->proof >= PROOF_FAMILIAR ||
+           (query->proof == PROOF_CLAIMED &&
+            list_has_origin(entry->origins, query->sender->origin));
+}
+
+/* Without `unproven`, only block entries apply. */
+static const struct list_entry *match_address(const struct map *list, struct span address,
+                                              const struct list_query *query,
+                                              const struct list_entry **unproven)
+{
+    char normal[ADDRESS_SIZE];
+    address_normalize(address, normal);
+    for (const char *sender = normal; sender != NULL; sender = widen(sender)) {
         const struct list_entry *entry = list_find(list, sender);
-        if (entry != NULL && (entry->kind == LIST_BLOCK || allowing == ALLOW_ALL ||
-                              (allowing == ALLOW_UNAUTHENTICATED && entry->unauthenticated)))
+        if (entry != NULL &&
+            (entry->kind == LIST_BLOCK || (unproven != NULL && is_proven(entry, query))))
             return entry;
+        if (unproven != NULL && *unproven == NULL)
+            *unproven = entry;
     }
     return NULL;
 }
 
-const struct list_entry *list_match(const struct map *list, const struct sample *sample)
+const struct list_entry *list_match(const struct map *list, const struct list_query *query,
+                                    const struct list_entry **unproven)
 {
+    const struct span *field = query->sample->field;
+    const struct list_entry *entry = NULL;
     if (list->count == 0)
         return NULL;
-    const struct list_entry *entry =
-        match_sender(list, sample->field[SAMPLE_FROM],
-                     sample->flags & SAMPLE_AUTHENTICATED ? ALLOW_ALL : ALLOW_UNAUTHENTICATED);
-    return entry != NULL ? entry : match_sender(list, sample->field[SAMPLE_MAIL_FROM], ALLOW_NONE);
+    /* A further author is blocked even behind an allowed one, since a client may show either. */
+    for (struct span rest = field[SAMPLE_OTHER_FROM]; entry == NULL && rest.len > 0;)
+        entry = match_address(list, span_cut(&rest, '\n'), query, NULL);
+    if (entry == NULL)
+        entry = match_address(list, field[SAMPLE_FROM], query, unproven);
+    return entry != NULL ? entry
+                         : match_address(list, route_return_path(query->sample), query, NULL);
 }

@@ -1,1 +1,1 @@
-lib_sources += files('accounts.c', 'addresses.c', 'lists.c', 'settings.c', 'tokens.c')
+lib_sources += files('accounts.c', 'addresses.c', 'contacts.c', 'lists.c', 'settings.c', 'tokens.c')

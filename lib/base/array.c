@@ -15,3 +15,18 @@ void *array_grow(void *items, size_t item_size, size_t count, size_t *capacity, 
     *capacity = wanted;
     return moved;
 }
+
+bool array_write(const void *items, size_t item_size, size_t count, FILE *out)
+{
+    return count == 0 || fwrite(items, item_size, count, out) == count;
+}
+
+void *array_read(size_t item_size, size_t count, FILE *in)
+{
+    void *items = count == 0 ? NULL : calloc(count, item_size);
+    if (items != NULL && fread(items, item_size, count, in) != count) {
+        free(items);
+        return NULL;
+    }
+    return items;
+}

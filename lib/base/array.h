@@ -9,6 +9,7 @@
 #ifndef BASE_ARRAY_H
 #define BASE_ARRAY_H
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define ARRAY_OF(type)                                                                             \
@@ -32,6 +33,10 @@
 
 /* Leaves it empty and usable. */
 #define array_free(array) (free((array)->items), *(array) = (__typeof__(*(array))){ 0 })
+
+/* Plain items, in the host's byte order. Reading gives NULL for none, and on failure. */
+bool array_write(const void *items, size_t item_size, size_t count, FILE *out);
+void *array_read(size_t item_size, size_t count, FILE *in);
 
 /* For array_add(): the items, moved if need be so that one more fits. */
 void *array_grow(void *items, size_t item_size, size_t count, size_t *capacity, bool *failed);

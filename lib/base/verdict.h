@@ -30,6 +30,7 @@ enum rule {
     RULE_GTUBE,
     RULE_MAILBOXES,   /* all of several users agree, against the site */
     RULE_UNCONFIRMED, /* so far only one other user has called such mail spam */
+    RULE_SENDER,      /* it would be spam from a stranger */
     RULE_COUNT
 };
 
@@ -51,6 +52,25 @@ enum channel {
     CHANNEL_COUNT
 };
 
+/* What shows that a message is from its sender, weakest first. */
+enum proof {
+    PROOF_FAILED,   /* the verifier says that DMARC failed */
+    PROOF_CLAIMED,  /* nothing */
+    PROOF_FAMILIAR, /* it comes from where this sender's wanted mail has come from */
+    PROOF_VERIFIED, /* the verifier gives an aligned pass */
+    PROOF_COUNT
+};
+
+/* What is added to the score of the site's two learners. */
+enum score_part {
+    PART_WITHHELD,   /* takes out what spam reports taught that must not count for this message */
+    PART_PERSONAL,   /* the user's personal model */
+    PART_SENDER,     /* the sender's record */
+    PART_REPLY,      /* it answers or returns a message that the user sent */
+    PART_CORRECTION, /* towards the label of similar mail that the user or the admin reported */
+    PART_COUNT
+};
+
 struct judgement {
     enum verdict verdict;
     enum rule rule;
@@ -59,6 +79,7 @@ struct judgement {
     double threshold;   /* the probability from which this user calls mail spam */
     double score;       /* the sum of the next three; higher is spammier */
     double bayes, perceptron, personal;
+    double parts[PART_COUNT]; /* they add up to `personal` */
 };
 
 /* The judgement on SpamAssassin's scale, in tenths of a point: 5.0 or more exactly for spam. */
@@ -73,6 +94,8 @@ struct digest {
 extern const char *const label_names[LABEL_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const rule_names[RULE_COUNT];
+extern const char *const proof_names[PROOF_COUNT];
+extern const char *const part_names[PART_COUNT];
 extern const char *const action_names[ACTION_COUNT];
 extern const char *const channel_names[CHANNEL_COUNT];
 

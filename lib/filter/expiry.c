@@ -1,6 +1,7 @@
 #include "filter/expiry.h"
 
 #include "base/log.h"
+#include "filter/contacts.h"
 #include "filter/internal.h"
 #include "filter/query.h"
 
@@ -10,9 +11,9 @@
 struct pruning {
     entry_numbers selected;
     int64_t now;
-    const struct learner_settings *settings; /* new ones to rebuild with, or NULL */
-    int64_t before;                          /* older entries go */
-    size_t keep;                             /* and so do all but this many */
+    int64_t cutoff; /* a new one for the learner settings, or 0 */
+    int64_t before; /* older entries go */
+    size_t keep;    /* and so do all but this many */
     size_t seen, dropped;
     bool seen_batch;
 };
@@ -43,8 +44,13 @@ static bool drop_selected(struct writer *writer, const struct pruning *pruning, 
 static bool drop_and_rebuild(struct writer *writer, void *context, struct error *err)
 {
     const struct pruning *pruning = context;
-    return drop_selected(writer, pruning, err) &&
-           writer_append_rebuild(writer, pruning->settings, err);
+    struct replay in_force;
+    if (!drop_selected(writer, pruning, err) ||
+        !replay_find_newest(writer_store(writer), &in_force, err))
+        return false;
+    if (pruning->cutoff != 0)
+        in_force.settings.cutoff = pruning->cutoff;
+    return writer_append_rebuild(writer, &in_force.settings, err);
 }
 
 static bool prune_silence(struct filter *filter, struct pruning pruning, struct error *err)
@@ -56,11 +62,11 @@ static bool prune_silence(struct filter *filter, struct pruning pruning, struct 
     pruning.now = filter_now(filter);
     bool ok = filter_read_ledger(filter, &query, select_silence, &pruning, err) &&
               (!pruning.selected.failed || error_no_memory(err));
-    if (ok && (pruning.dropped > 0 || pruning.settings != NULL)) {
+    if (ok && (pruning.dropped > 0 || pruning.cutoff != 0)) {
         ok = writer_change(filter->writer, drop_and_rebuild, &pruning, err);
         if (ok)
             log_event(LOG_LEVEL_INFO, "expired", "silence=%zu aged=%d", pruning.dropped,
-                      pruning.settings != NULL);
+                      pruning.cutoff != 0);
     }
     array_free(&pruning.selected);
     return ok;
@@ -111,9 +117,10 @@ bool expiry_run(struct filter *filter, struct error *err)
 
     int64_t aged = 0;
     ok = ok && advance_cutoff(filter, &learner, &aged, err);
-    silence.settings = aged != 0 ? &learner : NULL;
+    silence.cutoff = aged != 0 ? learner.cutoff : 0;
     ok = ok && prune_silence(filter, silence, err) &&
-         writer_change(filter->writer, drop_expired_tokens, &tokens, err);
+         writer_change(filter->writer, drop_expired_tokens, &tokens, err) &&
+         contacts_compact(filter, err);
     array_free(&tokens.selected);
     revision_end(filter->core.rebuilder);
     return ok;

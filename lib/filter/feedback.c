@@ -5,8 +5,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "filter/internal.h"
+#include "filter/origins.h"
 #include "filter/query.h"
 #include "filter/users.h"
+#include "mail/route.h"
 #include "policy/judge.h"
 
 #define WORTH_A_THREAD 32 /* messages */
@@ -15,14 +17,15 @@ struct item {
     char user[USER_SIZE];
     struct entry entry;
     struct found_scan scan;
+    struct sample *amended;      /* a copy with SAMPLE_USUAL_ORIGIN */
     const struct sample *sample; /* NULL only for a forget by id where no text is kept */
     struct features features;
     struct buf packed;
     struct feedback_result *result;
 };
 
-struct submission {
-    struct ticket ticket; /* first, so that a ticket leads to its submission */
+struct feedback_call {
+    struct ticket ticket; /* first, so that a ticket leads to its call */
     struct item *items;
     size_t count;
     bool ok;
@@ -46,11 +49,31 @@ static bool find_message(struct filter *filter, const struct feedback_request *r
                          item->user[0] != '\0' ? " for this mailbox" : "");
     item->sample = scan->sample != NULL ? scan->sample : request->sample;
     item->entry.fingerprint =
-        request->sample != NULL ? request->sample->fingerprint : scan->record->fingerprint;
-    return item->sample != NULL || request->label == LABEL_NONE ||
-           error_set(
-               err, ERROR_CONFLICT,
-               "the text of this scan was not kept (history.text is off); send the message itself");
+        item->sample != NULL ? sample_key(item->sample) : scan_message_key(scan->record);
+    if (item->sample != NULL || request->label == LABEL_NONE)
+        return true;
+    if (scan->record->sample.len > 0)
+        return error_set(err, ERROR_DAMAGED,
+                         "the text of this scan cannot be read; send the message itself");
+    return error_set(
+        err, ERROR_CONFLICT,
+        "the text of this scan was not kept (history.text is off); send the message itself");
+}
+
+/* A spam report may be of a forgery. Replay cannot ask the history, so the sample keeps where the
+ * sender's mail had come from. False without memory. */
+static bool add_usual_origin(struct filter *filter, struct item *item)
+{
+    struct sample amended = *item->sample;
+    char usual[DOMAIN_SIZE] = "", own[DOMAIN_SIZE];
+    route_origin(&amended, own);
+    if (own[0] != '\0' && amended.field[SAMPLE_FROM].len > 0)
+        origins_find_first(filter, item->user, amended.field[SAMPLE_FROM].data,
+                           &item->entry.fingerprint, usual);
+    if (usual[0] == '\0' || strcmp(usual, own) == 0)
+        return true;
+    amended.field[SAMPLE_USUAL_ORIGIN] = span_of(usual);
+    return (item->sample = item->amended = sample_copy(&amended)) != NULL;
 }
 
 static struct judgement judge_item(struct filter *filter, const struct item *item,
@@ -96,6 +119,9 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
     if (!filter_resolve(filter, request->user, item->user, err) ||
         !within_daily_limit(filter, &item->entry, err) || !find_message(filter, request, item, err))
         return false;
+    if (request->source == SOURCE_REPORT && request->label == LABEL_SPAM &&
+        !add_usual_origin(filter, item))
+        return error_no_memory(err);
     if (item->sample != NULL && !(tokenize(worker->tokenizer, item->sample, &worker->features) &&
                                   features_copy(&item->features, &worker->features)))
         return error_no_memory(err);
@@ -124,7 +150,7 @@ static bool batch_exists(struct filter *filter, int64_t batch, struct error *err
             error_set(err, ERROR_MISSING, "there is no batch %lld", (long long)batch));
 }
 
-/* Some of a submission's messages, for one thread to prepare. */
+/* Some of a call's messages, for one thread to prepare. */
 struct share {
     struct filter *filter;
     const struct feedback_request *requests;
@@ -153,14 +179,13 @@ static void *prepare_share(void *context)
 }
 
 /* Tokenizing and packing are a third of an import's work, and need no order, so a second thread
- * takes half of a large submission. */
+ * takes half of a large call. */
 static bool prepare_all(struct filter *filter, const struct feedback_request *requests,
-                        const struct submission *submission)
+                        const struct feedback_call *call)
 {
-    size_t count = submission->count, half = count / 2;
-    struct share first = { filter, requests, submission->items, .count = count };
-    struct share second = { filter, requests + half, submission->items + half, count - half,
-                            .ok = true };
+    size_t count = call->count, half = count / 2;
+    struct share first = { filter, requests, call->items, .count = count };
+    struct share second = { filter, requests + half, call->items + half, count - half, .ok = true };
     pthread_t helper;
     bool helped =
         count >= WORTH_A_THREAD && pthread_create(&helper, NULL, prepare_share, &second) == 0;
@@ -171,7 +196,7 @@ static bool prepare_all(struct filter *filter, const struct feedback_request *re
         pthread_join(helper, NULL);
     if (first.ok && second.ok)
         return true;
-    *submission->err = first.ok ? second.err : first.err;
+    *call->err = first.ok ? second.err : first.err;
     return false;
 }
 
@@ -182,16 +207,19 @@ static bool append_item(struct writer *writer, struct map *pending, struct item 
     struct entry *entry = &item->entry;
     struct label_key key = label_key_of(item->user, &entry->fingerprint);
     struct user_label *label = map_get(pending, &key);
-    item->result->outcome = outcome_of(
+    struct current_label before =
         label != NULL ? label->current
-                      : learned_label(writer_learned(writer), item->user, &entry->fingerprint),
-        entry);
-    /* A rebuild may be about to remove the label that this one seems to repeat. */
-    if (!outcome_changes(item->result->outcome) && writer_is_exact(writer))
+                      : learned_label(writer_learned(writer), item->user, &entry->fingerprint);
+    struct current_label after = label_after(before, entry);
+    item->result->outcome = outcome_of(before, entry);
+    /* A duplicate is written if the label that it repeats could go without it: by an undo of
+     * another source, or by a rebuild that is under way. */
+    if (!outcome_changes(item->result->outcome) && after.sources == before.sources &&
+        writer_is_exact(writer))
         return true;
     if ((label = map_put(pending, &key)) == NULL)
         return error_no_memory(err);
-    label->current = (struct current_label){ entry->label, entry->source, 0 };
+    label->current = after;
     return writer_append(writer, entry, err);
 }
 
@@ -200,9 +228,9 @@ static bool append_group(struct writer *writer, struct ticket *first, struct err
     struct map pending = MAP_OF(struct user_label, key);
     bool ok = true;
     for (struct ticket *ticket = first; ok && ticket != NULL; ticket = ticket->next) {
-        const struct submission *submission = (const struct submission *)ticket;
-        for (size_t i = 0; ok && i < submission->count; i++)
-            ok = append_item(writer, &pending, &submission->items[i], err);
+        const struct feedback_call *call = (const struct feedback_call *)ticket;
+        for (size_t i = 0; ok && i < call->count; i++)
+            ok = append_item(writer, &pending, &call->items[i], err);
     }
     map_free(&pending);
     return ok;
@@ -241,11 +269,11 @@ static void serve_group(void *context, struct ticket *first)
     bool ok =
         writer_begin(writer, &err) && writer_end(writer, append_group(writer, first, &err), &err);
     for (struct ticket *ticket = first; ticket != NULL; ticket = ticket->next) {
-        struct submission *submission = (struct submission *)ticket;
-        submission->ok =
-            ok || error_set(submission->err, err.kind, "the feedback was not stored: %s", err.text);
-        for (size_t i = 0; ok && i < submission->count; i++)
-            apply_item(filter, &submission->items[i]);
+        struct feedback_call *call = (struct feedback_call *)ticket;
+        call->ok =
+            ok || error_set(call->err, err.kind, "the feedback was not stored: %s", err.text);
+        for (size_t i = 0; ok && i < call->count; i++)
+            apply_item(filter, &call->items[i]);
     }
 }
 
@@ -267,28 +295,29 @@ bool filter_feedback_many(struct filter *filter, const struct feedback_request *
 {
     if (count > FILTER_MAX_GROUP)
         return error_set(err, ERROR_TOO_LARGE, "more than %d messages at once", FILTER_MAX_GROUP);
-    struct submission submission = { .items = calloc(count + 1, sizeof(struct item)),
-                                     .count = count,
-                                     .err = err };
-    if (submission.items == NULL)
+    struct feedback_call call = { .items = calloc(count + 1, sizeof(struct item)),
+                                  .count = count,
+                                  .err = err };
+    if (call.items == NULL)
         return error_no_memory(err);
     for (size_t i = 0; i < count; i++)
-        submission.items[i].result = &results[i];
+        call.items[i].result = &results[i];
 
-    if (prepare_all(filter, requests, &submission))
-        turn_join_group(writer_turn(filter->writer), &submission.ticket, serve_group, filter);
+    if (prepare_all(filter, requests, &call))
+        turn_join_group(writer_turn(filter->writer), &call.ticket, serve_group, filter);
     for (size_t i = 0; i < count; i++) {
-        struct item *item = &submission.items[i];
-        if (submission.ok) {
+        struct item *item = &call.items[i];
+        if (call.ok) {
             filter->outcomes[results[i].outcome]++;
             log_item(item);
         }
         found_scan_free(&item->scan);
+        sample_free(item->amended);
         features_free(&item->features);
         buf_free(&item->packed);
     }
-    free(submission.items);
-    return submission.ok;
+    free(call.items);
+    return call.ok;
 }
 
 bool filter_feedback(struct filter *filter, const struct feedback_request *request,

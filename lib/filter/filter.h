@@ -66,6 +66,18 @@ struct scan_result {
 bool filter_scan(struct filter *filter, const struct scan_request *request,
                  struct scan_result *result, struct error *err);
 
+struct sent_request {
+    const char *user; /* who sent it, as a login has proved or the admin says */
+    const struct sample *sample;
+    const char *const *recipients; /* of the envelope; with none, those of its headers count */
+    size_t recipient_count;
+    int64_t time; /* of sending; 0 for now */
+};
+
+/* Remembers whom a user has written to, so that answers get credit. That counts at once, and is
+ * saved within a second: like a scan, it waits for no write. Automatic mail is passed over. */
+bool filter_note_sent(struct filter *filter, const struct sent_request *request, struct error *err);
+
 struct feedback_request {
     const char *user;
     enum label label;

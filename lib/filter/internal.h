@@ -1,7 +1,6 @@
 /* What the files that carry out filter.h, users.h, query.h and revise.h share. */
 #ifndef FILTER_INTERNAL_H
 #define FILTER_INTERNAL_H
-#include "filter/core/keys.h"
 #include "filter/core/writer.h"
 #include "filter/filter.h"
 
@@ -10,7 +9,6 @@ struct filter {
     struct writer *writer;
     struct store *store; /* the writer's; here only to be closed */
     struct maintenance *maintenance;
-    struct keys keys;
     struct digest admin_token;
     bool simulated;
     _Atomic int64_t scanned, outcomes[OUTCOME_COUNT];

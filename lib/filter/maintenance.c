@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/when.h"
+#include "filter/contacts.h"
 #include "filter/expiry.h"
 #include "filter/internal.h"
 #include "filter/query.h"
@@ -89,6 +90,7 @@ static void *run_ticks(void *context)
     double tick = store_is_shared(filter->store) ? SHARED_TICK : TICK, trim_at = 0;
     for (bool behind = false; rest(maintenance, behind ? TRIM_PAUSE : tick);) {
         writer_flush_history(filter->writer);
+        contacts_save(filter);
         turn_take(writer_turn(filter->writer));
         writer_follow(filter->writer);
         if (when_monotonic() >= trim_at) {

@@ -2,5 +2,6 @@ lib_sources += files(
   'core/health.c', 'core/history_queue.c', 'core/keys.c', 'core/locks.c', 'core/rebuild.c',
   'core/rebuilder.c', 'core/replay.c', 'core/state.c', 'core/turn.c', 'core/worker.c',
   'core/writer.c',
-  'expiry.c', 'feedback.c', 'lists.c', 'maintenance.c', 'open.c', 'query.c', 'query_store.c',
+  'contacts.c', 'expiry.c', 'feedback.c', 'lists.c', 'maintenance.c', 'open.c', 'origins.c',
+  'query.c', 'query_store.c',
   'retrain.c', 'scan.c', 'silence.c', 'tokens.c', 'undo.c', 'users.c')

@@ -2,6 +2,7 @@
 #include <sodium.h>
 #include <time.h>
 
+#include "filter/contacts.h"
 #include "filter/core/rebuild.h"
 #include "filter/internal.h"
 #include "filter/maintenance.h"
@@ -30,11 +31,11 @@ static bool open_parts(struct filter *filter, const struct config *config, const
     struct settings *settings = settings_new(config, err);
     if (settings == NULL || (core->state = state_new(settings, err)) == NULL ||
         (filter->store = store_open(&options, err)) == NULL ||
-        !keys_load(filter->store, seed, &learner, filter_now(filter), &filter->keys, err) ||
+        !keys_load(filter->store, seed, &learner, filter_now(filter), &filter->core.keys, err) ||
         !admin_token_load(config->server.state, &filter->admin_token, err) ||
         !history_traffic(filter->store, add_traffic, filter, err))
         return false;
-    core->workers = worker_pool_new(filter->store, filter->keys.features);
+    core->workers = worker_pool_new(filter->store, filter->core.keys.features);
     core->history = history_queue_new();
     core->health = health_new();
     core->rebuilder = rebuilder_new(&core->stopping);
@@ -129,6 +130,7 @@ void filter_close(struct filter *filter)
         return;
     stop_threads(filter);
     writer_flush_history(filter->writer);
+    contacts_save(filter);
     if (!filter->simulated) {
         turn_take(writer_turn(filter->writer));
         writer_snapshot(filter->writer);

@@ -49,17 +49,31 @@ void filter_explain(struct filter *filter, const char *user, const struct sample
         snprintf(explanation->list_owner, USER_SIZE, "%s", reason.listed->owner);
         snprintf(explanation->list_sender, USER_SIZE, "%s", reason.listed->sender);
     }
+    explanation->from = features->sender;
+    explanation->sender = reason.sender;
+    if (reason.unproven != NULL) {
+        snprintf(explanation->unproven_owner, USER_SIZE, "%s", reason.unproven->owner);
+        snprintf(explanation->unproven_sender, USER_SIZE, "%s", reason.unproven->sender);
+    }
     model_explain(view.learned->model, features, shares);
     filter_view_close(filter->core.state, &view);
 }
 
 struct current_label filter_current_label(struct filter *filter, const char *user,
-                                          const struct digest *fingerprint)
+                                          const struct digest *message)
 {
     struct filter_view view = filter_view_open(filter->core.state);
-    struct current_label label = learned_label(view.learned, user != NULL ? user : "", fingerprint);
+    struct current_label label = learned_label(view.learned, user != NULL ? user : "", message);
     filter_view_close(filter->core.state, &view);
     return label;
+}
+
+bool filter_is_current(struct filter *filter, int64_t entry)
+{
+    struct filter_view view = filter_view_open(filter->core.state);
+    bool current = map_get(&view.learned->current, &entry) != NULL;
+    filter_view_close(filter->core.state, &view);
+    return current;
 }
 
 bool filter_is_undone(struct filter *filter, int64_t entry)

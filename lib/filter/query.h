@@ -5,6 +5,7 @@
 #include "filter/filter.h"
 #include "learn/learned.h"
 #include "model/measure.h"
+#include "policy/sender.h"
 #include "store/history.h"
 
 /* These wait for no disk. */
@@ -25,6 +26,10 @@ bool filter_tokenize(struct filter *filter, const struct sample *sample, struct 
 struct explanation {
     struct judgement judgement;
     char list_owner[USER_SIZE], list_sender[USER_SIZE]; /* for RULE_ALLOW and RULE_BLOCK */
+    char unproven_owner[USER_SIZE],
+        unproven_sender[USER_SIZE]; /* an allow entry that lacked proof */
+    struct sender from;
+    struct sender_evidence sender;
     int64_t correction; /* for RULE_CORRECTION: the entry of the reported near-copy */
 };
 
@@ -34,7 +39,10 @@ void filter_explain(struct filter *filter, const char *user, const struct sample
                     double *shares);
 
 struct current_label filter_current_label(struct filter *filter, const char *user,
-                                          const struct digest *fingerprint);
+                                          const struct digest *message);
+
+/* Whether this feedback entry is the current label of its user and message. */
+bool filter_is_current(struct filter *filter, int64_t entry);
 
 /* Whether an undo that is in force names this entry. */
 bool filter_is_undone(struct filter *filter, int64_t entry);
@@ -74,6 +82,11 @@ bool filter_traffic(struct filter *filter, traffic_fn *each, void *context, stru
 bool filter_usage(struct filter *filter, struct store_usage *usage, struct error *err);
 bool filter_nodes(struct filter *filter, store_node_fn *each, void *context, struct error *err);
 bool filter_backup(struct filter *filter, const char *path, struct error *err);
+
+/* As filter_read_history() oldest first, but it waits for no write. Of the scans that are not yet
+ * stored, it tests only what history_matches() does, and may give one twice. */
+bool filter_search_history(struct filter *filter, const struct history_query *query,
+                           history_fn *each, void *context, struct error *err);
 
 /* Names a scan by its id, or else by a copy of its message. */
 struct scan_lookup {

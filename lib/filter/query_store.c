@@ -3,7 +3,8 @@
 #include "filter/query.h"
 #include "store/transfer.h"
 
-#define MAX_CANDIDATES 8 /* stored scans of one message that are looked at */
+#define MAX_CANDIDATES 8  /* scans of one message that are looked at */
+#define MAX_SAME_TEXT 200 /* and of the same text from any sender */
 
 /* Call worker_put() even after a failure. */
 static struct store *borrow(struct filter *filter, struct worker_context **worker,
@@ -81,8 +82,54 @@ bool filter_backup(struct filter *filter, const char *path, struct error *err)
     return give_back(worker, store != NULL && store_backup(store, path, &summary, err));
 }
 
+struct queued_matches {
+    const struct history_query *query;
+    ARRAY_OF(struct scan_record *) records;
+};
+
+static bool copy_if_matching(void *context, const struct scan_record *record)
+{
+    struct queued_matches *matches = context;
+    struct scan_record *copy =
+        history_matches(matches->query, record) ? scan_record_copy(record, &(size_t){ 0 }) : NULL;
+    if (copy != NULL && !array_add(&matches->records, copy))
+        free(copy);
+    return matches->records.count < matches->query->limit;
+}
+
+struct stoppable {
+    history_fn *each;
+    void *context;
+    bool go_on;
+};
+
+static bool pass_on(void *context, const struct scan_record *record)
+{
+    struct stoppable *to = context;
+    return to->go_on = to->each(to->context, record);
+}
+
+bool filter_search_history(struct filter *filter, const struct history_query *query,
+                           history_fn *each, void *context, struct error *err)
+{
+    /* The queue is copied first, since a record leaves it only once it is in the store. */
+    struct queued_matches queued = { query, .records = { 0 } };
+    struct stoppable to = { each, context, true };
+    history_queue_each(filter->core.history, copy_if_matching, &queued);
+    bool ok = read_stored_history(filter, query, pass_on, &to, err);
+    for (size_t i = 0; i < queued.records.count; i++) {
+        if (to.go_on)
+            pass_on(&to, queued.records.items[i]);
+        free(queued.records.items[i]);
+    }
+    array_free(&queued.records);
+    return ok;
+}
+
 struct search {
     struct history_query query;
+    struct digest message; /* unless the query has an id */
+    size_t candidates;
     struct scan_record *best;
     bool from_mta, failed;
 };
@@ -90,16 +137,17 @@ struct search {
 /* Takes a matching record if it is better than the best so far. */
 static void consider(struct search *search, const struct scan_record *record, bool newer)
 {
-    const struct history_query *query = &search->query;
-    bool from_mta = record->delivered || record->channel == CHANNEL_MILTER;
-    size_t bytes;
-    if (!(query->id != NULL ? digest_equal(query->id, &record->id)
-                            : digest_equal(query->fingerprint, &record->fingerprint)) ||
-        (query->user != NULL && scan_recipient(record, query->user) == NULL) ||
-        (search->best != NULL && !(from_mta == search->from_mta ? newer : from_mta)))
+    if (!history_matches(&search->query, record))
+        return;
+    const struct digest message = scan_message_key(record);
+    bool from_mta = scan_is_from_mta(record);
+    if (search->query.id == NULL && !digest_equal(&search->message, &message))
+        return;
+    search->candidates += !newer;
+    if (search->best != NULL && !(from_mta == search->from_mta ? newer : from_mta))
         return;
     free(search->best);
-    search->best = scan_record_copy(record, &bytes);
+    search->best = scan_record_copy(record, &(size_t){ 0 });
     search->failed |= search->best == NULL;
     search->from_mta = from_mta;
 }
@@ -114,7 +162,7 @@ static bool consider_stored(void *context, const struct scan_record *record)
 {
     struct search *search = context;
     consider(search, record, false);
-    return !search->from_mta;
+    return !search->from_mta && search->candidates < MAX_CANDIDATES;
 }
 
 bool filter_find_scan(struct filter *filter, const struct scan_lookup *lookup,
@@ -126,11 +174,13 @@ bool filter_find_scan(struct filter *filter, const struct scan_lookup *lookup,
                                  .id = copy == NULL ? &id : NULL,
                                  .fingerprint = copy != NULL ? &copy->fingerprint : NULL,
                                  .user = span_of(lookup->user).len > 0 ? lookup->user : NULL,
-                                 .limit = MAX_CANDIDATES,
+                                 .limit = MAX_SAME_TEXT,
                                  .local = lookup->local,
                              } };
     *found = (struct found_scan){ 0 };
-    if (copy == NULL && (lookup->id == NULL || !digest_parse(lookup->id, &id)))
+    if (copy != NULL)
+        search.message = sample_key(copy);
+    else if (lookup->id == NULL || !digest_parse(lookup->id, &id))
         return true;
 
     history_queue_each(filter->core.history, consider_queued, &search);
@@ -139,10 +189,6 @@ bool filter_find_scan(struct filter *filter, const struct scan_lookup *lookup,
     found->record = search.best;
     if (search.best != NULL)
         found->sample = filter_unpack(filter, search.best->sample);
-    /* The fingerprint leaves out the sender, so this may be another sender's message. */
-    if (copy != NULL && found->sample != NULL &&
-        !span_equal(found->sample->field[SAMPLE_FROM], copy->field[SAMPLE_FROM]))
-        found_scan_free(found);
     return ok && (!search.failed || error_no_memory(err));
 }
 

@@ -7,7 +7,13 @@
 #include "filter/query.h"
 #include "policy/judge.h"
 
-#define FIELD_SIZE 400 /* of the subject, sender and ids in history */
+#define FIELD_SIZE KEPT_FROM_SIZE /* of the subject, sender and ids in history */
+
+struct first_reply {
+    const char *user;
+    uint64_t reply, origin; /* contacts to add; the second may be 0 */
+    uint32_t proof;
+};
 
 struct scan {
     const struct scan_request *request;
@@ -17,6 +23,7 @@ struct scan {
     struct user_set users;
     struct scan_recipient *recipients; /* one for each user */
     struct digest id;
+    ARRAY_OF(struct first_reply) first_replies;
 };
 
 struct mail_reader *filter_reader(struct filter *filter, bool imported)
@@ -28,7 +35,7 @@ struct mail_reader *filter_reader(struct filter *filter, bool imported)
         .header_prefix = policy->header_prefix,
         .authserv_id = imported || policy->authserv_id[0] == '\0' ? NULL : policy->authserv_id,
     };
-    memcpy(options.key, filter->keys.fingerprint, sizeof options.key);
+    memcpy(options.key, filter->core.keys.fingerprint, sizeof options.key);
     struct mail_reader *reader = mail_reader_new(&options);
     settings_release(settings);
     return reader;
@@ -62,9 +69,19 @@ static bool judge_all(struct filter *filter, struct scan *scan, struct scan_resu
     struct filter_view view = filter_view_open(filter->core.state);
     struct scoring scoring =
         scoring_start(&view, &(struct tokenized){ scan->sample, { .features = features } });
-    for (size_t i = 0; i < count; i++)
-        scan->recipients[i] =
-            (struct scan_recipient){ user_at(scan, i), judge(&scoring, user_at(scan, i), NULL) };
+    for (size_t i = 0; i < count; i++) {
+        struct reason reason;
+        const char *user = user_at(scan, i);
+        scan->recipients[i] = (struct scan_recipient){ user, judge(&scoring, user, &reason) };
+        if (reason.sender.relation != RELATION_REPLY || reason.contact.first_reply == 0 ||
+            scan->recipients[i].judgement.verdict == VERDICT_SPAM)
+            continue;
+        const struct contact_query *query = &scoring.contact_query;
+        bool shows_origin = reason.contact.written_to && reason.sender.proof != PROOF_VERIFIED;
+        array_add(&scan->first_replies,
+                  (struct first_reply){ user, reason.contact.first_reply,
+                                        shows_origin ? query->origin : 0, query->proof });
+    }
     *result = (struct scan_result){
         .judgement = judge_for_all(&scoring, scan->recipients, count, scan->users.incomplete),
         .truncated = (scan->sample->flags & SAMPLE_TRUNCATED) != 0,
@@ -74,7 +91,23 @@ static bool judge_all(struct filter *filter, struct scan *scan, struct scan_resu
     return true;
 }
 
-static struct span sender_of(const struct sample *sample)
+/* Only the recipient of a message knows its Message-ID, so the first reply shows where they write
+ * from. Later mail gets credit only from there. */
+static void note_first_replies(struct filter *filter, const struct scan *scan)
+{
+    if (scan->first_replies.count == 0)
+        return;
+    struct contacts *contacts = state_write_contacts(filter->core.state);
+    for (size_t i = 0; i < scan->first_replies.count; i++) {
+        const struct first_reply *first = &scan->first_replies.items[i];
+        contacts_add(contacts, first->user, first->reply, first->proof, filter_now(filter));
+        if (first->origin != 0)
+            contacts_add(contacts, first->user, first->origin, 0, filter_now(filter));
+    }
+    state_unlock_contacts(filter->core.state);
+}
+
+static struct span shown_sender(const struct sample *sample)
 {
     return sample->field[sample->field[SAMPLE_FROM].len > 0 ? SAMPLE_FROM : SAMPLE_MAIL_FROM];
 }
@@ -87,7 +120,7 @@ static void record_scan(struct filter *filter, const struct scan *scan,
     char queue_id[FIELD_SIZE], message_id[FIELD_SIZE], sender[FIELD_SIZE], subject[FIELD_SIZE];
     text_copy_printable(queue_id, sizeof queue_id, span_of(scan->request->queue_id));
     text_copy_printable(message_id, sizeof message_id, sample->field[SAMPLE_MESSAGE_ID]);
-    text_copy_printable(sender, sizeof sender, sender_of(sample));
+    text_copy_printable(sender, sizeof sender, shown_sender(sample));
     text_copy_printable(subject, sizeof subject,
                         keep_text ? sample->field[SAMPLE_SUBJECT] : span_of(""));
 
@@ -103,6 +136,7 @@ static void record_scan(struct filter *filter, const struct scan *scan,
         .delivered = scan->request->from_mta &&
                      (scan->request->at_delivery || result->judgement.action < ACTION_HOLD),
         .truncated = result->truncated,
+        .no_from = sample->field[SAMPLE_FROM].len == 0,
         .queue_id = queue_id,
         .message_id = message_id,
         .sender = sender,
@@ -127,7 +161,7 @@ static void log_scan(const struct scan *scan, const struct scan_result *result)
               result->id, verdict_names[judgement->verdict], judgement->probability,
               judgement->score, action_names[judgement->action], rule_names[judgement->rule],
               channel_names[scan->request->channel], scan->request->queue_id,
-              sender_of(scan->sample).data, count == 1 ? user_at(scan, 0) : "", count,
+              shown_sender(scan->sample).data, count == 1 ? user_at(scan, 0) : "", count,
               (unsigned long)scan->sample->size, result->truncated, result->shadow);
 }
 
@@ -159,10 +193,12 @@ bool filter_scan(struct filter *filter, const struct scan_request *request,
         digest_format(&scan.id, result->id);
         if (earlier.sample == NULL)
             record_scan(filter, &scan, result);
+        note_first_replies(filter, &scan);
         log_scan(&scan, result);
     }
     found_scan_free(&earlier);
     free(scan.recipients);
+    array_free(&scan.first_replies);
     map_free(&scan.users.map);
     settings_release(scan.settings);
     worker_put(scan.worker);

@@ -11,7 +11,7 @@
 #define RUN_ONE_IN 10
 
 struct candidate {
-    struct digest fingerprint;
+    struct digest message;
     char user[USER_SIZE];
     enum label label;
     struct sample *sample;
@@ -30,7 +30,8 @@ static bool consider_scan(void *context, const struct scan_record *scan)
 {
     struct run *run = context;
     struct state *state = run->filter->core.state;
-    if (!scan->delivered || map_get(&run->candidates, &scan->fingerprint) != NULL)
+    const struct digest message = scan_message_key(scan);
+    if (!scan->delivered || map_get(&run->candidates, &message) != NULL)
         return true;
     struct filter_view view = filter_view_open(state);
     const struct scan_recipient *recipient = silence_recipient(view.learned, scan, run->now);
@@ -46,8 +47,7 @@ static bool consider_scan(void *context, const struct scan_record *scan)
         label = silence_label(view.learned, &recipient->judgement, &run->features);
         filter_view_close(state, &view);
     }
-    struct candidate *candidate =
-        label == LABEL_NONE ? NULL : map_put(&run->candidates, &scan->fingerprint);
+    struct candidate *candidate = label == LABEL_NONE ? NULL : map_put(&run->candidates, &message);
     if (candidate == NULL) {
         sample_free(sample);
         return true;
@@ -124,7 +124,7 @@ bool filter_learn_from_silence(struct filter *filter, size_t *learned, struct er
         return true;
 
     struct run run = { filter, .now = filter_now(filter),
-                       .candidates = MAP_OF(struct candidate, fingerprint) };
+                       .candidates = MAP_OF(struct candidate, message) };
     run.until = run.now - settings.grace + 1;
     run.room = (size_t)(settings.max_entries + RUN_ONE_IN - 1) / RUN_ONE_IN;
     bool ok = revision_begin(filter->core.rebuilder, err) && collect(&run, err) &&

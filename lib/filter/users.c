@@ -1,6 +1,7 @@
 /* Users: their names and settings, renaming and erasing. */
 #include "filter/users.h"
 #include "base/log.h"
+#include "filter/contacts.h"
 #include "filter/internal.h"
 #include "filter/query.h"
 #include "filter/revise.h"
@@ -191,6 +192,7 @@ static bool find_stored_user(struct filter *filter, const char *name, char user[
 
 static bool edit_user(struct filter *filter, const char *name, struct edit *edit, struct error *err)
 {
+    contacts_save(filter);
     edit->time = filter_now(filter);
     bool ok = revision_begin(filter->core.rebuilder, err) &&
               find_stored_user(filter, name, edit->user, err) &&
@@ -225,4 +227,20 @@ bool filter_erase_user(struct filter *filter, const char *user, struct error *er
                          err->text);
     log_event(LOG_LEVEL_INFO, "erase", "users=%d", 1);
     return true;
+}
+
+bool filter_contacts(struct filter *filter, const char *user, contact_fn *each, void *context,
+                     struct error *err)
+{
+    ARRAY_OF(struct contact) copy = { 0 };
+    const struct user_contacts *own = contacts_of(state_read_contacts(filter->core.state), user);
+    for (size_t i = 0; own != NULL && i < own->contacts.count; i++)
+        array_add(&copy, *(const struct contact *)map_at(&own->contacts, i));
+    state_unlock_contacts(filter->core.state);
+
+    bool ok = !copy.failed || error_no_memory(err);
+    for (size_t i = 0; ok && i < copy.count; i++)
+        each(context, &copy.items[i]);
+    array_free(&copy);
+    return ok;
 }

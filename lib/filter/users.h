@@ -4,6 +4,7 @@
 #ifndef FILTER_USERS_H
 #define FILTER_USERS_H
 #include "accounts/accounts.h"
+#include "accounts/contacts.h"
 #include "filter/filter.h"
 
 /* As addresses_resolve(), with the aliases in force. */
@@ -56,8 +57,16 @@ typedef void user_fn(void *context, const struct user_info *info);
 /* Everyone with feedback, settings, lists or a token, by name. */
 bool filter_users(struct filter *filter, user_fn *each, void *context, struct error *err);
 
-/* Replaces the owner's entry for that sender. */
-bool filter_list_add(struct filter *filter, const struct list_entry *entry, struct error *err);
+/* An entry as it was stored. */
+struct added_entry {
+    struct list_entry entry; /* points to the rest */
+    char owner[USER_SIZE], sender[USER_SIZE], origins[LIST_ORIGINS_SIZE];
+    bool waits; /* an allow entry that knows neither an origin nor a verifier to go by */
+};
+
+/* Replaces the owner's entry for that sender. The origins are found here, in the history. */
+bool filter_list_add(struct filter *filter, const struct list_entry *entry,
+                     struct added_entry *added, struct error *err);
 bool filter_list_remove(struct filter *filter, const char *owner, const char *sender,
                         struct error *err);
 
@@ -66,4 +75,10 @@ typedef void list_entry_fn(void *context, const struct list_entry *entry);
 /* One owner's entries, or with NULL everyone's, by owner and sender. */
 bool filter_lists(struct filter *filter, const char *owner, list_entry_fn *each, void *context,
                   struct error *err);
+
+typedef void contact_fn(void *context, const struct contact *contact);
+
+/* The records of whom a user, who must be resolved, writes to. */
+bool filter_contacts(struct filter *filter, const char *user, contact_fn *each, void *context,
+                     struct error *err);
 #endif

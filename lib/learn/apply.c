@@ -14,6 +14,9 @@
 /* The personal model steps until the total score is this far on the right side. */
 #define PERSONAL_MARGIN 1.0
 
+/* With this many labels of their rarer class, a user's personal model takes half of each step. */
+#define PERSONAL_HALF_AT 5
+
 /* One entry while it is being applied. */
 struct update {
     struct learned *learned;
@@ -25,7 +28,8 @@ struct update {
     /* The message, and the entry that holds it. For a forget, those of the label that goes. */
     struct cached_score *score;
     int64_t sample_entry;
-    float weight; /* of its example in the site's model */
+    float weight;                /* of its example in the site's model */
+    struct model_change *change; /* if set, gets what a spam example changes in that model */
     bool ok;
 };
 
@@ -110,10 +114,14 @@ static void withdraw_label(struct update *update, const struct user_label *given
 {
     const struct earlier_message *message = find_earlier(update, given->current.entry);
     count_label(update, given, -1);
-    personal_remove_correction(&update->user->personal, given->current.entry);
-    unconfirmed_withdraw(&update->learned->unconfirmed, given->current.entry);
+    map_remove(&update->learned->current, &given->current.entry);
+    trust_withdraw_report(&update->user->trust, given->current.entry);
+    contributions_unconfirm(&update->learned->contributions, given->current.entry);
+    corrections_remove(&update->user->corrections, given->current.entry);
     if (message == NULL)
         return;
+    senders_remove_label(&update->learned->senders, update->user->key,
+                         &message->features.sender.key, message->entry);
     if (given->step != 0)
         personal_step_back(&update->user->personal, &message->features, given->step);
     if (update->score->features == NULL) {
@@ -139,7 +147,8 @@ static double weigh(const struct update *update, double agreement)
     struct learned_user *user = update->user;
     int64_t time = update->entry->time;
     if (update->rules->affects_trust) {
-        trust_count_report(&user->trust, time, goes_against_the_rest(update, agreement));
+        trust_count_report(&user->trust, update->entry->seq, time,
+                           goes_against_the_rest(update, agreement));
         if (!settings->trust_everyone && user->trust.today > settings->daily_cap)
             return 0;
     }
@@ -153,7 +162,7 @@ static const struct features *taught_features(void *context, int64_t entry)
     const struct update *update = context;
     const struct earlier_message *message = find_earlier(update, entry);
     const struct message_votes *votes =
-        message == NULL ? NULL : map_get(&update->learned->messages, &message->fingerprint);
+        message == NULL ? NULL : map_get(&update->learned->messages, &message->message);
     bool taught = votes != NULL && votes->taught != LABEL_NONE && votes->taught_entry == entry;
     return taught ? &message->features : NULL;
 }
@@ -164,6 +173,7 @@ static void unteach_site(struct update *update)
     const struct features *features = taught_features(update, votes->taught_entry);
     if (features != NULL)
         model_unlearn(update->learned->model, features, &votes->applied);
+    contributions_remove(&update->learned->contributions, votes->taught_entry);
     update->learned->counts.site[votes->taught]--;
     votes->taught = LABEL_NONE;
 }
@@ -195,23 +205,28 @@ static void teach_site(struct update *update)
     votes->taught_weight = weight;
     update->learned->counts.site[winner]++;
     const struct example_source source = { taught_features, update };
-    update->ok &=
-        model_learn(update->learned->model, update->score, &example, &source, &votes->applied);
+    struct model *model = update->learned->model;
+    const struct features *features = update->score->features;
+    bool tracked = update->change != NULL && example.spam;
+    update->ok &= (!tracked || model_change_begin(model, features, update->change)) &&
+                  model_learn(model, update->score, &example, &source, &votes->applied);
+    if (tracked && update->ok)
+        model_change_end(model, features, &votes->applied, update->change);
 }
 
-/* A spam label confirms other users' reports of such mail, or else may wait to be confirmed. */
-static void track_unconfirmed(const struct update *update, const struct sketch *sketch,
-                              double agreement)
+/* A spam label confirms other users' reports of such mail. Takes over the change. */
+static void note_contribution(const struct update *update, const struct report *report,
+                              struct model_change change, float personal_step)
 {
     struct learned *learned = update->learned;
-    const struct unconfirmed_report report = { *sketch, update->entry->seq, update->user->key };
-    /* Today's score is not enough: a user who junks one newsletter after another makes the site
-     * sure of the next by themselves. So the verdict on arrival must have been spam too. */
-    bool site_knew = update->entry->was == VERDICT_SPAM && agreement >= SURE_SCORE;
-    if (!unconfirmed_confirm(&learned->unconfirmed, sketch, report.user) &&
-        update->rules->needs_confirming && !learned->settings.trust_everyone &&
-        update->votes->labels[LABEL_SPAM] == 1 && !site_knew)
-        unconfirmed_add(&learned->unconfirmed, &report);
+    int64_t agrees = contributions_confirm(&learned->contributions, report, update->user->key);
+    if (!update->rules->needs_confirming || learned->settings.trust_everyone ||
+        update->votes->labels[LABEL_SPAM] > 1)
+        agrees = report->entry;
+    if (change.weights != NULL)
+        contributions_add(
+            &learned->contributions,
+            &(struct contribution){ *report, update->user->key, agrees, personal_step, change });
 }
 
 /* Call it after the site's model has learned the label. `was_unsure` is about the time before. */
@@ -237,6 +252,10 @@ static float teach_personal(struct update *update)
     int sign = sign_of(update->entry->label);
     float loss = (float)(PERSONAL_MARGIN - site_agreement(update) -
                          sign * personal_score(personal, features));
+    /* A perceptron that sees one class only would learn that all mail is of that class. */
+    const int64_t *labels = update->user->labels;
+    float rarer = fminf((float)labels[LABEL_SPAM], (float)labels[LABEL_HAM]);
+    loss *= rarer / (rarer + PERSONAL_HALF_AT);
     bool stepped = loss > 0 && personal_step(personal, features, sign * loss);
     update->ok &= stepped || loss <= 0;
     return stepped ? sign * loss : 0;
@@ -256,30 +275,45 @@ static void add_label(struct update *update, struct user_label *given, const str
 
     update->weight = (float)weigh(update, agreement);
     float vote = update->weight * (float)rules->vote;
-    given->current = (struct current_label){ entry->label, entry->source, entry->seq };
     given->vote = sign * (int32_t)(rules->weak ? ceilf(vote) : roundf(vote));
     count_label(update, given, 1);
+    update->ok &= map_put(&learned->current, &entry->seq) != NULL;
+
+    bool counts_as_spam = spam && update->weight > 0 && experienced;
+    struct model_change change = { 0 };
+    update->change = counts_as_spam && rules->can_be_withheld ? &change : NULL;
     teach_site(update);
+    update->change = NULL;
     given->step = rules->trains_personal ? teach_personal(update) : 0;
     if (rules->weak)
         return;
 
-    struct sketch sketch;
-    sketch_make(&sketch, update->score->features, sample->field[SAMPLE_FROM]);
-    if (spam && update->weight > 0 && experienced)
-        track_unconfirmed(update, &sketch, agreement);
+    const struct features *features = update->score->features;
+    struct report report = { .entry = entry->seq,
+                             .usual_origin = features->sender.usual_origin,
+                             .spam = spam };
+    outline_make(&report.outline, sample, features);
+    update->ok &=
+        senders_add_label(&learned->senders, update->user->key, &features->sender.key, entry->seq,
+                          spam, update->weight > 0 ? rules->sender_weight : 0);
+    if (counts_as_spam)
+        note_contribution(update, &report, change, given->step);
     if (leaves_correction(update, experienced && agreement < SURE_SCORE))
-        update->ok &= personal_add_correction(&update->user->personal, &sketch, spam, entry->seq);
+        update->ok &= corrections_add(&update->user->corrections, &report);
 }
 
 bool learned_apply(struct learned *learned, const struct entry *entry, struct tokenized *message,
                    const struct earlier_messages *earlier)
 {
     struct current_label current = learned_label(learned, entry->user, &entry->fingerprint);
-    if (!outcome_changes(outcome_of(current, entry)))
-        return true;
-
     struct label_key key = label_key_of(entry->user, &entry->fingerprint);
+    if (!outcome_changes(outcome_of(current, entry))) {
+        if (current.label != LABEL_NONE)
+            ((struct user_label *)map_get(&learned->labels, &key))->current =
+                label_after(current, entry);
+        return true;
+    }
+
     struct cached_score withdrawn = { 0 };
     struct update update = {
         .learned = learned,
@@ -300,6 +334,7 @@ bool learned_apply(struct learned *learned, const struct entry *entry, struct to
     if (current.label != LABEL_NONE)
         withdraw_label(&update, given);
     if (entry->label != LABEL_NONE) {
+        given->current = label_after(current, entry);
         add_label(&update, given, message->sample);
         return update.ok;
     }

@@ -12,7 +12,7 @@
 struct earlier_message {
     int64_t entry;
     bool found; /* the entry may have been deleted since */
-    struct digest fingerprint;
+    struct digest message;
     struct features features;
 };
 

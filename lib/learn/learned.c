@@ -1,10 +1,11 @@
 #include "learn/learned.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/array.h"
+
 /* Raise this when the same entries give another learned state, or a saved struct changes. */
-#define LEARNED_VERSION 2
+#define LEARNED_VERSION 3
 
 static const uint64_t layout[] = { LEARNED_VERSION,
                                    TOKENIZER_VERSION,
@@ -24,8 +25,9 @@ static struct learned *wrap(struct model *model)
     learned->model = model;
     learned->users = MAP_OF(struct learned_user, key);
     learned->labels = MAP_OF(struct user_label, key);
-    learned->messages = MAP_OF(struct message_votes, fingerprint);
-    learned->undone = MAP_OF(struct undone, seq);
+    learned->messages = MAP_OF(struct message_votes, message);
+    learned->current = learned->undone = MAP_OF(struct entry_number, seq);
+    learned->senders = senders_empty();
     return learned;
 }
 
@@ -37,21 +39,30 @@ struct learned *learned_new(const struct learner_settings *settings)
     return learned;
 }
 
-static struct personal_model *personal_at(const struct learned *learned, size_t index)
+static struct learned_user *user_at(const struct learned *learned, size_t index)
 {
-    return &((struct learned_user *)map_at(&learned->users, index))->personal;
+    return map_at(&learned->users, index);
 }
+
+/* Every map, in the order in which they are saved. */
+#define MAPS_OF(learned)                                                                           \
+    {                                                                                              \
+        &(learned)->labels, &(learned)->messages, &(learned)->current, &(learned)->undone,         \
+            &(learned)->senders.by_user, &(learned)->senders.totals, &(learned)->users             \
+    }
 
 void learned_free(struct learned *learned)
 {
     if (learned == NULL)
         return;
-    for (size_t i = 0; i < learned->users.count; i++)
-        personal_free(personal_at(learned, i));
-    map_free(&learned->users);
-    map_free(&learned->labels);
-    map_free(&learned->messages);
-    map_free(&learned->undone);
+    struct map *maps[] = MAPS_OF(learned);
+    for (size_t i = 0; i < learned->users.count; i++) {
+        personal_free(&user_at(learned, i)->personal);
+        free(user_at(learned, i)->corrections.items);
+    }
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    contributions_free(&learned->contributions);
     model_free(learned->model);
     free(learned);
 }
@@ -61,9 +72,9 @@ static uint64_t user_key(const char *name)
     return XXH3_64bits(name, strlen(name));
 }
 
-struct label_key label_key_of(const char *name, const struct digest *fingerprint)
+struct label_key label_key_of(const char *name, const struct digest *message)
 {
-    return (struct label_key){ user_key(name), *fingerprint };
+    return (struct label_key){ user_key(name), *message };
 }
 
 const struct learned_user *learned_user(const struct learned *learned, const char *name)
@@ -82,9 +93,9 @@ struct learned_user *learned_add_user(struct learned *learned, const char *name)
 }
 
 struct current_label learned_label(const struct learned *learned, const char *name,
-                                   const struct digest *fingerprint)
+                                   const struct digest *message)
 {
-    struct label_key key = label_key_of(name, fingerprint);
+    struct label_key key = label_key_of(name, message);
     const struct user_label *label = map_get(&learned->labels, &key);
     return label == NULL ? (struct current_label){ 0 } : label->current;
 }
@@ -98,10 +109,13 @@ double learned_trust(const struct learned *learned, const struct learned_user *u
 
 size_t learned_bytes(const struct learned *learned)
 {
-    size_t bytes = model_size(learned->model).bytes + map_bytes(&learned->users) +
-                   map_bytes(&learned->labels) + map_bytes(&learned->messages);
+    const struct map *maps[] = MAPS_OF(learned);
+    size_t bytes = model_size(learned->model).bytes + contributions_bytes(&learned->contributions);
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        bytes += map_bytes(maps[i]);
     for (size_t i = 0; i < learned->users.count; i++)
-        bytes += personal_bytes(personal_at(learned, i));
+        bytes += personal_bytes(&user_at(learned, i)->personal) +
+                 user_at(learned, i)->corrections.count * sizeof(struct report);
     return bytes;
 }
 
@@ -111,41 +125,39 @@ size_t learned_validation_count(const struct learned *learned)
     return scores < MAX_VALIDATION_SCORES ? scores : MAX_VALIDATION_SCORES;
 }
 
-static size_t unconfirmed_bytes(const struct learned *learned)
-{
-    return offsetof(struct unconfirmed_reports, items) +
-           learned->unconfirmed.count * sizeof(struct unconfirmed_report);
-}
-
 bool learned_save(const struct learned *learned, FILE *out)
 {
-    size_t scores = learned_validation_count(learned);
-    bool ok = fwrite(layout, sizeof layout, 1, out) == 1 && model_save(learned->model, out) &&
-              fwrite(&learned->settings, sizeof learned->settings, 1, out) == 1 &&
-              fwrite(&learned->counts, sizeof learned->counts, 1, out) == 1 &&
-              fwrite(&learned->unconfirmed, unconfirmed_bytes(learned), 1, out) == 1 &&
-              fwrite(learned->validation, sizeof(struct validation_score), scores, out) == scores &&
-              map_save(&learned->labels, out) && map_save(&learned->messages, out) &&
-              map_save(&learned->undone, out) && map_save(&learned->users, out);
+    const struct map *maps[] = MAPS_OF(learned);
+    bool ok = array_write(layout, sizeof layout, 1, out) && model_save(learned->model, out) &&
+              array_write(&learned->settings, sizeof learned->settings, 1, out) &&
+              array_write(&learned->counts, sizeof learned->counts, 1, out) &&
+              array_write(learned->validation, sizeof *learned->validation,
+                          learned_validation_count(learned), out) &&
+              contributions_save(&learned->contributions, out);
+    for (size_t i = 0; ok && i < COUNT_OF(maps); i++)
+        ok = map_save(maps[i], out);
     for (size_t i = 0; ok && i < learned->users.count; i++)
-        ok = personal_save(personal_at(learned, i), out);
+        ok = personal_save(&user_at(learned, i)->personal, out) &&
+             corrections_save(&user_at(learned, i)->corrections, out);
     return ok;
 }
 
-static bool load_unconfirmed(struct unconfirmed_reports *reports, FILE *in)
+static bool load_rest(struct learned *learned, FILE *in)
 {
-    return fread(&reports->count, sizeof reports->count, 1, in) == 1 &&
-           reports->count <= MAX_UNCONFIRMED &&
-           fread(reports->items, sizeof *reports->items, reports->count, in) == reports->count;
-}
-
-static bool load_users(struct learned *learned, FILE *in)
-{
-    bool ok = map_load(&learned->users, in);
+    struct map *maps[] = MAPS_OF(learned);
+    bool ok = fread(&learned->settings, sizeof learned->settings, 1, in) == 1 &&
+              fread(&learned->counts, sizeof learned->counts, 1, in) == 1 &&
+              fread(learned->validation, sizeof *learned->validation,
+                    learned_validation_count(learned), in) == learned_validation_count(learned) &&
+              contributions_load(&learned->contributions, in);
+    for (size_t i = 0; ok && i < COUNT_OF(maps); i++)
+        ok = map_load(maps[i], in);
     for (size_t i = 0; i < learned->users.count; i++) {
         /* The saved records hold another process's pointers. */
-        *personal_at(learned, i) = (struct personal_model){ 0 };
-        ok = ok && personal_load(personal_at(learned, i), in);
+        struct learned_user *user = user_at(learned, i);
+        user->personal.weights = NULL;
+        user->corrections.items = NULL;
+        ok = ok && personal_load(&user->personal, in) && corrections_load(&user->corrections, in);
     }
     return ok;
 }
@@ -156,13 +168,7 @@ struct learned *learned_load(FILE *in)
     if (fread(saved, sizeof saved, 1, in) != 1 || memcmp(saved, layout, sizeof layout) != 0)
         return NULL;
     struct learned *learned = wrap(model_load(in));
-    if (learned != NULL && fread(&learned->settings, sizeof learned->settings, 1, in) == 1 &&
-        fread(&learned->counts, sizeof learned->counts, 1, in) == 1 &&
-        load_unconfirmed(&learned->unconfirmed, in) &&
-        fread(learned->validation, sizeof(struct validation_score),
-              learned_validation_count(learned), in) == learned_validation_count(learned) &&
-        map_load(&learned->labels, in) && map_load(&learned->messages, in) &&
-        map_load(&learned->undone, in) && load_users(learned, in))
+    if (learned != NULL && load_rest(learned, in))
         return learned;
     learned_free(learned);
     return NULL;

@@ -4,10 +4,12 @@
 #ifndef LEARN_LEARNED_H
 #define LEARN_LEARNED_H
 #include "accounts/addresses.h"
+#include "learn/contributions.h"
+#include "learn/corrections.h"
+#include "learn/senders.h"
 #include "learn/settings.h"
 #include "learn/sources.h"
 #include "learn/trust.h"
-#include "learn/unconfirmed.h"
 #include "model/model.h"
 #include "model/personal.h"
 
@@ -20,11 +22,12 @@ struct learned_user {
     int64_t last_feedback;
     struct reporter_trust trust;
     struct personal_model personal;
+    struct corrections corrections;
 };
 
 struct label_key {
     uint64_t user;
-    struct digest fingerprint;
+    struct digest message; /* its sample_key() */
 };
 
 /* One user's label on one message. */
@@ -37,7 +40,7 @@ struct user_label {
 
 /* The site's model learns a message once, under the label that wins the users' votes. */
 struct message_votes {
-    struct digest fingerprint;
+    struct digest message; /* its sample_key() */
     int64_t votes;
     int32_t labels[LABEL_COUNT]; /* how many users gave each; weak labels are under LABEL_NONE */
     enum label taught;           /* what the model has learned it as */
@@ -64,7 +67,7 @@ struct validation_score {
 
 #define MAX_VALIDATION_SCORES 50000
 
-struct undone {
+struct entry_number {
     int64_t seq;
 };
 
@@ -73,15 +76,17 @@ struct learned {
     struct learned_counts counts;
     struct model *model;
     struct map users, labels, messages;
-    struct map undone; /* the entries that an undo names */
-    struct unconfirmed_reports unconfirmed;
+    struct map current,
+        undone; /* entry numbers: of the current labels, and those that an undo names */
+    struct senders senders;
+    struct contributions contributions;
     struct validation_score validation[MAX_VALIDATION_SCORES]; /* a ring of the newest */
 };
 
 struct learned *learned_new(const struct learner_settings *settings);
 void learned_free(struct learned *learned);
 
-struct label_key label_key_of(const char *name, const struct digest *fingerprint);
+struct label_key label_key_of(const char *name, const struct digest *message);
 
 /* NULL for one who has given no feedback. */
 const struct learned_user *learned_user(const struct learned *learned, const char *name);
@@ -90,7 +95,7 @@ const struct learned_user *learned_user(const struct learned *learned, const cha
 struct learned_user *learned_add_user(struct learned *learned, const char *name);
 
 struct current_label learned_label(const struct learned *learned, const char *name,
-                                   const struct digest *fingerprint);
+                                   const struct digest *message);
 
 /* The weight that the site gives this user's reports at that time, before the daily cap. */
 double learned_trust(const struct learned *learned, const struct learned_user *user, int64_t time);

@@ -1,1 +1,2 @@
-lib_sources += files('apply.c', 'learned.c', 'settings.c', 'sources.c', 'trust.c', 'unconfirmed.c')
+lib_sources += files('apply.c', 'contributions.c', 'corrections.c', 'learned.c', 'reports.c',
+  'senders.c', 'settings.c', 'sources.c', 'trust.c')

@@ -9,12 +9,14 @@ static const struct {
     struct source_rules user, site;
 } rules[SOURCE_COUNT] = {
     [SOURCE_REPORT].user = { FULL_VOTE, .weighed_by_trust = true, .affects_trust = true,
-                             .trains_personal = true, .needs_confirming = true,
+                             .trains_personal = true, .can_be_withheld = true,
+                             .needs_confirming = true, .sender_weight = 1,
                              .corrects = CORRECTS_ALWAYS },
-    [SOURCE_REPORT].site = { ADMIN_VOTE, .corrects = CORRECTS_IF_UNSURE },
-    [SOURCE_IMPORT].user = { FULL_VOTE, .calibrates = true, .trains_personal = true,
-                             .corrects = CORRECTS_IF_WRONG },
-    [SOURCE_IMPORT].site = { ADMIN_VOTE, .calibrates = true },
+    [SOURCE_REPORT].site = { ADMIN_VOTE, .can_be_withheld = true, .sender_weight = 2,
+                             .corrects = CORRECTS_IF_UNSURE },
+    [SOURCE_IMPORT].user = { FULL_VOTE, .calibrates = true, .sender_weight = 1,
+                             .trains_personal = true, .corrects = CORRECTS_IF_WRONG },
+    [SOURCE_IMPORT].site = { ADMIN_VOTE, .calibrates = true, .sender_weight = 1 },
     [SOURCE_SILENCE].user = { WEAK_VOTE, .weighed_by_trust = true, .weak = true },
     [SOURCE_SILENCE].site = { WEAK_VOTE, .weak = true },
 };
@@ -48,4 +50,13 @@ enum outcome outcome_of(struct current_label current, const struct entry *entry)
 bool outcome_changes(enum outcome outcome)
 {
     return outcome != OUTCOME_DUPLICATE && outcome != OUTCOME_UNKNOWN;
+}
+
+struct current_label label_after(struct current_label current, const struct entry *entry)
+{
+    if (outcome_changes(outcome_of(current, entry)))
+        current = (struct current_label){ entry->label, entry->source, entry->seq, 0 };
+    if (current.label != LABEL_NONE && !source_is_weak(entry->source))
+        current.sources |= 1U << entry->source;
+    return current;
 }

@@ -20,7 +20,9 @@ struct source_rules {
     bool weak;             /* inferred, so any other label replaces it */
     bool calibrates;       /* not picked for being a mistake */
     bool trains_personal;
-    bool needs_confirming; /* as spam: see unconfirmed.h */
+    bool can_be_withheld;   /* as spam: see contributions.h */
+    bool needs_confirming;  /* and is withheld from others until a second user agrees */
+    unsigned sender_weight; /* how many users it counts for in its sender's record */
     enum correcting corrects;
 };
 
@@ -33,6 +35,7 @@ struct current_label {
     enum label label; /* LABEL_NONE if there is none */
     enum source source;
     int64_t entry;
+    unsigned sources; /* bits of all that have given this label, so that an undo of one leaves it */
 };
 
 enum outcome {
@@ -49,4 +52,7 @@ extern const char *const outcome_names[OUTCOME_COUNT];
 /* What a feedback entry does to the current label, and whether that is anything. */
 enum outcome outcome_of(struct current_label current, const struct entry *entry);
 bool outcome_changes(enum outcome outcome);
+
+/* The current label after that entry. */
+struct current_label label_after(struct current_label current, const struct entry *entry);
 #endif

@@ -1,13 +1,13 @@
 #include "learn/trust.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/when.h"
 
-/* The counts cover about the last fifty reports, and halve in a week. */
-#define KEPT_PER_REPORT 0.98
-#define KEPT_PER_DAY 0.9
-#define DAYS_TO_FADE 100
+#define COUNTED_REPORTS 50
+#define KEPT_PER_DAY 0.9 /* so a report's weight halves in a week */
 
 /* Everyone starts with this many good reports. */
 #define GOODWILL 4
@@ -18,42 +18,60 @@
 
 #define CONTRARIAN_REPORTS 12
 
-static struct reporter_trust faded(const struct reporter_trust *trust, int64_t time)
+void trust_count_report(struct reporter_trust *trust, int64_t entry, int64_t time, bool against)
 {
-    struct reporter_trust now = *trust;
-    int64_t days = time / WHEN_DAY - trust->day;
-    if (days <= 0)
-        return now;
-    for (int64_t i = 0; i < days && i < DAYS_TO_FADE; i++) {
-        now.reports *= KEPT_PER_DAY;
-        now.against *= KEPT_PER_DAY;
-    }
-    now.day += days;
-    now.today = 0;
-    return now;
+    trust->today = trust_reports_today(trust, time) + 1;
+    trust->day = (uint32_t)(time / WHEN_DAY);
+    trust->count += trust->count < TRUST_KEPT_REPORTS;
+    memmove(trust->reports + 1, trust->reports, (trust->count - 1) * sizeof *trust->reports);
+    trust->reports[0] = (struct trusted_report){ (uint32_t)entry, (uint16_t)trust->day, against };
 }
 
-void trust_count_report(struct reporter_trust *trust, int64_t time, bool against)
+void trust_withdraw_report(struct reporter_trust *trust, int64_t entry)
 {
-    *trust = faded(trust, time);
-    trust->reports = trust->reports * KEPT_PER_REPORT + 1;
-    trust->against = trust->against * KEPT_PER_REPORT + against;
-    trust->today++;
+    for (size_t i = 0; i < trust->count; i++)
+        if (trust->reports[i].entry == (uint32_t)entry)
+            memmove(trust->reports + i, trust->reports + i + 1,
+                    (--trust->count - i) * sizeof *trust->reports);
 }
 
 int64_t trust_reports_today(const struct reporter_trust *trust, int64_t time)
 {
-    return faded(trust, time).today;
+    return time / WHEN_DAY == trust->day ? trust->today : 0;
+}
+
+struct faded {
+    double reports, against;
+};
+
+/* By repeated squaring, since pow() may differ from one machine to the next. */
+static double fading(int64_t days)
+{
+    double weight = 1, factor = KEPT_PER_DAY;
+    for (; days > 0; days /= 2, factor *= factor)
+        weight *= days % 2 == 1 ? factor : 1;
+    return weight;
+}
+
+static struct faded fade(const struct reporter_trust *trust, int64_t time)
+{
+    struct faded sum = { 0, 0 };
+    for (size_t i = 0; i < trust->count && i < COUNTED_REPORTS; i++) {
+        double weight = fading(llabs(time / WHEN_DAY - trust->reports[i].day));
+        sum.reports += weight;
+        sum.against += weight * trust->reports[i].against;
+    }
+    return sum;
 }
 
 double trust_level(const struct reporter_trust *trust, int64_t time)
 {
-    struct reporter_trust now = faded(trust, time);
+    struct faded now = fade(trust, time);
     double share = now.against / (now.reports + GOODWILL);
     return fmax(0, fmin(1, (SHARE_DISTRUSTED - share) / (SHARE_DISTRUSTED - SHARE_TRUSTED)));
 }
 
 bool trust_is_contrarian(const struct reporter_trust *trust, int64_t time)
 {
-    return faded(trust, time).against >= CONTRARIAN_REPORTS && trust_level(trust, time) == 0;
+    return fade(trust, time).against >= CONTRARIAN_REPORTS && trust_level(trust, time) == 0;
 }

@@ -8,14 +8,23 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Trust rests on the newest 50. The rest are kept to take the place of those that are taken back.
+ */
+#define TRUST_KEPT_REPORTS 64
+
+/* Plain bytes without padding. Start from { 0 }. */
 struct reporter_trust {
-    double reports, against; /* fading counts */
-    int64_t day;             /* of the last report */
-    int64_t today;           /* reports on that day */
+    struct trusted_report {
+        uint32_t entry; /* the lower half of its number */
+        uint16_t day, against;
+    } reports[TRUST_KEPT_REPORTS]; /* newest first */
+    uint32_t count;
+    uint32_t day;  /* of the last report */
+    int64_t today; /* reports on that day, including those that were taken back */
 };
 
-/* Counts one report. */
-void trust_count_report(struct reporter_trust *trust, int64_t time, bool against);
+void trust_count_report(struct reporter_trust *trust, int64_t entry, int64_t time, bool against);
+void trust_withdraw_report(struct reporter_trust *trust, int64_t entry);
 
 /* The reports so far on the day of that time. */
 int64_t trust_reports_today(const struct reporter_trust *trust, int64_t time);

@@ -1,19 +1,14 @@
 #include "mail/auth.h"
 
-#include <libpsl.h>
-
 #include "mail/bounds.h"
+#include "mail/domain.h"
 #include "mail/mime/syntax.h"
-
-enum {
-    DOMAIN_SIZE = 256
-};
 
 static const struct method {
     const char *name;
     const char *property, *lesser_property; /* that name the domain which was checked */
 } methods[] = {
-    { "spf", "smtp.mailfrom", "smtp.helo" },
+    { "spf", "smtp.mailfrom", "smtp.mailfrom" }, /* a pass for the HELO name proves no author */
     { "dkim", "header.d", "header.i" },
     { "dmarc", "header.from", "header.from" },
 };
@@ -56,36 +51,38 @@ void auth_add_results(struct sample_builder *builder, struct span value, const c
 {
     struct span head = syntax_cut(&value, ";");
     struct span id = span_unquote(syntax_take_word(&head));
-    if (id.len == 0 || authserv_id == NULL || !span_is_fold(id, authserv_id))
+    struct span job = id; /* OpenDKIM and OpenDMARC can add "/JOBID" */
+    if (id.len == 0 || authserv_id == NULL ||
+        !(span_is_fold(id, authserv_id) || span_is_fold(span_cut(&job, '/'), authserv_id)))
         return;
     while (value.len > 0)
         add_result(builder, syntax_cut(&value, ";"));
 }
 
-/* NULL if the name is too long, or is a public suffix. */
-static const char *registrable_domain(struct span domain, char copy[DOMAIN_SIZE])
+static bool is_aligned(struct span domain, const char *author)
 {
-    if (domain.len == 0 || domain.len >= DOMAIN_SIZE)
-        return NULL;
-    memcpy(copy, domain.data, domain.len);
-    copy[domain.len] = '\0';
-    return psl_registrable_domain(psl_builtin(), copy);
+    char checked[DOMAIN_SIZE];
+    return domain_normalize(domain, checked) &&
+           strcmp(domain_registrable(checked), domain_registrable(author)) == 0;
 }
 
-bool auth_is_aligned(struct span records, struct span address)
+enum auth auth_result(const struct sample *sample)
 {
-    char author_copy[DOMAIN_SIZE], checked_copy[DOMAIN_SIZE];
-    if (records.len == 0 || !span_has(address, "@"))
-        return false;
-    const char *author = registrable_domain(span_after_last(address, '@'), author_copy);
-    while (author != NULL && records.len > 0) {
-        struct span record = span_cut(&records, '\n');
-        span_cut(&record, '\t');
-        if (!span_is(span_cut(&record, '\t'), "pass"))
-            continue;
-        const char *checked = registrable_domain(record, checked_copy);
-        if (checked != NULL && strcmp(checked, author) == 0)
-            return true;
+    struct span records = sample->field[SAMPLE_AUTH], from = sample->field[SAMPLE_FROM];
+    char author[DOMAIN_SIZE];
+    /* Of several authors, the verifier and the mail client may each have taken another. */
+    bool provable = records.len > 0 && span_has(from, "@") &&
+                    sample->field[SAMPLE_OTHER_FROM].len == 0 &&
+                    domain_normalize(span_after_last(from, '@'), author);
+    bool passed = false;
+    while (records.len > 0) {
+        struct span domain = span_cut(&records, '\n');
+        bool dmarc = span_is(span_cut(&domain, '\t'), "dmarc");
+        struct span result = span_cut(&domain, '\t');
+        if (dmarc && span_is(result, "fail"))
+            return AUTH_FAILED;
+        passed |= provable && span_is(result, "pass") &&
+                  ((dmarc && domain.len == 0) || is_aligned(domain, author));
     }
-    return false;
+    return passed ? AUTH_PASSED : AUTH_NONE;
 }

@@ -7,7 +7,15 @@
  * bears this authserv-id. */
 void auth_add_results(struct sample_builder *builder, struct span value, const char *authserv_id);
 
-/* Whether SAMPLE_AUTH records hold a pass for the registrable domain of the address, which is
- * DMARC's relaxed alignment (RFC 7489, 3.1). */
-bool auth_is_aligned(struct span records, struct span address);
+/* Weakest first. */
+enum auth {
+    AUTH_FAILED,
+    AUTH_NONE,
+    AUTH_PASSED
+};
+
+/* What those results say of the From address. A DMARC result decides, since only the verifier knows
+ * the domain's policy. Without one, DKIM or SPF must have passed for the same registrable domain,
+ * which is DMARC's relaxed alignment (RFC 7489, 3.1). */
+enum auth auth_result(const struct sample *sample);
 #endif

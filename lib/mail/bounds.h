@@ -26,6 +26,7 @@ enum {
     LIMIT_LINKS = 64 * 1024,
     LIMIT_PARTS = 4 * 1024,
     LIMIT_AUTH = 2 * 1024,
+    LIMIT_OTHER_FROM = 2 * 1024,
     LIMIT_VALUE = 1024, /* one column of a list, or a field that holds one value */
     LIMIT_URL = 512,
     LIMIT_LINK_TEXT = 128,

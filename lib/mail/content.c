@@ -15,6 +15,14 @@ static void list_part(void *context, const struct part *part)
     builder_add_record(content->display->builder, SAMPLE_PARTS, budget, columns, COUNT_OF(columns));
 }
 
+static void note_enclosed_id(void *context, struct span name, struct span value)
+{
+    const struct content *content = context;
+    struct bounded_text *id = &content->display->builder->field[SAMPLE_ENCLOSED_ID];
+    if (id->buf.len == 0 && span_equal(name, LITERAL("message-id")))
+        bounded_add(id, value);
+}
+
 static void open_multipart(void *context, const struct part *multipart)
 {
     const struct content *content = context;
@@ -148,6 +156,7 @@ static void end_part(void *context)
 }
 
 const struct walker_events content_events = {
+    .inner_header = note_enclosed_id,
     .open = open_multipart,
     .child = begin_child,
     .close = close_multipart,

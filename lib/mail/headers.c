@@ -58,15 +58,39 @@ static void add_subject(struct headers *headers, struct span value)
         add_record(headers, LITERAL("subject"), buf_span(&subject->buf));
 }
 
-static void add_mailbox(struct headers *headers, enum sample_field field, struct span value)
+/* Takes the next mailbox off *value, into headers->address and name. */
+static void take_mailbox(struct headers *headers, struct span *value)
+{
+    headers->address.len = headers->name.len = 0;
+    syntax_take_mailbox(&headers->address, &headers->name, value);
+    ascii_lower_all(headers->address.data, headers->address.len);
+}
+
+static void add_from(struct headers *headers, struct span value, bool first)
 {
     struct bounded_text *fields = headers->builder->field;
-    headers->address.len = headers->name.len = 0;
-    syntax_add_mailbox(&headers->address, &headers->name, value);
-    ascii_lower_all(headers->address.data, headers->address.len);
-    bounded_add(&fields[field], buf_span(&headers->address));
-    if (field == SAMPLE_FROM)
+    struct buf whole = { 0 };
+    struct span rest = value;
+    take_mailbox(headers, &rest);
+    /* RFC 2047 forbids encoding the address too, but mail clients decode and show it. */
+    if (!span_has(buf_span(&headers->address), "@") ||
+        span_starts(buf_span(&headers->address), "=?")) {
+        words_decode(&whole, value);
+        rest = buf_span(&whole);
+        take_mailbox(headers, &rest);
+    }
+    if (first) {
+        bounded_add(&fields[SAMPLE_FROM], buf_span(&headers->address));
         bounded_add(&fields[SAMPLE_FROM_NAME], decode(headers, buf_span(&headers->name)));
+    }
+    for (bool other = !first; other || rest.len > 0; other = false) {
+        if (!other)
+            take_mailbox(headers, &rest);
+        struct span address = buf_span(&headers->address);
+        if (span_has(address, "@") && !span_equal(address, buf_span(&fields[SAMPLE_FROM].buf)))
+            builder_add_record(headers->builder, SAMPLE_OTHER_FROM, LIMIT_OTHER_FROM, &address, 1);
+    }
+    builder_release(headers->builder, &whole);
 }
 
 static void add_message_id(struct headers *headers, struct span value)
@@ -83,12 +107,14 @@ static void add_essential(struct headers *headers, int which, struct span value)
         return;
     }
     add_record(headers, span_of(essentials[which]), decode(headers, value));
-    if (which == ESSENTIAL_FROM)
-        add_mailbox(headers, SAMPLE_FROM, value);
-    else if (which == ESSENTIAL_REPLY_TO)
-        add_mailbox(headers, SAMPLE_REPLY_TO, value);
-    else if (which == ESSENTIAL_MESSAGE_ID)
+    if (which == ESSENTIAL_FROM) {
+        add_from(headers, value, true);
+    } else if (which == ESSENTIAL_REPLY_TO) {
+        take_mailbox(headers, &value);
+        bounded_add(&headers->builder->field[SAMPLE_REPLY_TO], buf_span(&headers->address));
+    } else if (which == ESSENTIAL_MESSAGE_ID) {
         add_message_id(headers, value);
+    }
 }
 
 void headers_add(struct headers *headers, struct span name, struct span value)
@@ -99,7 +125,8 @@ void headers_add(struct headers *headers, struct span name, struct span value)
         add_essential(headers, which, value);
         return;
     }
-    headers->several_authors |= which == ESSENTIAL_FROM;
+    if (which == ESSENTIAL_FROM)
+        add_from(headers, value, false);
     if (span_equal(name, LITERAL("authentication-results")))
         auth_add_results(headers->builder, value, headers->authserv_id);
     else if (which != ESSENTIAL_SUBJECT)
@@ -109,10 +136,6 @@ void headers_add(struct headers *headers, struct span name, struct span value)
 void headers_finish(struct headers *headers)
 {
     struct sample_builder *builder = headers->builder;
-    /* With two From headers, the verifier and the mail client may each have read another. */
-    if (!headers->several_authors && auth_is_aligned(buf_span(&builder->field[SAMPLE_AUTH].buf),
-                                                     buf_span(&builder->field[SAMPLE_FROM].buf)))
-        builder->flags |= SAMPLE_AUTHENTICATED;
     builder_release(builder, &headers->decoded);
     builder_release(builder, &headers->address);
     builder_release(builder, &headers->name);

@@ -8,13 +8,12 @@ struct headers {
     struct sample_builder *builder;
     const char *subject_tag, *header_prefix, *authserv_id; /* as in struct mail_options */
     unsigned seen; /* a bit for each of the essential headers */
-    bool several_authors;
     struct buf decoded, address, name;
 };
 
 /* The name is in lower case and the value is unfolded. */
 void headers_add(struct headers *headers, struct span name, struct span value);
 
-/* Decides whether the author is authenticated, and frees the working memory. */
+/* Frees the working memory. */
 void headers_finish(struct headers *headers);
 #endif

@@ -28,3 +28,22 @@ struct sample *sample_copy(const struct sample *sample)
     }
     return copy;
 }
+
+bool sample_next_header(struct span *headers, const char *name, struct span *value)
+{
+    size_t len = strlen(name);
+    while (headers->len > 0) {
+        *value = span_cut(headers, '\n');
+        if (value->len > len && value->data[len] == '\t' && memcmp(value->data, name, len) == 0) {
+            span_take(value, len + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+struct span sample_header(const struct sample *sample, const char *name)
+{
+    struct span headers = sample->field[SAMPLE_HEADERS], value;
+    return sample_next_header(&headers, name, &value) ? value : span_of("");
+}

@@ -24,7 +24,10 @@ enum sample_field {
     SAMPLE_CLIENT_ADDRESS,
     SAMPLE_CLIENT_NAME,
     SAMPLE_HELO,
-    SAMPLE_MAIL_FROM, /* without angle brackets; "<>" for the null sender */
+    SAMPLE_MAIL_FROM,    /* without angle brackets; "<>" for the null sender */
+    SAMPLE_OTHER_FROM,   /* list: further From addresses, which a mail client may show instead */
+    SAMPLE_ENCLOSED_ID,  /* the Message-ID field of the first attached message */
+    SAMPLE_USUAL_ORIGIN, /* of a report: see learn/reports.h. The reader leaves it empty */
     SAMPLE_FIELD_COUNT
 };
 
@@ -32,8 +35,8 @@ enum sample_flag {
     SAMPLE_TRUNCATED = 1 << 0, /* a limit was passed */
     SAMPLE_MALFORMED = 1 << 1,
     SAMPLE_GTUBE = 1 << 2,
-    SAMPLE_AUTHENTICATED = 1 << 3, /* SAMPLE_AUTH has a pass aligned with SAMPLE_FROM */
-    SAMPLE_EMPTY = 1 << 4,         /* the message held nothing but white space */
+    /* Stored samples may have 1 << 3 set, which means nothing. */
+    SAMPLE_EMPTY = 1 << 4, /* the message held nothing but white space */
 };
 
 struct sample {
@@ -44,6 +47,12 @@ struct sample {
     unsigned flags;
     struct span field[SAMPLE_FIELD_COUNT]; /* never NULL; a NUL follows each */
 };
+
+/* The value of the first header with this lower-case name; empty if there is none. */
+struct span sample_header(const struct sample *sample, const char *name);
+
+/* Takes the next such header off *headers, which starts as SAMPLE_HEADERS. */
+bool sample_next_header(struct span *headers, const char *name, struct span *value);
 
 /* A sample from the reader or the codec is one allocation. NULL is allowed. */
 void sample_free(struct sample *sample);

@@ -31,6 +31,7 @@ static inline float plain_log(float x)
 struct walk {
     const struct feature_table *table;
     const struct features *features;
+    const struct deduction *deductions;
     float per_unit[2], smoothing;
     int own[2];
     unsigned rank[SCORED_VIEWS];
@@ -49,9 +50,11 @@ struct term {
 
 static struct walk walk_start(const struct ensemble *ensemble, const struct cached_score *cached)
 {
-    struct walk walk = { .table = &ensemble->table, .features = cached->features };
+    struct walk walk = { .table = &ensemble->table,
+                         .features = cached->features,
+                         .deductions = cached->deductions };
     float ham = (float)ensemble->total[0] + COUNT_UNIT;
-    float spam = (float)ensemble->total[1] + COUNT_UNIT;
+    float spam = fmaxf(0, (float)ensemble->total[1] - (float)cached->deducted_units) + COUNT_UNIT;
     walk.per_unit[0] = 1 / ham;
     walk.per_unit[1] = 1 / spam;
     walk.smoothing = SMOOTHING * COUNT_UNIT / (ham + spam);
@@ -90,6 +93,10 @@ static void walk_block(struct walk *walk, size_t first)
         spam[i] = others_count(walk, walk->entry[i], true);
         pair[i] = (items[i].flags & FEATURE_PAIR) != 0;
         rank[i] = (int)walk->rank[view_of(&items[i])]++;
+    }
+    for (size_t i = 0; walk->deductions != NULL && i < BLOCK && i < left; i++) {
+        int units = walk->deductions[first + i].spam_units;
+        spam[i] = spam[i] > units ? spam[i] - units : 0;
     }
     for (size_t i = 0; i < BLOCK; i++) {
         float early = 1 / (1 + RANK_DECAY * (float)rank[i]);
@@ -151,14 +158,15 @@ static void join_views(struct cached_score *cached, const struct view_sums *sums
     }
 }
 
-struct cached_score ensemble_score(const struct ensemble *ensemble, const struct features *features,
-                                   const struct model_update *own)
+struct cached_score ensemble_score(const struct ensemble *ensemble, struct cached_score message)
 {
-    struct cached_score cached = { .features = features,
-                                   .made = true,
-                                   .version = ensemble->version };
-    if (own != NULL)
-        cached.own = *own;
+    const struct features *features = message.features;
+    struct cached_score cached = { features,
+                                   true,
+                                   ensemble->version,
+                                   .own = message.own,
+                                   .deductions = message.deductions,
+                                   .deducted_units = message.deducted_units };
     struct view_sums sums[SCORED_VIEWS] = { 0 };
     struct walk walk = walk_start(ensemble, &cached);
     for (size_t i = 0; i < features->count; i++) {
@@ -167,7 +175,9 @@ struct cached_score ensemble_score(const struct ensemble *ensemble, const struct
         sum->emphasis += term.emphasis;
         sum->ratio += term.emphasis * term.ratio;
         sum->square += term.input * term.input;
-        sum->product += term.input * term.entry->weight;
+        sum->product +=
+            term.input *
+            (term.entry->weight - (cached.deductions != NULL ? cached.deductions[i].weight : 0));
     }
     join_views(&cached, sums, walk.rank);
     return cached;

@@ -10,9 +10,8 @@ struct ensemble {
     uint64_t version;  /* rises whenever a score may have changed */
 };
 
-/* `own` may be NULL. */
-struct cached_score ensemble_score(const struct ensemble *ensemble, const struct features *features,
-                                   const struct model_update *own);
+/* Of `message`, it reads the features and what is to be left out. */
+struct cached_score ensemble_score(const struct ensemble *ensemble, struct cached_score message);
 
 void ensemble_explain(const struct ensemble *ensemble, const struct cached_score *cached,
                       double *shares);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/map.h"
 #include "model/calibration.h"
 #include "model/ensemble.h"
 
@@ -107,19 +108,21 @@ void model_free(struct model *model)
 
 struct model_score model_score(const struct model *model, const struct features *features)
 {
-    return ensemble_score(&model->ensemble, features, NULL).score;
+    return ensemble_score(&model->ensemble, (struct cached_score){ .features = features }).score;
 }
 
 struct model_score model_score_cached(const struct model *model, struct cached_score *cached)
 {
     if (!cached->made || cached->version != model->ensemble.version)
-        *cached = ensemble_score(&model->ensemble, cached->features, NULL);
+        *cached =
+            ensemble_score(&model->ensemble, (struct cached_score){ .features = cached->features });
     return cached->score;
 }
 
 void model_explain(const struct model *model, const struct features *features, double *shares)
 {
-    struct cached_score cached = ensemble_score(&model->ensemble, features, NULL);
+    struct cached_score cached =
+        ensemble_score(&model->ensemble, (struct cached_score){ .features = features });
     ensemble_explain(&model->ensemble, &cached, shares);
 }
 
@@ -243,7 +246,8 @@ static bool rehearse(struct model *model, bool spam, const struct example_source
     if (features == NULL)
         return true;
     struct model_update own = { .spam = spam, .units = REHEARSAL_COPIES * kept->units };
-    struct cached_score cached = ensemble_score(&model->ensemble, features, &own);
+    struct cached_score cached =
+        ensemble_score(&model->ensemble, (struct cached_score){ features, .own = own });
     double step = step_to(REHEARSAL_MARGIN, cached.score, spam) * kept->strength / UINT8_MAX;
     struct model_update change = { .spam = spam, .step = (float)(sign_of(spam) * step) };
     kept->step += change.step;
@@ -303,6 +307,57 @@ bool model_learn(struct model *model, struct cached_score *cached, const struct 
     return !in_run || rehearse_other_class(model, example->spam, source);
 }
 
+static float weight_of(const struct model *model, const struct feature *feature)
+{
+    return feature_table_find(&model->ensemble.table, feature->hash)->weight;
+}
+
+bool model_change_begin(const struct model *model, const struct features *features,
+                        struct model_change *change)
+{
+    *change =
+        (struct model_change){ .weights = calloc(features->count + 1, sizeof *change->weights) };
+    for (size_t i = 0; change->weights != NULL && i < features->count; i++)
+        if (!(features->items[i].flags & FEATURE_UNSEEN))
+            change->weights[change->count++] =
+                (struct weight_change){ (uint32_t)features->items[i].hash,
+                                        -weight_of(model, &features->items[i]) };
+    return change->weights != NULL;
+}
+
+void model_change_end(const struct model *model, const struct features *features,
+                      const struct applied_update *applied, struct model_change *change)
+{
+    change->units = applied->flags & APPLIED_UNITS;
+    for (size_t i = 0, at = 0; i < features->count; i++)
+        if (!(features->items[i].flags & FEATURE_UNSEEN))
+            change->weights[at++].weight += weight_of(model, &features->items[i]);
+}
+
+double model_score_without(const struct model *model, const struct features *features,
+                           const struct model_change *const *changes, size_t count)
+{
+    struct place {
+        uint32_t hash, index;
+    } * place;
+    struct map places = MAP_OF(struct place, hash);
+    struct deduction deductions[TOKENIZE_MAX_FEATURES] = { 0 };
+    struct cached_score message = { features, .deductions = deductions };
+    for (uint32_t i = 0; i < features->count; i++)
+        if ((place = map_put(&places, &(uint32_t){ (uint32_t)features->items[i].hash })) != NULL)
+            place->index = i;
+    for (size_t i = 0; i < count; i++) {
+        message.deducted_units += changes[i]->units;
+        for (size_t k = 0; k < changes[i]->count; k++)
+            if ((place = map_get(&places, &changes[i]->weights[k].hash)) != NULL) {
+                deductions[place->index].weight += changes[i]->weights[k].weight;
+                deductions[place->index].spam_units += (int32_t)changes[i]->units;
+            }
+    }
+    map_free(&places);
+    return ensemble_score(&model->ensemble, message).score.score;
+}
+
 bool model_is_full(const struct model *model)
 {
     return model->ensemble.table.count > model->training.max_features;
@@ -329,7 +384,8 @@ void model_unlearn(struct model *model, const struct features *features,
         change.step += kept->step;
         *kept = (struct kept_example){ 0 };
     }
-    struct cached_score cached = ensemble_score(&model->ensemble, features, &change);
+    struct cached_score cached =
+        ensemble_score(&model->ensemble, (struct cached_score){ features, .own = change });
     ensemble_subtract(&model->ensemble, &cached, change);
 }
 

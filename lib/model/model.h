@@ -60,6 +60,25 @@ size_t model_next_rehearsals(const struct model *model, bool spam,
 bool model_learn(struct model *model, struct cached_score *cached, const struct example *example,
                  const struct example_source *source, struct applied_update *applied);
 
+/* What learning one spam example changed in the entries of its own features. */
+struct model_change {
+    uint32_t units, count;
+    struct weight_change {
+        uint32_t hash; /* the lower half of the feature's */
+        float weight;
+    } * weights; /* for the caller to free */
+};
+
+/* Call these around model_learn(). The first fails only without memory. */
+bool model_change_begin(const struct model *model, const struct features *features,
+                        struct model_change *change);
+void model_change_end(const struct model *model, const struct features *features,
+                      const struct applied_update *applied, struct model_change *change);
+
+/* The score as if those changes had not been made. */
+double model_score_without(const struct model *model, const struct features *features,
+                           const struct model_change *const *changes, size_t count);
+
 /* Call model_prune() after each example. Past max_features, it drops the least useful features,
  * which is slow; otherwise it does nothing. */
 bool model_is_full(const struct model *model);

@@ -17,6 +17,12 @@ struct model_update {
     float step; /* to the perceptron's score of it */
 };
 
+/* What to take off one feature's entry before scoring. */
+struct deduction {
+    float weight;
+    int32_t spam_units;
+};
+
 /* Unseen features are scored as a view apart, which dilutes no other and is never learned. */
 enum {
     VIEW_UNSEEN = VIEW_COUNT,
@@ -30,6 +36,8 @@ struct cached_score {
     uint64_t version; /* of the model when it was made */
     struct model_score score;
     struct model_update own; /* counts that are left out, as if it had not been learned */
+    const struct deduction *deductions; /* by feature, or NULL */
+    uint32_t deducted_units;            /* from the count of all spam */
     float bayes_scale[SCORED_VIEWS], input_scale[SCORED_VIEWS];
 };
 #endif

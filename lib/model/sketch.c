@@ -1,25 +1,16 @@
 #include "model/sketch.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 /* With fewer words and pairs than this, a message is known by all its features. */
 #define MIN_TEXT_FEATURES 10
-
-/* Enough for the next version of a newsletter, but never enough alone: senders can be forged. */
-#define SAME_SENDER 0.3
 
 static bool is_text(const struct feature *feature)
 {
     return (feature->flags & (FEATURE_WORD | FEATURE_PAIR)) && !(feature->flags & FEATURE_DIGITS);
 }
 
-static uint32_t hash_name(struct span name)
-{
-    return name.len == 0 ? 0 : (uint32_t)XXH3_64bits(name.data, name.len) | 1;
-}
-
-void sketch_make(struct sketch *sketch, const struct features *features, struct span sender)
+void sketch_make(struct sketch *sketch, const struct features *features)
 {
     size_t text = 0;
     for (size_t i = 0; i < features->count; i++)
@@ -37,15 +28,6 @@ void sketch_make(struct sketch *sketch, const struct features *features, struct 
     }
     for (size_t i = 0; i < SKETCH_BINS; i++)
         sketch->bins[i] = least[i] == UINT64_MAX ? 0 : (uint8_t)(1 + least[i] / SKETCH_BINS % 255);
-
-    sketch->sender = hash_name(sender);
-    span_cut(&sender, '@');
-    sketch->domain = hash_name(sender);
-}
-
-bool sketch_same_sender(const struct sketch *a, const struct sketch *b)
-{
-    return a->sender != 0 && a->sender == b->sender;
 }
 
 double sketch_similarity(const struct sketch *a, const struct sketch *b)
@@ -56,6 +38,5 @@ double sketch_similarity(const struct sketch *a, const struct sketch *b)
         equal += a->bins[i] == b->bins[i];
         empty += (a->bins[i] | b->bins[i]) == 0;
     }
-    double shared = empty == SKETCH_BINS ? 0 : (double)(equal - empty) / (SKETCH_BINS - empty);
-    return shared + (sketch_same_sender(a, b) ? SAME_SENDER : 0);
+    return empty == SKETCH_BINS ? 0 : (double)(equal - empty) / (SKETCH_BINS - empty);
 }

@@ -12,14 +12,10 @@
 
 struct sketch {
     uint8_t bins[SKETCH_BINS]; /* one-permutation MinHash; 0 is an empty bin */
-    uint32_t sender, domain;   /* hashes; 0 without a sender */
 };
 
-void sketch_make(struct sketch *sketch, const struct features *features, struct span sender);
+void sketch_make(struct sketch *sketch, const struct features *features);
 
-bool sketch_same_sender(const struct sketch *a, const struct sketch *b);
-
-/* The estimated share of words and pairs without digits that both have, and something more for the
- * same sender. */
+/* The estimated share of words and pairs without digits that both have. */
 double sketch_similarity(const struct sketch *a, const struct sketch *b);
 #endif

@@ -28,8 +28,10 @@ static bool by_gtube(struct decision *decision)
 static bool by_list_of(struct decision *decision, const char *owner)
 {
     const struct scoring *scoring = decision->scoring;
-    const struct list_entry *listed = decision->reason.listed =
-        list_match(&accounts_get(scoring->view->accounts, owner)->list, scoring->sample);
+    const struct list_query query = { scoring->sample, &scoring->features->sender,
+                                      decision->score.sender.proof };
+    const struct list_entry *listed = decision->reason.listed = list_match(
+        &accounts_get(scoring->view->accounts, owner)->list, &query, &decision->reason.unproven);
     bool block = listed != NULL && listed->kind == LIST_BLOCK;
     return listed != NULL && decide_certain(decision, block ? RULE_BLOCK : RULE_ALLOW, block);
 }
@@ -52,16 +54,15 @@ static bool by_site_list(struct decision *decision)
 
 static bool by_correction(struct decision *decision, const struct nearest_correction *nearest)
 {
-    const double *parts = decision->score.parts;
     enum verdict verdict = nearest->spam ? VERDICT_SPAM : VERDICT_HAM;
     if (nearest->closeness < 1)
         return false;
     /* The rule is named only where the thresholds would not have given this verdict anyway. */
-    if (parts[PART_SITE_CORRECTION] != 0 || parts[PART_OWN_CORRECTION] != 0 ||
+    if (decision->score.parts[PART_CORRECTION] != 0 || decision->score.sender.score != 0 ||
         decision->judgement.verdict != verdict)
         decision->judgement.rule = RULE_CORRECTION;
     decision->judgement.verdict = verdict;
-    decision->reason.correction = nearest->ref;
+    decision->reason.correction = nearest->entry;
     return true;
 }
 
@@ -75,20 +76,33 @@ static bool by_site_correction(struct decision *decision)
     return by_correction(decision, &decision->score.site_correction);
 }
 
-static bool by_unconfirmed(struct decision *decision)
+/* Names the rule if that part of the score is all that keeps the message from being spam. */
+static bool spared_by(struct decision *decision, double part, enum rule rule)
 {
     struct judgement *judgement = &decision->judgement;
-    bool held = decision->score.parts[PART_UNCONFIRMED] < 0 && judgement->rule == RULE_THRESHOLD &&
-                judgement->verdict != VERDICT_SPAM;
-    if (held)
-        judgement->rule = RULE_UNCONFIRMED;
-    return held;
+    const struct model *model = decision->scoring->view->learned->model;
+    bool spared = part < 0 && judgement->rule == RULE_THRESHOLD &&
+                  judgement->verdict != VERDICT_SPAM &&
+                  model_probability(model, judgement->score - part) >= judgement->threshold;
+    if (spared)
+        judgement->rule = rule;
+    return spared;
+}
+
+static bool by_sender(struct decision *decision)
+{
+    return spared_by(decision, decision->score.sender.score, RULE_SENDER);
+}
+
+static bool by_withheld(struct decision *decision)
+{
+    return spared_by(decision, decision->score.parts[PART_WITHHELD], RULE_UNCONFIRMED);
 }
 
 /* The first that applies decides. If none does, the verdict of the thresholds stands. */
 static rule_fn *const rules[] = {
     by_gtube,     by_own_list,        by_own_correction, by_domain_list,
-    by_site_list, by_site_correction, by_unconfirmed,
+    by_site_list, by_site_correction, by_sender,         by_withheld,
 };
 
 static struct judgement by_thresholds(const struct scoring *scoring, const struct user_score *score)
@@ -130,6 +144,9 @@ struct judgement judge(struct scoring *scoring, const char *user, struct reason 
 {
     struct decision decision = { scoring, user, .score = score_for_user(scoring, user) };
     decision.judgement = by_thresholds(scoring, &decision.score);
+    decision.reason =
+        (struct reason){ .sender = decision.score.sender, .contact = decision.score.contact };
+    memcpy(decision.judgement.parts, decision.score.parts, sizeof decision.score.parts);
     for (size_t i = 0; i < COUNT_OF(rules) && !rules[i](&decision); i++)
         continue;
     decision.judgement.action =

@@ -7,7 +7,11 @@
 /* Why the verdict was reached. It points into the view, so use it before that is closed. */
 struct reason {
     const struct list_entry *listed; /* for RULE_ALLOW and RULE_BLOCK */
-    int64_t correction;              /* for RULE_CORRECTION: the entry of the reported near-copy */
+    const struct list_entry
+        *unproven; /* an allow entry that matched, but the sender lacked proof */
+    struct sender_evidence sender;
+    struct contact_match contact;
+    int64_t correction; /* for RULE_CORRECTION: the entry of the reported near-copy */
 };
 
 /* The user "" is the site. `reason` may be NULL. */

@@ -1,18 +1,16 @@
 #include "policy/score.h"
 
 #include <math.h>
+#include <xxhash.h>
 
 /* A near-copy of a reported message is at least this sure to have its label. */
 #define CORRECTED_PROBABILITY 0.99
-
-/* With this many labels of their rarer class, half of a user's personal score counts. */
-#define PERSONAL_HALF_AT 5
 
 struct scoring scoring_start(const struct filter_view *view, struct tokenized *message)
 {
     return (struct scoring){ view, message->sample, message->score.features,
                              model_score_cached(view->learned->model, &message->score),
-                             .sketched = false };
+                             .has_outline = false };
 }
 
 bool is_trained(const struct filter_view *view, const int64_t counts[LABEL_COUNT])
@@ -21,92 +19,127 @@ bool is_trained(const struct filter_view *view, const int64_t counts[LABEL_COUNT
     return counts[LABEL_SPAM] >= needed && counts[LABEL_HAM] >= needed;
 }
 
-static const struct sketch *sketch_of(struct scoring *scoring)
+static const struct outline *outline_of(struct scoring *scoring)
 {
-    if (!scoring->sketched)
-        sketch_make(&scoring->sketch, scoring->features, scoring->sample->field[SAMPLE_FROM]);
-    scoring->sketched = true;
-    return &scoring->sketch;
+    if (!scoring->has_outline)
+        outline_make(&scoring->outline, scoring->sample, scoring->features);
+    scoring->has_outline = true;
+    return &scoring->outline;
 }
 
-/* Each part returns the total with itself added. */
+static struct contact_match match_contacts(struct scoring *scoring, const char *name)
+{
+    const struct contacts *contacts = scoring->view->contacts;
+    const struct user_contacts *own = contacts_of(contacts, name);
+    if (own == NULL)
+        return (struct contact_match){ 0 };
+    if (!scoring->has_contact_query)
+        contact_query_make(&scoring->contact_query, contacts, scoring->sample,
+                           &scoring->features->sender);
+    scoring->has_contact_query = true;
+    return contacts_match(own, &scoring->contact_query);
+}
+
+static uint64_t key_of(const struct user_score *score)
+{
+    return score->user != NULL ? score->user->key : 0;
+}
+
+/* Each part says how much it adds, which may depend on the total so far. */
 typedef double part_fn(struct scoring *scoring, struct user_score *score);
 
-static double add_site(struct scoring *scoring, struct user_score *score)
-{
-    (void)score;
-    return scoring->site.score;
-}
-
-static double add_unconfirmed(struct scoring *scoring, struct user_score *score)
+/* Reports that must not count for this message can make it unsure, but not spam. What it would
+ * have scored without them stands, so a report never lets spam through. */
+static double withheld_part(struct scoring *scoring, struct user_score *score)
 {
     const struct learned *learned = scoring->view->learned;
     double unsure = fmin(scoring->view->settings->config.policy.unsure, score->threshold / 2);
     double ceiling = model_score_at(learned->model, (unsure + score->threshold) / 2);
-    bool held = score->total > ceiling && learned->unconfirmed.count > 0 &&
-                unconfirmed_covers(&learned->unconfirmed, sketch_of(scoring),
-                                   score->user != NULL ? score->user->key : 0);
-    return held ? ceiling : score->total;
+    struct withheld withheld;
+    if (learned->contributions.count == 0 || (score->total <= ceiling && score->user == NULL))
+        return 0;
+    contributions_withhold(&learned->contributions, outline_of(scoring), key_of(score),
+                           score->sender.known, &withheld);
+    score->withheld_personal = withheld.personal;
+    if (withheld.count == 0 || score->total <= ceiling)
+        return 0;
+    uint64_t hash = XXH3_64bits(withheld.changes, withheld.count * sizeof(void *));
+    if (hash != scoring->withheld_hash)
+        scoring->without = model_score_without(learned->model, scoring->features, withheld.changes,
+                                               withheld.count);
+    scoring->withheld_hash = hash;
+    return fmax(scoring->without, ceiling) - score->total;
 }
 
-/* A perceptron that has seen one class only has learned that all mail is of that class. */
-static double add_personal(struct scoring *scoring, struct user_score *score)
+static double personal_part(struct scoring *scoring, struct user_score *score)
 {
-    const struct learned_user *user = score->user;
-    double rarer =
-        user == NULL ? 0 : fmin((double)user->labels[LABEL_SPAM], (double)user->labels[LABEL_HAM]);
-    if (rarer == 0)
-        return score->total;
-    return score->total +
-           rarer / (rarer + PERSONAL_HALF_AT) * personal_score(&user->personal, scoring->features);
+    return score->user == NULL ? 0
+                               : personal_score(&score->user->personal, scoring->features) -
+                                     score->withheld_personal;
+}
+
+static bool is_answer(const struct user_score *score)
+{
+    return score->sender.relation == RELATION_REPLY || score->sender.relation == RELATION_BOUNCE;
+}
+
+static double sender_part(struct scoring *scoring, struct user_score *score)
+{
+    (void)scoring;
+    return is_answer(score) ? 0 : score->sender.score;
+}
+
+static double reply_part(struct scoring *scoring, struct user_score *score)
+{
+    (void)scoring;
+    return is_answer(score) ? score->sender.score : 0;
 }
 
 /* Moves the total towards the label of this user's most similar report. */
-static double correct(struct scoring *scoring, const struct learned_user *user, double total,
-                      struct nearest_correction *nearest)
+static double correct(struct scoring *scoring, const struct learned_user *user, bool known,
+                      double total, struct nearest_correction *nearest)
 {
-    if (user == NULL || user->personal.correction_count == 0)
-        return total;
-    *nearest = personal_nearest(&user->personal, sketch_of(scoring));
+    if (user == NULL || user->corrections.count == 0)
+        return 0;
+    *nearest = corrections_nearest(&user->corrections, outline_of(scoring), known);
     double target =
         model_score_at(scoring->view->learned->model,
                        nearest->spam ? CORRECTED_PROBABILITY : 1 - CORRECTED_PROBABILITY);
     bool falls_short = nearest->spam ? total < target : total > target;
-    return falls_short ? total + nearest->closeness * (target - total) : total;
+    return falls_short ? nearest->closeness * (target - total) : 0;
 }
 
-static double add_site_correction(struct scoring *scoring, struct user_score *score)
+/* The user's own reports come last, so that they outweigh the admin's. */
+static double correction_part(struct scoring *scoring, struct user_score *score)
 {
     const struct learned *learned = scoring->view->learned;
-    if (!is_trained(scoring->view, learned->counts.site))
-        return score->total;
-    return correct(scoring, learned_user(learned, ""), score->total, &score->site_correction);
-}
-
-static double add_own_correction(struct scoring *scoring, struct user_score *score)
-{
-    return correct(scoring, score->user, score->total, &score->own_correction);
+    bool known = score->sender.known;
+    double site = is_trained(scoring->view, learned->counts.site)
+                      ? correct(scoring, learned_user(learned, ""), known, score->total,
+                                &score->site_correction)
+                      : 0;
+    return site + correct(scoring, score->user, known, score->total + site, &score->own_correction);
 }
 
 struct user_score score_for_user(struct scoring *scoring, const char *name)
 {
     static part_fn *const parts[PART_COUNT] = {
-        [PART_SITE] = add_site,
-        [PART_UNCONFIRMED] = add_unconfirmed,
-        [PART_PERSONAL] = add_personal,
-        [PART_SITE_CORRECTION] = add_site_correction,
-        [PART_OWN_CORRECTION] = add_own_correction,
+        [PART_WITHHELD] = withheld_part,     [PART_PERSONAL] = personal_part,
+        [PART_SENDER] = sender_part,         [PART_REPLY] = reply_part,
+        [PART_CORRECTION] = correction_part,
     };
     const struct filter_view *view = scoring->view;
+    const struct sender *sender = &scoring->features->sender;
     double own_threshold = accounts_get(view->accounts, name)->settings.threshold;
     struct user_score score = {
         .user = name[0] == '\0' ? NULL : learned_user(view->learned, name),
         .threshold = own_threshold > 0 ? own_threshold : view->settings->config.policy.spam,
+        .total = scoring->site.score,
+        .contact = match_contacts(scoring, name),
     };
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        double total = parts[i](scoring, &score);
-        score.parts[i] = total - score.total;
-        score.total = total;
-    }
+    score.sender = sender_evidence(
+        sender, senders_find(&view->learned->senders, key_of(&score), &sender->key), score.contact);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        score.total += score.parts[i] = parts[i](scoring, &score);
     return score;
 }

@@ -17,13 +17,14 @@
 const struct scan_recipient *silence_recipient(const struct learned *learned,
                                                const struct scan_record *scan, int64_t now)
 {
-    if (map_get(&learned->messages, &scan->fingerprint) != NULL)
+    const struct digest key = scan_message_key(scan);
+    if (map_get(&learned->messages, &key) != NULL)
         return NULL;
     for (size_t i = 0; i < scan->recipient_count; i++) {
         const struct scan_recipient *recipient = &scan->recipients[i];
         const struct learned_user *user = learned_user(learned, recipient->user);
         enum rule rule = recipient->judgement.rule;
-        if (user != NULL && user->trust.reports > 0 &&
+        if (user != NULL && user->trust.count > 0 &&
             user->last_feedback > now - REPORTER_DAYS * WHEN_DAY &&
             learned_trust(learned, user, now) > 0 &&
             (rule == RULE_THRESHOLD || rule == RULE_UNTRAINED))

@@ -33,9 +33,9 @@ json_t *feedback_json(struct filter *filter, const struct entry *entry, const st
         entry, filter_is_undone(filter, entry->seq),
         json_pack("{so ss ss so sb so so}", "label", report_label(entry->label), "source",
                   source_names[entry->source], "was", verdict_names[entry->was], "batch",
-                  report_id(entry->batch), "stands", feedback_is_current(filter, entry), "sender",
-                  text_json(sample != NULL ? sample->field[SAMPLE_FROM] : none), "subject",
-                  text_json(sample != NULL ? sample->field[SAMPLE_SUBJECT] : none)));
+                  report_id(entry->batch), "stands", filter_is_current(filter, entry->seq),
+                  "sender", text_json(sample != NULL ? sample->field[SAMPLE_FROM] : none),
+                  "subject", text_json(sample != NULL ? sample->field[SAMPLE_SUBJECT] : none)));
 }
 
 struct batch_count {

@@ -13,7 +13,7 @@ struct question {
     struct filter *filter;
     const struct report_scope *scope;
     const char *user; /* whose verdict is explained */
-    const struct digest *fingerprint;
+    struct digest message;
     const struct scan_record *scan; /* NULL if there is none */
     const struct judgement *then;   /* at that scan */
 };
@@ -83,7 +83,10 @@ static json_t *reason_json(const struct explanation *explanation)
     case RULE_MAILBOXES:
         return json_string("All recipients' own verdicts agreed, against the site's.");
     case RULE_UNCONFIRMED:
-        return json_string("It is not called spam until a second user reports mail like it.");
+        return json_string("It would be spam only because of reports that do not count for it: a "
+                           "second user has not agreed, or they may have been of a forgery.");
+    case RULE_SENDER:
+        return json_string("From a stranger it would be spam, but its sender has credit.");
     case RULE_THRESHOLD:
     case RULE_COUNT:
         break;
@@ -149,8 +152,8 @@ static json_t *message_json(const struct sample *sample)
         "{s{so so so so sI sb sb so so}}", "message", "sender", text_json(field[SAMPLE_FROM]),
         "sender_name", text_json(field[SAMPLE_FROM_NAME]), "subject",
         text_json(field[SAMPLE_SUBJECT]), "message_id", text_json(field[SAMPLE_MESSAGE_ID]), "size",
-        (json_int_t)sample->size, "authenticated", (sample->flags & SAMPLE_AUTHENTICATED) != 0,
-        "truncated", (sample->flags & SAMPLE_TRUNCATED) != 0, "attachments",
+        (json_int_t)sample->size, "authenticated", auth_result(sample) == AUTH_PASSED, "truncated",
+        (sample->flags & SAMPLE_TRUNCATED) != 0, "attachments",
         attachments_json(field[SAMPLE_PARTS]), "links", links_json(field[SAMPLE_LINKS]));
 }
 
@@ -158,7 +161,7 @@ static json_t *message_json(const struct sample *sample)
 static json_t *record_json(const struct question *question)
 {
     struct current_label current =
-        filter_current_label(question->filter, question->user, question->fingerprint);
+        filter_current_label(question->filter, question->user, &question->message);
     json_t *label =
         current.label == LABEL_NONE
             ? json_null()
@@ -176,10 +179,10 @@ static json_t *record_json(const struct question *question)
 static json_t *explain_without_text(const struct question *question, struct error *err)
 {
     struct explanation then = { .judgement = *question->then };
-    json_t *rest =
-        json_pack("{sn so sn sn sn s{si s[] s[]} s{s[] s[] ss} s[]}", "now", "reason",
-                  reason_json(&then), "list", "correction", "message", "features", "count", 0,
-                  "spam", "ham", "text", "subject", "body", "hidden", "", "similar");
+    json_t *rest = json_pack("{sn so sn sn sn sn sn s{si s[] s[]} s{s[] s[] ss} s[]}", "now",
+                             "reason", reason_json(&then), "list", "correction", "message",
+                             "sender", "unproven", "features", "count", 0, "spam", "ham", "text",
+                             "subject", "body", "hidden", "", "similar");
 
     return or_no_memory(report_merge(record_json(question), rest), err);
 }
@@ -195,6 +198,7 @@ static json_t *explain_with_text(const struct question *question, const struct s
     json_t *evidence = evidence_json(question->filter, question->user, sample, !admin, &now);
     json_t *report = report_merge(record_json(question), decision_json(&now));
     report = report_merge(report_merge(report, message_json(sample)), evidence);
+    report = report_merge(report, sender_json(&now));
     return or_no_memory(report_merge(report, json_pack("{so}", "similar", similar)), err);
 }
 
@@ -212,7 +216,7 @@ static json_t *explain_found(struct question *question, const struct found_scan 
         error_format(err, ERROR_MISSING, "no scan has this id; it may have aged out of history");
         return NULL;
     }
-    question->fingerprint = copy != NULL ? &copy->fingerprint : &scan->fingerprint;
+    question->message = sample != NULL ? sample_key(sample) : scan_message_key(scan);
     return sample != NULL ? explain_with_text(question, sample, err)
                           : explain_without_text(question, err);
 }

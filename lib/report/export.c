@@ -1,8 +1,9 @@
 /* Everything that is kept about one user. */
 #include <errno.h>
-#include <string.h>
+#include <inttypes.h>
 
 #include "base/text.h"
+#include "base/when.h"
 #include "report/parts.h"
 
 struct exporting {
@@ -45,6 +46,14 @@ static void write_token(void *context, const struct token *token)
 
     if (strcmp(token->caller.user, job->scope.user) == 0)
         write_item(job, report_token(token));
+}
+
+static void write_contact(void *context, const struct contact *contact)
+{
+    write_item(context, json_pack("{ss so so}", "kind",
+                                  contact_kind_names[contact->hash % CONTACT_KIND_COUNT], "hash",
+                                  json_sprintf("%016" PRIx64, contact->hash), "expires",
+                                  report_time((contact->expires + 1) * WHEN_DAY)));
 }
 
 static json_t *with_text(json_t *item, const struct sample *sample)
@@ -93,6 +102,9 @@ bool report_export(struct filter *filter, const char *user, FILE *out, struct er
         return false;
     open_list(job, "]", "tokens");
     if (!filter_tokens(filter, write_token, job, err))
+        return false;
+    open_list(job, "]", "contacts");
+    if (!filter_contacts(filter, user, write_contact, job, err))
         return false;
     open_list(job, "]", "feedback");
     if (!filter_read_ledger(filter, &feedback, write_feedback, job, err))

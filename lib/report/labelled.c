@@ -46,7 +46,7 @@ static bool choose(void *context, const struct entry *entry)
 
     if (choosing->counts[entry->label] == LABELLED_PER_CLASS ||
         map_get(&choosing->chosen, &entry->fingerprint) != NULL ||
-        !feedback_is_current(choosing->filter, entry))
+        !filter_is_current(choosing->filter, entry->seq))
         return true;
 
     struct choice *choice = map_put(&choosing->chosen, &entry->fingerprint);

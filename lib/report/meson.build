@@ -10,6 +10,7 @@ lib_sources += files(
   'ranking.c',
   'period.c',
   'scans.c',
+  'sender.c',
   'similar.c',
   'stats.c',
   'top.c',

@@ -36,12 +36,6 @@ bool scope_check(const struct report_scope *scope, struct error *err)
            error_set(err, ERROR_DENIED, "only the admin may see everyone's mail");
 }
 
-bool feedback_is_current(struct filter *filter, const struct entry *entry)
-{
-    return entry->label != LABEL_NONE &&
-           filter_current_label(filter, entry->user, &entry->fingerprint).entry == entry->seq;
-}
-
 json_t *report_text(const char *text)
 {
     return text_json(span_of(text));
@@ -66,11 +60,15 @@ json_t *report_threshold(double threshold)
 
 json_t *report_judgement(const struct judgement *judgement)
 {
-    return json_pack("{ss sf sf sf sf sf ss ss sf}", "verdict", verdict_names[judgement->verdict],
-                     "probability", judgement->probability, "score", judgement->score, "bayes",
-                     judgement->bayes, "perceptron", judgement->perceptron, "personal",
-                     judgement->personal, "action", action_names[judgement->action], "rule",
-                     rule_names[judgement->rule], "threshold", judgement->threshold);
+    json_t *parts = json_object();
+    for (size_t i = 0; i < PART_COUNT; i++)
+        json_object_set_new(parts, part_names[i], json_real(judgement->parts[i]));
+    return json_pack("{ss sf sf sf sf sf so ss ss sf}", "verdict",
+                     verdict_names[judgement->verdict], "probability", judgement->probability,
+                     "score", judgement->score, "bayes", judgement->bayes, "perceptron",
+                     judgement->perceptron, "personal", judgement->personal, "parts", parts,
+                     "action", action_names[judgement->action], "rule", rule_names[judgement->rule],
+                     "threshold", judgement->threshold);
 }
 
 json_t *report_user(const struct user_info *account)
@@ -85,9 +83,12 @@ json_t *report_user(const struct user_info *account)
 
 json_t *report_list_entry(const struct list_entry *entry)
 {
-    return json_pack("{so so ss sb}", "owner", report_text(entry->owner), "sender",
+    json_t *origins = json_array();
+    for (struct span rest = span_of(entry->origins); rest.len > 0;)
+        json_array_append_new(origins, text_json(span_cut(&rest, ' ')));
+    return json_pack("{so so ss sb so}", "owner", report_text(entry->owner), "sender",
                      report_text(entry->sender), "kind", list_kind_names[entry->kind],
-                     "unauthenticated", entry->unauthenticated);
+                     "unauthenticated", entry->unauthenticated, "origins", origins);
 }
 
 json_t *report_token(const struct token *token)

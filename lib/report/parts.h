@@ -18,13 +18,13 @@ json_t *scan_json(struct filter *filter, const struct report_scope *scope,
 /* An ENTRY, for feedback. The sample may be NULL. */
 json_t *feedback_json(struct filter *filter, const struct entry *entry,
                       const struct sample *sample);
-/* Whether this feedback is the label in force for its user and message. */
-bool feedback_is_current(struct filter *filter, const struct entry *entry);
 
 /* Judges a message, and gives the "features" and "text" of an EXPLANATION. With `discreet`, only
  * those header features are named that cannot name a recipient. */
 json_t *evidence_json(struct filter *filter, const char *user, const struct sample *sample,
                       bool discreet, struct explanation *explanation);
+/* Its "sender" and "unproven". */
+json_t *sender_json(const struct explanation *explanation);
 /* Its "similar", nearest first, among one user's labels or with NULL everyone's. */
 json_t *similar_json(struct filter *filter, const char *user, const struct sample *sample,
                      struct error *err);

@@ -58,7 +58,7 @@ static bool count_report(void *context, const struct entry *entry)
 
     if (++counting->reports > STATS_MAX_REPORTS)
         return false;
-    if (day != NULL && feedback_is_current(counting->filter, entry)) {
+    if (day != NULL && filter_is_current(counting->filter, entry->seq)) {
         day[COUNT_REPORTS]++;
         day[COUNT_FALSE_POSITIVES] += entry->label == LABEL_HAM && entry->was == VERDICT_SPAM;
         day[COUNT_MISSES] += entry->label == LABEL_SPAM && entry->was != VERDICT_SPAM;

@@ -67,6 +67,7 @@ bool report_export(struct filter *filter, const char *user, FILE *out, struct er
 json_t *report_judgement(const struct judgement *judgement);
 json_t *report_user(const struct user_info *account);
 json_t *report_list_entry(const struct list_entry *entry);
+json_t *report_added_entry(const struct added_entry *added); /* a LISTENTRY with a "note" */
 json_t *report_token(const struct token *token);
 json_t *report_change(const struct scan_record *scan, const char *user, const struct judgement *now,
                       const struct judgement *after);

@@ -7,7 +7,8 @@
 static json_t *user_verdict_json(struct filter *filter, const struct scan_record *record,
                                  const char *user, const struct judgement *judgement)
 {
-    struct current_label current = filter_current_label(filter, user, &record->fingerprint);
+    const struct digest message = scan_message_key(record);
+    struct current_label current = filter_current_label(filter, user, &message);
     enum label label = source_is_weak(current.source) ? LABEL_NONE : current.label;
 
     return report_merge(

@@ -10,6 +10,12 @@ struct scan_record *scan_record_copy(const struct scan_record *record, size_t *b
 /* That user, if they were a recipient. With NULL, the only recipient. Otherwise NULL. */
 const struct scan_recipient *scan_recipient(const struct scan_record *record, const char *user);
 
+/* The message_key() of its message. */
+struct digest scan_message_key(const struct scan_record *record);
+
+/* Whether an MTA brought it, so that it has a true envelope. */
+bool scan_is_from_mta(const struct scan_record *record);
+
 /* Writes one batch, and adds it to the totals. Not synced, and never waits for PostgreSQL to come
  * back: records reach it when it does. Writer only, outside a transaction. */
 bool history_write(struct store *store, const struct scan_record *const *records, size_t count,
@@ -22,6 +28,9 @@ bool history_trim(struct store *store, int64_t before, int64_t max_bytes, bool *
 
 /* The record lasts for the call. Return false to stop early, which is no error. */
 typedef bool history_fn(void *context, const struct scan_record *record);
+
+/* Whether the record passes the query's tests of id, fingerprint, user and whole texts. */
+bool history_matches(const struct history_query *query, const struct scan_record *record);
 
 bool history_read(struct store *store, const struct history_query *query, history_fn *each,
                   void *context, struct error *err);

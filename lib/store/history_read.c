@@ -129,11 +129,11 @@ static bool same_digest(const struct digest *wanted, const struct digest *digest
     return wanted == NULL || digest_equal(wanted, digest);
 }
 
-static bool matches(const struct history_query *query, const struct scan_record *record)
+bool history_matches(const struct history_query *query, const struct scan_record *record)
 {
     if (!same_digest(query->id, &record->id) ||
         !same_digest(query->fingerprint, &record->fingerprint) ||
-        !same_text(query->queue_id, record->queue_id) ||
+        !same_text(query->from, record->sender) || !same_text(query->queue_id, record->queue_id) ||
         !same_text(query->message_id, record->message_id))
         return false;
     if (query->user == NULL)
@@ -157,7 +157,7 @@ static bool run_search(struct search *search, struct db *local_db, struct db *sh
         if (row == NULL)
             break;
         ok = history_row_read(row, &scan, err);
-        if (ok && matches(query, &scan.record)) {
+        if (ok && history_matches(query, &scan.record)) {
             search->found++;
             search->stopped =
                 !search->each(search->context, &scan.record) || search->found == query->limit;

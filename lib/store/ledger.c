@@ -6,7 +6,7 @@
 #include "store/sql/entries.h"
 
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
-    "feedback", "key", "batch", "undo", "rebuild", "account", "token", "list", "edit",
+    "feedback", "key", "batch", "undo", "rebuild", "account", "token", "list", "edit", "contacts",
 };
 const char *const source_names[SOURCE_COUNT] = { "report", "import", "silence" };
 

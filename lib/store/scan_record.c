@@ -1,6 +1,7 @@
 /* A scan's record in memory. */
 #include <stdlib.h>
 
+#include "mail/sender.h"
 #include "store/history.h"
 
 static const char *copy_text(char **room, const char *text)
@@ -48,4 +49,14 @@ const struct scan_recipient *scan_recipient(const struct scan_record *record, co
         if (strcmp(record->recipients[i].user, user) == 0)
             return &record->recipients[i];
     return NULL;
+}
+
+struct digest scan_message_key(const struct scan_record *record)
+{
+    return message_key(&record->fingerprint, span_of(record->no_from ? "" : record->sender));
+}
+
+bool scan_is_from_mta(const struct scan_record *record)
+{
+    return record->delivered || record->channel == CHANNEL_MILTER;
 }

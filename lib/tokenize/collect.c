@@ -1,6 +1,6 @@
 #include "tokenize/collect.h"
 
-#include <string.h>
+#include <stdio.h>
 #include <unicode/utf8.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -8,6 +8,31 @@
 #include "base/text.h"
 
 #define STEM_CHARS 5
+
+static const char *const family_names[FAMILY_COUNT] = {
+    [FAMILY_AUTH] = "auth",
+    [FAMILY_CLIENT] = "client",
+    [FAMILY_FAILED_SENDER] = "failed-sender",
+    [FAMILY_HEADER] = "header",
+    [FAMILY_HELO] = "helo",
+    [FAMILY_MAIL_FROM] = "mail-from",
+    [FAMILY_MISMATCH] = "mismatch",
+    [FAMILY_RECEIVED] = "received",
+    [FAMILY_SENDER] = "sender",
+    [FAMILY_SENDER_NAME] = "sender-name",
+    [FAMILY_PROSE] = "",
+    [FAMILY_ALTERNATIVE] = "alternative",
+    [FAMILY_FILE] = "file",
+    [FAMILY_HIDDEN] = "hidden",
+    [FAMILY_HTML] = "html",
+    [FAMILY_IMAGE] = "image",
+    [FAMILY_LINK] = "link",
+    [FAMILY_PART] = "part",
+    [FAMILY_PATH] = "path",
+    [FAMILY_STEM] = "stem",
+    [FAMILY_SUBJECT] = "subject",
+    [FAMILY_TRICK] = "trick",
+};
 
 /* What a feature is called and where it stood. Only tokenize_named() looks at it. */
 struct naming {
@@ -39,10 +64,28 @@ static inline __attribute__((flatten)) uint64_t hash_word(const struct family *f
     return hash != 0 ? hash : 1;
 }
 
-struct family family_of(const struct tokenizer *tokenizer, enum view view, struct span name)
+static struct family family_of(const struct tokenizer *tokenizer, enum view view, struct span name)
 {
     uint64_t salt = hash_text(name, tokenizer->key);
     return (struct family){ .name = name, .salt = combine(salt, view), .view = (uint8_t)view };
+}
+
+void collect_init(struct tokenizer *tokenizer)
+{
+    for (size_t i = 0; i < FAMILY_COUNT; i++)
+        tokenizer->families[i] = family_of(tokenizer, i < FAMILY_PROSE ? VIEW_HEADER : VIEW_BODY,
+                                           span_of(family_names[i]));
+}
+
+struct family family_of_field(const struct tokenizer *tokenizer, struct span name,
+                              char room[FIELD_FAMILY_SIZE])
+{
+    for (size_t i = 0; i < FAMILY_COUNT; i++)
+        if (span_equal(name, tokenizer->families[i].name)) {
+            snprintf(room, FIELD_FAMILY_SIZE, "header-%s", family_names[i]);
+            return family_of(tokenizer, VIEW_HEADER, span_of(room));
+        }
+    return family_of(tokenizer, VIEW_HEADER, name);
 }
 
 void collect_allow(struct tokenizer *tokenizer, size_t features)
@@ -182,8 +225,8 @@ static uint8_t digits_flag(const struct word *word)
 
 void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words)
 {
-    struct family prose = family_of(tokenizer, VIEW_BODY, span_of(""));
-    struct family stems = family_of(tokenizer, VIEW_BODY, span_of("stem"));
+    struct family prose = tokenizer->families[FAMILY_PROSE];
+    struct family stems = tokenizer->families[FAMILY_STEM];
     struct span text = tokenizer->sample->field[field];
     struct word words[2];
     const struct word *before = NULL;
@@ -214,10 +257,10 @@ void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t 
     }
 }
 
-void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct span text)
+void collect_unseen(struct tokenizer *tokenizer, enum family_id id, struct span text)
 {
-    struct family prose = family_of(tokenizer, VIEW_BODY, span_of(""));
-    struct family family = family_of(tokenizer, VIEW_BODY, span_of(family_name));
+    struct family prose = tokenizer->families[FAMILY_PROSE];
+    struct family family = tokenizer->families[id];
     struct word word;
     while (!collect_is_full(tokenizer) && next_plain_word(tokenizer, &text, &word)) {
         uint64_t hash = hash_word(&prose, &word);

@@ -8,8 +8,43 @@
 
 #define COLLECT_SLOTS (4 * TOKENIZE_MAX_FEATURES)
 
+/* Features of one kind. Equal text in two families makes two features. */
+struct family {
+    struct span name; /* stands before a colon in its features' names; empty for plain words */
+    uint64_t salt;
+    uint8_t view;
+};
+
+/* Those of the header view come before FAMILY_PROSE. */
+enum family_id {
+    FAMILY_AUTH,
+    FAMILY_CLIENT,
+    FAMILY_FAILED_SENDER,
+    FAMILY_HEADER,
+    FAMILY_HELO,
+    FAMILY_MAIL_FROM,
+    FAMILY_MISMATCH,
+    FAMILY_RECEIVED,
+    FAMILY_SENDER,
+    FAMILY_SENDER_NAME,
+    FAMILY_PROSE,
+    FAMILY_ALTERNATIVE,
+    FAMILY_FILE,
+    FAMILY_HIDDEN,
+    FAMILY_HTML,
+    FAMILY_IMAGE,
+    FAMILY_LINK,
+    FAMILY_PART,
+    FAMILY_PATH,
+    FAMILY_STEM,
+    FAMILY_SUBJECT,
+    FAMILY_TRICK,
+    FAMILY_COUNT
+};
+
 struct tokenizer {
     uint64_t key;
+    struct family families[FAMILY_COUNT];
     struct lookalikes *lookalikes;
     const psl_ctx_t *suffixes;
     /* For the message in hand. */
@@ -23,14 +58,14 @@ struct tokenizer {
     uint16_t slots[COLLECT_SLOTS]; /* feature numbers from 1, probed linearly */
 };
 
-/* Features of one kind. Equal text in two families makes two features. */
-struct family {
-    struct span name; /* stands before a colon in its features' names; empty for plain words */
-    uint64_t salt;
-    uint8_t view;
-};
+/* Fills in the families, once the key is set. */
+void collect_init(struct tokenizer *tokenizer);
 
-struct family family_of(const struct tokenizer *tokenizer, enum view view, struct span name);
+/* The family for the words of a header field. A sender chooses the field's name, so it is never
+ * one of the tokenizer's own families, nor named like one. The result points to `room`. */
+#define FIELD_FAMILY_SIZE 32
+struct family family_of_field(const struct tokenizer *tokenizer, struct span name,
+                              char room[FIELD_FAMILY_SIZE]);
 
 /* Lets what follows add this many new features, so that no part of a message can crowd out
  * another. */
@@ -49,5 +84,5 @@ void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t 
 
 /* The words of the text that the prose lacks, as FEATURE_UNSEEN. They hash as prose does, so
  * spam text that is wrongly taken for hidden is still known. */
-void collect_unseen(struct tokenizer *tokenizer, const char *family_name, struct span text);
+void collect_unseen(struct tokenizer *tokenizer, enum family_id id, struct span text);
 #endif

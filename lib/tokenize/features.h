@@ -1,7 +1,7 @@
 /* What the tokenizer makes of a message. */
 #ifndef TOKENIZE_FEATURES_H
 #define TOKENIZE_FEATURES_H
-#include "mail/sample.h"
+#include "mail/sender.h"
 
 #define TOKENIZE_MAX_FEATURES 4096 /* of one message */
 
@@ -31,6 +31,7 @@ struct features {
     struct feature *items;
     size_t count, capacity;
     size_t view_count[VIEW_COUNT];
+    struct sender sender;
 };
 
 /* Where a feature came from. */

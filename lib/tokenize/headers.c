@@ -72,7 +72,7 @@ static bool is_opaque(struct span name)
 
 void collect_headers(struct tokenizer *tokenizer)
 {
-    struct family names = family_of(tokenizer, VIEW_HEADER, span_of("header"));
+    struct family names = tokenizer->families[FAMILY_HEADER];
     collect_allow(tokenizer, HEADER_FEATURES);
     for (struct span rest = tokenizer->sample->field[SAMPLE_HEADERS]; rest.len > 0;) {
         struct span value = span_cut(&rest, '\n'), name = span_cut(&value, '\t');
@@ -81,7 +81,8 @@ void collect_headers(struct tokenizer *tokenizer)
         collect_value(tokenizer, &names, name);
         if (is_opaque(name))
             continue;
-        struct family family = family_of(tokenizer, VIEW_HEADER, name);
+        char room[FIELD_FAMILY_SIZE];
+        struct family family = family_of_field(tokenizer, name, room);
         collect_words(tokenizer, &family, value, FIELD_WORDS);
     }
 }

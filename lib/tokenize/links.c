@@ -101,9 +101,9 @@ static struct link next_link(struct span *rest)
 
 static void collect_targets(struct tokenizer *tokenizer, struct span rest)
 {
-    struct family links = family_of(tokenizer, VIEW_BODY, span_of("link"));
-    struct family images = family_of(tokenizer, VIEW_BODY, span_of("image"));
-    struct family tricks = family_of(tokenizer, VIEW_BODY, span_of("trick"));
+    struct family links = tokenizer->families[FAMILY_LINK];
+    struct family images = tokenizer->families[FAMILY_IMAGE];
+    struct family tricks = tokenizer->families[FAMILY_TRICK];
     struct span last = span_of("");
     struct host host = { .len = 0 };
     while (rest.len > 0 && !collect_is_full(tokenizer)) {
@@ -128,8 +128,8 @@ void collect_links(struct tokenizer *tokenizer)
     collect_allow(tokenizer, TARGET_FEATURES);
     collect_targets(tokenizer, rest);
 
-    struct family paths = family_of(tokenizer, VIEW_BODY, span_of("path"));
-    struct family images = family_of(tokenizer, VIEW_BODY, span_of("image"));
+    struct family paths = tokenizer->families[FAMILY_PATH];
+    struct family images = tokenizer->families[FAMILY_IMAGE];
     collect_allow(tokenizer, PATH_FEATURES);
     while (rest.len > 0 && !collect_is_full(tokenizer)) {
         struct link link = next_link(&rest);
@@ -141,8 +141,8 @@ void collect_links(struct tokenizer *tokenizer)
 
 void collect_attachments(struct tokenizer *tokenizer)
 {
-    struct family parts = family_of(tokenizer, VIEW_BODY, span_of("part"));
-    struct family files = family_of(tokenizer, VIEW_BODY, span_of("file"));
+    struct family parts = tokenizer->families[FAMILY_PART];
+    struct family files = tokenizer->families[FAMILY_FILE];
     collect_allow(tokenizer, PART_FEATURES);
     for (struct span rest = tokenizer->sample->field[SAMPLE_PARTS]; rest.len > 0;) {
         struct span name = span_cut(&rest, '\n');

@@ -7,7 +7,7 @@
 /* "dkim=pass", and the same with the domain. */
 static void collect_authentication(struct tokenizer *tokenizer)
 {
-    struct family family = family_of(tokenizer, VIEW_HEADER, span_of("auth"));
+    struct family family = tokenizer->families[FAMILY_AUTH];
     for (struct span rest = tokenizer->sample->field[SAMPLE_AUTH]; rest.len > 0;) {
         struct span record = span_cut(&rest, '\n'), domain = record;
         struct span method = span_cut(&domain, '\t'), result = span_cut(&domain, '\t');
@@ -17,16 +17,18 @@ static void collect_authentication(struct tokenizer *tokenizer)
         if (domain.len > 0)
             collect_value(tokenizer, &family, record);
     }
-    if (tokenizer->sample->flags & SAMPLE_AUTHENTICATED)
+    if (tokenizer->out->sender.key.auth == AUTH_PASSED)
         collect_value(tokenizer, &family, span_of("aligned"));
 }
 
 void collect_sender(struct tokenizer *tokenizer)
 {
     const struct span *field = tokenizer->sample->field;
-    struct family sender = family_of(tokenizer, VIEW_HEADER, span_of("sender"));
-    struct family name = family_of(tokenizer, VIEW_HEADER, span_of("sender-name"));
-    struct family mismatch = family_of(tokenizer, VIEW_HEADER, span_of("mismatch"));
+    /* What is known of a sender says nothing of mail that was shown not to be theirs. */
+    bool failed = tokenizer->out->sender.key.auth == AUTH_FAILED;
+    struct family sender = tokenizer->families[failed ? FAMILY_FAILED_SENDER : FAMILY_SENDER];
+    struct family name = tokenizer->families[FAMILY_SENDER_NAME];
+    struct family mismatch = tokenizer->families[FAMILY_MISMATCH];
     struct host from, other;
     collect_allow(tokenizer, SENDER_FEATURES);
     host_of_address(tokenizer, field[SAMPLE_FROM], &from);

@@ -34,6 +34,7 @@ struct tokenizer *tokenizer_new(uint64_t key)
     if (tokenizer == NULL)
         return NULL;
     tokenizer->key = key;
+    collect_init(tokenizer);
     tokenizer->suffixes = psl_builtin();
     tokenizer->lookalikes = lookalikes_new();
     if (tokenizer->lookalikes == NULL) {
@@ -62,26 +63,26 @@ static void collect_header_view(struct tokenizer *tokenizer)
 static void collect_tricks(struct tokenizer *tokenizer)
 {
     const struct span *field = tokenizer->sample->field;
-    struct family tricks = family_of(tokenizer, VIEW_BODY, span_of("trick"));
+    struct family tricks = tokenizer->families[FAMILY_TRICK];
     collect_allow(tokenizer, 1);
     if (tokenizer->disguised)
         collect_value(tokenizer, &tricks, span_of("obfuscation"));
     collect_allow(tokenizer, HIDDEN_WORDS);
-    collect_unseen(tokenizer, "hidden", field[SAMPLE_HIDDEN]);
+    collect_unseen(tokenizer, FAMILY_HIDDEN, field[SAMPLE_HIDDEN]);
     collect_allow(tokenizer, ALTERNATIVE_WORDS);
-    collect_unseen(tokenizer, "alternative", field[SAMPLE_ALTERNATIVE]);
+    collect_unseen(tokenizer, FAMILY_ALTERNATIVE, field[SAMPLE_ALTERNATIVE]);
 }
 
 static void collect_body_view(struct tokenizer *tokenizer)
 {
     const struct span *field = tokenizer->sample->field;
     collect_prose(tokenizer, SAMPLE_SUBJECT, SUBJECT_WORDS);
-    struct family subject = family_of(tokenizer, VIEW_BODY, span_of("subject"));
+    struct family subject = tokenizer->families[FAMILY_SUBJECT];
     collect_allow(tokenizer, 2 * SUBJECT_WORDS);
     collect_words(tokenizer, &subject, field[SAMPLE_SUBJECT], SUBJECT_WORDS);
     collect_prose(tokenizer, SAMPLE_TEXT, TEXT_WORDS);
 
-    struct family markup = family_of(tokenizer, VIEW_BODY, span_of("html"));
+    struct family markup = tokenizer->families[FAMILY_HTML];
     collect_allow(tokenizer, 2 * MARKUP_WORDS);
     collect_words(tokenizer, &markup, field[SAMPLE_MARKUP], MARKUP_WORDS);
     collect_links(tokenizer);
@@ -116,6 +117,7 @@ bool tokenize_named(struct tokenizer *tokenizer, const struct sample *sample, st
     memset(tokenizer->slots, 0, sizeof tokenizer->slots);
     buf_clear(&tokenizer->name);
 
+    sender_of(sample, tokenizer->key, &out->sender);
     collect_header_view(tokenizer);
     out->view_count[VIEW_HEADER] = out->count;
     collect_body_view(tokenizer);

@@ -4,7 +4,7 @@
 #include "tokenize/features.h"
 
 /* Raise this when the same sample gives other features: the model is then relearned. */
-#define TOKENIZER_VERSION 1
+#define TOKENIZER_VERSION 2
 
 /* Makes *copy, which must be empty, with no room to spare. False without memory. */
 bool features_copy(struct features *copy, const struct features *features);

@@ -199,7 +199,8 @@ def test_a_list_entry_that_will_not_do_what_was_meant_gets_a_warning(chaffd, mak
     def warning(daemon, *arguments):
         return daemon.ctl("list", *arguments, "bank.example").stderr
 
-    assert "--owner @example.test" in warning(chaffd, "block", "--owner", "example.test")
+    refused = chaffd.ctl("list", "block", "--owner", "example.test", "bank.example", check=False)
+    assert refused.returncode == 65 and "write @example.test" in refused.stderr
     assert "policy.authserv_id" in warning(chaffd, "allow")
     assert warning(chaffd, "allow", "--unauthenticated", "--owner", "@example.test") == ""
     assert warning(make_chaffd({"policy.authserv_id": "mx.example.test"}), "allow") == ""
@@ -231,7 +232,7 @@ def test_lists(trained):
     assert scan["rule"] == "block"
     run_offer(trained.ctl("why", scan["id"]).stdout, "list remove")
     assert ask(trained, "list", "show", *owner) == []
-    assert "if authenticated" in trained.ctl("list", "allow", "x@listed.example").stdout
+    assert "if verified or familiar" in trained.ctl("list", "allow", "x@listed.example").stdout
     trained.ctl("list", "allow", "--unauthenticated", "x@listed.example")
     assert trained.check(message, owner[1])["rule"] == "allow"
     assert re.search(r"\(site\) +x@listed.example +allow +always",

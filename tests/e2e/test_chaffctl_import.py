@@ -72,7 +72,7 @@ def test_a_mail_root_is_one_batch_that_can_be_repeated_and_undone(chaffd, mail_r
     again = imported(chaffd, mail_root)
     assert (again["learned"], again["duplicate"]) == (0, 5)
     chaffd.ctl("undo", "--batch", first["batch"])
-    assert chaffd.stats()["learned"] == {"spam": 0, "ham": 0}
+    assert chaffd.stats()["learned"] == {"spam": 1, "ham": 0}  # Ann's own report stays
 
 
 def test_mbox_messages_are_the_ones_that_were_sent(chaffd, tmp_path):

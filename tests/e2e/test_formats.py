@@ -76,6 +76,10 @@ def verify(daemon, folder, notes):
     assert scanner.get("/v1/me").ok()["role"] == "scan"
     assert revoked.get("/v1/me").status == 401
 
+    if "sent" in notes:  # from format 2 on
+        reply = mail.ham(sender="pat@far.example", headers={"In-Reply-To": notes["sent"]})
+        assert daemon.check(reply, ANN)["parts"]["reply"] < 0
+
     scan = notes["scans"]["scanned"]
     for name in (scan, "4F2A81C0D3"):
         why = json.loads(daemon.ctl("why", "--json", "--user", BOB, name).stdout)
@@ -90,6 +94,12 @@ def verify(daemon, folder, notes):
             ("ham", "erased", "gone@example.test", "learned"),
             ("spam", "undone/0", None, "learned")]:
         assert daemon.feedback(label, read(name), user)["outcome"] == outcome, name
+
+    # A label of that release can be replaced and taken back, also across a rebuild.
+    assert daemon.feedback("spam", read("relabelled"), ANN)["outcome"] == "relabelled"
+    assert daemon.feedback("forget", read("newsletter"), ANN)["outcome"] == "forgotten"
+    daemon.ctl("retrain", "--force")
+    assert [(user["spam"], user["ham"]) for user in listing(daemon, "users")][0] == (1, 0)
 
     [batch] = [entry for entry in notes["feedback"] if entry["kind"] == "batch"
                and not entry["undone"]]

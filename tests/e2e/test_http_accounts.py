@@ -138,8 +138,9 @@ def test_lists_decide_from_the_narrowest_owner(site):
                           (ANN, "shop@mail.shop.example")]:
         site.control.delete("/v1/lists", owner=owner, sender=sender).ok()
 
-    add(ANN, "allow")
     signed = "; dkim=pass header.d=shop.example"
+    rule(ANN, **{"Authentication-Results": "mx.example.test" + signed})
+    add(ANN, "allow")
     assert rule(ANN) == rule(ANN, **{"Authentication-Results": "elsewhere" + signed}) == "threshold"
     assert rule(ANN, **{"Authentication-Results": "mx.example.test" + signed}) == "allow"
     assert site.control.post("/v1/lists", sender="not a sender", kind="block").status == 400

@@ -300,16 +300,11 @@ json_t *client_send(struct call *call, struct request *request, struct error *er
     return send_by(client_of(call, err), request, err);
 }
 
-json_t *client_try_get(const struct call *call, const char *path)
-{
-    struct request request = request_to("GET", path);
-    struct error ignored;
-    return send_by(call->client, &request, &ignored);
-}
-
 bool client_is_admin(const struct call *call)
 {
-    json_t *me = client_try_get(call, "/v1/me");
+    struct request request = request_to("GET", "/v1/me");
+    struct error ignored;
+    json_t *me = send_by(call->client, &request, &ignored);
     bool admin = strcmp(field_text(me, "role"), "admin") == 0;
     json_decref(me);
     return admin;

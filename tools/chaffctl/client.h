@@ -59,8 +59,7 @@ bool client_show(struct call *call, struct request *request, show_fn *show, stru
 bool client_show_list(struct call *call, struct request *request, int64_t limit, show_fn *show,
                       struct error *err);
 
-/* For a show_fn whose advice depends on more than its answer. A failure gives NULL, or false. */
-json_t *client_try_get(const struct call *call, const char *path);
+/* For a show_fn whose advice depends on who asks. A failure gives false. */
 bool client_is_admin(const struct call *call);
 
 /* Another connection to the same daemon, for another thread. Free it before the first. */

@@ -9,14 +9,19 @@
     "SENDER is an address, or a domain with its subdomains. Without --owner, the entry\n"          \
     "is the site's. The narrowest owner with a match decides."
 
-static bool needs_authentication(const json_t *entry)
+/* The mail that an entry applies to. */
+static const char *condition_of(const json_t *entry, struct buf *room)
 {
-    return strcmp(field_text(entry, "kind"), "allow") == 0 && !field_flag(entry, "unauthenticated");
-}
-
-static const char *condition_of(const json_t *entry)
-{
-    return needs_authentication(entry) ? "if authenticated" : "always";
+    const json_t *origin;
+    if (strcmp(field_text(entry, "kind"), "allow") != 0 || field_flag(entry, "unauthenticated"))
+        return "always";
+    buf_clear(room);
+    buf_add_text(room, "if verified or familiar");
+    FOR_EACH (origin, field(entry, "origins"))
+        buf_printf(room, ", or %s%s",
+                   strcmp(json_string_value(origin), "none") == 0 ? "without an origin" : "from ",
+                   strcmp(json_string_value(origin), "none") == 0 ? "" : json_string_value(origin));
+    return buf_text(room);
 }
 
 static void show_entries(const struct call *call, const json_t *entries)
@@ -27,12 +32,14 @@ static void show_entries(const struct call *call, const json_t *entries)
         return;
     }
     struct table table;
+    struct buf room = { 0 };
     table_start(&table, "Owner|Sender|Kind|When");
     const json_t *entry;
     FOR_EACH (entry, entries) {
         table_fields(&table, entry, "owner:user|sender|kind");
-        table_cell(&table, "%s", condition_of(entry));
+        table_cell(&table, "%s", condition_of(entry, &room));
     }
+    buf_free(&room);
     table_print(&table);
 }
 
@@ -51,25 +58,16 @@ const struct command list_show_command = {
     .run = run_show,
 };
 
-static bool lacks_authserv_id(const struct call *call)
-{
-    json_t *config = client_is_admin(call) ? client_try_get(call, "/v1/config") : NULL;
-    bool none =
-        config != NULL && json_string_length(json_object_get(config, "policy.authserv_id")) == 0;
-    json_decref(config);
-    return none;
-}
-
 static void show_added(const struct call *call, const json_t *entry)
 {
-    const char *owner = call_option(call, "owner");
+    struct buf room = { 0 };
+    (void)call;
     say("%s: %s %s, %s.", show_user(field_text(entry, "owner")), field_text(entry, "kind"),
-        field_text(entry, "sender"), condition_of(entry));
-    if (owner != NULL && strchr(owner, '@') == NULL && strchr(owner, '.') != NULL)
-        complain("%s was read as a mailbox; for a domain, write --owner @%s", owner, owner);
-    if (needs_authentication(entry) && lacks_authserv_id(call))
-        complain("no mail counts as authenticated until policy.authserv_id is set; set it, or add "
-                 "the entry with --unauthenticated");
+        field_text(entry, "sender"), condition_of(entry, &room));
+    buf_free(&room);
+    if (field(entry, "note") != NULL)
+        complain("%s Or add it with --unauthenticated, or set policy.authserv_id.",
+                 field_text(entry, "note"));
 }
 
 static bool run_add(struct call *call, struct error *err)
@@ -87,8 +85,9 @@ const struct command list_allow_command = {
     .operands = "SENDER",
     .summary = "Call a sender's mail ham",
     .details = SENDER_HELP
-    "\n\nAnyone can write any sender, so the entry holds only for mail that passed DKIM,\n"
-    "SPF or DMARC at the server named by policy.authserv_id.",
+    "\n\nAnyone can write any sender, so the entry holds only for mail that comes from\n"
+    "where that sender's mail has come from, or that passed DKIM, SPF or DMARC at the\n"
+    "server named by policy.authserv_id.",
     .example = "chaffctl list allow --owner ann@example.org bank.example",
     .options =
         OPTIONS(OWNER_OPTION, { "unauthenticated", .help = "also for mail that proves nothing" }),

@@ -1,5 +1,4 @@
-#include <string.h>
-
+#include "base/verdict.h"
 #include "tools/chaffctl/commands.h"
 #include "tools/chaffctl/lookup.h"
 
@@ -19,6 +18,9 @@ static void show_message(const json_t *why)
     struct table table;
     table_start(&table, "|");
     add_fact(&table, "From", field_text(source, "sender"));
+    if (field(why, "sender") != NULL)
+        table_fact(&table, "Proof", "%s; it came from %s", field_text(why, "sender.proof"),
+                   field_text_or(why, "sender.origin", "no known host"));
     add_fact(&table, "Subject", field_text(source, "subject"));
     add_fact(&table, "Message-ID", field_text(source, "message_id"));
     add_fact(&table, "For", show_user(field_text(why, "user")));
@@ -46,6 +48,18 @@ static void add_judgement(struct table *table, const char *name, const json_t *j
     table_fields(table, judgement, "rule|action");
 }
 
+static void show_parts(const json_t *parts)
+{
+    struct buf line = { 0 };
+    for (size_t i = 0; i < PART_COUNT; i++)
+        if (field_number(parts, part_names[i]) != 0)
+            buf_printf(&line, "%s%s %+.3f", line.len > 0 ? ", " : "", part_names[i],
+                       field_number(parts, part_names[i]));
+    if (line.len > 0)
+        say("Personal is made of: %s.", buf_text(&line));
+    buf_free(&line);
+}
+
 static void show_verdicts(const json_t *why)
 {
     struct table table;
@@ -59,6 +73,11 @@ static void show_verdicts(const json_t *why)
     say("%s", field_text(why, "reason"));
     if (field(why, "correction") != NULL)
         say("That report is entry %lld of the ledger.", field_int(why, "correction"));
+    if (field(why, "unproven") != NULL)
+        say("%s", field_text(why, "unproven.reason"));
+    if (field(why, "sender") != NULL)
+        say("%s", field_text(why, "sender.reason"));
+    show_parts(field(why, field(why, "now") != NULL ? "now.parts" : "then.parts"));
     if (field(why, "now") == NULL)
         say("The history keeps no text of this message. Name its file to see the rest.");
 }

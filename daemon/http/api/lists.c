@@ -6,7 +6,7 @@
 static bool read_owner(const struct request *request, char owner[USER_SIZE], struct error *err)
 {
     const char *name = request_text(request, PARAM_OWNER);
-    if (name == NULL || name[0] != '@')
+    if (name == NULL || (name[0] != '@' && !request_is_admin(request)))
         return filter_acts_for(request->filter, &request->caller, name, owner, err);
     if (!request_is_admin(request))
         return error_set(err, ERROR_DENIED, "only the admin keeps a domain's list");
@@ -43,8 +43,10 @@ bool handle_list_add(struct request *request, struct error *err)
         .kind = (enum list_kind)request_number(request, PARAM_LIST_KIND),
         .unauthenticated = request_number(request, PARAM_UNAUTHENTICATED),
     };
-    return read_owner(request, owner, err) && filter_list_add(request->filter, &entry, err) &&
-           reply_json(request, report_list_entry(&entry), err);
+    struct added_entry added;
+    return read_owner(request, owner, err) &&
+           filter_list_add(request->filter, &entry, &added, err) &&
+           reply_json(request, report_added_entry(&added), err);
 }
 
 bool handle_list_remove(struct request *request, struct error *err)

@@ -3,6 +3,7 @@
 #define FILTER_CORE_CORE_H
 #include "filter/core/health.h"
 #include "filter/core/history_queue.h"
+#include "filter/core/keys.h"
 #include "filter/core/rebuilder.h"
 #include "filter/core/replay.h"
 
@@ -13,6 +14,7 @@ struct core {
     struct history_queue *history;
     struct health *health;
     struct rebuilder *rebuilder;
+    struct keys keys;
     int64_t (*clock)(void *context); /* seconds since 1970 */
     void *clock_context;
     atomic_bool stopping;

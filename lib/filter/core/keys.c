@@ -42,6 +42,7 @@ static bool derive(const char *hex, struct keys *keys)
         return false;
     crypto_kdf_derive_from_key(keys->fingerprint, MAIL_KEY_SIZE, 1, "chaffkey", key);
     crypto_kdf_derive_from_key(derived, sizeof derived, 2, "chaffkey", key);
+    crypto_kdf_derive_from_key(keys->contacts, CONTACT_KEY_SIZE, 3, "chaffkey", key);
     for (size_t i = 0; i < sizeof keys->features; i++)
         keys->features = keys->features << CHAR_BIT | derived[i];
     return true;

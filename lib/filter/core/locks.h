@@ -8,8 +8,9 @@
 enum lock {
     LOCK_REVISION, /* rebuilder.h */
     LOCK_TURN,     /* turn.h */
-    LOCK_ACCOUNTS, /* state.h. Scans need this one and the next, so no holder may use the disk. */
+    LOCK_ACCOUNTS, /* state.h. Scans need this one and the rest, so no holder may use the disk. */
     LOCK_LEARNED,
+    LOCK_CONTACTS,
 };
 
 void lock_note_taken(enum lock lock);

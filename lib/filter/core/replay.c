@@ -44,7 +44,8 @@ static bool load_earlier(void *context, const struct entry *entry)
     struct pass *pass = context;
     struct sample *sample = unpack(pass, entry, &pass->earlier->features);
     pass->earlier->found = sample != NULL;
-    pass->earlier->fingerprint = entry->fingerprint;
+    if (sample != NULL)
+        pass->earlier->message = sample_key(sample);
     sample_free(sample);
     return true;
 }
@@ -80,6 +81,11 @@ bool replay_entry(struct worker_context *worker, struct learned *learned, struct
         message = &unpacked;
         teaches = sample != NULL;
     }
+    /* Format 1 stored the bare fingerprint, so the key is taken from the sample. */
+    struct entry keyed = *entry;
+    if (teaches && entry->label != LABEL_NONE)
+        keyed.fingerprint = sample_key(message->sample);
+    entry = &keyed;
     if (teaches)
         learned_list_earlier(serving != NULL ? state_learned(serving) : learned, entry,
                              &worker->earlier);
@@ -202,9 +208,21 @@ static bool find_last_label(void *context, const struct entry *entry)
     bool aged = entry->time < pass->replay->settings.cutoff;
     if (last == NULL)
         return out_of_memory(pass);
-    if ((last->aged && !aged) || outcome_changes(outcome_of(last->current, entry)))
-        *last = (struct last_label){ key, { entry->label, entry->source, entry->seq }, aged };
+    struct current_label before = last->aged && !aged ? (struct current_label){ 0 } : last->current;
+    last->current = label_after(before, entry);
+    if (last->current.entry == entry->seq)
+        last->aged = aged;
     return true;
+}
+
+/* An entry of format 1 has another key than later ones about its message, which replace it. */
+static bool is_replaced(const struct pass *pass, const struct entry *entry,
+                        const struct sample *sample)
+{
+    const struct digest message = sample_key(sample);
+    struct label_key key = label_key_of(entry->user, &message);
+    return !digest_equal(&message, &entry->fingerprint) &&
+           map_get(&pass->last_labels, &key) != NULL;
 }
 
 static bool learn_last_label(void *context, const struct entry *entry)
@@ -217,6 +235,10 @@ static bool learn_last_label(void *context, const struct entry *entry)
         return true;
 
     struct sample *sample = unpack(pass, entry, &pass->worker->features);
+    if (sample != NULL && is_replaced(pass, entry, sample)) {
+        sample_free(sample);
+        return true;
+    }
     struct tokenized message = { sample, { .features = &pass->worker->features } };
     if (sample != NULL && replay->watch != NULL)
         replay->watch(replay->context, pass->learned, entry, message.score.features);

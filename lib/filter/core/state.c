@@ -8,10 +8,11 @@
 
 struct state {
     pthread_mutex_t settings_lock;
-    pthread_rwlock_t accounts_lock, learned_lock;
+    pthread_rwlock_t accounts_lock, learned_lock, contacts_lock;
     struct settings *settings;
     struct accounts accounts;
     struct learned *learned;
+    struct contacts contacts;
 };
 
 struct state *state_new(struct settings *settings, struct error *err)
@@ -26,9 +27,10 @@ struct state *state_new(struct settings *settings, struct error *err)
     *state = (struct state){ PTHREAD_MUTEX_INITIALIZER,
                              PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
                              PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+                             PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
                              settings,
                              ACCOUNTS_EMPTY,
-                             NULL };
+                             .learned = NULL };
     return state;
 }
 
@@ -39,6 +41,7 @@ void state_free(struct state *state)
     settings_release(state->settings);
     accounts_free(&state->accounts);
     learned_free(state->learned);
+    contacts_free(&state->contacts);
     free(state);
 }
 
@@ -94,6 +97,26 @@ void state_unlock_learned(struct state *state)
     lock_note_released(LOCK_LEARNED);
 }
 
+const struct contacts *state_read_contacts(struct state *state)
+{
+    lock_note_taken(LOCK_CONTACTS);
+    pthread_rwlock_rdlock(&state->contacts_lock);
+    return &state->contacts;
+}
+
+struct contacts *state_write_contacts(struct state *state)
+{
+    lock_note_taken(LOCK_CONTACTS);
+    pthread_rwlock_wrlock(&state->contacts_lock);
+    return &state->contacts;
+}
+
+void state_unlock_contacts(struct state *state)
+{
+    pthread_rwlock_unlock(&state->contacts_lock);
+    lock_note_released(LOCK_CONTACTS);
+}
+
 struct learned *state_swap_learned(struct state *state, struct learned *learned)
 {
     struct learned *old = state_write_learned(state);
@@ -107,11 +130,13 @@ struct filter_view filter_view_open(struct state *state)
     const struct accounts *accounts = state_read_accounts(state);
     lock_note_taken(LOCK_LEARNED);
     pthread_rwlock_rdlock(&state->learned_lock);
-    return (struct filter_view){ state_settings(state), accounts, state->learned };
+    return (struct filter_view){ state_settings(state), accounts, state->learned,
+                                 state_read_contacts(state) };
 }
 
 void filter_view_close(struct state *state, const struct filter_view *view)
 {
+    state_unlock_contacts(state);
     state_unlock_learned(state);
     state_unlock_accounts(state);
     settings_release(view->settings);

@@ -1,4 +1,5 @@
-/* What scans read, shared between threads: the settings, the accounts and the learned state. */
+/* What scans read, shared between threads: the settings, the accounts, the learned state and the
+ * contacts. */
 #ifndef FILTER_CORE_STATE_H
 #define FILTER_CORE_STATE_H
 #include "policy/score.h"
@@ -13,7 +14,7 @@ void state_free(struct state *state);
 struct settings *state_settings(struct state *state);
 void state_replace_settings(struct state *state, struct settings *settings);
 
-/* Keeps all three from changing until the view is closed. Views do not nest. */
+/* Keeps all four from changing until the view is closed. Views do not nest. */
 struct filter_view filter_view_open(struct state *state);
 void filter_view_close(struct state *state, const struct filter_view *view);
 
@@ -25,7 +26,12 @@ struct learned_counts state_counts(struct state *state);
 const struct accounts *state_read_accounts(struct state *state);
 void state_unlock_accounts(struct state *state);
 
-/* The rest need the writer's turn. Only its holder changes the state, so it reads without locks. */
+/* The contacts alone. Any thread may change them. */
+const struct contacts *state_read_contacts(struct state *state);
+struct contacts *state_write_contacts(struct state *state);
+void state_unlock_contacts(struct state *state);
+
+/* The rest need the writer's turn. Only its holder changes these, so it reads without locks. */
 const struct accounts *state_accounts(const struct state *state);
 const struct learned *state_learned(const struct state *state);
 

@@ -17,6 +17,7 @@ struct writer {
     struct worker_context *worker;
     struct error inexact;    /* why an entry was applied only in part; kind 0 if none was */
     int64_t snapshot_at;     /* its position; 0 if it is not of this model */
+    bool settings_due;       /* PostgreSQL was down when they were to be recorded */
     bool appended, rebuilds; /* in the open transaction */
 };
 
@@ -91,7 +92,8 @@ bool writer_end(struct writer *writer, bool ok, struct error *err)
 
 struct reader {
     struct writer *writer;
-    struct accounts accounts; /* that are being loaded */
+    struct accounts accounts; /* these two while they are being loaded */
+    struct contacts contacts;
     bool ok;
     struct error *err;
 };
@@ -99,21 +101,33 @@ struct reader {
 static bool load_account_entry(void *context, const struct entry *entry)
 {
     struct reader *reader = context;
-    return reader->ok = accounts_apply(&reader->accounts, entry, reader->err);
+    return reader->ok = entry->kind == ENTRY_CONTACTS
+                            ? contacts_apply(&reader->contacts, entry, reader->err)
+                            : accounts_apply(&reader->accounts, entry, reader->err);
 }
 
-/* Replaces the accounts with those of the entries before this one; with 0, of all. */
+/* Replaces the accounts and contacts with those of the entries before this one; with 0, of all. */
 static bool load_accounts(struct writer *writer, int64_t before, struct error *err)
 {
-    const struct ledger_query query = { .before = before, .kinds = ACCOUNTS_ENTRY_KINDS };
-    struct reader reader = { writer, ACCOUNTS_EMPTY, true, err };
+    const struct ledger_query query = { .before = before,
+                                        .kinds = ACCOUNTS_ENTRY_KINDS | 1U << ENTRY_CONTACTS };
+    struct reader reader = { writer, ACCOUNTS_EMPTY, contacts_empty(writer->core->keys.contacts),
+                             true, err };
     bool ok = ledger_read(writer->store, &query, load_account_entry, &reader, err) && reader.ok;
     if (ok) {
         struct accounts *serving = state_write_accounts(writer->core->state), old = *serving;
         *serving = reader.accounts;
         state_unlock_accounts(writer->core->state);
         reader.accounts = old;
+
+        struct contacts *contacts = state_write_contacts(writer->core->state),
+                        old_contacts = *contacts;
+        contacts_keep_unsaved(&reader.contacts, contacts);
+        *contacts = reader.contacts;
+        state_unlock_contacts(writer->core->state);
+        reader.contacts = old_contacts;
     }
+    contacts_free(&reader.contacts);
     accounts_free(&reader.accounts);
     return ok;
 }
@@ -128,6 +142,9 @@ bool writer_apply(struct writer *writer, const struct entry *entry, struct token
         rebuilder_note_wanted(writer->core->rebuilder, entry->seq);
     } else if (entry->kind == ENTRY_EDIT) {
         ok = load_accounts(writer, entry->seq, err); /* earlier entries were dropped or renamed */
+    } else if (entry->kind == ENTRY_CONTACTS) {
+        ok = contacts_apply(state_write_contacts(state), entry, err);
+        state_unlock_contacts(state);
     } else if (ACCOUNTS_ENTRY_KINDS >> entry->kind & 1) {
         ok = accounts_apply(state_write_accounts(state), entry, err);
         state_unlock_accounts(state);
@@ -164,7 +181,13 @@ static bool append_configured_settings(struct writer *writer, struct error *err)
     if (!replay_find_newest(writer->store, &in_force, err) ||
         !ledger_first(writer->store, feedback, &any_feedback, NULL, err))
         return false;
-    if (any_feedback != 0) {
+    /* A shared ledger's other settings change only by a retrain, so that one node's config cannot
+     * overrule the others'. */
+    if (store_is_shared(writer->store)) {
+        wanted.trust_everyone = in_force.settings.trust_everyone;
+        wanted.daily_cap = in_force.settings.daily_cap;
+    }
+    if (any_feedback != 0 || store_is_shared(writer->store)) {
         wanted.max_features = in_force.settings.max_features;
         wanted.max_age = in_force.settings.max_age;
         wanted.cutoff = in_force.settings.cutoff;
@@ -174,12 +197,13 @@ static bool append_configured_settings(struct writer *writer, struct error *err)
             writer_end(writer, writer_append_rebuild(writer, &wanted, err), err));
 }
 
-/* A shared ledger's settings change only by a retrain, so that one node's config cannot overrule
- * the others'. If the disk fails, the old settings stay, and stats asks for a retrain. */
+/* If the disk fails, the old settings stay, and stats asks for a retrain. */
 static void record_settings(struct writer *writer)
 {
     struct error err;
-    if (!store_is_shared(writer->store) && !append_configured_settings(writer, &err))
+    bool ok = append_configured_settings(writer, &err);
+    writer->settings_due = !ok && store_is_shared(writer->store);
+    if (!ok)
         log_event(LOG_LEVEL_WARNING, "settings_not_recorded", "error=%s", err.text);
 }
 
@@ -234,6 +258,8 @@ void writer_follow(struct writer *writer)
     record_reload(writer);
     bool ok = ledger_follow(writer_store(writer), &err) && catch_up(writer, &err);
     health_note(writer->core->health, ACTIVITY_FOLLOW, ok, &err);
+    if (ok && writer->settings_due)
+        record_settings(writer);
     if (writer->inexact.kind != 0 && !rebuilder_is_pending(writer->core->rebuilder)) {
         log_event(LOG_LEVEL_WARNING, "model_inexact", "error=%s remedy=%s", writer->inexact.text,
                   "rebuilding from the ledger");

@@ -189,17 +189,18 @@ bool syntax_add_parameter(struct buf *out, struct span value, const char *name)
     return count > 0 || has_plain;
 }
 
-void syntax_add_mailbox(struct buf *address, struct buf *name, struct span value)
+void syntax_take_mailbox(struct buf *address, struct buf *name, struct span *list)
 {
     /* A comma ends the mailbox only after an address: senders leave "Doe, Ann" unquoted. */
-    struct span rest = value;
-    struct span head = take_until(&rest, "<@");
-    if (rest.len > 0 && rest.data[0] == '@')
-        head.len += take_until(&rest, "<,;").len;
+    struct span head = take_until(list, "<@");
+    if (span_starts(*list, "@"))
+        head.len += take_until(list, "<,;").len;
 
-    if (span_equal(span_take(&rest, 1), LITERAL("<"))) {
+    if (span_equal(span_take(list, 1), LITERAL("<"))) {
         add_unquoted(name, head);
-        add_unquoted(address, span_trim(take_until(&rest, ">")));
+        add_unquoted(address, span_trim(syntax_cut(list, ">")));
+        skip_blanks(list);
+        span_take(list, span_starts(*list, ",") || span_starts(*list, ";"));
         return;
     }
     struct span after_group = head;

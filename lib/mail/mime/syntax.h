@@ -14,6 +14,7 @@ struct span syntax_take_word(struct span *rest);
  * UTF-8 as RFC 2231 says. False if it has none of that name. */
 bool syntax_add_parameter(struct buf *out, struct span value, const char *name);
 
-/* Appends the address and the display name, still in encoded words, of the first mailbox. */
-void syntax_add_mailbox(struct buf *address, struct buf *name, struct span value);
+/* Takes the first mailbox off a list, and appends its address and its display name, which is still
+ * in encoded words. */
+void syntax_take_mailbox(struct buf *address, struct buf *name, struct span *list);
 #endif

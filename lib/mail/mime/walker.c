@@ -133,6 +133,8 @@ static void end_field(struct walker *walker)
         part_add_header(&walker->headers, name, value);
         if (!walker->in_body && walker->events->header != NULL)
             walker->events->header(walker->context, name, value);
+        else if (walker->events->inner_header != NULL)
+            walker->events->inner_header(walker->context, name, value);
     }
     walker->name_len = walker->field.len = 0;
 }

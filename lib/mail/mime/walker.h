@@ -12,6 +12,9 @@ struct walker_events {
     void (*header)(void *context, struct span name, struct span value);
     void (*body)(void *context, struct span chunk);
 
+    /* Each header of a part or of an attached message, likewise. */
+    void (*inner_header)(void *context, struct span name, struct span value);
+
     /* A multipart opens, each of its children starts, and it closes. */
     void (*open)(void *context, const struct part *multipart);
     void (*child)(void *context);

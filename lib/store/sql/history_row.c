@@ -7,9 +7,16 @@
 
 #define LAST_TIME (INT64_MAX >> SCAN_SERIAL_BITS)
 #define SERIAL_MASK ((INT64_C(1) << SCAN_SERIAL_BITS) - 1)
+
+/* A judgement is a byte each for verdict, rule and action, and six doubles. If the first byte has
+ * HAS_PARTS, a byte with a count and that many parts follow, as doubles too. */
 #define JUDGEMENT_CODES 3
-#define JUDGEMENT_NUMBERS 6
-#define JUDGEMENT_BYTES (JUDGEMENT_CODES + JUDGEMENT_NUMBERS * sizeof(uint64_t))
+#define HAS_PARTS 0x80U
+#define NUMBERS_OF(j)                                                                              \
+    {                                                                                              \
+        &(j)->probability, &(j)->threshold, &(j)->score, &(j)->bayes, &(j)->perceptron,            \
+            &(j)->personal                                                                         \
+    }
 
 /* Seeds of the hashes. They are part of the format. */
 enum key_kind {
@@ -26,20 +33,27 @@ int64_t scan_place(int64_t time, int64_t serial)
     return (time < LAST_TIME ? time : LAST_TIME - 1) << SCAN_SERIAL_BITS | (serial & SERIAL_MASK);
 }
 
+static void pack_double(double number, struct buf *out)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    bits = htole64(bits);
+    buf_add(out, &bits, sizeof bits);
+}
+
 static void pack_judgement(const struct judgement *judgement, struct buf *out)
 {
-    const double numbers[JUDGEMENT_NUMBERS] = {
-        judgement->probability, judgement->threshold,  judgement->score,
-        judgement->bayes,       judgement->perceptron, judgement->personal,
-    };
-    uint8_t packed[JUDGEMENT_BYTES] = { judgement->verdict, judgement->rule, judgement->action };
-    for (size_t i = 0; i < JUDGEMENT_NUMBERS; i++) {
-        uint64_t bits;
-        memcpy(&bits, &numbers[i], sizeof bits);
-        bits = htole64(bits);
-        memcpy(packed + JUDGEMENT_CODES + i * sizeof bits, &bits, sizeof bits);
-    }
-    buf_add(out, packed, sizeof packed);
+    const double *const numbers[] = NUMBERS_OF(judgement);
+    uint8_t parts = PART_COUNT;
+    while (parts > 0 && judgement->parts[parts - 1] == 0)
+        parts--;
+    const uint8_t codes[] = { judgement->verdict | HAS_PARTS, judgement->rule, judgement->action };
+    buf_add(out, codes, sizeof codes);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        pack_double(*numbers[i], out);
+    buf_add(out, &parts, sizeof parts);
+    for (size_t i = 0; i < parts; i++)
+        pack_double(judgement->parts[i], out);
 }
 
 void scan_pack_judgements(const struct scan_record *record, struct buf *out)
@@ -52,25 +66,37 @@ void scan_pack_judgements(const struct scan_record *record, struct buf *out)
     }
 }
 
+static bool take_bytes(struct span *rest, void *out, size_t len)
+{
+    struct span bytes = span_take(rest, len);
+    return bytes.len == len && memcpy(out, bytes.data, len) != NULL;
+}
+
+static bool take_double(struct span *rest, double *number)
+{
+    uint64_t bits = 0;
+    bool ok = take_bytes(rest, &bits, sizeof bits);
+    bits = le64toh(bits);
+    memcpy(number, &bits, sizeof bits);
+    return ok;
+}
+
 static bool take_judgement(struct span *rest, struct judgement *judgement)
 {
-    const uint8_t *packed = (const uint8_t *)rest->data;
-    if (rest->len < JUDGEMENT_BYTES || packed[0] >= VERDICT_COUNT || packed[1] >= RULE_COUNT ||
-        packed[2] >= ACTION_COUNT)
-        return false;
-    *judgement = (struct judgement){ .verdict = packed[0], .rule = packed[1], .action = packed[2] };
-    double *const numbers[JUDGEMENT_NUMBERS] = {
-        &judgement->probability, &judgement->threshold,  &judgement->score,
-        &judgement->bayes,       &judgement->perceptron, &judgement->personal,
-    };
-    for (size_t i = 0; i < JUDGEMENT_NUMBERS; i++) {
-        uint64_t bits;
-        memcpy(&bits, packed + JUDGEMENT_CODES + i * sizeof bits, sizeof bits);
-        bits = le64toh(bits);
-        memcpy(numbers[i], &bits, sizeof bits);
-    }
-    span_take(rest, JUDGEMENT_BYTES);
-    return true;
+    uint8_t codes[JUDGEMENT_CODES] = { 0 }, parts = 0;
+    bool ok = take_bytes(rest, codes, sizeof codes);
+    *judgement = (struct judgement){ codes[0] & ~HAS_PARTS, codes[1], .action = codes[2] };
+    double *const numbers[] = NUMBERS_OF(judgement);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        ok = ok && take_double(rest, numbers[i]);
+    if (codes[0] & HAS_PARTS)
+        ok = ok && take_bytes(rest, &parts, sizeof parts) && parts <= PART_COUNT;
+    else
+        judgement->parts[PART_PERSONAL] = judgement->personal;
+    for (size_t i = 0; ok && i < parts; i++)
+        ok = take_double(rest, &judgement->parts[i]);
+    return ok && judgement->verdict < VERDICT_COUNT && judgement->rule < RULE_COUNT &&
+           judgement->action < ACTION_COUNT;
 }
 
 static bool unpack_judgements(struct span rest, struct history_row *scan)
@@ -99,6 +125,7 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
         .channel = (enum channel)row[3].number,
         .delivered = (row[4].number & SCAN_DELIVERED) != 0,
         .truncated = (row[4].number & SCAN_TRUNCATED) != 0,
+        .no_from = (row[4].number & SCAN_NO_FROM) != 0,
         .queue_id = row[5].bytes.data,
         .message_id = row[6].bytes.data,
         .sender = row[7].bytes.data,
@@ -112,9 +139,9 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
     return !scan->recipients.failed || error_no_memory(err);
 }
 
-static int64_t text_key(const char *text, enum key_kind kind)
+static int64_t text_key(const char *text, uint64_t seed)
 {
-    return (int32_t)XXH3_64bits_withSeed(text, strlen(text), kind);
+    return (int32_t)XXH3_64bits_withSeed(text, strlen(text), seed);
 }
 
 static int64_t digest_key(const struct digest *digest, uint64_t seed)
@@ -149,6 +176,7 @@ void scan_add_keys(const struct scan_record *record, int64_t place, scan_keys *k
         int64_t user_hash = scan_user_hash(record->recipients[i].user);
         add_key(keys, scan_user_key(user_hash), place);
         add_key(keys, digest_key(&record->fingerprint, (uint64_t)user_hash), place);
+        add_key(keys, text_key(record->sender, (uint64_t)user_hash), place);
     }
 }
 
@@ -164,6 +192,8 @@ bool scan_query_key(const struct history_query *query, int64_t *key)
         *key = text_key(query->message_id, KEY_MESSAGE_ID);
     else if (query->fingerprint != NULL)
         *key = digest_key(query->fingerprint, KEY_FINGERPRINT);
+    else if (query->from != NULL && query->user != NULL)
+        *key = text_key(query->from, (uint64_t)scan_user_hash(query->user));
     else if (query->user != NULL)
         *key = scan_user_key(scan_user_hash(query->user));
     else

@@ -34,6 +34,7 @@ void scan_pack_judgements(const struct scan_record *record, struct buf *out);
 enum scan_flag {
     SCAN_DELIVERED = 1 << 0,
     SCAN_TRUNCATED = 1 << 1,
+    SCAN_NO_FROM = 1 << 2,
 };
 
 /* Every look-up goes through one index of 32-bit hashes, which keeps the pages that a batch of

@@ -96,7 +96,8 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
                    (batch->keys.count - keys_before) * KEY_BYTES + strlen(record->queue_id) +
                    strlen(record->message_id) + strlen(record->sender) + strlen(record->subject);
     batch->bytes += (int64_t)bytes;
-    int flags = (record->delivered ? SCAN_DELIVERED : 0) | (record->truncated ? SCAN_TRUNCATED : 0);
+    int flags = (record->delivered ? SCAN_DELIVERED : 0) |
+                (record->truncated ? SCAN_TRUNCATED : 0) | (record->no_from ? SCAN_NO_FROM : 0);
     if (!db_run(batch->db,
                 "INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
                 DB_ARGS(db_int(place), db_digest(&record->id), db_digest(&record->fingerprint),

@@ -15,6 +15,7 @@ enum entry_kind {
     ENTRY_TOKEN,
     ENTRY_LIST,
     ENTRY_EDIT, /* the store's own: earlier entries were dropped or renamed */
+    ENTRY_CONTACTS,
     ENTRY_KIND_COUNT
 };
 
@@ -35,8 +36,8 @@ struct entry {
     /* Feedback only, except that a batch has a source. */
     enum label label;
     enum source source;
-    enum verdict was; /* what chaffd had said of the message */
-    struct digest fingerprint;
+    enum verdict was;          /* what chaffd had said of the message */
+    struct digest fingerprint; /* the sample_key(); in format 1, the sample's bare fingerprint */
 };
 
 struct scan_recipient {
@@ -52,6 +53,7 @@ struct scan_record {
     enum channel channel;
     bool delivered; /* an MTA brought it, and was not told to hold or reject it */
     bool truncated;
+    bool no_from; /* the message had no From address, so `sender` is the envelope's */
     const char *queue_id, *message_id, *sender, *subject;
     struct judgement judgement; /* the one that the client was given */
     const struct scan_recipient *recipients;
@@ -63,10 +65,11 @@ struct scan_record {
 struct history_query {
     const struct digest *id, *fingerprint;
     const char *user, *queue_id, *message_id;
-    const char *sender;             /* a part of the sender, in any letter case */
-    const char *text;               /* a part of the sender or the subject, likewise */
-    unsigned verdicts;              /* bits: 1 << verdict; the user's own if one is named */
-    int64_t since, until;           /* since <= time < until */
+    const char *from;     /* with `user` only: the whole sender. It misses scans in format 1 */
+    const char *sender;   /* a part of the sender, in any letter case */
+    const char *text;     /* a part of the sender or the subject, likewise */
+    unsigned verdicts;    /* bits: 1 << verdict; the user's own if one is named */
+    int64_t since, until; /* since <= time < until */
     int64_t past_time, past_serial; /* for paging: go on after this record */
     size_t limit;
     bool oldest_first;

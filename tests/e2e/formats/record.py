@@ -50,6 +50,8 @@ def populate(daemon):
                     "list block pest.example", "list block former.example",
                     f"list allow friend@pest.example --owner {ANN} --unauthenticated"]:
         ctl(command)
+    milter.scan(daemon.milter, b"Message-ID: <sent@example.test>\n\nHello", to="pat@far.example",
+                login=ANN)
     daemon.restart()
 
     daemon.feedback("ham", MAIL["relabelled"], ANN)
@@ -66,6 +68,7 @@ def populate(daemon):
     daemon.feedback("spam", id=scans["reported"], user=CAT)
     ctl("backup backup.db")
     return {"secrets": {name: token["token"] for name, token in tokens.items()}, "scans": scans,
+            "sent": "<sent@example.test>",
             **{name: listing(daemon, name) for name in LISTINGS}}
 
 

@@ -52,9 +52,10 @@ START_TEST(the_site_counts_a_message_once)
     site_open("learning.trust_everyone=yes");
     site_train(0, 20);
     site_report(ANN, LABEL_SPAM, newsletter(1));
-    double once = site_probe(NULL);
+    struct judgement once = site_check(newsletter(2), NULL).judgement;
     site_report(BOB, LABEL_SPAM, newsletter(1));
-    ck_assert(site_probe(NULL) == once);
+    struct judgement twice = site_check(newsletter(2), NULL).judgement;
+    ck_assert(twice.bayes == once.bayes && twice.perceptron == once.perceptron);
     ck_assert_int_eq(site_status().counts.site[LABEL_SPAM], 21);
 }
 END_TEST

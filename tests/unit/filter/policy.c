@@ -31,7 +31,7 @@ START_TEST(a_correction_sticks_for_its_mailbox_alone)
 {
     site_open("");
     site_train(0, _i == 0 ? 0 : 40);
-    site_report(ANN, LABEL_HAM, newsletter(1));
+    site_report_from(&usual_host, ANN, LABEL_HAM, newsletter(1));
     struct feedback_result junked = site_report(BOB, LABEL_SPAM, newsletter(1));
     ck_assert(junked.after.score > junked.before.score);
     for (unsigned edition = 2; edition < 12; edition++) {
@@ -95,12 +95,12 @@ START_TEST(a_correction_outlasts_what_the_site_learns_later)
 {
     site_open("");
     site_train(0, 40);
-    site_report(ANN, LABEL_HAM, newsletter(1));
+    site_report_from(&usual_host, ANN, LABEL_HAM, newsletter(1));
     for (unsigned edition = 2; edition < 12; edition++)
         site_report(NULL, LABEL_SPAM, newsletter(edition));
     ck_assert_int_eq(verdict_of(newsletter(20), BOB), VERDICT_SPAM);
     ck_assert_int_eq(verdict_of(newsletter(20), ANN), VERDICT_HAM);
-    site_report(ANN, LABEL_SPAM, newsletter(21));
+    site_report_from(&usual_host, ANN, LABEL_SPAM, newsletter(21));
     ck_assert_int_eq(verdict_of(newsletter(22), ANN), VERDICT_SPAM);
 }
 END_TEST
@@ -246,30 +246,59 @@ static const struct list_case {
     const char *headers;
     enum rule rule;
 } list_cases[] = {
-    { "address", { { ANN, "pat@mail.shop.example", LIST_BLOCK, false } }, FROM, RULE_BLOCK },
-    { "parent domain", { { "", "*@SHOP.example", LIST_BLOCK, false } }, FROM, RULE_BLOCK },
-    { "not a mere suffix", { { "", "hop.example", LIST_BLOCK, false } }, FROM, RULE_UNTRAINED },
-    { "envelope sender", { { "", "relay.test", LIST_BLOCK, false } }, FROM, RULE_BLOCK },
-    { "envelope never allows", { { "", "relay.test", LIST_ALLOW, true } }, PASSED, RULE_UNTRAINED },
-    { "another's list", { { BOB, "shop.example", LIST_BLOCK, false } }, FROM, RULE_UNTRAINED },
-    { "domain's list",
-      { { "@example.org", "shop.example", LIST_BLOCK, false } },
+    { "address",
+      { { ANN, "pat@mail.shop.example", LIST_BLOCK, .unauthenticated = false } },
       FROM,
       RULE_BLOCK },
-    { "allow needs a pass", { { ANN, "shop.example", LIST_ALLOW, false } }, FROM, RULE_UNTRAINED },
-    { "allow with a pass", { { ANN, "shop.example", LIST_ALLOW, false } }, PASSED, RULE_ALLOW },
-    { "allow that asks none", { { ANN, "shop.example", LIST_ALLOW, true } }, FROM, RULE_ALLOW },
+    { "parent domain",
+      { { "", "*@SHOP.example", LIST_BLOCK, .unauthenticated = false } },
+      FROM,
+      RULE_BLOCK },
+    { "not a mere suffix",
+      { { "", "hop.example", LIST_BLOCK, .unauthenticated = false } },
+      FROM,
+      RULE_UNTRAINED },
+    { "envelope sender",
+      { { "", "relay.test", LIST_BLOCK, .unauthenticated = false } },
+      FROM,
+      RULE_BLOCK },
+    { "envelope never allows",
+      { { "", "relay.test", LIST_ALLOW, .unauthenticated = true } },
+      PASSED,
+      RULE_UNTRAINED },
+    { "another's list",
+      { { BOB, "shop.example", LIST_BLOCK, .unauthenticated = false } },
+      FROM,
+      RULE_UNTRAINED },
+    { "domain's list",
+      { { "@example.org", "shop.example", LIST_BLOCK, .unauthenticated = false } },
+      FROM,
+      RULE_BLOCK },
+    { "allow needs a pass",
+      { { ANN, "shop.example", LIST_ALLOW, .unauthenticated = false } },
+      FROM,
+      RULE_UNTRAINED },
+    { "allow with a pass",
+      { { ANN, "shop.example", LIST_ALLOW, .unauthenticated = false } },
+      PASSED,
+      RULE_ALLOW },
+    { "allow that asks none",
+      { { ANN, "shop.example", LIST_ALLOW, .unauthenticated = true } },
+      FROM,
+      RULE_ALLOW },
     { "user before site",
-      { { "", "pat@mail.shop.example", LIST_BLOCK, false }, { ANN, "example", LIST_ALLOW, false } },
+      { { "", "pat@mail.shop.example", LIST_BLOCK, .unauthenticated = false },
+        { ANN, ".example", LIST_ALLOW, .unauthenticated = false } },
       PASSED,
       RULE_ALLOW },
     { "address before domain",
-      { { ANN, "shop.example", LIST_ALLOW, false },
-        { ANN, "pat@mail.shop.example", LIST_BLOCK, false } },
+      { { ANN, "shop.example", LIST_ALLOW, .unauthenticated = false },
+        { ANN, "pat@mail.shop.example", LIST_BLOCK, .unauthenticated = false } },
       PASSED,
       RULE_BLOCK },
     { "the later replaces",
-      { { ANN, "shop.example", LIST_BLOCK, false }, { ANN, "shop.example", LIST_ALLOW, true } },
+      { { ANN, "shop.example", LIST_BLOCK, .unauthenticated = false },
+        { ANN, "shop.example", LIST_ALLOW, .unauthenticated = true } },
       FROM,
       RULE_ALLOW },
 };
@@ -279,7 +308,8 @@ START_TEST(the_narrowest_list_entry_decides)
     const struct list_case *c = &list_cases[_i];
     site_open("policy.authserv_id=mx.test");
     for (size_t i = 0; i < COUNT_OF(c->entries) && c->entries[i].sender != NULL; i++)
-        ck_assert_ok(filter_list_add(site, &c->entries[i], &site_error));
+        ck_assert_ok(filter_list_add(site, &c->entries[i], &(struct added_entry){ .waits = false },
+                                     &site_error));
     for (int restarts = 0; restarts < 2; restarts++, site_open("policy.authserv_id=mx.test")) {
         enum rule rule =
             site_deliver(message(c->headers, "hello", "some words"), ANN).judgement.rule;

@@ -120,13 +120,16 @@ struct sample *site_read(const char *text, const struct envelope *envelope)
     return sample;
 }
 
-static struct scan_result scan(const char *text, const char *recipients, bool from_mta)
+const struct envelope usual_host = { "192.0.2.7", "out.relay.test", "relay.test",
+                                     "bounce@relay.test" };
+
+static struct scan_result scan(const char *text, const char *recipients,
+                               const struct envelope *host)
 {
-    static const struct envelope envelope = { "192.0.2.7", "out.relay.test", "relay.test",
-                                              "bounce@relay.test" };
+    bool from_mta = host != NULL;
     char copy[1024];
     const char *words[16];
-    struct sample *sample = site_read(text, from_mta ? &envelope : NULL);
+    struct sample *sample = site_read(text, host);
     const struct scan_request request = { sample, words, split(recipients, copy, words),
                                           .channel = from_mta ? CHANNEL_MILTER : CHANNEL_HTTP,
                                           .from_mta = from_mta };
@@ -139,17 +142,24 @@ static struct scan_result scan(const char *text, const char *recipients, bool fr
 
 struct scan_result site_check(const char *text, const char *recipients)
 {
-    return scan(text, recipients, false);
+    return scan(text, recipients, NULL);
 }
 
 struct scan_result site_deliver(const char *text, const char *recipients)
 {
-    return scan(text, recipients, true);
+    return scan(text, recipients, &usual_host);
 }
 
-static struct feedback_result teach(struct feedback_request request, const char *text)
+struct scan_result site_deliver_from(const struct envelope *host, const char *text,
+                                     const char *recipients)
 {
-    struct sample *sample = site_read(text, NULL);
+    return scan(text, recipients, host);
+}
+
+static struct feedback_result teach(struct feedback_request request, const char *text,
+                                    const struct envelope *host)
+{
+    struct sample *sample = site_read(text, host);
     struct feedback_result result;
     struct error err;
     request.sample = sample;
@@ -160,7 +170,13 @@ static struct feedback_result teach(struct feedback_request request, const char 
 
 struct feedback_result site_report(const char *user, enum label label, const char *text)
 {
-    return teach((struct feedback_request){ .user = user, .label = label }, text);
+    return teach((struct feedback_request){ .user = user, .label = label }, text, NULL);
+}
+
+struct feedback_result site_report_from(const struct envelope *host, const char *user,
+                                        enum label label, const char *text)
+{
+    return teach((struct feedback_request){ .user = user, .label = label }, text, host);
 }
 
 int64_t site_train(unsigned first, unsigned count)
@@ -171,11 +187,11 @@ int64_t site_train(unsigned first, unsigned count)
         teach((struct feedback_request){ .label = LABEL_SPAM,
                                          .source = SOURCE_IMPORT,
                                          .batch = batch },
-              spam(i));
+              spam(i), NULL);
         teach((struct feedback_request){ .label = LABEL_HAM,
                                          .source = SOURCE_IMPORT,
                                          .batch = batch },
-              ham(i));
+              ham(i), NULL);
     }
     return batch;
 }

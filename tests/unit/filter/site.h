@@ -34,7 +34,14 @@ struct sample *site_read(const char *text, const struct envelope *envelope);
 struct scan_result site_check(const char *text, const char *recipients);
 struct scan_result site_deliver(const char *text, const char *recipients);
 
+extern const struct envelope usual_host; /* that site_deliver() takes mail from */
+struct scan_result site_deliver_from(const struct envelope *host, const char *text,
+                                     const char *recipients);
+
+/* The second reports a copy that shows which host it came from. */
 struct feedback_result site_report(const char *user, enum label label, const char *text);
+struct feedback_result site_report_from(const struct envelope *host, const char *user,
+                                        enum label label, const char *text);
 
 /* Imports spam and ham numbered from `first`, `count` of each, as a batch, which it returns. */
 int64_t site_train(unsigned first, unsigned count);

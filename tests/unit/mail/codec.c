@@ -30,7 +30,7 @@ START_TEST(version_1_still_reads)
     ck_assert_msg(sample != NULL, "%s", err.text);
     ck_assert_mem_eq(sample->fingerprint.bytes, "0123456789abcdef", 16);
     ck_assert_uint_eq(sample->size, 5000000000);
-    ck_assert_uint_eq(sample->flags, SAMPLE_TRUNCATED | SAMPLE_AUTHENTICATED);
+    ck_assert_uint_eq(sample->flags, SAMPLE_TRUNCATED | 1 << 3);
     expect_field("first", sample, SAMPLE_HEADERS, "field 0 é");
     expect_field("text", sample, SAMPLE_TEXT, "field 6 é");
     expect_field("links", sample, SAMPLE_LINKS, "field 10 é");

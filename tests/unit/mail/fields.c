@@ -1,4 +1,5 @@
 /* Headers, addresses, parts, URLs in plain text, sender checks and the envelope. */
+#include "mail/auth.h"
 #include "mail/verdict_headers.h"
 #include "tests/unit/mail/expect.h"
 
@@ -103,13 +104,25 @@ static const struct alignment {
     { RESULTS "dkim=pass header.d=a.com\nFrom: a@a.com\nFrom: b@b.com", false },
     { RESULTS "dkim=pass header.d=a.com\nFrom: \"a@a.com\" <b@b.com>", false },
     { RESULTS "dkim=pass\nFrom: a@", false },
+    { RESULTS "dkim=pass header.d=a.com\nFrom: a@a.com, b@b.com", false },
+    { RESULTS "dkim=pass header.d=x.a.com; dmarc=fail header.from=a.com\nFrom: a@a.com", false },
+    { RESULTS "spf=pass smtp.mailfrom=a.com\n" RESULTS "dmarc=fail\nFrom: a@a.com", false },
+    { RESULTS "spf=pass smtp.helo=a.com\nFrom: a@a.com", false },
+    { RESULTS "dmarc=pass header.from=b.com\nFrom: a@a.com", false },
+    { RESULTS "dmarc=pass\nFrom: a@a.com", true },
+    { RESULTS "dmarc=pass header.from=gov.uk\nFrom: a@gov.uk", true },
+    { RESULTS "dkim=pass header.d=x.gov.uk\nFrom: a@gov.uk", false },
+    { RESULTS "dmarc=pass header.from=xn--bcher-kva.example\nFrom: a@Bücher.example", true },
+    { RESULTS "dkim=pass header.d=a.com\nFrom: a@a.com.", true },
+    { "Authentication-Results: mx.example.org/4F2A81; dmarc=pass header.from=a.com\nFrom: a@a.com",
+      true },
 };
 
 START_TEST(only_an_aligned_pass_authenticates)
 {
     const struct alignment *c = &alignments[_i];
     struct sample *sample = read_checked(c->message, span_of(c->message));
-    ck_assert_msg(((sample->flags & SAMPLE_AUTHENTICATED) != 0) == c->aligned, "%s", c->message);
+    ck_assert_msg((auth_result(sample) == AUTH_PASSED) == c->aligned, "%s", c->message);
     sample_free(sample);
 }
 END_TEST

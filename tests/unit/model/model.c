@@ -40,7 +40,7 @@ static struct features *message(int64_t number)
             word = (uint64_t)(number + 1) * 10000 + place;
         items[place] = (struct feature){ hash_of(word), place < 8 ? VIEW_HEADER : VIEW_BODY, 0, 1 };
     }
-    features = (struct features){ items, WORDS, COUNT_OF(items), { 8, WORDS - 8 } };
+    features = (struct features){ items, WORDS, COUNT_OF(items), .view_count = { 8, WORDS - 8 } };
     return &features;
 }
 

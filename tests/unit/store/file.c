@@ -171,23 +171,23 @@ static int64_t version_of(const char *path, const struct schema *schema)
 
 START_TEST(an_upgrade_keeps_a_copy_and_is_whole_or_nothing)
 {
-    const char *steps[] = { schema_local.steps[0], "UPDATE ledger SET mailbox = upper(mailbox)",
-                            "no such statement" };
+    const char *steps[] = { schema_local.steps[0], schema_local.steps[1],
+                            "UPDATE ledger SET mailbox = upper(mailbox)", "no such statement" };
     const struct schema future = { steps, COUNT_OF(steps) };
     struct store *store = open_alone("a");
     report(store, "ann", "one");
 
-    REFUSED(schema_upgrade(store->local, DATABASE, &future, 1, &err), ERROR_UNAVAILABLE, "syntax");
-    ck_assert_int_eq(version_of(DATABASE, &future), 1);
+    REFUSED(schema_upgrade(store->local, DATABASE, &future, 2, &err), ERROR_UNAVAILABLE, "syntax");
+    ck_assert_int_eq(version_of(DATABASE, &future), 2);
     ck_assert_str_eq(feedback(store), "1:ann:one");
 
-    steps[2] = "UPDATE ledger SET mailbox = mailbox || '!'";
-    MUST(schema_upgrade(store->local, DATABASE, &future, 1, &err));
-    ck_assert_int_eq(version_of(DATABASE, &future), 3);
+    steps[3] = "UPDATE ledger SET mailbox = mailbox || '!'";
+    MUST(schema_upgrade(store->local, DATABASE, &future, 2, &err));
+    ck_assert_int_eq(version_of(DATABASE, &future), 4);
     ck_assert_str_eq(feedback(store), "1:ANN!:one");
     store_close(store);
 
-    ck_assert_int_eq(rename(path_of("a/chaffd.db.v1"), DATABASE), 0);
+    ck_assert_int_eq(rename(path_of("a/chaffd.db.v2"), DATABASE), 0);
     store = open_alone("a");
     ck_assert_str_eq(feedback(store), "1:ann:one");
     store_close(store);

@@ -46,8 +46,18 @@ static bool check_same(void *context, const struct scan_record *got)
 START_TEST(records_come_back_whole)
 {
     const struct scan_recipient recipients[] = {
-        { "zoë@example.org", { VERDICT_SPAM, RULE_BLOCK, ACTION_REJECT, 1, 0.9, 0.1, 2, 3, -4 } },
-        { "", { VERDICT_HAM, RULE_ALLOW, ACTION_TAG, 0, 0.8, -1e-300, 5, 6, 7 } },
+        { "zoë@example.org",
+          { VERDICT_SPAM,
+            RULE_BLOCK,
+            ACTION_REJECT,
+            1,
+            0.9,
+            0.1,
+            2,
+            3,
+            -4,
+            { 0, -1.5, 0, -2.5 } } },
+        { "", { VERDICT_HAM, RULE_ALLOW, ACTION_TAG, 0, 0.8, -1e-300, 5, 6, 7, { 7 } } },
     };
     struct scan_record record = scan_of(1, NOW);
     record.channel = CHANNEL_SPAMD;

@@ -1,0 +1,162 @@
+#include "filter/contacts.h"
+
+#include "filter/internal.h"
+#include "filter/origins.h"
+#include "filter/query.h"
+#include "mail/recipients.h"
+
+/* Mail to more people than this is an announcement, and makes none of them a correspondent. */
+#define MAX_CORRESPONDENTS 50
+
+struct correspondent {
+    char address[ADDRESS_SIZE], origin[DOMAIN_SIZE];
+};
+
+struct sent {
+    const struct addresses *addresses;
+    const struct sent_request *request;
+    char user[USER_SIZE];
+    ARRAY_OF(struct correspondent) to;
+};
+
+static void add_recipient(void *context, struct span address)
+{
+    struct sent *sent = context;
+    struct correspondent to = { .origin = "" };
+    char user[USER_SIZE];
+    /* Spam is often forged in its recipient's own name, so a copy to oneself does not count. */
+    if (sent->to.count <= MAX_CORRESPONDENTS && span_has(address, "@") &&
+        address_normalize(span_unbracket(address), to.address) &&
+        !(addresses_resolve(sent->addresses, to.address, user, &(struct error){ 0 }) &&
+          strcmp(user, sent->user) == 0))
+        array_add(&sent->to, to);
+}
+
+static bool add_contacts(struct contacts *contacts, const struct sent *sent, int64_t time)
+{
+    struct span id = sent->request->sample->field[SAMPLE_MESSAGE_ID];
+    bool ok = id.len == 0 || contacts_add(contacts, sent->user,
+                                          contact_hash(contacts, CONTACT_SENT_ID, id, ""), 0, time);
+    for (size_t i = 0; ok && i < sent->to.count; i++) {
+        const struct correspondent *to = &sent->to.items[i];
+        struct span address = span_of(to->address);
+        ok = contacts_add(contacts, sent->user,
+                          contact_hash(contacts, CONTACT_ADDRESS, address, ""), 0, time) &&
+             (to->origin[0] == '\0' ||
+              contacts_add(contacts, sent->user,
+                           contact_hash(contacts, CONTACT_ORIGIN, address, to->origin), 0, time));
+    }
+    return ok;
+}
+
+static bool note_sent(struct filter *filter, const struct addresses *addresses,
+                      const struct sent_request *request, struct error *err)
+{
+    struct sent sent = { addresses, request, .user = "" };
+    int64_t now = filter_now(filter);
+    if (!addresses_resolve(addresses, request->user, sent.user, err))
+        return false;
+    if (sent.user[0] == '\0')
+        return error_set(err, ERROR_INVALID, "sent mail needs the user who sent it");
+    if (sample_is_automatic(request->sample))
+        return true;
+    for (size_t i = 0; i < request->recipient_count; i++)
+        add_recipient(&sent, span_of(request->recipients[i]));
+    if (request->recipient_count == 0)
+        sample_each_recipient(request->sample, add_recipient, &sent);
+    if (sent.to.count > MAX_CORRESPONDENTS)
+        sent.to.count = 0;
+    for (size_t i = 0; i < sent.to.count; i++)
+        origins_find_first(filter, sent.user, sent.to.items[i].address, NULL,
+                           sent.to.items[i].origin);
+
+    bool ok = add_contacts(state_write_contacts(filter->core.state), &sent,
+                           request->time > 0 && request->time < now ? request->time : now);
+    state_unlock_contacts(filter->core.state);
+    ok = (ok && !sent.to.failed) || error_no_memory(err);
+    array_free(&sent.to);
+    return ok;
+}
+
+bool filter_note_sent(struct filter *filter, const struct sent_request *request, struct error *err)
+{
+    struct settings *settings = state_settings(filter->core.state);
+    bool ok = note_sent(filter, settings->addresses, request, err);
+    settings_release(settings);
+    return ok;
+}
+
+struct saving {
+    struct state *state;
+    bool compact;
+    entry_numbers replaced;
+    int64_t now;
+};
+
+static bool is_due(const struct user_contacts *own, bool compact)
+{
+    return compact ? own->entries > 1 || own->shrunk : own->unsaved;
+}
+
+/* Finds the next user from *index on who is due, and makes the data of their entry. */
+static bool next_due(const struct saving *saving, size_t *index, char user[USER_SIZE],
+                     json_t **data)
+{
+    const struct map *users = &state_read_contacts(saving->state)->users;
+    while (*index < users->count && !is_due(map_at(users, *index), saving->compact))
+        ++*index;
+    const struct user_contacts *own = *index < users->count ? map_at(users, (*index)++) : NULL;
+    if (own != NULL && data != NULL) {
+        memcpy(user, own->user, USER_SIZE);
+        *data = contacts_entry_data(own, saving->compact);
+    }
+    state_unlock_contacts(saving->state);
+    return own != NULL;
+}
+
+static bool note_replaced(void *context, const struct entry *entry)
+{
+    struct saving *saving = context;
+    return array_add(&saving->replaced, entry->seq);
+}
+
+static bool append_contacts(struct writer *writer, void *context, struct error *err)
+{
+    struct saving *saving = context;
+    char user[USER_SIZE];
+    json_t *data;
+    bool ok = true;
+    for (size_t index = 0; ok && next_due(saving, &index, user, &data);) {
+        const struct ledger_query old = { .kinds = 1 << ENTRY_CONTACTS, .user = user };
+        struct entry entry = { .kind = ENTRY_CONTACTS, .user = user };
+        ok =
+            !saving->compact || ledger_read(writer_store(writer), &old, note_replaced, saving, err);
+        if (ok && (data == NULL || entry_text(data, "contacts")[0] != '\0'))
+            ok = writer_append_json(writer, &entry, json_incref(data), err);
+        json_decref(data);
+    }
+    return ok && (!saving->replaced.failed || error_no_memory(err)) &&
+           (saving->replaced.count == 0 || ledger_drop(writer_store(writer), saving->replaced.items,
+                                                       saving->replaced.count, saving->now, err));
+}
+
+static bool save(struct filter *filter, bool compact, struct error *err)
+{
+    struct saving saving = { filter->core.state, compact, .now = filter_now(filter) };
+    bool ok = !next_due(&saving, &(size_t){ 0 }, NULL, NULL) ||
+              writer_change(filter->writer, append_contacts, &saving, err);
+    array_free(&saving.replaced);
+    return ok;
+}
+
+void contacts_save(struct filter *filter)
+{
+    save(filter, false, &(struct error){ 0 });
+}
+
+bool contacts_compact(struct filter *filter, struct error *err)
+{
+    contacts_expire(state_write_contacts(filter->core.state), filter_now(filter));
+    state_unlock_contacts(filter->core.state);
+    return save(filter, true, err);
+}

@@ -1,0 +1,112 @@
+#include "learn/contributions.h"
+
+#include "base/array.h"
+
+/* Mail with this much of a reported message's text, as from the same template, is affected by it.
+ */
+#define AFFECTED 0.2
+
+static void remove_at(struct contributions *all, size_t at)
+{
+    free(all->items[at].change.weights);
+    all->count--;
+    memmove(&all->items[at], &all->items[at + 1], (all->count - at) * sizeof *all->items);
+}
+
+void contributions_add(struct contributions *all, const struct contribution *contribution)
+{
+    if (all->count == MAX_CONTRIBUTIONS)
+        remove_at(all, 0);
+    all->items[all->count++] = *contribution;
+}
+
+void contributions_remove(struct contributions *all, int64_t entry)
+{
+    for (size_t i = all->count; i-- > 0;)
+        if (all->items[i].report.entry == entry)
+            remove_at(all, i);
+}
+
+void contributions_free(struct contributions *all)
+{
+    while (all->count > 0)
+        remove_at(all, all->count - 1);
+}
+
+int64_t contributions_confirm(struct contributions *all, const struct report *report, uint64_t user)
+{
+    const struct outline *message = &report->outline;
+    int64_t agrees = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        struct contribution *other = &all->items[i];
+        if (other->user == user || !(report_has_sender(&other->report, message) ||
+                                     sketch_similarity(&other->report.outline.sketch,
+                                                       &message->sketch) >= SKETCH_NEAR_COPY))
+            continue;
+        agrees = other->report.entry;
+        if (other->confirmed_by == 0)
+            other->confirmed_by = report->entry;
+    }
+    return agrees;
+}
+
+void contributions_unconfirm(struct contributions *all, int64_t entry)
+{
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].confirmed_by == entry)
+            all->items[i].confirmed_by = 0;
+}
+
+void contributions_withhold(const struct contributions *all, const struct outline *message,
+                            uint64_t user, bool known, struct withheld *withheld)
+{
+    withheld->count = 0;
+    withheld->personal = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        const struct contribution *one = &all->items[i];
+        bool awaits_second = one->confirmed_by == 0 && one->user != user;
+        double shared = sketch_similarity(&one->report.outline.sketch, &message->sketch);
+        if ((shared < AFFECTED && !report_has_sender(&one->report, message)) ||
+            (!awaits_second && report_applies(&one->report, message, known)))
+            continue;
+        withheld->changes[withheld->count++] = &one->change;
+        /* The cosine of two sets of one size, from the share of their union that both have. */
+        if (one->user == user)
+            withheld->personal += one->personal_step * 2 * shared / (1 + shared);
+    }
+}
+
+size_t contributions_bytes(const struct contributions *all)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < all->count; i++)
+        bytes += sizeof all->items[i] + all->items[i].change.count * sizeof(struct weight_change);
+    return bytes;
+}
+
+bool contributions_save(const struct contributions *all, FILE *out)
+{
+    bool ok = array_write(&all->count, sizeof all->count, 1, out);
+    for (size_t i = 0; ok && i < all->count; i++) {
+        const struct model_change *change = &all->items[i].change;
+        ok = array_write(&all->items[i], sizeof all->items[i], 1, out) &&
+             array_write(change->weights, sizeof *change->weights, change->count, out);
+    }
+    return ok;
+}
+
+bool contributions_load(struct contributions *all, FILE *in)
+{
+    size_t count;
+    if (fread(&count, sizeof count, 1, in) != 1 || count > MAX_CONTRIBUTIONS)
+        return false;
+    for (; all->count < count; all->count++) {
+        struct contribution *one = &all->items[all->count];
+        if (fread(one, sizeof *one, 1, in) != 1 || one->change.count > TOKENIZE_MAX_FEATURES)
+            return false;
+        one->change.weights = array_read(sizeof *one->change.weights, one->change.count, in);
+        if (one->change.weights == NULL && one->change.count > 0)
+            return false;
+    }
+    return true;
+}

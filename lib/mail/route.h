@@ -1,0 +1,25 @@
+/* The hosts that a message came through. A mailbox copy has no envelope, but its server wrote the
+ * same facts into Return-Path and the first Received field, and both forms read alike here. */
+#ifndef MAIL_ROUTE_H
+#define MAIL_ROUTE_H
+#include "mail/domain.h"
+#include "mail/sample.h"
+
+/* "from HELO (NAME [ADDRESS]) by ...", RFC 5321, 4.4. */
+struct hop {
+    struct span helo, address;
+    struct span name; /* empty unless the server confirmed it by a look-up in both directions */
+};
+
+/* The host that handed the message to this server; all empty if that is unknown. *earlier gets the
+ * headers in which to look for the hops before it. */
+struct hop route_client(const struct sample *sample, struct span *earlier);
+
+/* The envelope sender without brackets: "<>" for the null sender, and empty if it is unknown. */
+struct span route_return_path(const struct sample *sample);
+
+/* Where the message entered the site: the registrable domain of that host's name, or else its
+ * network, as 192.0.2.0/24 or 2001:db8::/48. Relays with private addresses are the site's own, so
+ * what they wrote of the host before them is believed. Empty if no host is known. */
+void route_origin(const struct sample *sample, char origin[DOMAIN_SIZE]);
+#endif
