@@ -1,7 +1,7 @@
 /* What the place and flags of stored mail say about its label. */
 #ifndef MAILBOX_FOLDERS_H
 #define MAILBOX_FOLDERS_H
-#include "base/span.h"
+#include "base/buf.h"
 #include "base/verdict.h"
 
 enum folder_role {
@@ -19,9 +19,12 @@ struct folder_rules {
     int64_t inbox_before; /* read mail in the Inbox is ham if it came before this */
 };
 
-/* Levels are separated by "." or "/", and letter case does not matter. A subfolder has its
- * parent's role, except the Inbox's, unless its own name has one. All that is under Trash, Drafts
- * or Sent has that role. */
+/* Appends a folder's name as printable UTF-8. Levels in IMAP's modified UTF-7 are decoded. */
+void folder_decode(struct buf *out, const char *folder);
+
+/* Goes by folder_names.txt. Levels are separated by "." or "/", are in UTF-8 or modified UTF-7, and
+ * letter case does not matter. A subfolder has its parent's role, except the Inbox's, unless its
+ * own name has one. All that is under Trash, Drafts or Sent has that role. */
 enum folder_role folder_role(const struct folder_rules *rules, const char *folder);
 
 struct sorting {

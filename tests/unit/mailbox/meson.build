@@ -1,3 +1,3 @@
 foreach name : ['folders', 'index', 'input', 'split', 'survey']
-  unit_tests += {'name': 'mailbox-' + name, 'sources': files(name + '.c')}
+  unit_tests += {'name': 'mailbox-' + name, 'sources': [files(name + '.c'), folder_table]}
 endforeach
