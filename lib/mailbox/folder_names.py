@@ -17,8 +17,9 @@ def read() -> dict[str, list[str]]:
 def spellings(role: str) -> list[str]:
     """A role's names for a comparison that ignores the case of ASCII letters only, as Sieve's does:
     each in the cases that people type, with those letters in lower case."""
-    cases = (str, str.lower, str.upper, str.capitalize, str.title)
-    return sorted({case(name).encode().lower().decode() for name in read()[role] for case in cases})
+    return sorted({spelling.encode().lower().decode() for name in read()[role]
+                   for spelling in (name, name.lower(), name.upper(), name.capitalize(),
+                                    name.title())})
 
 
 def main() -> None:

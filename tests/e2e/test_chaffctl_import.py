@@ -45,7 +45,7 @@ def mail_root(tmp_path):
     }.items():
         put(ann / name, content)
     put(bob / ".Archive.2020/cur/1.a:2,S", mail.ham(3))
-    put(bob / ".Pourriel/cur/1.a:2,S", mail.spam(5))
+    put(bob / ".Werbung/cur/1.a:2,S", mail.spam(5))
     return tmp_path
 
 
@@ -54,7 +54,7 @@ def test_a_dry_run_shows_the_plan_without_a_daemon(mail_root):
     for pattern in (r"ann@example.test +INBOX +0 +2 +1 recent, 1 unread\n",
                     r"ann@example.test +JUNK +2 +0\n", r"Trash +0 +0 +1 in Trash",
                     r"Drafts +0 +0 +1 draft", r"Bob@example.test +Archive.2020 +0 +1\n",
-                    r"Pourriel +0 +0 +1 unknown folder", r"encrypted.*\n.*/secret\n",
+                    r"Werbung +0 +0 +1 unknown folder", r"encrypted.*\n.*/secret\n",
                     r"binary.*\n.*/picture\n", r"under way.*\n.*/tmp\n",
                     r"index.*\n.*/dovecot.index\n",
                     "Found 2 spam and 3 ham; 5 left out, 4 skipped"):
@@ -62,7 +62,7 @@ def test_a_dry_run_shows_the_plan_without_a_daemon(mail_root):
 
 
 def test_a_mail_root_is_one_batch_that_can_be_repeated_and_undone(chaffd, mail_root):
-    first = imported(chaffd, "--spam-folder", "pourriel", mail_root)
+    first = imported(chaffd, "--spam-folder", "werbung", mail_root)
     assert (first["learned"], first["accuracy"]) == (6, None)
     accounts = chaffd.control.get("/v1/users").ok()["items"]
     users = {account["user"]: (account["spam"], account["ham"]) for account in accounts}
