@@ -8,12 +8,13 @@ enum {
 
 void builder_init(struct sample_builder *builder)
 {
-    *builder = (struct sample_builder){ .attached_text.limit = LIMIT_TEXT };
+    *builder = (struct sample_builder){ 0 };
     for (size_t i = 0; i < SAMPLE_FIELD_COUNT; i++)
         builder->field[i].limit = LIMIT_VALUE;
     builder->field[SAMPLE_TEXT].limit = LIMIT_TEXT;
     builder->field[SAMPLE_HIDDEN].limit = LIMIT_HIDDEN;
     builder->field[SAMPLE_ALTERNATIVE].limit = LIMIT_ALTERNATIVE;
+    builder->field[SAMPLE_ATTACHED_TEXT].limit = LIMIT_ATTACHED_TEXT;
     builder->field[SAMPLE_MARKUP].limit = LIMIT_MARKUP;
     buf_reserve(&builder->field[SAMPLE_HEADERS].buf, USUAL_FIELD_SIZE);
     buf_reserve(&builder->field[SAMPLE_TEXT].buf, USUAL_FIELD_SIZE);
@@ -23,7 +24,6 @@ void builder_free(struct sample_builder *builder)
 {
     for (size_t i = 0; i < SAMPLE_FIELD_COUNT; i++)
         buf_free(&builder->field[i].buf);
-    buf_free(&builder->attached_text.buf);
 }
 
 static bool repeats_last_record(const struct buf *list, size_t start)
@@ -67,19 +67,14 @@ void builder_release(struct sample_builder *builder, struct buf *buf)
 
 struct sample *builder_finish(struct sample_builder *builder)
 {
-    struct bounded_text *text = &builder->field[SAMPLE_TEXT];
-    bounded_break(text, '\n');
-    bounded_add_lines(text, buf_span(&builder->attached_text.buf));
-
     struct sample sample = { .flags = builder->flags };
-    bool failed = builder->failed || builder->attached_text.buf.failed;
-    if (builder->attached_text.full)
-        sample.flags |= SAMPLE_TRUNCATED;
+    bool failed = builder->failed;
     for (size_t i = 0; i < SAMPLE_FIELD_COUNT; i++) {
         sample.field[i] = buf_span(&builder->field[i].buf);
         failed |= builder->field[i].buf.failed;
-        /* These two are meant as excerpts, and ordinary newsletters fill them. */
-        if (builder->field[i].full && i != SAMPLE_MARKUP && i != SAMPLE_ALTERNATIVE)
+        /* These are meant as excerpts, and ordinary newsletters fill them. */
+        if (builder->field[i].full && i != SAMPLE_MARKUP && i != SAMPLE_ALTERNATIVE &&
+            i != SAMPLE_ATTACHED_TEXT)
             sample.flags |= SAMPLE_TRUNCATED;
     }
     return failed ? NULL : sample_copy(&sample);

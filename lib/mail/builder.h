@@ -7,7 +7,6 @@
 
 struct sample_builder {
     struct bounded_text field[SAMPLE_FIELD_COUNT];
-    struct bounded_text attached_text; /* follows SAMPLE_TEXT, where that leaves room */
     unsigned flags;
     bool failed; /* memory ran out */
 };

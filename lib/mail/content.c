@@ -123,6 +123,12 @@ static bool begin_part(void *context, const struct part *part)
         return begin_encoded_message(context);
     }
     list_part(context, part);
+    /* A bounce may return the header alone (RFC 6522, 4), and its Message-ID is needed. */
+    if (span_is(part->type, "text/rfc822-headers")) {
+        display_message(((struct content *)context)->display,
+                        &(struct part){ .is_attachment = true });
+        return begin_encoded_message(context);
+    }
     bool is_text =
         span_starts_fold(part->type, "text/") || span_starts_fold(part->type, "message/");
     return is_text && begin_text(context, part);

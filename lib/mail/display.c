@@ -74,7 +74,7 @@ struct bounded_text *display_place(struct display *display, const struct part *p
 {
     struct sample_builder *builder = display->builder;
     if (part->is_attachment)
-        return &builder->attached_text;
+        return &builder->field[SAMPLE_ATTACHED_TEXT];
     enum rank rank = span_is(part->type, "text/html")    ? RANK_HTML
                      : span_is(part->type, "text/plain") ? RANK_PLAIN
                                                          : RANK_OTHER;
@@ -85,11 +85,12 @@ struct bounded_text *display_place(struct display *display, const struct part *p
     for (size_t i = first; i < count; i++)
         if (!all[i].shows_current && all[i].shown + all[i].first_wins > rank)
             return &builder->field[SAMPLE_ALTERNATIVE];
-    if (rank == RANK_OTHER)
-        return count > first ? &builder->field[SAMPLE_ALTERNATIVE] : &builder->attached_text;
+    /* Clients offer other kinds of text as files, unless the message has nothing else. */
+    if (rank == RANK_OTHER && display->depth > 0)
+        return &builder->field[count > first ? SAMPLE_ALTERNATIVE : SAMPLE_ATTACHED_TEXT];
 
     struct bounded_text *text =
-        display->in_attachment ? &builder->attached_text : &builder->field[SAMPLE_TEXT];
+        &builder->field[display->in_attachment ? SAMPLE_ATTACHED_TEXT : SAMPLE_TEXT];
     for (size_t i = first; i < count; i++) {
         if (!all[i].shows_current)
             show_current(builder, text, &all[i]);

@@ -24,10 +24,11 @@ enum sample_field {
     SAMPLE_CLIENT_ADDRESS,
     SAMPLE_CLIENT_NAME,
     SAMPLE_HELO,
-    SAMPLE_MAIL_FROM,    /* without angle brackets; "<>" for the null sender */
-    SAMPLE_OTHER_FROM,   /* list: further From addresses, which a mail client may show instead */
-    SAMPLE_ENCLOSED_ID,  /* the Message-ID field of the first attached message */
-    SAMPLE_USUAL_ORIGIN, /* of a report: see learn/reports.h. The reader leaves it empty */
+    SAMPLE_MAIL_FROM,     /* without angle brackets; "<>" for the null sender */
+    SAMPLE_OTHER_FROM,    /* list: further From addresses, which a mail client may show instead */
+    SAMPLE_ENCLOSED_ID,   /* the Message-ID field of the first attached message */
+    SAMPLE_USUAL_ORIGIN,  /* of a report: see learn/reports.h. The reader leaves it empty */
+    SAMPLE_ATTACHED_TEXT, /* an excerpt of what the user sees only on opening an attachment */
     SAMPLE_FIELD_COUNT
 };
 

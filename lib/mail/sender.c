@@ -134,4 +134,5 @@ void sample_each_reference(const struct sample *sample, bool bounce, reference_f
     /* A bounce attaches the message, or quotes its header as text. */
     each_id(sample->field[SAMPLE_ENCLOSED_ID], LITERAL("<"), each, context);
     each_id(sample->field[SAMPLE_TEXT], LITERAL("Message-I"), each, context);
+    each_id(sample->field[SAMPLE_ATTACHED_TEXT], LITERAL("Message-I"), each, context);
 }

@@ -113,7 +113,9 @@ static void locate(const struct sample *sample, struct naming naming, struct fea
     const char *start = (naming.before != NULL ? naming.before : naming.word)->source.data;
     struct span subject = sample->field[SAMPLE_SUBJECT], last = naming.word->source;
     bool in_subject = (uintptr_t)start - (uintptr_t)subject.data < subject.len;
-    origin->field = in_subject ? SAMPLE_SUBJECT : SAMPLE_TEXT;
+    struct span text = sample->field[SAMPLE_TEXT];
+    bool in_text = (uintptr_t)start - (uintptr_t)text.data < text.len;
+    origin->field = in_subject ? SAMPLE_SUBJECT : in_text ? SAMPLE_TEXT : SAMPLE_ATTACHED_TEXT;
     origin->offset = (size_t)(start - sample->field[origin->field].data);
     origin->len = (size_t)(last.data + last.len - start);
 }

@@ -7,6 +7,7 @@
 
 #define SUBJECT_WORDS 40
 #define TEXT_WORDS 700
+#define ATTACHED_WORDS 120
 #define MARKUP_WORDS 40
 #define HIDDEN_WORDS 100
 #define ALTERNATIVE_WORDS 50
@@ -81,6 +82,7 @@ static void collect_body_view(struct tokenizer *tokenizer)
     collect_allow(tokenizer, 2 * SUBJECT_WORDS);
     collect_words(tokenizer, &subject, field[SAMPLE_SUBJECT], SUBJECT_WORDS);
     collect_prose(tokenizer, SAMPLE_TEXT, TEXT_WORDS);
+    collect_prose(tokenizer, SAMPLE_ATTACHED_TEXT, ATTACHED_WORDS);
 
     struct family markup = tokenizer->families[FAMILY_HTML];
     collect_allow(tokenizer, 2 * MARKUP_WORDS);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "mail/bounds.h"
 #include "tests/unit/mail/peer.h"
 #include "tests/unit/mail/samples.h"
 
@@ -54,7 +55,10 @@ static bool agrees(const char *path)
 
     struct sample *sample = mail_read(&sample_options, (struct span){ bytes, len }, NULL);
     bool truncated = (sample->flags & SAMPLE_TRUNCATED) != 0;
+    truncated |=
+        sample->field[SAMPLE_ATTACHED_TEXT].len >= LIMIT_ATTACHED_TEXT - 4; /* it is full */
     add_words(ours, sample->field[SAMPLE_TEXT].data, truncated);
+    add_words(ours, sample->field[SAMPLE_ATTACHED_TEXT].data, truncated);
     add_words(ours, sample->field[SAMPLE_HIDDEN].data, truncated);
     add_words(theirs, text->str, false);
     sample_free(sample);

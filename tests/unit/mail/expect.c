@@ -33,7 +33,8 @@ struct sample *read_checked(const char *label, struct span message)
 void expect_field(const char *label, const struct sample *sample, enum sample_field field,
                   const char *want)
 {
-    bool is_text = field == SAMPLE_TEXT || field == SAMPLE_HIDDEN || field == SAMPLE_ALTERNATIVE;
+    bool is_text = field == SAMPLE_TEXT || field == SAMPLE_HIDDEN || field == SAMPLE_ALTERNATIVE ||
+                   field == SAMPLE_ATTACHED_TEXT;
     struct buf got = { 0 };
     for (const char *c = sample->field[field].data; *c != '\0'; c++)
         buf_add_char(&got, is_text && *c == '\n' ? ' ' : *c);

@@ -14,7 +14,7 @@
  * at each byte and for single bytes. Long messages are cut at random instead. */
 struct sample *read_checked(const char *label, struct span message);
 
-/* In the three fields of text, line ends compare as spaces. */
+/* In the fields of text, line ends compare as spaces. */
 void expect_field(const char *label, const struct sample *sample, enum sample_field field,
                   const char *want);
 

@@ -78,6 +78,8 @@ static const struct field_case {
       SAMPLE_AUTH, "spf\tpass\tb.example\ndkim\tfail\tc.example\ndmarc\tnone\td.example\n" },
     { "another verifier", "Authentication-Results: mx.example.org.evil.example; spf=pass",
       SAMPLE_AUTH, "" },
+    { "header that a bounce returns", "Content-Type: text/rfc822-headers\n\nMessage-Id: <a@b>\n",
+      SAMPLE_ENCLOSED_ID, "<a@b>" },
     { "results inside an attachment", "Content-Type: message/rfc822\n\n" RESULTS "spf=pass",
       SAMPLE_AUTH, "" },
 };

@@ -96,8 +96,7 @@ static const struct twin {
     { "digest", BYTES("Content-Type: multipart/digest; boundary=b\n\n--b\n\nTo: a\n\none"), "one" },
     { "file between texts",
       BYTES(MIXED "--b\n\none\n--b\nContent-Type: image/png\n\nPNG\n--b\n\ntwo"), "one two" },
-    { "attached text comes last",
-      BYTES(MIXED "--b\nContent-Disposition: attachment\n\ntwo\n--b\n\none"), "one two" },
+    { "text of another kind, alone", BYTES("Content-Type: text/enriched\n\none"), "one" },
 };
 
 START_TEST(text_reads_like_its_twin)
@@ -194,7 +193,7 @@ static const struct choice {
       "Content-Type: multipart/mixed; boundary=a\n\n--a\nContent-Type: message/rfc822\n"
       "Content-Disposition: attachment\n\n" EITHER "--b\n\nplain\n--b\n" HTML
       "two\n--b--\n--a\n\none",
-      "one two", "plain" },
+      "one", "plain" },
     { "choice within a choice",
       "Content-Type: multipart/alternative; boundary=a\n\n--a\n" EITHER
       "--b\n\none\n--b\n\ntwo\n--b--\n--a\n" HTML "rich\n--a--",
@@ -207,6 +206,30 @@ START_TEST(one_alternative_is_shown)
     struct sample *sample = read_checked(c->label, span_of(c->message));
     expect_field(c->label, sample, SAMPLE_TEXT, c->shown);
     expect_field(c->label, sample, SAMPLE_ALTERNATIVE, c->other);
+    sample_free(sample);
+}
+END_TEST
+
+static const struct choice attachments[] = {
+    { "text file", MIXED "--b\nContent-Disposition: attachment\n\ntwo\n--b\n\none", "one", "two" },
+    { "HTML file", MIXED "--b\n\none\n--b\nContent-Disposition: attachment\n" HTML "<b>two", "one",
+      "two" },
+    { "text of another kind", MIXED "--b\n\none\n--b\nContent-Type: text/x-diff\n\ntwo", "one",
+      "two" },
+    { "message",
+      MIXED "--b\nContent-Type: message/rfc822\nContent-Disposition: attachment\n\nTo: "
+            "a\n\ntwo\n--b\n\none",
+      "one", "two" },
+    { "inline file", MIXED "--b\n\none\n--b\nContent-Disposition: inline; filename=a\n\ntwo",
+      "one two", "" },
+};
+
+START_TEST(attached_text_is_kept_apart)
+{
+    const struct choice *c = &attachments[_i];
+    struct sample *sample = read_checked(c->label, span_of(c->message));
+    expect_field(c->label, sample, SAMPLE_TEXT, c->shown);
+    expect_field(c->label, sample, SAMPLE_ATTACHED_TEXT, c->other);
     sample_free(sample);
 }
 END_TEST
@@ -242,5 +265,6 @@ void unit_register(TCase *tests)
     unit_add_table(tests, text_reads_like_its_twin, twins);
     unit_add_table(tests, charsets_read_as_in_mail_clients, charsets);
     unit_add_table(tests, one_alternative_is_shown, choices);
+    unit_add_table(tests, attached_text_is_kept_apart, attachments);
     unit_add_table(tests, flags_describe_the_message, flagged);
 }
