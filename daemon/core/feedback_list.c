@@ -3,7 +3,8 @@
 bool feedback_list_add(struct feedback_list *list, const char *user, enum label label,
                        struct sample *sample, struct error *err)
 {
-    struct feedback_item item = { strdup(user != NULL ? user : ""), label, .sample = sample };
+    struct feedback_item item = { strdup(user != NULL ? user : ""), label, sample, list->source,
+                                  .if_junked = list->if_junked };
     if (item.user != NULL && sample != NULL && array_add(&list->messages, item))
         return true;
     free(item.user);
@@ -26,7 +27,8 @@ bool feedback_list_learn(struct feedback_list *list, size_t first, size_t count,
             .label = items[i].label,
             .sample = list->scan_id == NULL ? items[i].sample : NULL,
             .id = list->scan_id,
-            .source = list->source,
+            .source = items[i].source,
+            .if_junked = items[i].if_junked,
             .batch = list->batch,
         };
     ok = ok && filter_feedback_many(filter, requests, count, results, err);

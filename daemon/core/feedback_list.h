@@ -9,11 +9,14 @@ struct feedback_item {
     char *user;
     enum label label;
     struct sample *sample;
+    enum source source; /* these two start as the list's */
+    bool if_junked;
     struct feedback_result result; /* once it is learned */
 };
 
 struct feedback_list {
     enum source source;
+    bool if_junked;
     int64_t batch;
     const char *scan_id; /* if set, that scan is learned in place of the one item's sample */
     ARRAY_OF(struct feedback_item) messages;

@@ -21,7 +21,7 @@ enum type {
 };
 
 static const char *const claimed_sources[] = {
-    [SOURCE_REPORT] = "report", [SOURCE_IMPORT] = "import"
+    [SOURCE_REPORT] = "report", [SOURCE_IMPORT] = "import", [SOURCE_IMPLIED] = "implied"
 };
 static const char *const listed_kinds[] = {
     [ENTRY_FEEDBACK] = "feedback", [ENTRY_BATCH] = "batch", [ENTRY_UNDO] = "undo"
@@ -46,6 +46,7 @@ static const struct spec {
     [PARAM_ID] = { .name = "id" },
     [PARAM_BATCH] = { "batch", TYPE_COUNT, .max = INT64_MAX },
     [PARAM_SOURCE] = { "source", TYPE_CHOICE, COUNT_OF(claimed_sources), claimed_sources },
+    [PARAM_IF_JUNKED] = { "if_junked", .type = TYPE_FLAG },
     [PARAM_SOURCES] = { "source", TYPE_CHOICES, SOURCE_COUNT, source_names },
     [PARAM_ENTRY_KINDS] = { "kind", TYPE_CHOICES, COUNT_OF(listed_kinds), listed_kinds },
     [PARAM_NOTE] = { .name = "note" },

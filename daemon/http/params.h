@@ -25,6 +25,7 @@ enum param {
     PARAM_ID,
     PARAM_BATCH,
     PARAM_SOURCE,
+    PARAM_IF_JUNKED,
     PARAM_SOURCES,
     PARAM_ENTRY_KINDS,
     PARAM_NOTE,

@@ -68,7 +68,7 @@ static bool may_learn(const struct request *request, const char *user, struct er
     const struct feedback_list *feedback = &request->submission->feedback;
     if (!request_is_admin(request) && user[0] == '\0')
         return error_set(err, ERROR_DENIED, "only the admin teaches the site's model; name a user");
-    if (!request_is_admin(request) && (feedback->source != SOURCE_REPORT || feedback->batch != 0))
+    if (!request_is_admin(request) && (feedback->source == SOURCE_IMPORT || feedback->batch != 0))
         return error_set(err, ERROR_DENIED, "only the admin imports or adds to a batch");
     if (feedback->scan_id == NULL)
         return request_needs_message(request, err);

@@ -11,12 +11,14 @@ import {
 
 const KINDS = {
   '': { title: 'Everything', query: {} },
-  reports: { title: 'Reports', query: { source: 'report' } },
+  reports: { title: 'Reports', query: { source: 'report,implied' } },
   batches: { title: 'Batches and undos', query: { kind: 'batch,undo' }, adminOnly: true },
   imports: { title: 'Imported mail', query: { source: 'import' } },
   silence: { title: 'Learned from silence', query: { source: 'silence' } },
 };
-const SOURCES = { report: 'reported', import: 'imported', silence: 'from silence' };
+const SOURCES = {
+  report: 'reported', import: 'imported', silence: 'from silence', implied: 'implied by a move',
+};
 
 function batchLink(batch, text) {
   return h('a', { href: href('ledger', { batch }) }, text);

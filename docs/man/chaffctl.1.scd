@@ -220,7 +220,7 @@ List who taught what, newest first.
 *--batch* _N_
 	The feedback of this batch.
 
-*--source* report|import|silence
+*--source* report|import|silence|implied
 	Feedback that came this way.
 
 *--kind* feedback|batch|undo

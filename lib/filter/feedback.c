@@ -21,6 +21,7 @@ struct item {
     const struct sample *sample; /* NULL only for a forget by id where no text is kept */
     struct features features;
     struct buf packed;
+    bool if_junked;
     struct feedback_result *result;
 };
 
@@ -32,6 +33,11 @@ struct feedback_call {
     struct error *err;
 };
 
+static bool is_report(const struct feedback_request *request)
+{
+    return request->source == SOURCE_REPORT || request->source == SOURCE_IMPLIED;
+}
+
 /* A mailbox copy lacks the envelope, so a report learns from the scan if there was one. */
 static bool find_message(struct filter *filter, const struct feedback_request *request,
                          struct item *item, struct error *err)
@@ -40,7 +46,7 @@ static bool find_message(struct filter *filter, const struct feedback_request *r
     const struct found_scan *scan = &item->scan;
     if (request->sample != NULL && (request->sample->flags & SAMPLE_EMPTY))
         return error_set(err, ERROR_INVALID, "the message is empty");
-    if ((request->sample == NULL || request->source == SOURCE_REPORT) &&
+    if ((request->sample == NULL || is_report(request)) &&
         !filter_find_scan(filter, &lookup, &item->scan, err))
         return false;
     if (request->sample == NULL && scan->record == NULL)
@@ -116,11 +122,11 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
                                   .label = request->label,
                                   .source = request->source,
                                   .was = VERDICT_UNSURE };
+    item->if_junked = request->if_junked;
     if (!filter_resolve(filter, request->user, item->user, err) ||
         !within_daily_limit(filter, &item->entry, err) || !find_message(filter, request, item, err))
         return false;
-    if (request->source == SOURCE_REPORT && request->label == LABEL_SPAM &&
-        !add_usual_origin(filter, item))
+    if (is_report(request) && request->label == LABEL_SPAM && !add_usual_origin(filter, item))
         return error_no_memory(err);
     if (item->sample != NULL && !(tokenize(worker->tokenizer, item->sample, &worker->features) &&
                                   features_copy(&item->features, &worker->features)))
@@ -132,7 +138,7 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
         item->entry.was = item->user[0] == '\0'
                               ? scan->judgement.verdict
                               : scan_recipient(scan, item->user)->judgement.verdict;
-    else if (request->source == SOURCE_REPORT)
+    else if (is_report(request))
         item->entry.was = judge_item(filter, item, &message).verdict;
     if (request->label != LABEL_NONE &&
         !sample_pack(worker->codec, item->sample, &item->packed, err))
@@ -210,6 +216,11 @@ static bool append_item(struct writer *writer, struct map *pending, struct item 
     struct current_label before =
         label != NULL ? label->current
                       : learned_label(writer_learned(writer), item->user, &entry->fingerprint);
+    bool labelled = before.label != LABEL_NONE && !source_is_weak(before.source);
+    if (item->if_junked && !(labelled ? before.label == LABEL_SPAM : entry->was == VERDICT_SPAM)) {
+        item->result->outcome = OUTCOME_UNKNOWN;
+        return true;
+    }
     struct current_label after = label_after(before, entry);
     item->result->outcome = outcome_of(before, entry);
     /* A duplicate is written if the label that it repeats could go without it: by an undo of

@@ -85,6 +85,7 @@ struct feedback_request {
     const char *id;              /* a scan id; ERROR_MISSING unless the user received it */
     enum source source;          /* only the admin may claim SOURCE_IMPORT */
     int64_t batch;               /* from filter_open_batch(), or 0 */
+    bool if_junked; /* OUTCOME_UNKNOWN unless the user's label, or else their verdict, is spam */
 };
 
 struct feedback_result {

@@ -294,6 +294,7 @@ static void add_label(struct update *update, struct user_label *given, const str
                              .spam = spam };
     outline_make(&report.outline, sample, features);
     update->ok &=
+        rules->sender_weight == 0 ||
         senders_add_label(&learned->senders, update->user->key, &features->sender.key, entry->seq,
                           spam, update->weight > 0 ? rules->sender_weight : 0);
     if (counts_as_spam)

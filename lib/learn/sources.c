@@ -19,6 +19,10 @@ static const struct {
     [SOURCE_IMPORT].site = { ADMIN_VOTE, .calibrates = true, .sender_weight = 1 },
     [SOURCE_SILENCE].user = { WEAK_VOTE, .weighed_by_trust = true, .weak = true },
     [SOURCE_SILENCE].site = { WEAK_VOTE, .weak = true },
+    [SOURCE_IMPLIED].user = { FULL_VOTE / 4, .weighed_by_trust = true, .affects_trust = true,
+                              .trains_personal = true, .can_be_withheld = true,
+                              .needs_confirming = true, .corrects = CORRECTS_ALWAYS },
+    [SOURCE_IMPLIED].site = { FULL_VOTE / 4 },
 };
 
 const char *const outcome_names[] = { "learned", "relabelled", "duplicate", "forgotten",
@@ -44,7 +48,10 @@ enum outcome outcome_of(struct current_label current, const struct entry *entry)
         return OUTCOME_DUPLICATE;
     if (source_is_weak(current.source))
         return OUTCOME_LEARNED;
-    return current.label == entry->label ? OUTCOME_DUPLICATE : OUTCOME_RELABELLED;
+    if (current.label != entry->label)
+        return OUTCOME_RELABELLED;
+    bool confirms = current.source == SOURCE_IMPLIED && entry->source == SOURCE_REPORT;
+    return confirms ? OUTCOME_LEARNED : OUTCOME_DUPLICATE;
 }
 
 bool outcome_changes(enum outcome outcome)

@@ -22,7 +22,7 @@ struct source_rules {
     bool trains_personal;
     bool can_be_withheld;   /* as spam: see contributions.h */
     bool needs_confirming;  /* and is withheld from others until a second user agrees */
-    unsigned sender_weight; /* how many users it counts for in its sender's record */
+    unsigned sender_weight; /* how many users it counts for in its sender's record; 0: no mark */
     enum correcting corrects;
 };
 

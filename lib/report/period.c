@@ -79,7 +79,7 @@ bool period_count(struct period *period, struct filter *filter, const char *user
     struct ledger_query reports = { .user = user,
                                     .since = scans.since,
                                     .kinds = 1U << ENTRY_FEEDBACK,
-                                    .sources = 1U << SOURCE_REPORT,
+                                    .sources = 1U << SOURCE_REPORT | 1U << SOURCE_IMPLIED,
                                     .limit = STATS_MAX_REPORTS + 1,
                                     .newest_first = true,
                                     .without_samples = true };

@@ -8,7 +8,7 @@
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
     "feedback", "key", "batch", "undo", "rebuild", "account", "token", "list", "edit", "contacts",
 };
-const char *const source_names[SOURCE_COUNT] = { "report", "import", "silence" };
+const char *const source_names[SOURCE_COUNT] = { "report", "import", "silence", "implied" };
 
 bool ledger_begin(struct store *store, struct error *err)
 {

@@ -21,7 +21,7 @@ static const struct route routes[] = {
     { "POST", "/v1/feedback/spam", ADMIN | MAILSTORE | USER, handle_feedback, LANE_FEEDBACK,
       PAYLOAD_MESSAGE, FEEDBACK, .flags = ROUTE_HOOK, .label = LABEL_SPAM },
     { "POST", "/v1/feedback/ham", ADMIN | MAILSTORE | USER, handle_feedback, LANE_FEEDBACK,
-      PAYLOAD_MESSAGE, FEEDBACK, .flags = ROUTE_HOOK, .label = LABEL_HAM },
+      PAYLOAD_MESSAGE, FEEDBACK | P(IF_JUNKED), .flags = ROUTE_HOOK, .label = LABEL_HAM },
     { "POST", "/v1/feedback/forget", ADMIN | MAILSTORE | USER, handle_feedback, LANE_FEEDBACK,
       PAYLOAD_MESSAGE, FEEDBACK, .flags = ROUTE_HOOK, .label = LABEL_NONE },
     { "POST", "/v1/batches", ADMIN, handle_batch_open, LANE_FEEDBACK, PAYLOAD_JSON,

@@ -52,6 +52,7 @@ static bool begin_message(struct exchange *exchange, submission_task_fn *task,
         exchange, .from_hook = request->from_hook, .label = exchange->route->label,
         .at_delivery = request_number(request, PARAM_DELIVERY),
         .feedback = { .source = (enum source)request_number(request, PARAM_SOURCE),
+                      .if_junked = request_number(request, PARAM_IF_JUNKED),
                       .batch = request_number(request, PARAM_BATCH),
                       .scan_id = request_text(request, PARAM_ID) } });
     return request->submission != NULL;

@@ -23,6 +23,7 @@ enum source {
     SOURCE_REPORT,
     SOURCE_IMPORT,
     SOURCE_SILENCE,
+    SOURCE_IMPLIED, /* by a move that may not mean it, or that a mail client made by itself */
     SOURCE_COUNT
 };
 

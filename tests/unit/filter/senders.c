@@ -93,6 +93,40 @@ START_TEST(credit_is_no_free_pass_and_one_report_ends_it)
 }
 END_TEST
 
+static enum outcome teach_as(enum source source, enum label label, const char *text, bool if_junked)
+{
+    struct sample *sample = site_read(text, &home);
+    const struct feedback_request request = { ANN, label, sample, .source = source,
+                                              .if_junked = if_junked };
+    struct feedback_result result;
+    ck_assert_ok(filter_feedback(site, &request, &result, &site_error));
+    sample_free(sample);
+    return result.outcome;
+}
+
+START_TEST(an_implied_label_says_nothing_of_the_sender_until_a_report_repeats_it)
+{
+    open_trained();
+    const char *text = message(FROM, "Hello", "May we help?");
+    ck_assert_int_eq(teach_as(SOURCE_IMPLIED, LABEL_HAM, text, false), OUTCOME_LEARNED);
+    ck_assert(credit(&home, FROM, ANN) == 0);
+    ck_assert_int_eq(teach_as(SOURCE_REPORT, LABEL_HAM, text, false), OUTCOME_LEARNED);
+    ck_assert_int_eq(teach_as(SOURCE_IMPLIED, LABEL_HAM, text, false), OUTCOME_DUPLICATE);
+    teach_as(SOURCE_IMPLIED, LABEL_SPAM, message(FROM, "Other", "Something else"), false);
+    ck_assert(credit(&home, FROM, ANN) > 0);
+}
+END_TEST
+
+START_TEST(a_conditional_rescue_counts_only_for_junked_mail)
+{
+    open_trained();
+    ck_assert_int_eq(teach_as(SOURCE_REPORT, LABEL_HAM, ham(90), true), OUTCOME_UNKNOWN);
+    ck_assert_int_eq(teach_as(SOURCE_REPORT, LABEL_HAM, spam(90), true), OUTCOME_LEARNED);
+    teach_as(SOURCE_REPORT, LABEL_SPAM, ham(90), false);
+    ck_assert_int_eq(teach_as(SOURCE_REPORT, LABEL_HAM, ham(90), true), OUTCOME_RELABELLED);
+}
+END_TEST
+
 static const char *const automatic[] = { "Auto-Submitted: auto-replied", "Return-Path: <>",
                                          "X-Sieve-Redirected-From: " ANN };
 
@@ -417,6 +451,8 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, a_reply_and_later_mail_with_its_proof_get_credit);
     tcase_add_test(tests, answering_a_message_shows_where_its_sender_writes_from);
     tcase_add_test(tests, credit_is_no_free_pass_and_one_report_ends_it);
+    tcase_add_test(tests, an_implied_label_says_nothing_of_the_sender_until_a_report_repeats_it);
+    tcase_add_test(tests, a_conditional_rescue_counts_only_for_junked_mail);
     unit_add_table(tests, automatic_mail_makes_no_correspondent, automatic);
     tcase_add_loop_test(tests, only_a_bounce_of_our_own_mail_gets_credit, 0, 3);
     tcase_add_test(tests, contacts_expire_and_go_with_their_user);
