@@ -156,7 +156,7 @@ Search recent mail, newest first.
 	A part of the sender.
 
 *--search* _TEXT_
-	A part of the sender or the subject.
+	Words of the sender, their name or the subject.
 
 *--verdict* ham|unsure|spam
 	Mail with this verdict.

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "filter/internal.h"
 #include "filter/query.h"
+#include "mail/route.h"
 #include "policy/judge.h"
 
 #define FIELD_SIZE KEPT_FROM_SIZE /* of the subject, sender and ids in history */
@@ -118,11 +119,15 @@ static void record_scan(struct filter *filter, const struct scan *scan,
     const struct sample *sample = scan->sample;
     bool keep_text = scan->settings->config.history.text;
     char queue_id[FIELD_SIZE], message_id[FIELD_SIZE], sender[FIELD_SIZE], subject[FIELD_SIZE];
+    char sender_name[FIELD_SIZE], mail_from[FIELD_SIZE];
     text_copy_printable(queue_id, sizeof queue_id, span_of(scan->request->queue_id));
     text_copy_printable(message_id, sizeof message_id, sample->field[SAMPLE_MESSAGE_ID]);
     text_copy_printable(sender, sizeof sender, shown_sender(sample));
     text_copy_printable(subject, sizeof subject,
                         keep_text ? sample->field[SAMPLE_SUBJECT] : span_of(""));
+    text_copy_printable(sender_name, sizeof sender_name,
+                        keep_text ? sample->field[SAMPLE_FROM_NAME] : span_of(""));
+    text_copy_printable(mail_from, sizeof mail_from, route_return_path(sample));
 
     struct buf packed = { 0 };
     struct error err;
@@ -141,6 +146,8 @@ static void record_scan(struct filter *filter, const struct scan *scan,
         .message_id = message_id,
         .sender = sender,
         .subject = subject,
+        .sender_name = sender_name,
+        .mail_from = mail_from,
         .judgement = result->judgement,
         .recipients = scan->recipients,
         .recipient_count = scan->users.map.count,

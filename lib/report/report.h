@@ -35,7 +35,7 @@ struct entry_search {
 };
 struct scan_search {
     const char *sender;     /* a part of the sender */
-    const char *text;       /* a part of the sender or the subject */
+    const char *text;       /* words, as in struct history_query */
     const char *queue_id;   /* whole */
     const char *message_id; /* whole, with or without angle brackets */
     unsigned verdicts;      /* bits: 1 << verdict */

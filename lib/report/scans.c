@@ -35,12 +35,13 @@ json_t *scan_json(struct filter *filter, const struct report_scope *scope,
     bool personal = recipient != NULL && scope_user(scope) != NULL;
     struct judgement judgement = personal ? recipient->judgement : record->judgement;
     char id[DIGEST_TEXT_SIZE];
-    json_t *scan =
-        json_pack("{ss so ss so so so so sb sb}", "id", digest_format(&record->id, id), "time",
-                  report_time(record->time), "channel", channel_names[record->channel], "queue_id",
-                  report_text(record->queue_id), "message_id", report_text(record->message_id),
-                  "sender", report_text(record->sender), "subject", report_text(record->subject),
-                  "truncated", record->truncated, "has_text", record->sample.len > 0);
+    json_t *scan = json_pack(
+        "{ss so ss so so so so so so sb sb}", "id", digest_format(&record->id, id), "time",
+        report_time(record->time), "channel", channel_names[record->channel], "queue_id",
+        report_text(record->queue_id), "message_id", report_text(record->message_id), "sender",
+        report_text(record->sender), "sender_name", report_text(record->sender_name),
+        "envelope_sender", report_text(record->mail_from), "subject", report_text(record->subject),
+        "truncated", record->truncated, "has_text", record->sample.len > 0);
 
     judgement.action = record->judgement.action;
     scan =

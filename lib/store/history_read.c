@@ -10,6 +10,9 @@
 #include "store/sql/history_row.h"
 #include "store/sql/traffic.h"
 
+#define FIXED_PARAMETERS 6 /* of fetch(); a pattern for each word follows them */
+_Static_assert(FIXED_PARAMETERS + HISTORY_MAX_WORDS <= DB_MAX_ARGS, "each word is a parameter");
+
 struct search {
     const struct history_query *query;
     size_t found;
@@ -20,11 +23,31 @@ struct search {
 
 struct walk {
     struct db *db; /* NULL once there is no more to fetch */
-    struct buf sql, sender, text;
+    struct buf sql, sender, words[HISTORY_MAX_WORDS];
+    size_t word_count;
     int64_t key, after, before;
     struct db_rows rows;
     size_t next, slice;
 };
+
+/* False without memory. */
+static bool add_words(struct walk *walk, struct span text)
+{
+    for (text = span_trim(text); text.len > 0; text = span_trim(text)) {
+        struct buf *pattern = &walk->words[walk->word_count++];
+        struct span word = walk->word_count < HISTORY_MAX_WORDS ? span_cut(&text, ' ')
+                                                                : span_take(&text, text.len);
+        /* Mail programs copy a sender as Name <address>. */
+        pattern_add(pattern, walk->db, span_unbracket(word));
+        buf_printf(&walk->sql,
+                   " AND (sender || ' ' || sender_name || ' ' || mail_from || ' ' || subject)"
+                   " %s ?%zu",
+                   pattern_operator(walk->db), FIXED_PARAMETERS + walk->word_count);
+        if (pattern->failed)
+            return false;
+    }
+    return true;
+}
 
 /* The parameters are those of fetch(). */
 static bool prepare_walk(struct walk *walk, const struct history_query *query, struct error *err)
@@ -32,7 +55,6 @@ static bool prepare_walk(struct walk *walk, const struct history_query *query, s
     if (walk->db == NULL)
         return true;
     struct buf *sql = &walk->sql;
-    const char *holds = pattern_operator(walk->db);
     bool keyed = scan_query_key(query, &walk->key);
     const char *place = keyed ? "k.place" : "h.place";
     buf_printf(sql, "SELECT " SCAN_COLUMNS "%s FROM %s %s > ?1 AND %s < ?2",
@@ -42,22 +64,22 @@ static bool prepare_walk(struct walk *walk, const struct history_query *query, s
                    : "history h WHERE",
                place, place);
     if (query->verdicts != 0 && query->user == NULL)
-        buf_add_text(sql, " AND (?5 >> CAST(verdict AS integer)) & 1 = 1");
+        buf_printf(sql, " AND ?5 & ((1 << CAST(verdict AS integer)) | (flags >> %d)) <> 0",
+                   SCAN_VERDICTS_SHIFT);
     if (query->sender != NULL)
-        buf_printf(sql, " AND sender %s ?6", holds);
-    if (query->text != NULL)
-        buf_printf(sql, " AND (sender %s ?7 OR subject %s ?7)", holds, holds);
+        buf_printf(sql, " AND sender %s ?6", pattern_operator(walk->db));
+    bool ok = add_words(walk, span_of(query->text));
     buf_printf(sql, " ORDER BY %s %s LIMIT ?3", place, query->oldest_first ? "ASC" : "DESC");
-    pattern_add(&walk->sender, walk->db, query->sender);
-    pattern_add(&walk->text, walk->db, query->text);
-    return !(sql->failed || walk->sender.failed || walk->text.failed) || error_no_memory(err);
+    pattern_add(&walk->sender, walk->db, span_of(query->sender));
+    return (ok && !sql->failed && !walk->sender.failed) || error_no_memory(err);
 }
 
 static void end_walk(struct walk *walk)
 {
     buf_free(&walk->sql);
     buf_free(&walk->sender);
-    buf_free(&walk->text);
+    for (size_t i = 0; i < walk->word_count; i++)
+        buf_free(&walk->words[i]);
     db_rows_free(&walk->rows);
 }
 
@@ -85,11 +107,19 @@ static bool fetch(const struct search *search, struct walk *walk, struct error *
     if (walk->db == NULL || walk->next < walk->rows.count)
         return true;
     walk->next = 0;
+    struct db_value values[DB_MAX_ARGS] = {
+        db_int(walk->after),
+        db_int(walk->before),
+        db_int((int64_t)walk->slice),
+        db_int(walk->key),
+        db_int(search->query->verdicts),
+        db_text(buf_text(&walk->sender)),
+    };
+    for (size_t i = 0; i < walk->word_count; i++)
+        values[FIXED_PARAMETERS + i] = db_text(buf_text(&walk->words[i]));
     if (!db_select(walk->db, buf_text(&walk->sql),
-                   DB_ARGS(db_int(walk->after), db_int(walk->before), db_int((int64_t)walk->slice),
-                           db_int(walk->key), db_int(search->query->verdicts),
-                           db_text(buf_text(&walk->sender)), db_text(buf_text(&walk->text))),
-                   &walk->rows, err))
+                   (struct db_args){ values, FIXED_PARAMETERS + walk->word_count }, &walk->rows,
+                   err))
         return false;
     if (walk->rows.count < walk->slice)
         walk->db = NULL;

@@ -46,14 +46,13 @@ static void add_cases(struct buf *pattern, const struct syntax *syntax, UChar32 
     buf_add_text(pattern, special ? syntax->unquote : "");
 }
 
-void pattern_add(struct buf *pattern, const struct db *db, const char *part)
+void pattern_add(struct buf *pattern, const struct db *db, struct span part)
 {
     const struct syntax *syntax = syntax_of(db);
-    struct span text = span_of(part);
     buf_add_text(pattern, syntax->anything);
-    for (size_t at = 0; at < text.len;) {
+    for (size_t at = 0; at < part.len;) {
         UChar32 character;
-        U8_NEXT_OR_FFFD(text.data, at, text.len, character);
+        U8_NEXT_OR_FFFD(part.data, at, part.len, character);
         add_cases(pattern, syntax, character);
     }
     buf_add_text(pattern, syntax->anything);

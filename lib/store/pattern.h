@@ -7,6 +7,6 @@
 /* The operator that holds a column against a pattern. */
 const char *pattern_operator(const struct db *db);
 
-/* Appends a pattern that finds `part` anywhere. NULL stands for "". */
-void pattern_add(struct buf *pattern, const struct db *db, const char *part);
+/* Appends a pattern that finds `part` anywhere. */
+void pattern_add(struct buf *pattern, const struct db *db, struct span part);
 #endif

@@ -49,11 +49,12 @@
     "CREATE TABLE nodes (identity bigint PRIMARY KEY, number bigint NOT NULL UNIQUE,"              \
     " name text NOT NULL, seq bigint NOT NULL, seen bigint NOT NULL);"
 
-/* Format 2 has the same tables. Its number keeps a chaffd of format 1 from misreading the rows. */
-#define ANY_2 "SELECT 1;"
+#define COMMON_2(TEXT)                                                                             \
+    "ALTER TABLE history ADD COLUMN sender_name " TEXT " NOT NULL DEFAULT '';"                     \
+    "ALTER TABLE history ADD COLUMN mail_from " TEXT " NOT NULL DEFAULT '';"
 
-static const char *const local_steps[] = { LOCAL_1, ANY_2 };
-static const char *const shared_steps[] = { SHARED_1, ANY_2 };
+static const char *const local_steps[] = { LOCAL_1, COMMON_2("TEXT") };
+static const char *const shared_steps[] = { SHARED_1, COMMON_2("text COLLATE \"C\"") };
 
 const struct schema schema_local = { local_steps, COUNT_OF(local_steps) };
 const struct schema schema_shared = { shared_steps, COUNT_OF(shared_steps) };

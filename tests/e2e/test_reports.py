@@ -84,11 +84,13 @@ def test_a_bad_page_is_refused(trained, path, query):
 
 
 def test_history_is_searched_by_each_key(trained, user):
-    wanted = trained.check(mail.spam(subject="Needle", sender="pin@cushion.example",
-                                     headers={"Message-ID": "<needle@x>"}), user, queue_id="4Q1")
+    wanted = trained.check(mail.spam(subject="Needle", sender="Tailor <pin@cushion.example>",
+                                     headers={"Message-ID": "<needle@x>"}), user, queue_id="4Q1",
+                           from_="thread@spool.example")
     trained.check(mail.ham(), user)
     for query in [{"q": "NEEDLE"}, {"sender": "cushion"}, {"verdict": "spam"}, {"queue_id": "4Q1"},
-                  {"message_id": "<needle@x>"}, {"message_id": "needle@x"}]:
+                  {"message_id": "<needle@x>"}, {"message_id": "needle@x"},
+                  {"q": "needle tailor "}, {"q": "thread@spool"}]:
         found = trained.admin.get("/v1/history", user=user, **query).ok()["items"]
         assert [scan["id"] for scan in found] == [wanted["id"]], query
 

@@ -88,6 +88,8 @@ static void make_scan(const struct node *node, struct scan_text *scan)
         .message_id = scan->message_id,
         .sender = "newsletter@example.net",
         .subject = "A subject of about the usual length",
+        .sender_name = "A newsletter",
+        .mail_from = "bounces@example.net",
         .recipients = &scan->recipient,
         .recipient_count = 1,
         .sample = { node->sample, sizeof node->sample },

@@ -130,7 +130,9 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
         .message_id = row[6].bytes.data,
         .sender = row[7].bytes.data,
         .subject = row[8].bytes.data,
-        .sample = row[11].bytes,
+        .sender_name = row[11].bytes.data,
+        .mail_from = row[12].bytes.data,
+        .sample = row[13].bytes,
     };
     if ((uint64_t)row[3].number >= CHANNEL_COUNT || !unpack_judgements(row[9].bytes, scan))
         return error_set(err, ERROR_DAMAGED,

@@ -11,7 +11,7 @@
 
 #define SCAN_COLUMNS                                                                               \
     "h.place, id, fingerprint, channel, flags, queue_id, message_id, sender, subject, judgements," \
-    " bytes, "
+    " bytes, sender_name, mail_from, "
 #define SCAN_SAMPLE "(SELECT sample FROM history_samples s WHERE s.place = h.place)"
 #define SCAN_NO_SAMPLE "NULL"
 
@@ -36,6 +36,10 @@ enum scan_flag {
     SCAN_TRUNCATED = 1 << 1,
     SCAN_NO_FROM = 1 << 2,
 };
+
+/* From this bit of the flags on, 1 << verdict is set for each recipient's, so that SQL can see it.
+ */
+#define SCAN_VERDICTS_SHIFT 8
 
 /* Every look-up goes through one index of 32-bit hashes, which keeps the pages that a batch of
  * scans dirties few. Unrelated records may share a key. */

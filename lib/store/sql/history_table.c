@@ -94,17 +94,22 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
 
     size_t bytes = ROW_OVERHEAD_BYTES + record->sample.len + batch->judgements.len +
                    (batch->keys.count - keys_before) * KEY_BYTES + strlen(record->queue_id) +
-                   strlen(record->message_id) + strlen(record->sender) + strlen(record->subject);
+                   strlen(record->message_id) + strlen(record->sender) + strlen(record->subject) +
+                   strlen(record->sender_name) + strlen(record->mail_from);
     batch->bytes += (int64_t)bytes;
     int flags = (record->delivered ? SCAN_DELIVERED : 0) |
                 (record->truncated ? SCAN_TRUNCATED : 0) | (record->no_from ? SCAN_NO_FROM : 0);
+    for (size_t i = 0; i < record->recipient_count; i++)
+        flags |= 1 << (SCAN_VERDICTS_SHIFT + record->recipients[i].judgement.verdict);
     if (!db_run(batch->db,
-                "INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+                "INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,"
+                " ?13, ?14)",
                 DB_ARGS(db_int(place), db_digest(&record->id), db_digest(&record->fingerprint),
                         db_int(record->channel), db_int(flags), db_text(record->queue_id),
                         db_text(record->message_id), db_text(record->sender),
                         db_text(record->subject), db_int(record->judgement.verdict),
-                        db_blob(buf_span(&batch->judgements)), db_int((int64_t)bytes)),
+                        db_blob(buf_span(&batch->judgements)), db_int((int64_t)bytes),
+                        db_text(record->sender_name), db_text(record->mail_from)),
                 err))
         return false;
     return record->sample.len == 0 ||

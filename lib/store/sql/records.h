@@ -56,21 +56,26 @@ struct scan_record {
     bool truncated;
     bool no_from; /* the message had no From address, so `sender` is the envelope's */
     const char *queue_id, *message_id, *sender, *subject;
-    struct judgement judgement; /* the one that the client was given */
+    const char *sender_name, *mail_from; /* of From, and the envelope's; empty in format 1 */
+    struct judgement judgement;          /* the one that the client was given */
     const struct scan_recipient *recipients;
     size_t recipient_count;
     struct span sample; /* packed; empty where the site keeps no text */
 };
 
+#define HISTORY_MAX_WORDS 10
+
 /* Zeroed members do not narrow the query. */
 struct history_query {
     const struct digest *id, *fingerprint;
     const char *user, *queue_id, *message_id;
-    const char *from;     /* with `user` only: the whole sender. It misses scans in format 1 */
-    const char *sender;   /* a part of the sender, in any letter case */
-    const char *text;     /* a part of the sender or the subject, likewise */
-    unsigned verdicts;    /* bits: 1 << verdict; the user's own if one is named */
-    int64_t since, until; /* since <= time < until */
+    const char *from;   /* with `user` only: the whole sender. It misses scans in format 1 */
+    const char *sender; /* a part of the sender, in any letter case */
+    /* Words, each a part of the sender, their name, the envelope sender or the subject, likewise.
+     * The last of HISTORY_MAX_WORDS is all the rest of the text. */
+    const char *text;
+    unsigned verdicts; /* bits: 1 << verdict; the user's own if one is named, and else anyone's */
+    int64_t since, until;           /* since <= time < until */
     int64_t past_time, past_serial; /* for paging: go on after this record */
     size_t limit;
     bool oldest_first;

@@ -188,6 +188,8 @@ struct scan_record scan_of(int number, int64_t time)
         .message_id = text_of("%d@example.org", number),
         .sender = "shop@example.net",
         .subject = text_of("%d", number),
+        .sender_name = "The Shop",
+        .mail_from = "bounces@mailer.example",
         .sample = span_of("sample"),
     };
 }

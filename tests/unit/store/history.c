@@ -32,6 +32,8 @@ static bool check_same(void *context, const struct scan_record *got)
     ck_assert_str_eq(got->message_id, want->message_id);
     ck_assert_str_eq(got->sender, want->sender);
     ck_assert_str_eq(got->subject, want->subject);
+    ck_assert_str_eq(got->sender_name, want->sender_name);
+    ck_assert_str_eq(got->mail_from, want->mail_from);
     check_judgement(&got->judgement, &want->judgement);
     ck_assert_uint_eq(got->recipient_count, want->recipient_count);
     for (size_t i = 0; i < want->recipient_count; i++) {
@@ -89,6 +91,8 @@ START_TEST(queries_select_what_they_name)
     struct scan_record copy = scan_of(4, NOW + 20);
     copy.fingerprint = digest_of(-2);
     copy.sender = "Bank_1@Example.com";
+    copy.sender_name = "Zoë Müller";
+    copy.mail_from = "return@relay.example";
     copy.subject = "100% FREE! É Привет 日本 \\^$.|?*+()[]{}";
     copy.judgement.verdict = VERDICT_UNSURE;
     write_scan(store, &copy);
@@ -109,7 +113,8 @@ START_TEST(queries_select_what_they_name)
         { { .queue_id = "Q1", .message_id = "3@example.org" }, "" },
         { { .message_id = "3@example.org" }, "3:bob" },
         { { .user = "ann", .verdicts = 1 << VERDICT_HAM, .limit = 1 }, "1:ann" },
-        { { .verdicts = 1 << VERDICT_UNSURE | 1 << VERDICT_SPAM }, "4" },
+        { { .verdicts = 1 << VERDICT_UNSURE | 1 << VERDICT_SPAM }, "4 2:bob,ann" },
+        { { .verdicts = 1 << VERDICT_SPAM, .user = "bob" }, "" },
         { { .since = NOW + 10, .until = NOW + 20 }, "2:bob,ann" },
         { { .user = "bob", .since = NOW + 11 }, "3:bob" },
         { { .sender = "bANK_" }, "4" },
@@ -126,6 +131,14 @@ START_TEST(queries_select_what_they_name)
         { { .text = "[0-9]" }, "" },
         { { .text = "\xff" }, "" },
         { { .text = "example.COM" }, "4" },
+        { { .text = "MÜLLER" }, "4" },
+        { { .text = "@relay" }, "4" },
+        { { .text = " free  " }, "4" },
+        { { .text = "日本 100% zoë" }, "4" },
+        { { .text = "zoë shop" }, "" },
+        { { .text = "Zoë Müller <bank_1@example.com>" }, "4" },
+        { { .text = "e e e e e e e e e 100% free!" }, "4" },
+        { { .text = "e e e e e e e e e free! 100%" }, "" },
     };
     for (size_t i = 0; i < COUNT_OF(rows) * 2; i++) {
         const char *got = scans(i % 2 ? store : observer, rows[i / 2].query);
