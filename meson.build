@@ -16,7 +16,9 @@ add_project_arguments(
     '-Wwrite-strings', '-Wcast-qual', '-Wformat=2', '-Wvla', '-Wundef', '-Wpointer-arith',
     '-fstack-protector-strong', '-fstack-clash-protection'),
   language: 'c')
-add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,relro', '-Wl,-z,now'),
+add_project_link_arguments(
+  # musl takes the size of a thread's stack from the last, and would otherwise give it 128 KiB.
+  cc.get_supported_link_arguments('-Wl,-z,relro', '-Wl,-z,now', '-Wl,-z,stack-size=8388608'),
   language: 'c')
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
@@ -31,7 +33,9 @@ subdir('lib')
 subdir('daemon')
 subdir('tools')
 subdir('conf')
-subdir('systemd')
+if systemd_dep.found()
+  subdir('systemd')
+endif
 subdir('docs')
 subdir('tests')
 

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/when.h"
 #include "daemon/core/identity.h"
+#include "daemon/dovecot/folder.h"
 #include "daemon/http/transport/http.h"
 #include "daemon/service.h"
 #include "filter/filter.h"
@@ -66,6 +67,17 @@ static void prepare_process(void)
     log_set_sink(stderr_is_journal() ? log_to_journal : log_with_time);
 }
 
+static bool make_folders(const struct config *config, const struct identity *identity,
+                         struct error *err)
+{
+    if (!identity_make_folders(identity, config, err) || !identity_assume(identity, err))
+        return false;
+    if (config->hook.spool[0] == '\0')
+        return true;
+    int spool = spool_folder_open(config->hook.spool, err);
+    return spool >= 0 && close(spool) == 0;
+}
+
 static bool carry_out(const struct options *options, struct error *err)
 {
     if (options->task == OPTIONS_HELP || options->task == OPTIONS_VERSION) {
@@ -82,6 +94,8 @@ static bool carry_out(const struct options *options, struct error *err)
         puts("The settings are valid.");
         return true;
     }
+    if (options->task == OPTIONS_MAKE_FOLDERS)
+        return make_folders(&config, &identity, err);
     prepare_process();
     return service_run(options, &config, &identity, err);
 }

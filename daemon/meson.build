@@ -18,8 +18,11 @@ daemon_deps = [
   dependency('libevent_core'),
   dependency('libevent_pthreads'),
   dependency('libmicrohttpd', version: '>= 0.9.74'),
-  dependency('libsystemd'),
 ]
+systemd_dep = dependency('libsystemd', required: get_option('systemd'))
+if systemd_dep.found()
+  daemon_deps += [systemd_dep, declare_dependency(compile_args: '-DCHAFFD_SYSTEMD')]
+endif
 
 subdir('web')
 daemon_sources += web_sources

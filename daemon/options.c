@@ -14,6 +14,7 @@ const char options_help[] =
     "  --spamd ADDR             listen for spamc or Exim (off)\n"
     "  --set SECTION.KEY=VALUE  override one setting; may be repeated\n"
     "  --check-config           check the settings and exit\n"
+    "  --make-folders           make the state folder and the hook's, and exit\n"
     "  --help, --version\n"
     "\n"
     "ADDR is HOST:PORT, unix:PATH or off. SIGHUP reloads the settings, and SIGTERM stops\n"
@@ -28,6 +29,7 @@ static const struct option known[] = {
     { "spamd", required_argument, NULL, 'L' },
     { "set", required_argument, NULL, 's' },
     { "check-config", no_argument, NULL, 't' },
+    { "make-folders", no_argument, NULL, 'm' },
     { "help", no_argument, NULL, 'h' },
     { "version", no_argument, NULL, 'V' },
     { 0 },
@@ -51,7 +53,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
             buf_add(&options->assignments, optarg, strlen(optarg) + 1);
             break;
         case 't':
-            options->task = OPTIONS_CHECK;
+        case 'm':
+            options->task = option == 't' ? OPTIONS_CHECK : OPTIONS_MAKE_FOLDERS;
             break;
         case 'h':
         case 'V':

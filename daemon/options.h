@@ -8,6 +8,7 @@ struct options {
     enum {
         OPTIONS_RUN,
         OPTIONS_CHECK,
+        OPTIONS_MAKE_FOLDERS,
         OPTIONS_HELP,
         OPTIONS_VERSION
     } task;

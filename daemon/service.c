@@ -6,13 +6,13 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
-#include <systemd/sd-daemon.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "base/when.h"
 #include "daemon/core/intake.h"
+#include "daemon/core/systemd.h"
 #include "daemon/dovecot/spool.h"
 #include "daemon/http/api/handlers.h"
 #include "daemon/http/transport/http.h"
@@ -133,7 +133,7 @@ static void on_stop_check(evutil_socket_t fd, short what, void *context)
 
 static void begin_stop(struct service *service, int signal_number)
 {
-    log_event(LOG_LEVEL_INFO, "stopping", "signal=%s", sigabbrev_np(signal_number));
+    log_event(LOG_LEVEL_INFO, "stopping", "signal=%s", signal_number == SIGINT ? "INT" : "TERM");
     sd_notify(false, "STOPPING=1");
     service->server.stopping = true;
     service->stop_by = when_monotonic() + STOP_SECONDS;

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "base/when.h"
 #include "daemon/core/connection.h"
+#include "daemon/core/systemd.h"
 
 #define MAX_LISTENERS 32
 #define STORE_DESCRIPTORS 160 /* kept from clients, for database connections and files */

@@ -3,6 +3,7 @@
 #ifndef DAEMON_CORE_SOCKETS_H
 #define DAEMON_CORE_SOCKETS_H
 #include <sys/socket.h>
+#include <sys/types.h>
 
 #include "config/address.h"
 

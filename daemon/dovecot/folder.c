@@ -13,6 +13,11 @@
 static bool claim(int folder, const char *path, bool unused, struct error *err)
 {
     struct stat status;
+    if (faccessat(folder, ".", W_OK, 0) != 0 && errno == EROFS)
+        return error_set(err, ERROR_INVALID,
+                         "hook.spool: %s is read-only; under systemd, add it to the unit's "
+                         "ReadWritePaths with `systemctl edit chaffd`",
+                         path);
     if (unused &&
         (fchown(folder, (uid_t)-1, getegid()) != 0 || fchmod(folder, SPOOL_FOLDER_MODE) != 0))
         return error_set(err, ERROR_UNAVAILABLE, "hook.spool: set up %s: %s", path,
@@ -20,7 +25,7 @@ static bool claim(int folder, const char *path, bool unused, struct error *err)
     if (fstat(folder, &status) != 0)
         return error_set(err, ERROR_UNAVAILABLE, "hook.spool: %s: %s", path, strerror(errno));
     if (status.st_uid != geteuid() || status.st_gid != getegid() ||
-        (status.st_mode & ALLPERMS) != SPOOL_FOLDER_MODE)
+        (status.st_mode & ~S_IFMT) != SPOOL_FOLDER_MODE)
         return error_set(err, ERROR_INVALID,
                          "hook.spool: %s has the wrong owner or mode; if it is meant for chaffd "
                          "alone, run: install -d -o %u -g %u -m %o %s",
@@ -41,7 +46,7 @@ static bool is_unused(int folder)
     struct error ignored;
     bool empty = true;
     return fstat(folder, &status) == 0 && status.st_uid == geteuid() &&
-           (status.st_mode & ALLPERMS) != SPOOL_FOLDER_MODE &&
+           (status.st_mode & ~S_IFMT) != SPOOL_FOLDER_MODE &&
            spool_folder_walk(folder, note_entry, &empty, &ignored) && empty;
 }
 

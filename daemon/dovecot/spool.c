@@ -40,7 +40,7 @@ static struct timespec in_seconds(int seconds)
 /* False once the deadline has passed. */
 static bool await_change(struct spool *spool, const struct timespec *deadline)
 {
-    return pthread_cond_clockwait(&spool->changed, &spool->lock, CLOCK_MONOTONIC, deadline) == 0;
+    return pthread_cond_timedwait(&spool->changed, &spool->lock, deadline) == 0;
 }
 
 /* Logs only the first of a run of failures. */
@@ -101,8 +101,12 @@ struct spool *spool_open(struct filter *filter, const struct config *config, str
     *spool = (struct spool){ .filter = filter,
                              .folder = -1,
                              .files = PTHREAD_MUTEX_INITIALIZER,
-                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                             .changed = PTHREAD_COND_INITIALIZER };
+                             .lock = PTHREAD_MUTEX_INITIALIZER };
+    pthread_condattr_t steady;
+    pthread_condattr_init(&steady);
+    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    pthread_cond_init(&spool->changed, &steady);
+    pthread_condattr_destroy(&steady);
 
     if (config->hook.spool[0] != '\0' && !start(spool, config->hook.spool, err)) {
         spool_close(spool);

@@ -8,6 +8,7 @@ chaffd - spam filter that learns from its users
 
 *chaffd* [*--config* _file_] [*--state* _dir_] [*--milter* _addr_] [*--http* _addr_]
 \[*--spamd* _addr_] [*--set* _section_._key_=_value_]... [*--check-config*]
+\[*--make-folders*]
 
 # DESCRIPTION
 
@@ -45,6 +46,10 @@ override the config file.
 *--check-config*
 	Check the settings, the aliases and the TLS certificate, and exit without
 	touching the state.
+
+*--make-folders*
+	Make the state folder, the folder of *hook.socket* and *hook.spool*, and
+	exit. A start does this too; the unit does it first, outside its sandbox.
 
 *--help*, *--version*
 	Print a summary of the options, or the version.

@@ -54,8 +54,8 @@ bool config_assign(struct config *config, const char *assignment, struct error *
 
 struct parse {
     struct config *config;
-    struct span rest;
-    int line, refused_line;
+    struct span rest, line;
+    int number, refused_number;
     struct error *err;
 };
 
@@ -70,62 +70,67 @@ static bool collect_line(void *context, struct span line, unsigned number, struc
     return !text->failed || error_no_memory(err);
 }
 
-/* inih tells its handler no line numbers, so they are counted here. */
+/* inih tells its handler no line numbers, so they are counted here. It gets only as much of a line
+ * as it has room for, which is enough for a section or a key. */
 static char *next_line(char *out, int size, void *context)
 {
     struct parse *parse = context;
-    if (parse->rest.len == 0)
+    if (parse->rest.len == 0 || parse->refused_number != 0)
         return NULL;
     /* Trimmed, because inih takes an indented line to continue the one before. */
-    struct span line = span_trim(span_cut(&parse->rest, '\n'));
-    snprintf(out, (size_t)size, "%.*s", (int)line.len, line.data);
-    parse->line++;
+    parse->line = span_trim(span_cut(&parse->rest, '\n'));
+    int room = size - (int)sizeof "\n", len = (int)parse->line.len;
+    snprintf(out, (size_t)size, "%.*s\n", len < room ? len : room, parse->line.data);
+    parse->number++;
     return out;
 }
 
-/* inih would also cut a quoted value at a comment sign. */
-static struct span without_comment(const char *value)
+/* From the whole line: inih's own value ends at 200 bytes, and at a comment sign inside quotes. */
+static struct span value_of(struct span line)
 {
-    const char *end = value[0] == '"' ? strchrnul(value + 1, '"') : value;
-    for (; *end != '\0'; end++)
-        if ((*end == '#' || *end == ';') && (end == value || ascii_is_space(end[-1])))
+    span_take(&line, strcspn(line.data, "=:") + 1);
+    line = span_trim(line);
+    size_t end = 0;
+    if (span_starts_fold(line, "\""))
+        for (end = 1; end < line.len && line.data[end] != '"';)
+            end++;
+    for (; end < line.len; end++)
+        if ((line.data[end] == '#' || line.data[end] == ';') &&
+            (end == 0 || ascii_is_space(line.data[end - 1])))
             break;
-    return span_trim((struct span){ value, (size_t)(end - value) });
+    return span_trim(span_take(&line, end));
 }
 
 static int take_pair(void *context, const char *section, const char *name, const char *value)
 {
+    (void)value;
     struct parse *parse = context;
     struct span trimmed = span_trim(span_of(section));
     char key[128];
     snprintf(key, sizeof key, "%.*s%s%s", (int)trimmed.len, trimmed.data,
              trimmed.len > 0 ? "." : "", name);
-    if (set_key(parse->config, span_of(key), without_comment(value), parse->err))
+    if (set_key(parse->config, span_of(key), value_of(parse->line), parse->err))
         return 1;
-    parse->refused_line = parse->line;
+    parse->refused_number = parse->number;
     return 0;
 }
 
 static bool parse_text(struct config *config, const char *path, struct span text, struct error *err)
 {
-    ini_allow_inline_comments = false;
-    ini_max_line = LINES_MAX_LENGTH + 3;
-    ini_stop_on_first_error = true;
-
     struct parse parse = { .config = config, .rest = text, .err = err };
     int bad_line = ini_parse_stream(next_line, &parse, take_pair, &parse);
     if (bad_line == 0)
         return true;
     return error_set(err, ERROR_INVALID, "%s:%d: %s", path, bad_line,
-                     bad_line == parse.refused_line ? err->text
-                                                    : "expected [SECTION] or KEY = VALUE");
+                     bad_line == parse.refused_number ? err->text
+                                                      : "expected [SECTION] or KEY = VALUE");
 }
 
 bool config_read(struct config *config, const char *path, struct error *err)
 {
     struct buf text = { 0 };
     bool ok = lines_read(path, collect_line, &text, err) &&
-              parse_text(config, path, buf_span(&text), err);
+              parse_text(config, path, span_of(buf_text(&text)), err);
     buf_free(&text);
     return ok;
 }

@@ -1,10 +1,10 @@
 #include "filter/maintenance.h"
 
-#include <malloc.h>
 #include <math.h>
 #include <pthread.h>
 #include <time.h>
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/when.h"
 #include "filter/contacts.h"
@@ -78,7 +78,7 @@ static void snapshot_if_due(struct writer *writer, struct snapshot_timer *timer)
     if (writer_unsaved(writer) < due || now < timer->not_before)
         return;
     writer_snapshot(writer);
-    malloc_trim(0); /* or each worker that took part in an import would keep its megabytes */
+    heap_trim(); /* or each worker that took part in an import would keep its megabytes */
     timer->not_before = now + fmax(SNAPSHOT_PAUSE, SNAPSHOT_REST_FACTOR * (when_monotonic() - now));
 }
 

@@ -1,7 +1,7 @@
 /* Retraining with the configured settings, after a test on the newest labelled mail. */
-#include <malloc.h>
 #include <math.h>
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "filter/internal.h"
 #include "filter/query.h"
@@ -49,7 +49,7 @@ static bool run_test(struct filter *filter, const struct learner_settings *setti
     bool ok = learned != NULL && (!test->rows.failed || error_no_memory(err));
     learned_free(learned);
     worker_put(worker);
-    malloc_trim(0); /* the rebuild that follows runs on another thread, with another heap */
+    heap_trim(); /* the rebuild that follows runs on another thread, with another heap */
     *error = measure_roca_error(test->rows.items, test->rows.count);
     return ok;
 }

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import mail
-from harness.system import ROOT, built, connect, listens, need_program, run, wait_for
+from harness.system import ROOT, built, connect, listens, need_program, need_systemd, run, wait_for
 
 ANN = "ann@example.test"
 
@@ -265,6 +265,7 @@ def test_listening_beyond_loopback_without_tls_is_warned_of(make_chaffd, trained
     chaffd = make_chaffd({"server.http": "0.0.0.0:11343", "server.milter": "off"}, wrapper=unshare)
     assert "0.0.0.0:11343" in chaffd.wait_log("http_without_tls")
 
+    need_systemd()
     bell = folder / "milter.sock"
     inheriting = make_chaffd(start=False, wrapper=[
         *unshare, need_program("systemd-socket-activate", "systemd"),

@@ -11,7 +11,7 @@ import pytest
 from harness import mail, milter
 from harness.client import Client
 from harness.system import NOBODY, PATIENCE, ROOT, built, connect, free_port, listens, \
-    need_program, need_root, run, wait_for
+    need_program, need_root, need_systemd, run, wait_for
 
 
 def chaffd_says(*arguments, **options):
@@ -148,6 +148,7 @@ def test_the_state_folder_may_be_deeper_than_a_socket_address_holds(make_chaffd,
 
 
 def test_socket_activation(make_chaffd, folder):
+    need_systemd()
     port, path = free_port(), folder / "http.sock"
     passed = [f"--setenv={name}" for name in os.environ if name.endswith("SAN_OPTIONS")]
     daemon = make_chaffd(start=False, wrapper=[
@@ -163,6 +164,7 @@ def test_socket_activation(make_chaffd, folder):
 
 
 def test_readiness_watchdog_reload_and_stopping_are_reported(make_chaffd, folder):
+    need_systemd()
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(str(folder / "notify"))
         manager.settimeout(PATIENCE)

@@ -1,7 +1,6 @@
 #include "filter/core/rebuild.h"
 
-#include <malloc.h>
-
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/when.h"
 #include "store/snapshot.h"
@@ -40,7 +39,7 @@ bool rebuild(struct core *core, struct writer *writer, struct error *err)
                   (long long)replay.at, learned->labels.count, when_monotonic() - start);
     ok = ok && writer_install(writer, &learned, false, err);
     learned_free(learned);
-    malloc_trim(0);
+    heap_trim();
     return ok;
 }
 

@@ -4,11 +4,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/rwlock.h"
 #include "filter/core/locks.h"
 
 struct state {
     pthread_mutex_t settings_lock;
-    pthread_rwlock_t accounts_lock, learned_lock, contacts_lock;
+    struct rwlock accounts_lock, learned_lock, contacts_lock;
     struct settings *settings;
     struct accounts accounts;
     struct learned *learned;
@@ -23,11 +24,10 @@ struct state *state_new(struct settings *settings, struct error *err)
         error_no_memory(err);
         return NULL;
     }
-    /* Writers go first, so that a stream of scans cannot keep feedback out. */
     *state = (struct state){ PTHREAD_MUTEX_INITIALIZER,
-                             PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                             PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                             PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+                             RWLOCK_INITIALIZER,
+                             RWLOCK_INITIALIZER,
+                             RWLOCK_INITIALIZER,
                              settings,
                              ACCOUNTS_EMPTY,
                              .learned = NULL };
@@ -65,7 +65,7 @@ void state_replace_settings(struct state *state, struct settings *settings)
 const struct accounts *state_read_accounts(struct state *state)
 {
     lock_note_taken(LOCK_ACCOUNTS);
-    pthread_rwlock_rdlock(&state->accounts_lock);
+    rwlock_read(&state->accounts_lock);
     return &state->accounts;
 }
 
@@ -73,13 +73,13 @@ struct accounts *state_write_accounts(struct state *state)
 {
     assert(lock_is_held(LOCK_TURN));
     lock_note_taken(LOCK_ACCOUNTS);
-    pthread_rwlock_wrlock(&state->accounts_lock);
+    rwlock_write(&state->accounts_lock);
     return &state->accounts;
 }
 
 void state_unlock_accounts(struct state *state)
 {
-    pthread_rwlock_unlock(&state->accounts_lock);
+    rwlock_unlock(&state->accounts_lock);
     lock_note_released(LOCK_ACCOUNTS);
 }
 
@@ -87,33 +87,33 @@ struct learned *state_write_learned(struct state *state)
 {
     assert(lock_is_held(LOCK_TURN));
     lock_note_taken(LOCK_LEARNED);
-    pthread_rwlock_wrlock(&state->learned_lock);
+    rwlock_write(&state->learned_lock);
     return state->learned;
 }
 
 void state_unlock_learned(struct state *state)
 {
-    pthread_rwlock_unlock(&state->learned_lock);
+    rwlock_unlock(&state->learned_lock);
     lock_note_released(LOCK_LEARNED);
 }
 
 const struct contacts *state_read_contacts(struct state *state)
 {
     lock_note_taken(LOCK_CONTACTS);
-    pthread_rwlock_rdlock(&state->contacts_lock);
+    rwlock_read(&state->contacts_lock);
     return &state->contacts;
 }
 
 struct contacts *state_write_contacts(struct state *state)
 {
     lock_note_taken(LOCK_CONTACTS);
-    pthread_rwlock_wrlock(&state->contacts_lock);
+    rwlock_write(&state->contacts_lock);
     return &state->contacts;
 }
 
 void state_unlock_contacts(struct state *state)
 {
-    pthread_rwlock_unlock(&state->contacts_lock);
+    rwlock_unlock(&state->contacts_lock);
     lock_note_released(LOCK_CONTACTS);
 }
 
@@ -129,7 +129,7 @@ struct filter_view filter_view_open(struct state *state)
 {
     const struct accounts *accounts = state_read_accounts(state);
     lock_note_taken(LOCK_LEARNED);
-    pthread_rwlock_rdlock(&state->learned_lock);
+    rwlock_read(&state->learned_lock);
     return (struct filter_view){ state_settings(state), accounts, state->learned,
                                  state_read_contacts(state) };
 }

@@ -40,6 +40,11 @@ def need_program(name, package):
     return path
 
 
+def need_systemd():
+    if b"libsystemd.so" not in built("chaffd").read_bytes():
+        pytest.skip("built without libsystemd")
+
+
 def run(*command, input=b"", check=True, **options):
     """Runs a command to its end. The result's stdout and stderr are text."""
     done = subprocess.run([str(word) for word in command], capture_output=True,

@@ -1,3 +1,3 @@
-foreach name : ['array', 'map', 'text', 'when']
+foreach name : ['array', 'map', 'rwlock', 'text', 'when']
   unit_tests += {'name': 'base-' + name, 'sources': files(name + '.c')}
 endforeach

@@ -67,6 +67,7 @@ static const struct {
     { "[policy]\nspam = high\n", ":2: policy.spam: \"high\" is not a probability" },
     { "[policy]\nspam\n", ":2: expected [SECTION] or KEY = VALUE" },
     { "[policy\nspam = 1\n", ":1: expected [SECTION]" },
+    { "[policy]\nspam\nshadow = maybe\n", ":2: expected [SECTION]" },
     { "[policy]\nshadow = maybe\nspam = 7\n", ":2: policy.shadow" },
 };
 
@@ -80,12 +81,12 @@ END_TEST
 START_TEST(a_long_value_is_read_whole_or_refused)
 {
     struct buf text = { 0 };
-    buf_printf(&text, "[store]\npostgres = %0*d", CONFIG_TEXT_SIZE - 1, 7);
+    buf_printf(&text, "[store]\n# %0500d = 1\npostgres = %0*d", 0, CONFIG_TEXT_SIZE - 1, 7);
     ck_assert_msg(read_text(buf_text(&text)), "%s", err.text);
     ck_assert_uint_eq(strlen(config.store.postgres), CONFIG_TEXT_SIZE - 1);
     buf_add_char(&text, '7');
     ck_assert(!read_text(buf_text(&text)));
-    assert_holds(err.text, ":2: store.postgres: the value is longer");
+    assert_holds(err.text, ":3: store.postgres: the value is longer");
     buf_free(&text);
 }
 END_TEST

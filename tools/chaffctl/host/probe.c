@@ -54,7 +54,7 @@ bool probe_permits(const char *path, const char *root, const char *user, struct 
             return error_set(err, ERROR_MISSING, "%s: %s", part, strerror(errno));
         if (!mode_permits(&info, account, bit))
             return error_set(err, ERROR_DENIED, "%s, with mode %04o, is closed to %s", part,
-                             (unsigned)(info.st_mode & ALLPERMS), user ? user : "mail users");
+                             (unsigned)(info.st_mode & ~S_IFMT), user ? user : "mail users");
         char *slash = strrchr(part, '/');
         *(slash != NULL ? slash : part) = '\0';
     }
