@@ -249,6 +249,9 @@ undone.
 *--batch* _N_
 	An import, an undo, or a single entry.
 
+*--source* _SOURCE_,...
+	Only feedback that came this way, such as report.
+
 *--dry-run*
 	Show which recent verdicts would change.
 

@@ -84,6 +84,17 @@ bool filter_is_undone(struct filter *filter, int64_t entry)
     return undone;
 }
 
+void filter_examples(struct filter *filter, site_examples *examples)
+{
+    struct filter_view view = filter_view_open(filter->core.state);
+    for (size_t i = 0; i < view.learned->messages.count; i++) {
+        const struct message_votes *votes = map_at(&view.learned->messages, i);
+        if (votes->taught != LABEL_NONE && votes->labels[votes->taught] > 0)
+            array_add(examples, (struct site_example){ votes->taught_entry, votes->taught });
+    }
+    filter_view_close(filter->core.state, &view);
+}
+
 void filter_status(struct filter *filter, struct filter_status *status)
 {
     struct core *core = &filter->core;

@@ -2,6 +2,7 @@
  * passed to one of these calls may call the filter again. */
 #ifndef FILTER_QUERY_H
 #define FILTER_QUERY_H
+#include "base/array.h"
 #include "filter/filter.h"
 #include "learn/learned.h"
 #include "model/measure.h"
@@ -46,6 +47,17 @@ bool filter_is_current(struct filter *filter, int64_t entry);
 
 /* Whether an undo that is in force names this entry. */
 bool filter_is_undone(struct filter *filter, int64_t entry);
+
+/* A message that the site's model has learned from people's labels, and not from silence alone. */
+struct site_example {
+    int64_t entry; /* that holds its sample */
+    enum label label;
+};
+
+typedef ARRAY_OF(struct site_example) site_examples;
+
+/* Appends them all, in no order. */
+void filter_examples(struct filter *filter, site_examples *examples);
 
 struct filter_status {
     int64_t scanned; /* ever */

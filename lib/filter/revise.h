@@ -11,7 +11,8 @@
 struct undo_request {
     const char *user; /* NULL: anyone */
     int64_t since, until;
-    int64_t batch; /* a batch, a single entry, or an earlier undo, which is thereby undone */
+    int64_t batch;    /* a batch, a single entry, or an earlier undo, which is thereby undone */
+    unsigned sources; /* bits: 1 << source */
     bool dry_run;
     const char *viewer; /* resolved; a dry run then looks only at the scans that they received */
 };
@@ -20,6 +21,8 @@ struct undo_result {
     size_t entries;
     int64_t batch;    /* of this undo; 0 for a dry run, or if nothing matched */
     size_t rechecked; /* for a dry run: how many recent scans were judged again */
+    /* Feedback by source: what is taken, and what only `sources` keeps from being taken. */
+    size_t taken[SOURCE_COUNT], spared[SOURCE_COUNT];
 };
 
 /* Hears, in a dry run, of each recent verdict that would change, for any of its recipients. It

@@ -9,27 +9,44 @@
 struct undo {
     struct filter *filter;
     const struct undo_request *request;
+    struct undo_result *result;
     entry_numbers selected;
+    char owner[USER_SIZE]; /* of the selected entries, unless they are of several users */
+    bool several;
     struct entry entry;
 };
 
 static bool select_entry(void *context, const struct entry *entry)
 {
     struct undo *undo = context;
-    return filter_is_undone(undo->filter, entry->seq) || array_add(&undo->selected, entry->seq);
+    unsigned sources = undo->request->sources;
+    if (filter_is_undone(undo->filter, entry->seq))
+        return true;
+    if (entry->kind == ENTRY_FEEDBACK && sources != 0 && !(sources >> entry->source & 1)) {
+        undo->result->spared[entry->source]++;
+        return true;
+    }
+    undo->result->taken[entry->source] += entry->kind == ENTRY_FEEDBACK;
+    if (undo->selected.count == 0)
+        snprintf(undo->owner, sizeof undo->owner, "%s", entry->user);
+    undo->several |= strcmp(undo->owner, entry->user) != 0;
+    return array_add(&undo->selected, entry->seq);
 }
 
 static bool select_entries(struct undo *undo, struct error *err)
 {
     const struct undo_request *request = undo->request;
     char user[USER_SIZE];
-    if (request->user == NULL && request->since == 0 && request->until == 0 && request->batch == 0)
-        return error_set(err, ERROR_INVALID, "say what to undo: a user, a period or a batch");
+    if (request->user == NULL && request->since == 0 && request->until == 0 &&
+        request->batch == 0 && request->sources == 0)
+        return error_set(err, ERROR_INVALID,
+                         "say what to undo: a user, a period, a source or a batch");
     if (!filter_resolve(undo->filter, request->user, user, err))
         return false;
-    /* An undo belongs to no user, so none can bring back what the admin took away. */
+    /* A user's request always names them, so none can bring back what the admin took away. */
+    bool undos = request->batch != 0 && request->sources == 0 && request->user == NULL;
     const struct ledger_query query = {
-        .kinds = 1 << ENTRY_FEEDBACK | (request->batch != 0 ? 1 << ENTRY_UNDO : 0),
+        .kinds = 1 << ENTRY_FEEDBACK | (undos ? 1 << ENTRY_UNDO : 0),
         .user = request->user != NULL ? user : NULL,
         .since = request->since,
         .until = request->until,
@@ -40,10 +57,24 @@ static bool select_entries(struct undo *undo, struct error *err)
            (!undo->selected.failed || error_no_memory(err));
 }
 
+/* What the ledger's listing says of it. Replay reads none of this. */
+static json_t *summary_json(const struct undo *undo)
+{
+    json_t *sources = json_object();
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        json_object_set_new(sources, source_names[i],
+                            json_integer((json_int_t)undo->result->taken[i]));
+    return json_pack("{so sb}", "sources", sources, "several_users", undo->several);
+}
+
+/* An undo of one user's entries is that user's, so it is listed, renamed and erased with them. */
 static bool append_undo(struct writer *writer, void *context, struct error *err)
 {
     struct undo *undo = context;
-    return writer_append_json(writer, &undo->entry, replay_undo_data(&undo->selected), err) &&
+    json_t *data = replay_undo_data(&undo->selected);
+    json_object_update_new(data, summary_json(undo));
+    undo->entry = (struct entry){ .kind = ENTRY_UNDO, .user = undo->several ? "" : undo->owner };
+    return writer_append_json(writer, &undo->entry, data, err) &&
            writer_append_rebuild(writer, NULL, err);
 }
 
@@ -99,7 +130,8 @@ static bool run_preview(struct preview *preview, const struct undo *undo, struct
 bool filter_undo(struct filter *filter, const struct undo_request *request, undo_change_fn *each,
                  void *context, struct undo_result *result, struct error *err)
 {
-    struct undo undo = { filter, request, .entry = { .kind = ENTRY_UNDO, .user = "" } };
+    *result = (struct undo_result){ 0 };
+    struct undo undo = { filter, request, .result = result };
     struct preview preview = { filter, .each = each, .context = context };
     bool ok = revision_begin(filter->core.rebuilder, err) && select_entries(&undo, err);
     size_t entries = undo.selected.count;
@@ -109,7 +141,9 @@ bool filter_undo(struct filter *filter, const struct undo_request *request, undo
     revision_end(filter->core.rebuilder);
     array_free(&undo.selected);
 
-    *result = (struct undo_result){ entries, undo.entry.seq, preview.rechecked };
+    result->entries = entries;
+    result->batch = undo.entry.seq;
+    result->rechecked = preview.rechecked;
     if (ok && result->batch != 0)
         log_event(LOG_LEVEL_INFO, "undo", "entries=%zu batch=%lld", entries,
                   (long long)result->batch);

@@ -56,6 +56,11 @@ const char *domain_registrable(const char *domain)
     return registrable != NULL ? registrable : domain;
 }
 
+bool domain_is_public_suffix(const char *domain)
+{
+    return psl_is_public_suffix(psl_builtin(), domain);
+}
+
 bool domain_has_known_end(const char *domain)
 {
     static const char *const reserved[] = { "example", "invalid", "localhost", "test" };

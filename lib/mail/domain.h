@@ -18,6 +18,9 @@ bool address_normalize(struct span address, char out[ADDRESS_SIZE]);
  * suffix. DMARC calls this the organizational domain. */
 const char *domain_registrable(const char *domain);
 
+/* Whether anyone can register a domain under it, as under com and co.uk. */
+bool domain_is_public_suffix(const char *domain);
+
 /* Whether its last label is a top-level domain that exists, or one that RFC 2606 reserves. */
 bool domain_has_known_end(const char *domain);
 #endif

@@ -94,6 +94,12 @@ static json_t *reason_json(const struct explanation *explanation)
     return threshold_reason(judgement);
 }
 
+/* History keeps the rule, but not which entry or report it went by. */
+static json_t *arrival_reason(const struct judgement *then)
+{
+    return reason_json(&(struct explanation){ .judgement = *then });
+}
+
 static json_t *deciding_list_json(const struct explanation *explanation)
 {
     enum rule rule = explanation->judgement.rule;
@@ -169,20 +175,20 @@ static json_t *record_json(const struct question *question)
                         source_names[current.source], "entry", (json_int_t)current.entry);
     const struct scan_record *scan = question->scan;
 
-    return json_pack("{so so so sb so}", "user", report_text(question->user), "scan",
+    return json_pack("{so so so so sb so}", "user", report_text(question->user), "scan",
                      scan != NULL ? scan_json(question->filter, question->scope, scan)
                                   : json_null(),
-                     "then", scan != NULL ? report_judgement(question->then) : json_null(), "held",
-                     scan != NULL && scan->judgement.action == ACTION_HOLD, "label", label);
+                     "then", scan != NULL ? report_judgement(question->then) : json_null(),
+                     "then_reason", scan != NULL ? arrival_reason(question->then) : json_null(),
+                     "held", scan != NULL && scan->judgement.action == ACTION_HOLD, "label", label);
 }
 
 static json_t *explain_without_text(const struct question *question, struct error *err)
 {
-    struct explanation then = { .judgement = *question->then };
-    json_t *rest = json_pack("{sn so sn sn sn sn sn s{si s[] s[]} s{s[] s[] ss} s[]}", "now",
-                             "reason", reason_json(&then), "list", "correction", "message",
-                             "sender", "unproven", "features", "count", 0, "spam", "ham", "text",
-                             "subject", "body", "hidden", "", "similar");
+    json_t *rest = json_pack("{sn so sn sn sn sn sn sn s{si s[] s[]} s{s[] s[] ss} s[]}", "now",
+                             "reason", arrival_reason(question->then), "list", "correction",
+                             "message", "sender", "unproven", "addressee", "features", "count", 0,
+                             "spam", "ham", "text", "subject", "body", "hidden", "", "similar");
 
     return or_no_memory(report_merge(record_json(question), rest), err);
 }
@@ -199,7 +205,11 @@ static json_t *explain_with_text(const struct question *question, const struct s
     json_t *report = report_merge(record_json(question), decision_json(&now));
     report = report_merge(report_merge(report, message_json(sample)), evidence);
     report = report_merge(report, sender_json(&now));
-    return or_no_memory(report_merge(report, json_pack("{so}", "similar", similar)), err);
+    return or_no_memory(
+        report_merge(report,
+                     json_pack("{so so}", "similar", similar, "addressee",
+                               admin ? addressee_json(question->filter, sample) : json_null())),
+        err);
 }
 
 static json_t *explain_found(struct question *question, const struct found_scan *found,

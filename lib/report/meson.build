@@ -1,4 +1,5 @@
 lib_sources += files(
+  'addressee.c',
   'entries.c',
   'evidence.c',
   'explain.c',

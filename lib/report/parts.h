@@ -25,12 +25,14 @@ json_t *evidence_json(struct filter *filter, const char *user, const struct samp
                       bool discreet, struct explanation *explanation);
 /* Its "sender" and "unproven". */
 json_t *sender_json(const struct explanation *explanation);
+/* Its "addressee": the first of our users that the header names, or null. */
+json_t *addressee_json(struct filter *filter, const struct sample *sample);
 /* Its "similar", nearest first, among one user's labels or with NULL everyone's. */
 json_t *similar_json(struct filter *filter, const char *user, const struct sample *sample,
                      struct error *err);
 
-/* The newest messages that people have labelled: what `top` ranks and explanations compare with. */
-#define LABELLED_PER_CLASS 5000
+/* The newest messages that people have labelled: what explanations compare with. */
+#define LABELLED_PER_CLASS 5000      /* and what `top` ranks */
 #define LABELLED_MAX_SEARCHED 200000 /* ledger entries that are looked at to find them */
 
 /* Both last for the call. Return false only without memory. */

@@ -62,7 +62,7 @@ json_t *report_added_entry(const struct added_entry *added)
             ? json_null()
             : json_sprintf("No recent mail from %s was found, and no verifier is set, "
                            "so chaffd cannot yet tell that sender from a forger. The entry applies "
-                           "once a message of theirs has been marked as ham.",
+                           "once a message of theirs has been marked as not spam.",
                            added->sender);
     return report_merge(report_list_entry(&added->entry), json_pack("{so}", "note", note));
 }

@@ -1,5 +1,6 @@
-/* The features that best tell spam from ham in the newest labelled messages. It counts them by
- * their hashes, and then names the few that win by reading one message for each again. */
+/* The features that best tell spam from ham in the newest messages that the site's model has
+ * learned. It counts them by their hashes, and then names the few that win by reading one message
+ * for each again. */
 
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@ struct ranked {
 struct feature_counts {
     struct filter *filter;
     struct features message; /* the one that is being read */
+    enum label label;        /* that it was learned with */
     struct map features;     /* of struct feature_count */
     struct class_counts all;
 };
@@ -57,10 +59,35 @@ static bool count_message(void *context, const struct entry *entry, const struct
         if (feature == NULL)
             return false;
         feature->entry = entry->seq;
-        count_class(&feature->with, entry->label);
+        count_class(&feature->with, counted->label);
     }
-    count_class(&counted->all, entry->label);
+    count_class(&counted->all, counted->label);
     return true;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct site_example *a = left, *b = right;
+
+    return (a->entry < b->entry) - (a->entry > b->entry);
+}
+
+static bool count_examples(struct feature_counts *counted, struct error *err)
+{
+    site_examples examples = { 0 };
+    size_t taken[LABEL_COUNT] = { 0 };
+
+    filter_examples(counted->filter, &examples);
+    array_sort(&examples, newest_first);
+    bool ok = !examples.failed || error_no_memory(err);
+    for (size_t i = 0; ok && i < examples.count; i++) {
+        counted->label = examples.items[i].label;
+        if (taken[counted->label]++ < LABELLED_PER_CLASS)
+            ok = labelled_read(counted->filter, examples.items[i].entry, count_message, counted,
+                               err);
+    }
+    array_free(&examples);
+    return ok;
 }
 
 static int best_first(const void *left, const void *right)
@@ -158,7 +185,7 @@ json_t *report_top(struct filter *filter, enum criterion by, size_t limit, struc
         error_format(err, ERROR_INVALID, "at most %d features are listed", REPORT_MAX_PAGE);
         return NULL;
     }
-    if (labelled_each(filter, NULL, count_message, &counted, err))
+    if (count_examples(&counted, err))
         report = best_json(&counted, by, limit != 0 ? limit : TOP_DEFAULT_LIMIT, err);
     features_free(&counted.message);
     map_free(&counted.features);

@@ -66,7 +66,8 @@ static void warn_of_learning(json_t **list, const struct site_facts *facts)
     if (!status->trained)
         warn(list, "untrained",
              json_sprintf("The site's model has learned %" PRId64 " spam and %" PRId64
-                          " ham, and needs %" PRId64 " of each before it calls anything spam.",
+                          " wanted messages, and needs %" PRId64
+                          " of each before it calls anything spam.",
                           status->counts.site[LABEL_SPAM], status->counts.site[LABEL_HAM],
                           facts->min_learned),
              "Teach it from your mailboxes with chaffctl import.", NULL);

@@ -36,9 +36,12 @@ def load_dump(postgres, folder):
 
 
 def as_recorded(now, then):
-    """`now` with only the fields that `then` has: a later release may add others."""
+    """`now` with only the fields that `then` has: a later release may add others. It may also
+    name the message of an entry that takes a label back, which holds no text itself."""
     if isinstance(then, dict):
-        return {key: then[key] if key in COMPUTED else as_recorded(now[key], then[key])
+        forgets = then.get("kind") == "feedback" and then["label"] is None
+        computed = COMPUTED | ({"sender", "subject"} if forgets else set())
+        return {key: then[key] if key in computed else as_recorded(now[key], then[key])
                 for key in then}
     if isinstance(then, list) and len(now) == len(then):
         return [as_recorded(*pair) for pair in zip(now, then)]

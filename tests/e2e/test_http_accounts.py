@@ -205,7 +205,9 @@ def test_an_undo_is_previewed_exact_and_can_be_undone(site):
 
     undo = site.control.post("/v1/undo", batch=batch).ok()
     assert undo["entries"] == 3 and scores(site) == clean
-    assert all(entry["undone"] for entry in walk(site.control, "/v1/feedback", user=ANN))
+    assert [(entry["kind"], entry["undone"]) for entry in
+            walk(site.control, "/v1/feedback", user=ANN)] == \
+        [("undo", False), *[("feedback", True)] * 3]
     site.control.post("/v1/undo", batch=undo["batch"]).ok()
     assert scores(site) == taught
     assert site.control.post("/v1/undo", user=ANN, until="1d").ok()["entries"] == 0

@@ -224,3 +224,65 @@ def test_an_export_holds_all_of_a_user_and_no_secret(trained, user):
     assert export["account"]["spam"] == len(export["tokens"]) == 1 and token not in reply.text
     assert [each["text"].strip() for each in export["history"] + export["feedback"]] == \
         ["Scanned words", "Reported words"]
+
+
+def test_an_undo_chooses_by_source_and_is_listed_under_its_user(trained, user):
+    trained.feedback("ham", mail.ham("imported"), user, source="import")
+    for seed in range(2):
+        trained.feedback("spam", mail.ham(f"bad {seed}"), user)
+    everything = trained.ctl("undo", "--user", user, "--dry-run").stdout
+    assert "By source: report 2, import 1." in everything
+    said = trained.ctl("undo", "--user", user, "--source", "report").stdout
+    assert "By source: report 2.\nLeft alone: import 1.\nUndid 2 entries" in said
+    account = trained.admin.get(f"/v1/users/{user}").ok()
+    assert (account["spam"], account["ham"]) == (0, 1)
+
+    [undo] = trained.admin.get("/v1/feedback", user=user, kind="undo").ok()["items"]
+    assert (undo["user"], undo["sources"]["report"], undo["several_users"]) == (user, 2, False)
+    assert client_of(trained, user).post("/v1/undo", batch=undo["entry"]).ok()["entries"] == 0
+    trained.admin.post("/v1/undo", batch=undo["entry"]).ok()
+    assert trained.admin.get(f"/v1/users/{user}").ok()["spam"] == 2
+    trained.admin.delete(f"/v1/users/{user}").ok()
+    assert user not in trained.admin.get("/v1/feedback", kind="undo").text
+
+
+def test_erasing_one_of_several_users_leaves_their_undo_in_force(trained, user):
+    other = f"other.{user}"
+    batch = trained.admin.post("/v1/batches").ok()["batch"]
+    for name in (user, other):
+        trained.feedback("spam", mail.ham(name), name, batch=batch)
+    trained.admin.post("/v1/undo", batch=batch).ok()
+    trained.admin.delete(f"/v1/users/{user}").ok()
+    [undo] = trained.admin.get("/v1/feedback", kind="undo", limit=1).ok()["items"]
+    assert (undo["user"], undo["several_users"]) == ("", True)
+    assert trained.admin.get(f"/v1/users/{other}").ok()["spam"] == 0
+
+
+def test_an_entry_that_takes_a_label_back_names_its_message(trained, user):
+    for label, name in [("spam", "A"), ("spam", "B"), ("forget", "A"), ("ham", "A"),
+                        ("forget", "B"), ("forget", "A"), ("ham", "B")]:
+        trained.feedback(label, mail.ham(name, subject=name), user)
+    for limit in (1, 50):
+        listed = [(entry["subject"], entry["label"], entry["current"]) for page in
+                  pages(client_of(trained, user), "/v1/feedback", limit=limit) for entry in page]
+        assert listed == [("B", "ham", "ham"), ("A", None, None), ("B", None, "ham"),
+                          ("A", "ham", None), ("A", None, None), ("B", "spam", "ham"),
+                          ("A", "spam", None)]
+
+
+def test_top_counts_only_what_the_site_has_learned(chaffd):
+    chaffd.admin.patch(f"/v1/users/{ANN}", json={"personal_only": True}).ok()
+    chaffd.feedback("spam", b"Subject: one\n\nprivate\n", ANN)
+    chaffd.feedback("ham", b"Subject: two\n\nagenda\n")
+    chaffd.feedback("spam", b"Subject: two\n\nagenda\n", BOB)  # outvoted
+    top = chaffd.admin.get("/v1/top").ok()
+    assert top["messages"] == {"spam": 0, "ham": 1} and "private" not in str(top)
+
+
+def test_the_addressee_is_the_first_known_user_in_the_header(trained, user):
+    def addressee(**options):
+        return trained.admin.post("/v1/explain", mail.ham("new", **options)).ok()["addressee"]
+    assert addressee(to=user) is None
+    trained.check(mail.ham(), user)
+    assert addressee(to=f"far@example.net, Me <{user.upper()}>") == user
+    assert addressee(to="list@example.net", headers={"Delivered-To": user}) == user

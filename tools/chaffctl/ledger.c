@@ -78,11 +78,28 @@ const struct command feedback_list_command = {
     .run = run_feedback_list,
 };
 
+/* Such as "Left alone: import 200." Nothing if all counts are 0. */
+static void show_sources(const char *title, json_t *counts)
+{
+    struct buf line = { 0 };
+    for (void *at = json_object_iter(counts); at != NULL; at = json_object_iter_next(counts, at)) {
+        long long count = json_integer_value(json_object_iter_value(at));
+        if (count > 0)
+            buf_printf(&line, "%s%s %lld", line.len > 0 ? ", " : "", json_object_iter_key(at),
+                       count);
+    }
+    if (line.len > 0)
+        say("%s: %s.", title, buf_text(&line));
+    buf_free(&line);
+}
+
 static void show_undo(const struct call *call, const json_t *undo)
 {
     long long entries = field_int(undo, "entries"), rechecked = field_int(undo, "rechecked");
     const char *noun = entries == 1 ? "entry" : "entries";
     const json_t *changes = field(undo, "changes");
+    show_sources("By source", field(undo, "sources"));
+    show_sources("Left alone", field(undo, "spared"));
     if (entries == 0) {
         say("No feedback that still counts matches, so nothing changes.");
     } else if (!call_has(call, "dry-run")) {
@@ -110,11 +127,14 @@ static bool run_undo(struct call *call, struct error *err)
     struct period period;
     if (!call_period(call, &period, err) || !call_int(call, "batch", 1, INT64_MAX, &batch, err))
         return false;
-    if (!call_has(call, "user") && !call_has(call, "since") && !call_has(call, "until") && !batch)
-        return call_usage(call, err, "say what to undo, with --user, --since, --until or --batch");
+    if (!call_has(call, "user") && !call_has(call, "since") && !call_has(call, "until") &&
+        !call_has(call, "source") && !batch)
+        return call_usage(call, err,
+                          "say what to undo, with --user, --since, --until, --source or --batch");
     struct request request = request_to("POST", "/v1/undo");
     request_option(&request, call, "user");
     request_option(&request, call, "batch");
+    request_option(&request, call, "source");
     request_period(&request, period);
     request_param(&request, "dry_run", call_has(call, "dry-run") ? "1" : NULL);
     return client_show(call, &request, show_undo, err);
@@ -126,10 +146,12 @@ const struct command undo_command = {
     .details = "It takes the feedback that matches all of the options, and returns when the new\n"
                "model serves. Mail flows meanwhile. An undo is a batch, so it can be undone.\n"
                "\n" WHEN_HELP,
-    .example = "chaffctl undo --user bob@example.org --since 3d --dry-run",
-    .options = OPTIONS({ "user", "ADDRESS", .help = "this mailbox's feedback" }, PERIOD_OPTIONS,
-                       { "batch", "N", .help = "an import, an undo, or a single entry" },
-                       { "dry-run", .help = "show which recent verdicts would change" }),
+    .example = "chaffctl undo --user bob@example.org --source report --since 3d --dry-run",
+    .options = OPTIONS(
+        { "user", "ADDRESS", .help = "this mailbox's feedback" }, PERIOD_OPTIONS,
+        { "batch", "N", .help = "an import, an undo, or a single entry" },
+        { "source", "SOURCE,...", .help = "only feedback that came this way, such as report" },
+        { "dry-run", .help = "show which recent verdicts would change" }),
     .run = run_undo,
 };
 

@@ -65,6 +65,9 @@ static void show_added(const struct call *call, const json_t *entry)
     say("%s: %s %s, %s.", show_user(field_text(entry, "owner")), field_text(entry, "kind"),
         field_text(entry, "sender"), condition_of(entry, &room));
     buf_free(&room);
+    if (field(entry, "replaces") != NULL &&
+        !json_equal(field(entry, "replaces"), field(entry, "kind")))
+        say("That replaces its %s entry.", field_text(entry, "replaces"));
     if (field(entry, "note") != NULL)
         complain("%s Or add it with --unauthenticated, or set policy.authserv_id.",
                  field_text(entry, "note"));

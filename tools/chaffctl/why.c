@@ -70,6 +70,9 @@ static void show_verdicts(const json_t *why)
     add_judgement(&table, "Now", field(why, "now"));
     table_print(&table);
     putchar('\n');
+    if (field(why, "now") != NULL && field(why, "then") != NULL &&
+        !json_equal(field(why, "then.verdict"), field(why, "now.verdict")))
+        say("Then: %s", field_text(why, "then_reason"));
     say("%s", field_text(why, "reason"));
     if (field(why, "correction") != NULL)
         say("That report is entry %lld of the ledger.", field_int(why, "correction"));

@@ -1,5 +1,6 @@
 /* Allow and block lists. */
 #include "daemon/http/api/handlers.h"
+#include "mail/domain.h"
 #include "report/pager.h"
 
 /* A user owns only their own list. For the admin, "@domain" and "" are owners too. */
@@ -14,24 +15,51 @@ static bool read_owner(const struct request *request, char owner[USER_SIZE], str
            error_set(err, ERROR_INVALID, "owner: longer than %d bytes", USER_SIZE - 1);
 }
 
-static void list_entry(void *pager, const struct list_entry *entry)
+struct listing {
+    struct pager pager;
+    const char *text;          /* that the sender or the owner must hold */
+    char normal[ADDRESS_SIZE]; /* the same as a sender would be stored, if it is one */
+};
+
+static void list_entry(void *context, const struct list_entry *entry)
 {
+    struct listing *listing = context;
+    if (strcasestr(entry->sender, listing->text) == NULL &&
+        strcasestr(entry->owner, listing->text) == NULL &&
+        (listing->normal[0] == '\0' || strstr(entry->sender, listing->normal) == NULL))
+        return;
     /* The separator sorts before any byte of a name. */
     char key[PAGER_KEY_SIZE];
     snprintf(key, sizeof key, "%s\1%s", entry->owner, entry->sender);
-    if (pager_wants(pager, key))
-        pager_add(pager, report_list_entry(entry));
+    if (pager_wants(&listing->pager, key))
+        pager_add(&listing->pager, report_list_entry(entry));
 }
 
 bool handle_lists(struct request *request, struct error *err)
 {
     char owner[USER_SIZE];
     bool everyone = request_is_admin(request) && !params_has(&request->params, PARAM_OWNER);
-    struct pager pager;
-    if (!read_owner(request, owner, err) || !pager_open_keyed(&pager, request_page(request), err))
+    const char *text = request_text(request, PARAM_SEARCH);
+    struct listing listing = { .text = text != NULL ? text : "" };
+    if (!address_normalize(span_of(listing.text), listing.normal))
+        listing.normal[0] = '\0';
+    if (!read_owner(request, owner, err) ||
+        !pager_open_keyed(&listing.pager, request_page(request), err))
         return false;
-    bool listed = filter_lists(request->filter, everyone ? NULL : owner, list_entry, &pager, err);
-    return reply_report(request, pager_close(&pager, listed, err), err);
+    bool listed = filter_lists(request->filter, everyone ? NULL : owner, list_entry, &listing, err);
+    return reply_report(request, pager_close(&listing.pager, listed, err), err);
+}
+
+struct replaced {
+    char sender[USER_SIZE];
+    const char *kind; /* NULL if the list has no entry for that sender */
+};
+
+static void note_replaced(void *context, const struct list_entry *entry)
+{
+    struct replaced *replaced = context;
+    if (strcmp(entry->sender, replaced->sender) == 0)
+        replaced->kind = list_kind_names[entry->kind];
 }
 
 bool handle_list_add(struct request *request, struct error *err)
@@ -43,10 +71,18 @@ bool handle_list_add(struct request *request, struct error *err)
         .kind = (enum list_kind)request_number(request, PARAM_LIST_KIND),
         .unauthenticated = request_number(request, PARAM_UNAUTHENTICATED),
     };
-    struct added_entry added;
-    return read_owner(request, owner, err) &&
-           filter_list_add(request->filter, &entry, &added, err) &&
-           reply_json(request, report_added_entry(&added), err);
+    struct replaced replaced = { .kind = NULL };
+    struct added_entry added = { .entry = entry };
+    added.entry.sender = replaced.sender;
+    if (!read_owner(request, owner, err) ||
+        !list_parse_sender(entry.sender, replaced.sender, err) ||
+        !filter_lists(request->filter, owner, note_replaced, &replaced, err) ||
+        !(request_number(request, PARAM_DRY_RUN) ||
+          filter_list_add(request->filter, &entry, &added, err)))
+        return false;
+    bool suffix = strchr(replaced.sender, '@') == NULL && domain_is_public_suffix(replaced.sender);
+    json_t *effect = json_pack("{s:s?, s:b}", "replaces", replaced.kind, "public_suffix", suffix);
+    return reply_json(request, report_merge(report_added_entry(&added), effect), err);
 }
 
 bool handle_list_remove(struct request *request, struct error *err)

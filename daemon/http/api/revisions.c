@@ -23,12 +23,21 @@ static void note_change(void *context, const struct scan_record *scan, const cha
         report_append(&preview->changes, report_change(scan, user, now, after));
 }
 
+static json_t *sources_json(const size_t counts[SOURCE_COUNT])
+{
+    json_t *json = json_object();
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
+        json = report_merge(json, json_pack("{s:I}", source_names[i], (json_int_t)counts[i]));
+    return json;
+}
+
 bool handle_undo(struct request *request, struct error *err)
 {
     /* A user's token implies `user`, but a request with no parameters must not undo all their
      * feedback. */
     if ((request->params.given & ~PARAM_BIT(PARAM_DRY_RUN)) == 0)
-        return error_set(err, ERROR_INVALID, "say what to undo: user, batch, since or until");
+        return error_set(err, ERROR_INVALID,
+                         "say what to undo: user, batch, source, since or until");
     char user[USER_SIZE];
     if (!request_user(request, user, err))
         return false;
@@ -38,18 +47,21 @@ bool handle_undo(struct request *request, struct error *err)
         .since = request_number(request, PARAM_SINCE),
         .until = request_number(request, PARAM_UNTIL),
         .batch = request_number(request, PARAM_BATCH),
+        .sources = (unsigned)request_number(request, PARAM_SOURCES),
         .dry_run = request_number(request, PARAM_DRY_RUN),
         .viewer = admin ? NULL : user,
     };
     struct preview preview = { .only = undo.viewer, .changes = json_array() };
     struct undo_result result;
-    bool ok = filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&
-              reply_json(request,
-                         json_pack("{s:I, s:o, s:I, s:I, s:O}", "entries",
-                                   (json_int_t)result.entries, "batch", report_id(result.batch),
-                                   "rechecked", (json_int_t)result.rechecked, "changed",
-                                   preview.count, "changes", preview.changes),
-                         err);
+    bool ok =
+        filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&
+        reply_json(request,
+                   json_pack("{s:I, s:o, s:o, s:o, s:I, s:I, s:O}", "entries",
+                             (json_int_t)result.entries, "sources", sources_json(result.taken),
+                             "spared", sources_json(result.spared), "batch",
+                             report_id(result.batch), "rechecked", (json_int_t)result.rechecked,
+                             "changed", preview.count, "changes", preview.changes),
+                   err);
     json_decref(preview.changes);
     return ok;
 }

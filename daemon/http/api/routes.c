@@ -32,7 +32,7 @@ static const struct route routes[] = {
     { "GET", "/v1/feedback", ADMIN | USER, handle_ledger, LANE_ADMIN,
       .query = P(USER) | P(BATCH) | PERIOD | P(SOURCES) | P(ENTRY_KINDS) | PAGE },
     { "POST", "/v1/undo", ADMIN | USER, handle_undo, LANE_ADMIN,
-      .query = P(USER) | P(BATCH) | PERIOD | P(DRY_RUN), .quota = QUOTA_UNDO },
+      .query = P(USER) | P(BATCH) | PERIOD | P(SOURCES) | P(DRY_RUN), .quota = QUOTA_UNDO },
     { "POST", "/v1/retrain", ADMIN, handle_retrain, LANE_ADMIN, .query = P(FORCE) },
 
     { "GET", "/v1/history", ADMIN | USER, handle_history, LANE_ADMIN,
@@ -57,9 +57,10 @@ static const struct route routes[] = {
     { "GET", "/v1/users/{user}/export", ADMIN | USER, handle_user_export, LANE_ADMIN,
       .quota = QUOTA_EXPORT },
 
-    { "GET", "/v1/lists", ADMIN | USER, handle_lists, LANE_FEEDBACK, .query = P(OWNER) | PAGE },
-    { "POST", "/v1/lists", ADMIN | USER, handle_list_add, LANE_FEEDBACK, PAYLOAD_JSON, LIST_ITEM,
-      LIST_ITEM, .required = P(SENDER) | P(LIST_KIND) },
+    { "GET", "/v1/lists", ADMIN | USER, handle_lists, LANE_FEEDBACK,
+      .query = P(OWNER) | P(SEARCH) | PAGE },
+    { "POST", "/v1/lists", ADMIN | USER, handle_list_add, LANE_FEEDBACK, PAYLOAD_JSON,
+      LIST_ITEM | P(DRY_RUN), LIST_ITEM, .required = P(SENDER) | P(LIST_KIND) },
     { "DELETE", "/v1/lists", ADMIN | USER, handle_list_remove, LANE_FEEDBACK, PAYLOAD_JSON,
       LIST_KEY, LIST_KEY, .required = P(SENDER) },
 
