@@ -52,6 +52,7 @@ static const struct spec {
     [PARAM_NOTE] = { .name = "note" },
     [PARAM_SINCE] = { "since", .type = TYPE_TIME },
     [PARAM_UNTIL] = { "until", .type = TYPE_TIME },
+    [PARAM_TIME] = { "time", .type = TYPE_TIME },
     [PARAM_LIMIT] = { "limit", TYPE_COUNT, .max = REPORT_MAX_PAGE },
     [PARAM_CURSOR] = { .name = "cursor" },
     [PARAM_DRY_RUN] = { "dry_run", .type = TYPE_FLAG },

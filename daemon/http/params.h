@@ -31,6 +31,7 @@ enum param {
     PARAM_NOTE,
     PARAM_SINCE,
     PARAM_UNTIL,
+    PARAM_TIME,
     PARAM_LIMIT,
     PARAM_CURSOR,
     PARAM_DRY_RUN,

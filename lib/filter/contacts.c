@@ -1,5 +1,6 @@
 #include "filter/contacts.h"
 
+#include "base/when.h"
 #include "filter/internal.h"
 #include "filter/origins.h"
 #include "filter/query.h"
@@ -19,24 +20,38 @@ struct sent {
     ARRAY_OF(struct correspondent) to;
 };
 
+static bool is_own_address(const struct sent *sent, const char *address)
+{
+    char user[USER_SIZE];
+    return addresses_resolve(sent->addresses, address, user, &(struct error){ 0 }) &&
+           strcmp(user, sent->user) == 0;
+}
+
+/* People file answers beside their own mail in Sent. Others know the Message-ID of those. */
+static bool is_received(const struct sent *sent)
+{
+    const struct sample *sample = sent->request->sample;
+    return sent->request->recipient_count == 0 && sample_header(sample, "return-path").len > 0 &&
+           !is_own_address(sent, sample->field[SAMPLE_FROM].data);
+}
+
 static void add_recipient(void *context, struct span address)
 {
     struct sent *sent = context;
     struct correspondent to = { .origin = "" };
-    char user[USER_SIZE];
     /* Spam is often forged in its recipient's own name, so a copy to oneself does not count. */
     if (sent->to.count <= MAX_CORRESPONDENTS && span_has(address, "@") &&
-        address_normalize(span_unbracket(address), to.address) &&
-        !(addresses_resolve(sent->addresses, to.address, user, &(struct error){ 0 }) &&
-          strcmp(user, sent->user) == 0))
+        address_normalize(span_unbracket(address), to.address) && !is_own_address(sent, to.address))
         array_add(&sent->to, to);
 }
 
-static bool add_contacts(struct contacts *contacts, const struct sent *sent, int64_t time)
+static bool add_contacts(struct contacts *contacts, const struct sent *sent, int64_t time,
+                         int64_t now)
 {
     struct span id = sent->request->sample->field[SAMPLE_MESSAGE_ID];
-    bool ok = id.len == 0 || contacts_add(contacts, sent->user,
-                                          contact_hash(contacts, CONTACT_SENT_ID, id, ""), 0, time);
+    bool ok = id.len == 0 || now - time > SENT_ID_DAYS * WHEN_DAY ||
+              contacts_add(contacts, sent->user, contact_hash(contacts, CONTACT_SENT_ID, id, ""), 0,
+                           time);
     for (size_t i = 0; ok && i < sent->to.count; i++) {
         const struct correspondent *to = &sent->to.items[i];
         struct span address = span_of(to->address);
@@ -58,7 +73,9 @@ static bool note_sent(struct filter *filter, const struct addresses *addresses,
         return false;
     if (sent.user[0] == '\0')
         return error_set(err, ERROR_INVALID, "sent mail needs the user who sent it");
-    if (sample_is_automatic(request->sample))
+    int64_t time = request->time > 0 && request->time < now ? request->time : now;
+    if (sample_is_automatic(request->sample) || is_received(&sent) ||
+        now - time > CORRESPONDENT_DAYS * WHEN_DAY)
         return true;
     for (size_t i = 0; i < request->recipient_count; i++)
         add_recipient(&sent, span_of(request->recipients[i]));
@@ -70,10 +87,11 @@ static bool note_sent(struct filter *filter, const struct addresses *addresses,
         origins_find_first(filter, sent.user, sent.to.items[i].address, NULL,
                            sent.to.items[i].origin);
 
-    bool ok = add_contacts(state_write_contacts(filter->core.state), &sent,
-                           request->time > 0 && request->time < now ? request->time : now);
+    bool ok = add_contacts(state_write_contacts(filter->core.state), &sent, time, now);
     state_unlock_contacts(filter->core.state);
     ok = (ok && !sent.to.failed) || error_no_memory(err);
+    if (request->correspondents != NULL)
+        *request->correspondents = sent.to.count;
     array_free(&sent.to);
     return ok;
 }

@@ -301,6 +301,16 @@ static void log_item(const struct item *item)
         result->before.score, result->after.score);
 }
 
+static void log_import(int64_t batch, const struct feedback_result *results, size_t count)
+{
+    size_t outcomes[OUTCOME_COUNT] = { 0 };
+    for (size_t i = 0; i < count; i++)
+        outcomes[results[i].outcome]++;
+    log_event(LOG_LEVEL_INFO, "import", "batch=%lld learned=%zu relabelled=%zu duplicate=%zu",
+              (long long)batch, outcomes[OUTCOME_LEARNED], outcomes[OUTCOME_RELABELLED],
+              outcomes[OUTCOME_DUPLICATE]);
+}
+
 bool filter_feedback_many(struct filter *filter, const struct feedback_request *requests,
                           size_t count, struct feedback_result *results, struct error *err)
 {
@@ -316,12 +326,15 @@ bool filter_feedback_many(struct filter *filter, const struct feedback_request *
 
     if (prepare_all(filter, requests, &call))
         turn_join_group(writer_turn(filter->writer), &call.ticket, serve_group, filter);
+    bool is_import = count > 0 && requests[0].source == SOURCE_IMPORT && requests[0].batch != 0;
+    if (call.ok && is_import)
+        log_import(requests[0].batch, results, count);
     for (size_t i = 0; i < count; i++) {
         struct item *item = &call.items[i];
-        if (call.ok) {
+        if (call.ok)
             filter->outcomes[results[i].outcome]++;
+        if (call.ok && !is_import)
             log_item(item);
-        }
         found_scan_free(&item->scan);
         sample_free(item->amended);
         features_free(&item->features);

@@ -71,11 +71,13 @@ struct sent_request {
     const struct sample *sample;
     const char *const *recipients; /* of the envelope; with none, those of its headers count */
     size_t recipient_count;
-    int64_t time; /* of sending; 0 for now */
+    int64_t time;           /* of sending; 0 for now */
+    size_t *correspondents; /* gets their number, unless it is NULL or the message is passed over */
 };
 
 /* Remembers whom a user has written to, so that answers get credit. That counts at once, and is
- * saved within a second: like a scan, it waits for no write. Automatic mail is passed over. */
+ * saved within a second: like a scan, it waits for no write. Automatic mail is passed over, and so
+ * is a delivered message that is not from this user. */
 bool filter_note_sent(struct filter *filter, const struct sent_request *request, struct error *err);
 
 struct feedback_request {

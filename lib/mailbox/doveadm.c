@@ -19,18 +19,6 @@ struct record {
     size_t fields; /* before the text */
 };
 
-static unsigned read_flags(struct span words)
-{
-    static const char *const names[] = { "\\Seen", "\\Answered", "\\Draft", "\\Deleted" };
-    static const unsigned flags[] = { MAIL_SEEN, MAIL_ANSWERED, MAIL_DRAFT, MAIL_DELETED };
-    unsigned found = 0;
-    while (words.len > 0) {
-        int choice = text_choice(span_cut(&words, ' '), names, COUNT_OF(names));
-        found |= choice >= 0 ? flags[choice] : 0;
-    }
-    return found;
-}
-
 static void read_field(struct record *record, struct span line)
 {
     bool bare = record->fields == 0 && !is_doveadm_field(line);
@@ -43,7 +31,7 @@ static void read_field(struct record *record, struct span line)
         text_copy_printable(record->folder, sizeof record->folder, value);
         record->mail.folder = record->folder;
     } else if (span_is(name, "flags")) {
-        record->mail.flags = read_flags(value);
+        record->mail.flags = imap_flags(value);
     } else if (span_is(name, "size.physical")) {
         text_to_int(value, 0, INT64_MAX / 2, &record->size);
     } else if (span_starts_fold(name, "date.received")) {

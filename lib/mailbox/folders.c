@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucol.h>
+#include <xxhash.h>
 
 #include "base/text.h"
-#include "mailbox/split.h"
+#include "mailbox/flags.h"
 
-#define EARLIEST_MAILDIR_TIME 788918400 /* 1995: a smaller number in a name is no time */
-#define MAX_LEVEL 1024                  /* bytes of a decoded name; a longer one is left as it is */
+#define MAX_LEVEL 1024 /* bytes of a decoded name; a longer one is left as it is */
 #define SEPARATORS "./"
 
 static const struct {
@@ -101,7 +101,7 @@ static enum folder_role role_of_path(const UCollator *collator, const struct fol
     return role;
 }
 
-enum folder_role folder_role(const struct folder_rules *rules, const char *folder)
+static enum folder_role find_role(const struct folder_rules *rules, const char *folder)
 {
     UErrorCode status = U_ZERO_ERROR;
     UCollator *collator = ucol_open("", &status);
@@ -117,9 +117,41 @@ enum folder_role folder_role(const struct folder_rules *rules, const char *folde
     return role;
 }
 
+enum folder_role folder_role(struct folder_rules *rules, const char *folder)
+{
+    uint64_t hash = XXH3_64bits(folder, strlen(folder));
+    size_t slot = hash % COUNT_OF(rules->recent);
+    if (rules->recent[slot].hash != hash) {
+        rules->recent[slot].hash = hash;
+        rules->recent[slot].role = find_role(rules, folder);
+    }
+    return rules->recent[slot].role;
+}
+
 static struct sorting left_out(const char *reason)
 {
-    return (struct sorting){ LABEL_NONE, reason };
+    return (struct sorting){ .reason = reason };
+}
+
+bool role_contradicts(enum folder_role role, enum label label)
+{
+    if (label == LABEL_NONE || role == FOLDER_OTHER)
+        return false;
+    return label == LABEL_SPAM ? role != FOLDER_JUNK
+                               : role != FOLDER_ARCHIVE && role != FOLDER_INBOX;
+}
+
+struct sorting given_sort(enum label label, enum folder_role role, unsigned flags)
+{
+    if (flags & MAIL_DRAFT)
+        return left_out("draft");
+    /* A client that moves by copying leaves such a message behind, in the wrong folder. */
+    if (flags & MAIL_DELETED)
+        return left_out("deleted");
+    if (label == LABEL_HAM && (flags & MAIL_JUNK))
+        return left_out("marked as junk");
+    return role_contradicts(role, label) ? left_out("labelled otherwise")
+                                         : (struct sorting){ .label = label };
 }
 
 struct sorting folder_sort(const struct folder_rules *rules, enum folder_role role, unsigned flags,
@@ -127,36 +159,32 @@ struct sorting folder_sort(const struct folder_rules *rules, enum folder_role ro
 {
     if (role == FOLDER_TRASH)
         return left_out("in Trash");
-    if (role == FOLDER_SENT)
-        return left_out("sent");
-    if (role == FOLDER_DRAFTS || (flags & MAIL_DRAFT))
+    if (role == FOLDER_DRAFTS)
         return left_out("draft");
-    /* A client that moves by copying leaves such a message behind, in the wrong folder. */
-    if (flags & MAIL_DELETED)
-        return left_out("deleted");
-    if (role == FOLDER_JUNK)
-        return (struct sorting){ .label = LABEL_SPAM };
-    if (role == FOLDER_ARCHIVE || (flags & MAIL_ANSWERED))
-        return (struct sorting){ .label = LABEL_HAM };
+    if (role == FOLDER_JUNK && (flags & (MAIL_JUNK | MAIL_NOT_JUNK)) == MAIL_NOT_JUNK)
+        return left_out("marked as not junk");
+    struct sorting sorting =
+        given_sort(role == FOLDER_JUNK ? LABEL_SPAM : LABEL_HAM, FOLDER_OTHER, flags);
+    if (role == FOLDER_SENT && sorting.label != LABEL_NONE)
+        return (struct sorting){ .reason = "sent", .sent = true };
+    if (sorting.label != LABEL_HAM || role == FOLDER_ARCHIVE || (flags & MAIL_ANSWERED))
+        return sorting;
     if (!(flags & MAIL_SEEN))
         return left_out("unread");
     if (role != FOLDER_INBOX)
         return left_out("unknown folder");
-    return time < rules->inbox_before ? (struct sorting){ .label = LABEL_HAM } : left_out("recent");
+    return time < rules->inbox_before ? sorting : left_out("recent");
 }
 
-unsigned maildir_flags(const char *name)
+struct span folder_name(const char *file_name)
 {
-    const char *letters = strstr(name, ":2,");
-    if (letters == NULL)
-        return 0;
-    return (strchr(letters, 'S') ? MAIL_SEEN : 0) | (strchr(letters, 'R') ? MAIL_ANSWERED : 0) |
-           (strchr(letters, 'D') ? MAIL_DRAFT : 0) | (strchr(letters, 'T') ? MAIL_DELETED : 0);
-}
-
-int64_t maildir_time(const char *name)
-{
-    int64_t time = 0;
-    text_to_int((struct span){ name, strcspn(name, ".") }, EARLIEST_MAILDIR_TIME, INT64_MAX, &time);
-    return time;
+    static const char *const endings[] = { ".gz", ".zst", ".mbox", ".mbx", ".sbd" };
+    struct span name = span_of(file_name);
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        size_t len = strlen(endings[i]);
+        if (name.len > len &&
+            span_is_fold((struct span){ name.data + name.len - len, len }, endings[i]))
+            name.len -= len;
+    }
+    return name;
 }

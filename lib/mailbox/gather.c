@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "mailbox/emlx.h"
+#include "mailbox/gmail.h"
 #include "mailbox/index.h"
 
 struct mail_file {
@@ -39,6 +41,33 @@ static bool choose_user(struct survey *survey, const char *found, const char **u
                      found, survey->user);
 }
 
+/* Gmail's labels stand for the folder, unless the message has since been filed in a real one. */
+static struct sorting sort_by_place(const struct place *place, const struct stored_mail *mail,
+                                    struct gmail_labels *labels, const char **folder)
+{
+    struct folder_rules *rules = &place->survey->rules;
+    if (mail->gmail_labels != NULL)
+        *labels = gmail_labels(rules, mail->gmail_labels);
+    unsigned flags = mail->flags | labels->flags;
+    if (place->label != LABEL_NONE)
+        return given_sort(place->label, labels->role, flags);
+    enum folder_role role = folder_role(rules, *folder);
+    if (mail->gmail_labels != NULL && role <= FOLDER_INBOX) {
+        role = labels->role;
+        *folder = role != FOLDER_OTHER ? buf_text(&labels->folder) : "other Gmail labels";
+    }
+    return folder_sort(rules, role, flags, mail->time);
+}
+
+static bool add_to_plan(const struct survey *survey, struct plan_item *item, bool sent,
+                        struct error *err)
+{
+    struct plan *plan = sent ? survey->sent : item->label != LABEL_NONE ? survey->plan : NULL;
+    if (sent)
+        item->mail.bytes = message_header(item->mail.bytes);
+    return plan == NULL || plan_add(plan, item, err);
+}
+
 static bool sort_mail(struct mail_file *file, const struct stored_mail *mail, struct error *err)
 {
     const struct place *place = file->place;
@@ -49,13 +78,17 @@ static bool sort_mail(struct mail_file *file, const struct stored_mail *mail, st
     if (!choose_user(survey, mail->user != NULL ? mail->user : place->user, &item.user, err))
         return false;
 
-    struct sorting sorting = { .label = place->label };
-    if (sorting.label == LABEL_NONE)
-        sorting = folder_sort(&survey->rules, folder_role(&survey->rules, folder), mail->flags,
-                              mail->time);
+    struct gmail_labels labels = { 0 };
+    struct sorting sorting = sort_by_place(place, mail, &labels, &folder);
+    if (sorting.sent && item.user[0] == '\0')
+        sorting = (struct sorting){ .reason = "sent by no known user" };
+    else if (sorting.sent && mail->time != 0 && mail->time < survey->sent_since)
+        sorting = (struct sorting){ .reason = "sent long ago" };
     item.label = sorting.label;
-    return survey->sorted(survey->context, item.user, folder, sorting, err) &&
-           (item.label == LABEL_NONE || survey->plan == NULL || plan_add(survey->plan, &item, err));
+    bool ok = survey->sorted(survey->context, item.user, folder, sorting, err) &&
+              add_to_plan(survey, &item, sorting.sent, err);
+    buf_free(&labels.folder);
+    return ok;
 }
 
 static bool take_mail(void *context, const struct stored_mail *mail, struct error *err)
@@ -82,39 +115,54 @@ static bool take_whole_file(struct mail_file *file, struct window *window, const
                             struct error *err)
 {
     struct stored_mail mail = { .time = info->st_mtime };
-    if (file->place->in_maildir) {
+    struct header_notes notes;
+    const char *name = basename(file->item.path);
+    /* Thunderbird's Maildir has flags in the header. In any other, that could be a forgery. */
+    if (!file->place->in_maildir || span_ends(span_of(name), ".eml")) {
+        read_header_notes(window, first_line_offset(window), &notes, &mail);
+    } else {
         /* Moving a message gives it a new name, and copying a tree gives it a new mtime. */
-        const char *name = basename(file->item.path);
         int64_t named = maildir_time(name);
         mail.time = named != 0 && named < mail.time ? named : mail.time;
-        mail.flags = maildir_flags(name);
+        mail.flags = maildir_flags(name, &file->place->keywords);
     }
     if (S_ISREG(info->st_mode) && strcmp(file->item.path, "-") != 0) {
         file->item.storage = PLAN_WHOLE_FILE;
         mail.too_large = (uint64_t)info->st_size > MAILBOX_MAX_MESSAGE;
     } else {
         mail.bytes = window_at(window, 0, MAILBOX_MAX_MESSAGE + 1);
-        mail.too_large = mail.bytes.len > MAILBOX_MAX_MESSAGE;
+        mail.too_large = mail.bytes.len > MAILBOX_MAX_MESSAGE || window->base > 0;
     }
     return window_check(window, err) && take_mail(file, &mail, err);
+}
+
+static bool take_emlx(struct mail_file *file, struct window *window, const struct stat *info,
+                      struct error *err)
+{
+    struct span bytes = window_at(window, 0, MAILBOX_MAX_MESSAGE + 1);
+    struct emlx emlx;
+    if (!window_check(window, err))
+        return false;
+    if (bytes.len > MAILBOX_MAX_MESSAGE)
+        return error_set(err, ERROR_TOO_LARGE, MAILBOX_TOO_LARGE);
+    if (!emlx_read(bytes, &emlx))
+        return error_set(err, ERROR_INVALID, EMLX_DAMAGED);
+    const struct stored_mail mail = { .offset = (uint64_t)(emlx.message.data - bytes.data),
+                                      .bytes = emlx.message,
+                                      .flags = emlx.flags,
+                                      .time = emlx.time != 0 ? emlx.time : info->st_mtime };
+    return take_mail(file, &mail, err);
 }
 
 /* An mbox is a folder, named after its file. */
 static bool take_mbox(struct mail_file *file, struct window *window, struct error *err)
 {
-    static const char *const suffixes[] = { ".gz", ".zst", ".mbox", ".mbx" };
     const struct place *place = file->place;
-    struct span name = span_of(basename(file->item.path));
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        size_t len = strlen(suffixes[i]);
-        if (name.len > len &&
-            span_is_fold((struct span){ name.data + name.len - len, len }, suffixes[i]))
-            name.len -= len;
-    }
+    struct span name = folder_name(basename(file->item.path));
     struct buf folder = { 0 };
     buf_printf(&folder, "%s%s%.*s", place->folder, place->folder[0] != '\0' ? "/" : "",
                (int)name.len, name.data);
-    if (place->label == LABEL_NONE && !place->is_folder)
+    if (place->label == LABEL_NONE && !place->is_folder && !place->in_bundle)
         file->folder = buf_text(&folder);
     bool ok = folder.failed ? error_no_memory(err) : split_mbox(window, take_mail, file, err);
     file->folder = place->folder;
@@ -141,7 +189,7 @@ static bool take_contents(struct mail_file *file, struct window *window, const s
     /* doveadm's records name any user, so a file inside a mailbox is never read as such. */
     if (format == FORMAT_DOVEADM && place->depth == 0)
         return split_doveadm(window, take_fetched_mail, file, err);
-    return take_whole_file(file, window, info, err);
+    return (format == FORMAT_EMLX ? take_emlx : take_whole_file)(file, window, info, err);
 }
 
 static int open_for_survey(const struct place *place, const char *path)

@@ -10,6 +10,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "mailbox/emlx.h"
+
 #define PIECE_SIZE 65536
 #define MAGIC_SIZE 16
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16) /* zlib's way to ask for the gzip wrapper */
@@ -47,6 +49,11 @@ static const struct format {
     { MAGIC("\xfd\x37\x7a\x58\x5a\x00"), .refusal = "compressed with xz" USE_DOVEADM },
     { MAGIC("2 M1e C"), .refusal = "in Dovecot's dbox format" USE_DOVEADM },
     { MAGIC("Dovecot-LZ4"), .refusal = "compressed with lz4" USE_DOVEADM },
+    { MAGIC("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
+      .refusal = "an Outlook .msg or another Office file; save the message as .eml" },
+    { MAGIC("!BDN"), .refusal = "an Outlook data file; convert it to mbox, as readpst does" },
+    { MAGIC("PK\x03\x04"), .refusal = "a zip archive; unpack it first" },
+    { MAGIC("%PDF-"), .refusal = "a PDF; save the message as .eml" },
 };
 
 /* A pipe may give a byte at a time, so this reads on until there is enough to know a format by. */
@@ -206,6 +213,13 @@ bool input_read_all(struct input *input, struct buf *message, struct error *err)
             return false;
         if (message->len > MAILBOX_MAX_MESSAGE)
             return error_set(err, ERROR_TOO_LARGE, MAILBOX_TOO_LARGE);
+    }
+    struct emlx emlx;
+    if (emlx_read(buf_span(message), &emlx)) {
+        memmove(message->data, emlx.message.data, emlx.message.len);
+        message->len = emlx.message.len;
+    } else if (emlx_length(buf_span(message)) > 0 && span_has(buf_span(message), "<plist")) {
+        return error_set(err, ERROR_DAMAGED, EMLX_DAMAGED);
     }
     return true;
 }

@@ -9,9 +9,10 @@
 #define MAILBOX_TOO_LARGE "larger than 64 MB"
 #define INPUT_MAX_EXPANSION 200 /* times the packed size, once past MAILBOX_MAX_MESSAGE */
 
-/* Replaces the contents of `message` with a whole file; "-" is standard input. Errors name the
- * path: ERROR_MISSING if it cannot be read, ERROR_TOO_LARGE, ERROR_DAMAGED for broken compression,
- * and ERROR_INVALID if it is encrypted or packed in another way. */
+/* Replaces the contents of `message` with a whole file, or the message in an .emlx; "-" is standard
+ * input. Errors name the path: ERROR_MISSING if it cannot be read, ERROR_TOO_LARGE, ERROR_DAMAGED
+ * for broken compression, and ERROR_INVALID if it is encrypted, packed in another way, or in a
+ * known format that is not mail. */
 bool mailbox_read_message(const char *path, struct buf *message, struct error *err);
 
 /* The same piece by piece, for files of many messages. These errors leave the path out. */
@@ -25,7 +26,7 @@ struct input *input_adopt(int fd, struct error *err);
 /* Appends the next piece to out. At the end of the file it appends nothing and sets *ended. */
 bool input_read(struct input *input, struct buf *out, bool *ended, struct error *err);
 
-/* Replaces the contents of `message` with all that is left. */
+/* Replaces the contents of `message` with all that is left, or the message in an .emlx. */
 bool input_read_all(struct input *input, struct buf *message, struct error *err);
 
 bool input_is_packed(const struct input *input);

@@ -1,7 +1,10 @@
 lib_sources += files(
   'doveadm.c',
+  'emlx.c',
+  'flags.c',
   'folders.c',
   'gather.c',
+  'gmail.c',
   'index.c',
   'input.c',
   'mbox.c',

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "mailbox/emlx.h"
 
 #define MAX_DATE_WORDS 8 /* tried as the start of a date; a quoted sender may hold spaces */
 
@@ -48,6 +49,22 @@ bool is_mbox_separator(struct span line, int64_t *time)
     return false;
 }
 
+static bool has_time_of_day(struct span line)
+{
+    for (size_t i = 1; i + 1 < line.len; i++)
+        if (line.data[i] == ':' && ascii_is_digit(line.data[i - 1]) &&
+            ascii_is_digit(line.data[i + 1]))
+            return true;
+    return false;
+}
+
+bool starts_with_loose_separator(struct span text)
+{
+    struct span line = span_cut(&text, '\n');
+    return line.len + 1 < WINDOW_MAX_LINE && span_is(span_take(&line, strlen("From ")), "From ") &&
+           (!span_has(span_trim(line), " ") || has_time_of_day(line)) && is_header_field(text);
+}
+
 bool is_header_field(struct span line)
 {
     size_t len = 0;
@@ -82,12 +99,16 @@ enum mail_format split_format(struct window *window)
     if (is_header_field(line))
         return FORMAT_MESSAGE;
 
-    /* One line may come first: a "From " without a date, or the user's name from `doveadm -A`. */
-    bool envelope = span_starts_fold(line, "From ");
+    /* One line may come first: a "From " without a date, the length in an .emlx, or the user's name
+     * from `doveadm -A`. */
+    enum mail_format with_header = span_starts(line, "From ")        ? FORMAT_MBOX
+                                   : span_starts_fold(line, "From ") ? FORMAT_MESSAGE
+                                   : emlx_length(line) > 0           ? FORMAT_EMLX
+                                                                     : FORMAT_OTHER;
     line = window_line(window, start + line.len);
-    if (envelope)
-        return is_header_field(line) ? FORMAT_MESSAGE : FORMAT_OTHER;
-    return is_doveadm_field(line) ? FORMAT_DOVEADM : FORMAT_OTHER;
+    if (with_header != FORMAT_MBOX && is_doveadm_field(line))
+        return FORMAT_DOVEADM;
+    return is_header_field(line) ? with_header : FORMAT_OTHER;
 }
 
 void split_take(struct window *window, uint64_t start, uint64_t end, struct stored_mail *mail)
@@ -95,4 +116,16 @@ void split_take(struct window *window, uint64_t start, uint64_t end, struct stor
     mail->offset = start;
     mail->too_large = end - start > MAILBOX_MAX_MESSAGE;
     mail->bytes = window_at(window, start, mail->too_large ? 0 : (size_t)(end - start));
+}
+
+struct span message_header(struct span message)
+{
+    struct span rest = span_trim(message);
+    const char *end = rest.data;
+    for (bool blank = false; !blank && rest.len > 0;) {
+        struct span line = span_take(&rest, span_find(rest, '\n') + 1);
+        blank = span_is(line, "\n") || span_is(line, "\r\n");
+        end = line.data + line.len;
+    }
+    return (struct span){ message.data, message.len > 0 ? (size_t)(end - message.data) : 0 };
 }

@@ -42,6 +42,19 @@ static bool is_maildir(const char *path)
            (has_folder(path, "new") && (has_folder(path, "tmp") || basename(path)[0] == '.'));
 }
 
+static bool is_bundle(const char *name)
+{
+    return span_ends(span_of(name), ".mbox");
+}
+
+/* The role of a file or folder by its name on disk. */
+static enum folder_role role_of_entry(struct survey *survey, const char *name)
+{
+    char bare[NAME_MAX + 1];
+    text_copy_printable(bare, sizeof bare, folder_name(name));
+    return folder_role(&survey->rules, bare);
+}
+
 static bool is_home(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(store_names); i++)
@@ -52,9 +65,11 @@ static bool is_home(const char *path)
 
 static bool is_bookkeeping(const char *name)
 {
-    static const char *const starts[] = { "dovecot",       "courier",       "maildirsize",
-                                          "maildirfolder", "subscriptions", "." };
-    static const char *const ends[] = { ".msf", ".lock", ".sieve", ".svbin" };
+    static const char *const starts[] = {
+        "dovecot",           "courier", "maildirsize", "maildirfolder", "subscriptions",
+        "table_of_contents", "."
+    };
+    static const char *const ends[] = { ".msf", ".lock", ".sieve", ".svbin", ".plist" };
     const char *end = strrchr(name, '.');
     if (end != NULL && strcmp(end, ".eml") == 0 && name[0] != '.')
         return false;
@@ -144,11 +159,7 @@ static bool walk_messages(struct place place, const char *path, struct error *er
 /* Whether the name of a subfolder or an mbox contradicts the label that its path was given. */
 static bool contradicts_label(const struct place *place, const char *name)
 {
-    enum folder_role role = folder_role(&place->survey->rules, name);
-    if (place->label == LABEL_NONE || role == FOLDER_OTHER)
-        return false;
-    return place->label == LABEL_SPAM ? role != FOLDER_JUNK
-                                      : role != FOLDER_ARCHIVE && role != FOLDER_INBOX;
+    return role_contradicts(role_of_entry(place->survey, name), place->label);
 }
 
 /* As Junk and Junk.mbox do, but not spam.eml. */
@@ -160,11 +171,27 @@ static bool names_a_folder(const char *file_name)
 
 static bool walk_folder(struct place place, const char *path, struct error *err);
 
+/* Goes into a folder whose name is a further level of the mail folder's. */
+static bool walk_level(struct place place, const char *path, const char *name, struct error *err)
+{
+    struct buf folder = { 0 };
+    struct span level = folder_name(name);
+    buf_printf(&folder, "%s%s%.*s", place.folder, place.folder[0] != '\0' ? "/" : "",
+               (int)level.len, level.data);
+    place.folder = buf_text(&folder);
+    place.in_bundle = is_bundle(name) && !is_maildir(path);
+    bool ok = folder.failed ? error_no_memory(err) : walk_folder(place, path, err);
+    buf_free(&folder);
+    return ok;
+}
+
 static bool enter_subfolder(struct place place, const struct entry_seen *entry, struct error *err)
 {
     const char *name = entry->name + (entry->name[0] == '.');
     if (name != entry->name && !is_maildir(entry->path))
         return gather_skip(&place, entry->path, "an index or settings folder");
+    if (strcmp(name, "Attachments") == 0 && has_folder(entry->path, "../Messages"))
+        return gather_skip(&place, entry->path, "Apple Mail's attachments");
     if (place.label != LABEL_NONE) {
         if (place.is_maildir || name != entry->name)
             return gather_skip(&place, entry->path, "a Maildir's subfolder; name it on its own");
@@ -172,12 +199,8 @@ static bool enter_subfolder(struct place place, const struct entry_seen *entry, 
             return gather_skip(&place, entry->path, CONTRARY_NAME);
         return walk_folder(place, entry->path, err);
     }
-    struct buf folder = { 0 };
-    buf_printf(&folder, "%s%s%s", place.folder, place.folder[0] != '\0' ? "/" : "", name);
-    place.folder = buf_text(&folder);
-    bool ok = folder.failed ? error_no_memory(err) : walk_folder(place, entry->path, err);
-    buf_free(&folder);
-    return ok;
+    return place.in_bundle && !is_bundle(name) ? walk_folder(place, entry->path, err)
+                                               : walk_level(place, entry->path, name, err);
 }
 
 static bool visit_in_folder(const struct place *place, const struct entry_seen *entry,
@@ -198,6 +221,8 @@ static bool visit_in_folder(const struct place *place, const struct entry_seen *
 static bool walk_folder(struct place place, const char *path, struct error *err)
 {
     place.is_maildir = is_maildir(path);
+    if (place.is_maildir)
+        place.keywords = maildir_keywords(path);
     return visit_all(place, path, visit_in_folder, err);
 }
 
@@ -224,7 +249,7 @@ static bool is_domain(const char *name)
 
 /* Whether it is a Maildir, or holds a mail folder with a name such as Junk. A mailbox called
  * "spam" among others is no such folder. */
-static bool is_mailbox(const struct survey *survey, const char *path)
+static bool is_mailbox(struct survey *survey, const char *path)
 {
     bool found = is_maildir(path);
     DIR *folder = found ? NULL : opendir(path);
@@ -232,7 +257,8 @@ static bool is_mailbox(const struct survey *survey, const char *path)
         char full[PATH_MAX];
         snprintf(full, sizeof full, "%s/%s", path, entry->d_name);
         found = !is_bookkeeping(entry->d_name + (entry->d_name[0] == '.')) &&
-                folder_role(&survey->rules, entry->d_name) != FOLDER_OTHER &&
+                (role_of_entry(survey, entry->d_name) != FOLDER_OTHER ||
+                 (is_bundle(entry->d_name) && has_folder(full, "."))) &&
                 strchr(entry->d_name, '@') == NULL && !is_domain(entry->d_name) && !is_home(full);
     }
     if (folder != NULL)
@@ -296,12 +322,14 @@ bool survey_root(struct survey *survey, const char *path, struct error *err)
     struct place place = { .survey = survey, .user = "", .folder = "" };
     char real[PATH_MAX];
     const char *name = basename(realpath(path, real) != NULL ? real : path);
-    bool has_role = folder_role(&survey->rules, name) != FOLDER_OTHER && !is_domain(name);
+    bool has_role = role_of_entry(survey, name) != FOLDER_OTHER && !is_domain(name);
     if (!is_folder(path)) {
         place.is_folder = !has_role;
         place.folder = has_role ? "" : INBOX;
         return gather_file(&place, path, err);
     }
+    if (is_bundle(name))
+        return walk_level(place, path, name, err);
     /* One folder of a mailbox, such as Maildir/.Junk, must not pass for an Inbox. */
     if (is_maildir(path) && (has_role || (name[0] == '.' && strcmp(name, ".maildir") != 0)))
         place.folder = name + (name[0] == '.');

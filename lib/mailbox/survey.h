@@ -2,13 +2,16 @@
  * used is skipped and reported, so these calls fail only over the path that they were given. */
 #ifndef MAILBOX_SURVEY_H
 #define MAILBOX_SURVEY_H
+#include "mailbox/flags.h"
 #include "mailbox/folders.h"
 #include "mailbox/plan.h"
 
 #define SURVEY_MAX_DEPTH 32 /* folders within folders */
 
 struct survey {
-    struct plan *plan; /* NULL to count only */
+    struct plan *plan;  /* NULL to count only */
+    struct plan *sent;  /* the same for the headers of sent mail */
+    int64_t sent_since; /* older sent mail is left out */
     struct folder_rules rules;
     const char *user; /* owns all the mail, if set; otherwise whoever is found, or the site */
     void *context;
@@ -21,7 +24,8 @@ struct survey {
 };
 
 /* Gives one label to a message, an mbox, doveadm's output ("-" is standard input), a Maildir
- * without its subfolders, or a tree of those. Subfolders whose names contradict it are skipped. */
+ * without its subfolders, or a tree of those. Subfolders whose names contradict it are skipped, and
+ * messages whose flags or Gmail labels do are left out. */
 bool survey_labelled(struct survey *survey, const char *path, enum label label, struct error *err);
 
 /* Finds users and labels under a mail root, in one mailbox, or in doveadm's output. Users control
@@ -43,7 +47,9 @@ struct place {
     bool is_maildir;    /* its cur/ and new/ hold the messages */
     bool in_maildir;    /* cur/ or new/: each file is one message, with flags in its name */
     bool is_folder;     /* an mbox here is `folder` itself, whatever its name */
-    int depth;          /* 0: the path was named, so trouble with it is an error */
+    bool in_bundle;     /* under Apple's NAME.mbox, where only another such folder adds a level */
+    struct keywords keywords; /* of the Maildir */
+    int depth;                /* 0: the path was named, so trouble with it is an error */
 };
 
 bool gather_file(const struct place *place, const char *path, struct error *err);

@@ -3,10 +3,12 @@ import gzip
 import json
 import mailbox
 import os
+import plistlib
 import re
 import signal
 import subprocess
 import time
+from email.utils import formatdate
 
 import pytest
 
@@ -51,14 +53,24 @@ def mail_root(tmp_path):
 
 def test_a_dry_run_shows_the_plan_without_a_daemon(mail_root):
     text = chaffctl("--state", mail_root / "none", "import", "--dry-run", mail_root).stdout
-    for pattern in (r"ann@example.test +INBOX +0 +2 +1 recent, 1 unread\n",
-                    r"ann@example.test +JUNK +2 +0\n", r"Trash +0 +0 +1 in Trash",
-                    r"Drafts +0 +0 +1 draft", r"Bob@example.test +Archive.2020 +0 +1\n",
-                    r"Werbung +0 +0 +1 unknown folder", r"encrypted.*\n.*/secret\n",
+    for pattern in ("Mail of Bob@example.test, ann@example.test\n",
+                    r"INBOX +1 +0 +2 +0 +1 recent, 1 unread\n", r"JUNK +1 +2 +0 +0\n",
+                    "Trash .* 1 in Trash", "Drafts .* 1 draft", r"Archive.2020 +1 +0 +1 +0\n",
+                    "Werbung .* 1 unknown folder", r"encrypted.*\n.*/secret\n",
                     r"binary.*\n.*/picture\n", r"under way.*\n.*/tmp\n",
                     r"index.*\n.*/dovecot.index\n",
-                    "Found 2 spam and 3 ham; 5 left out, 4 skipped"):
+                    "Found 2 spam, 3 ham and 0 sent; 5 left out, 4 skipped"):
         assert re.search(pattern, text), text
+
+
+def test_a_dry_run_totals_the_folders_by_their_decoded_names(tmp_path):
+    for number in range(30):
+        put(tmp_path / f"u{number}/.&BCEEPwQwBDw-/cur/1.a:2,", mail.spam(number))
+        put(tmp_path / f"u{number}/cur/1.a:2,", mail.ham(number))
+        put(tmp_path / f"u{number}/dovecot.index", b"\7")
+    text = chaffctl("--state", tmp_path / "none", "import", "--dry-run", tmp_path).stdout
+    assert re.search(r"Спам +30 +30 +0 +0\nINBOX +30 +0 +0 +0 +30 unread\n", text), text
+    assert "u4 and 25 more" in text and len(text.splitlines()) < 20
 
 
 def test_a_mail_root_is_one_batch_that_can_be_repeated_and_undone(chaffd, mail_root):
@@ -106,6 +118,78 @@ def test_mail_that_dovecot_stored_is_read_from_disk_and_from_doveadm(chaffd, mak
     bare = dovecot.doveadm("fetch", "-u", user, "text", "mailbox", "Archive").stdout
     assert imported(chaffd, "--user", user, "--ham", "-", input=bare)["duplicate"] == 1
     assert "--spam or --ham" in chaffd.ctl("import", "-", input=bare, check=False).stderr
+
+
+def test_keywords_that_dovecot_stored_keep_junk_from_being_ham(chaffd, make_dovecot):
+    dovecot, user = make_dovecot(), "ann@example.test"
+    for message in (mail.ham(1), mail.spam(1)):
+        dovecot.doveadm("save", "-u", user, input=message)
+    dovecot.doveadm("flags", "add", "-u", user, r"\Seen $Label1", "all")
+    dovecot.doveadm("flags", "add", "-u", user, "$Junk", "uid", "2")
+    fetched = dovecot.doveadm("fetch", "-u", user, FIELDS, "all").stdout
+    for source in (dovecot.dir / "home", "-"):
+        (row,) = imported(chaffd, "--dry-run", "--inbox-age", "0", source, input=fetched)["folders"]
+        assert (row["ham"], row["left_out"]) == (1, {"marked as junk": 1})
+
+
+def test_an_emlx_is_the_message_inside_it(chaffd, tmp_path):
+    message = mail.spam(1).replace(b"\r\n", b"\n")
+    path = put(tmp_path / "Junk.mbox/Messages/7.emlx", b"%-10d\n%s%s" % (
+        len(message), message, plistlib.dumps({"flags": 1, "date-received": 1_700_000_000})))
+    assert imported(chaffd, tmp_path)["learned"] == 1
+    assert "duplicate" in chaffd.ctl("learn", "spam", put(tmp_path / "a.eml", message)).stdout
+    assert "duplicate" in chaffd.ctl("learn", "spam", path).stdout
+
+
+@pytest.mark.parametrize("content, advice", [
+    (bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504), "Outlook .msg"),
+    (b"!BDN" + bytes(60), "readpst"),
+    (b"\x89PNG\r\n\x1a\n" + bytes(60), "binary"),
+    (mail.spam(1).decode().encode("utf-16"), "UTF-16"),
+    (b"From 1@xxx\n%s\nFrom 2@xxx\n%s" % (mail.spam(1), mail.spam(2)), "an mbox of several"),
+    (b"9\n" + mail.spam(1) + plistlib.dumps({}), "not as long as it says"),
+], ids=["msg", "pst", "png", "utf-16", "mbox", "emlx"])
+def test_learn_refuses_what_is_not_one_message(trained, tmp_path, content, advice):
+    before = trained.stats()["learned"]
+    done = trained.ctl("learn", "spam", put(tmp_path / "offer", content), check=False)
+    assert done.returncode == 65 and advice in done.stderr
+    assert trained.stats()["learned"] == before
+
+
+def test_sent_folders_make_correspondents_and_leave_no_text(chaffd, tmp_path):
+    ann = "ann@example.test"
+
+    def sent(name, days, sender=ann, **headers):
+        date = formatdate(time.time() - days * 86400) + " (UTC)"
+        put(tmp_path / ann / f".Envoy&AOk-s/cur/{name}:2,S", mail.message(
+            "Marzipan", "Nougat.", sender=sender, to=f"Someone <x@{name}.example>",
+            headers={"Date": date, "Message-ID": f"<{name}@example.test>", **headers}))
+
+    def credit(name, user=ann):
+        """For new mail from the correspondent's own server, and for a reply from elsewhere."""
+        new = chaffd.check(mail.spam(1, sender=f"x@{name}.example"), user, record=0,
+                           client="192.0.2.1", client_name=f"mx.{name}.example")
+        reply = chaffd.check(mail.spam(1, headers={"In-Reply-To": f"<{name}@example.test>"}), user,
+                             record=0)
+        return new["parts"]["sender"] < 0, reply["parts"]["reply"] < 0
+
+    sent("recent", 1, Bcc="x@blind.example")
+    sent("spring", 100)
+    sent("ancient", 400)
+    sent("vacation", 1, **{"Auto-Submitted": "auto-replied"})
+    sent("filed", 1, "bob@example.org", **{"Return-Path": "<bob@example.org>"})
+    assert "Noted whom 2 sent messages went to" in chaffd.ctl("import", tmp_path).stdout
+    assert chaffd.stats()["learned"] == {"spam": 0, "ham": 0}
+
+    put(tmp_path / ann / ".Junk/cur/1:2,", mail.spam(2, sender="a@b.example"))
+    chaffd.ctl("undo", "--batch", imported(chaffd, tmp_path)["batch"])
+    chaffd.restart()
+    assert credit("recent") == (True, True)
+    assert credit("spring") == credit("blind") == (True, False)
+    assert not any(credit("ancient") + credit("vacation") + credit("filed"))
+    assert not any(credit("recent", "bob@example.test"))
+    stored = b"".join(path.read_bytes() for path in chaffd.state.glob("chaffd.db*"))
+    assert not re.search(b"Marzipan|Nougat|recent.example", stored + chaffd.log.encode())
 
 
 def test_it_mixes_the_classes_and_ends_with_accuracy_and_suspects(chaffd, tmp_path):
@@ -176,8 +260,10 @@ def test_requests_that_overlap_are_learned_in_order(chaffd, tmp_path):
         put(tmp_path / str(number), mail.ham(number))
     index = "".join(f"{label} {number}\n" for number, label in enumerate(labels))
     imported(chaffd, "--index", put(tmp_path / "index", index.encode()))
-    learned = sorted(chaffd.events("feedback"), key=lambda event: int(event["entry"]))
-    assert [event["label"] for event in learned] == labels
+    entries = chaffd.control.get("/v1/feedback", source="import", limit=500).ok()["items"]
+    assert [entry["label"] for entry in reversed(entries)] == labels
+    assert [line["learned"] for line in chaffd.events("import")] == ["250", "2"]
+    assert chaffd.events("feedback") == []
 
 
 def test_nothing_to_learn_is_an_error(trained, tmp_path):

@@ -23,6 +23,7 @@ RIGHTS = {
     "AMU": ["POST /v1/feedback/spam", "POST /v1/feedback/ham", "POST /v1/feedback/forget",
             "POST /learnspam", "POST /learnham"],
     "ASM": ["GET /stat"],
+    "AM": ["POST /v1/sent"],
     "AS": ["GET /metrics"],
     "AU": ["GET /v1/feedback", "POST /v1/undo", "GET /v1/history", "GET /v1/history/{id}",
            "POST /v1/explain", "GET /v1/users/{user}", "PATCH /v1/users/{user}",

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "mailbox/emlx.h"
+#include "mailbox/gmail.h"
 #include "mailbox/split.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -29,6 +31,13 @@ static bool check_mail(void *context, const struct stored_mail *mail, struct err
     buf_add(&message, mail->bytes.data, mail->bytes.len);
     mbox_unquote(&message);
     buf_free(&message);
+    if (message_header(mail->bytes).len > mail->bytes.len)
+        abort();
+    if (mail->gmail_labels != NULL) {
+        static struct folder_rules rules;
+        struct gmail_labels labels = gmail_labels(&rules, mail->gmail_labels);
+        buf_free(&labels.folder);
+    }
     return true;
 }
 
@@ -47,6 +56,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else
         split_doveadm(&window, check_mail, &file, &err);
     mbox_holds_several(file.bytes);
+    struct emlx emlx;
+    if (emlx_read(file.bytes, &emlx) &&
+        emlx.message.data + emlx.message.len > file.bytes.data + size)
+        abort();
     window_close(&window);
     return 0;
 }

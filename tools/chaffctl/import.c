@@ -2,12 +2,12 @@
 #include <string.h>
 #include <time.h>
 
+#include "accounts/contacts.h"
 #include "base/when.h"
 #include "tools/chaffctl/commands.h"
 #include "tools/chaffctl/import.h"
 
 #define DEFAULT_INBOX_AGE (7 * WHEN_DAY)
-#define BRIEFLY_NAMED 5 /* skipped files for each reason, after a real import */
 #define MAX_NOTE 100
 
 static bool is_source(const struct given_option *option)
@@ -62,7 +62,9 @@ static bool find_mail(struct import *import, struct error *err)
     const char **junk = values_of(call, "spam-folder"), **archive = values_of(call, "ham-folder");
     struct survey survey = {
         .plan = import->plan,
-        .rules = { junk, archive, time(NULL) + 1 - import->inbox_age },
+        .sent = import->sent,
+        .sent_since = time(NULL) - CORRESPONDENT_DAYS * WHEN_DAY,
+        .rules = { junk, archive, .inbox_before = time(NULL) + 1 - import->inbox_age },
         .user = call_option(call, "user"),
         .context = &import->inventory,
         .sorted = inventory_sorted,
@@ -83,7 +85,7 @@ static void show_plan(const struct call *call, const json_t *found)
 {
     (void)call;
     inventory_show_folders(found);
-    inventory_show_skipped(found, INVENTORY_MAX_NAMED);
+    inventory_show_skipped(found);
     putchar('\n');
     inventory_show_totals(found);
     say("Nothing was learned.");
@@ -102,7 +104,10 @@ static void show_result(const struct call *call, const json_t *result)
         field_int(result, "duplicate"), field_number(result, "seconds"));
     if (field_int(result, "learned") + field_int(result, "relabelled") > 0)
         call_offer_undo(call, field_int(result, "batch"));
-    inventory_show_skipped(result, BRIEFLY_NAMED);
+    if (field_int(result, "noted") > 0)
+        say("Noted whom %lld sent message%s went to. An undo leaves that.",
+            field_int(result, "noted"), plural(field_int(result, "noted")));
+    inventory_show_skipped(result);
     if (field_flag(result, "complete") && field_int(result, "learned") > 0)
         review_show(field(result, "accuracy"), field(result, "suspects"));
 }
@@ -118,6 +123,7 @@ static void report(const struct import *import, bool complete)
                   when_monotonic() - import->inventory.progress.started, "accuracy",
                   review_accuracy(&import->review), "suspects",
                   review_suspects(&import->review, import->plan));
+    json_object_set_new(result, "noted", json_integer(import->noted));
     json_object_update(result, import->inventory.found);
     struct error err;
     if (!show_json(import->call, result, show_result, &err))
@@ -141,6 +147,12 @@ static bool teach(struct import *import, const json_t *stats, struct error *err)
 {
     const struct call *call = import->call;
     size_t total = plan_count(import->plan);
+    if (!upload_sent(import, err))
+        return false;
+    if (total == 0 && import->noted > 0) {
+        report(import, true);
+        return true;
+    }
     if (total == 0)
         return report_plan(import, err) && error_set(err, ERROR_MISSING, "found no mail to learn");
     if (!plan_order(import->plan, call_has(call, "index"), err) ||
@@ -171,8 +183,9 @@ static bool import_all(struct import *import, struct error *err)
     json_t *stats = client_send(import->call, &request, err);
     if (stats == NULL)
         return false;
-    import->plan = plan_new(err);
-    bool ok = import->plan != NULL && find_mail(import, err) && teach(import, stats, err);
+    bool ok = (import->plan = plan_new(err)) != NULL && (import->sent = plan_new(err)) != NULL &&
+              find_mail(import, err) && teach(import, stats, err);
+    plan_free(import->sent);
     plan_free(import->plan);
     json_decref(stats);
     return ok;
@@ -193,7 +206,8 @@ const struct command import_command = {
     .operands = "[MAIL-ROOT]",
     .summary = "Learn from stored mail, as one batch that can be undone",
     .details = "Under MAIL-ROOT it finds users and labels. Junk and Spam are spam. Archive,\n"
-               "answered mail and older read mail in the Inbox are ham. The rest is left out.\n"
+               "answered mail and older read mail in the Inbox are ham. Sent mail shows whom\n"
+               "each user writes to. The rest is left out.\n"
                "A PATH is a Maildir, an mbox, a message, or a folder of those. gzip and zstd are\n"
                "unpacked. Either can be - for standard input, such as from\n"
                "  doveadm fetch -A 'user mailbox flags date.received size.physical text' all\n"

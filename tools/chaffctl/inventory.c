@@ -4,10 +4,12 @@
 #include "tools/chaffctl/fields.h"
 #include "tools/chaffctl/table.h"
 
+#define SHOWN 5 /* users, and skipped files for each reason */
+
 bool inventory_start(struct inventory *inventory, struct error *err)
 {
-    inventory->found = json_pack("{s:i, s:i, s:i, s:[], s:[]}", "spam", 0, "ham", 0, "left_out", 0,
-                                 "folders", "skipped");
+    inventory->found = json_pack("{s:i, s:i, s:i, s:i, s:[], s:[]}", "spam", 0, "ham", 0, "sent", 0,
+                                 "left_out", 0, "folders", "skipped");
     inventory->index = json_object();
     return (inventory->found != NULL && inventory->index != NULL) || error_no_memory(err);
 }
@@ -18,13 +20,23 @@ void inventory_free(struct inventory *inventory)
     json_decref(inventory->index);
 }
 
-static void count_in(json_t *object, const char *key)
+static void count_in(json_t *object, const char *key, json_int_t more)
 {
     json_t *count = json_object_get(object, key);
     if (count != NULL)
-        json_integer_set(count, json_integer_value(count) + 1);
+        json_integer_set(count, json_integer_value(count) + more);
     else
-        json_object_set_new(object, key, json_integer(1));
+        json_object_set_new(object, key, json_integer(more));
+}
+
+static json_t *new_folder_row(const char *user, const char *folder)
+{
+    struct buf name = { 0 };
+    folder_decode(&name, folder);
+    json_t *row = json_pack("{s:o, s:s, s:i, s:i, s:i, s:{}}", "user", text_json(span_of(user)),
+                            "folder", buf_text(&name), "spam", 0, "ham", 0, "sent", 0, "left_out");
+    buf_free(&name);
+    return row;
 }
 
 /* Takes over the row. NULL without memory. */
@@ -43,19 +55,15 @@ bool inventory_sorted(void *context, const char *user, const char *folder, struc
     buf_printf(&key, "%s\n%s", user, folder); /* no reason holds a newline */
     json_t *row = json_object_get(inventory->index, buf_text(&key));
     if (row == NULL && !key.failed)
-        row = add_row(inventory, "folders", buf_text(&key),
-                      json_pack("{s:o, s:o, s:i, s:i, s:{}}", "user", text_json(span_of(user)),
-                                "folder", text_json(span_of(folder)), "spam", 0, "ham", 0,
-                                "left_out"));
+        row = add_row(inventory, "folders", buf_text(&key), new_folder_row(user, folder));
     buf_free(&key);
     if (row == NULL)
         return error_no_memory(err);
-    if (sorting.label != LABEL_NONE)
-        count_in(row, label_names[sorting.label]);
-    else
-        count_in(field(row, "left_out"), sorting.reason);
-    count_in(inventory->found,
-             sorting.label != LABEL_NONE ? label_names[sorting.label] : "left_out");
+    const char *use = sorting.label != LABEL_NONE ? label_names[sorting.label]
+                      : sorting.sent              ? "sent"
+                                                  : NULL;
+    count_in(use != NULL ? row : field(row, "left_out"), use != NULL ? use : sorting.reason, 1);
+    count_in(inventory->found, use != NULL ? use : "left_out", 1);
     progress_update(&inventory->progress, ++inventory->count);
     return true;
 }
@@ -78,7 +86,7 @@ void inventory_skipped(void *context, const char *path, size_t number, const cha
     if (row == NULL)
         row = add_row(inventory, "skipped", reason,
                       json_pack("{s:s, s:i, s:[]}", "reason", reason, "count", 0, "paths"));
-    count_in(row, "count");
+    count_in(row, "count", 1);
     if (json_array_size(field(row, "paths")) < INVENTORY_MAX_NAMED)
         json_array_append_new(field(row, "paths"), message_name(path, number));
 }
@@ -94,21 +102,59 @@ static void add_left_out(struct table *table, json_t *reasons)
     buf_free(&text);
 }
 
+/* Adds the numbers among one object's members to another's. */
+static void add_counts(json_t *total, json_t *counts)
+{
+    const char *key;
+    json_t *count;
+    json_object_foreach (counts, key, count)
+        if (json_is_integer(count))
+            count_in(total, key, json_integer_value(count));
+}
+
+static void show_users(json_t *users)
+{
+    size_t count = 0;
+    const char *user;
+    json_t *value;
+    say_part(STYLE_PLAIN, "Mail of");
+    json_object_foreach (users, user, value)
+        if (count++ < SHOWN)
+            say_part(STYLE_PLAIN, "%s %s", count > 1 ? "," : "", show_user(user));
+    if (count > SHOWN)
+        say_part(STYLE_PLAIN, " and %zu more", count - SHOWN);
+    fputs("\n\n", stdout);
+}
+
 void inventory_show_folders(const json_t *found)
 {
     if (json_array_size(field(found, "folders")) == 0)
         return;
-    struct table table;
-    table_start(&table, "User|Folder|>Spam|>Ham|Left out");
-    const json_t *row;
+    json_t *totals = json_object(), *users = json_object(), *row;
     FOR_EACH (row, field(found, "folders")) {
-        table_fields(&table, row, "user:user|folder|spam:int|ham:int");
+        const char *name = field_text(row, "folder");
+        if (json_object_get(totals, name) == NULL)
+            json_object_set_new(totals, name, json_pack("{s:s, s:{}}", "folder", name, "left_out"));
+        json_t *total = json_object_get(totals, name);
+        add_counts(total, row);
+        add_counts(field(total, "left_out"), field(row, "left_out"));
+        count_in(total, "users", 1);
+        count_in(users, field_text(row, "user"), 1);
+    }
+    show_users(users);
+    struct table table;
+    table_start(&table, "Folder|>Users|>Spam|>Ham|>Sent|Left out");
+    const char *name;
+    json_object_foreach (totals, name, row) {
+        table_fields(&table, row, "folder|users:int|spam:int|ham:int|sent:int");
         add_left_out(&table, field(row, "left_out"));
     }
     table_print(&table);
+    json_decref(totals);
+    json_decref(users);
 }
 
-void inventory_show_skipped(const json_t *found, size_t paths_per_reason)
+void inventory_show_skipped(const json_t *found)
 {
     if (json_array_size(field(found, "skipped")) > 0)
         say_heading("Skipped");
@@ -117,7 +163,7 @@ void inventory_show_skipped(const json_t *found, size_t paths_per_reason)
         const json_t *paths = field(row, "paths");
         size_t shown = 0;
         say("%s:", field_text(row, "reason"));
-        for (; shown < json_array_size(paths) && shown < paths_per_reason; shown++)
+        for (; shown < json_array_size(paths) && shown < SHOWN; shown++)
             say("  %s", json_string_value(json_array_get(paths, shown)));
         if (field_int(row, "count") > (long long)shown)
             say("  and %lld more", field_int(row, "count") - (long long)shown);
@@ -130,6 +176,7 @@ void inventory_show_totals(const json_t *found)
     const json_t *row;
     FOR_EACH (row, field(found, "skipped"))
         skipped += field_int(row, "count");
-    say("Found %lld spam and %lld ham; %lld left out, %lld skipped.", field_int(found, "spam"),
-        field_int(found, "ham"), field_int(found, "left_out"), skipped);
+    say("Found %lld spam, %lld ham and %lld sent; %lld left out, %lld skipped.",
+        field_int(found, "spam"), field_int(found, "ham"), field_int(found, "sent"),
+        field_int(found, "left_out"), skipped);
 }

@@ -10,8 +10,8 @@
 #define INVENTORY_MAX_NAMED 1000
 
 struct inventory {
-    /* {"spam", "ham", "left_out",
-     *  "folders": [{"user", "folder", "spam", "ham", "left_out": {REASON: count}}],
+    /* {"spam", "ham", "sent", "left_out",
+     *  "folders": [{"user", "folder", "spam", "ham", "sent", "left_out": {REASON: count}}],
      *  "skipped": [{"reason", "count", "paths": [...]}]} */
     json_t *found;
     json_t *index; /* both kinds of row by their keys */
@@ -28,9 +28,9 @@ bool inventory_sorted(void *context, const char *user, const char *folder, struc
                       struct error *err);
 void inventory_skipped(void *context, const char *path, size_t number, const char *reason);
 
-/* These print the parts of `found`. */
+/* These print the parts of `found`, with the folders totalled by name. */
 void inventory_show_folders(const json_t *found);
-void inventory_show_skipped(const json_t *found, size_t paths_per_reason);
+void inventory_show_skipped(const json_t *found);
 void inventory_show_totals(const json_t *found);
 
 /* The path, and with a number which message in it. */

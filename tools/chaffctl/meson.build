@@ -40,6 +40,7 @@ programs += {
     'parse.c',
     'request.c',
     'review.c',
+    'sent.c',
     'stats.c',
     'table.c',
     'tokens.c',

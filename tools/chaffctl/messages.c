@@ -1,4 +1,5 @@
 /* Commands that hand messages to the daemon. */
+#include "mailbox/split.h"
 #include "tools/chaffctl/commands.h"
 #include "tools/chaffctl/lookup.h"
 
@@ -52,11 +53,24 @@ static void show_outcome(const struct call *call, const char *name, json_t *resu
     putchar('\n');
 }
 
+/* Any bytes can be judged, but those of a picture would only mislead the model. A message may hold
+ * a stray NUL, so it is known by its first line. */
+static bool is_binary(struct span bytes)
+{
+    struct span start = span_trim(span_take(&bytes, WINDOW_MAX_LINE));
+    span_take(&start, span_starts(start, "\xef\xbb\xbf") ? 3 : 0);
+    return span_find(start, '\0') < start.len && !is_header_field(start) &&
+           !span_starts(start, "From ");
+}
+
 static bool teach(struct call *call, const char *name, struct named_message *message,
                   struct error *err)
 {
     if (!lookup_message(call, name, message, err))
         return false;
+    if (is_binary(buf_span(&message->bytes)) && strcmp(call->operands[0], "forget") != 0)
+        return error_set(err, ERROR_INVALID, "%s is binary or UTF-16, and so no mail message",
+                         name);
     /* A sender chooses the Message-ID, and could borrow that of a good message. */
     if (message->ambiguous)
         return error_set(err, ERROR_INVALID,

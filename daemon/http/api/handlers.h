@@ -8,7 +8,7 @@ extern const struct route_table api_routes;
 extern const struct span openapi_document; /* openapi.json, embedded when chaffd is built */
 
 /* messages.c */
-handler_fn handle_check, handle_feedback, handle_batch_open, handle_bulk;
+handler_fn handle_check, handle_feedback, handle_batch_open, handle_bulk, handle_sent;
 
 /* reports.c */
 handler_fn handle_ledger, handle_history, handle_explain_scan, handle_explain_message, handle_stats,

@@ -49,3 +49,14 @@ bool handle_bulk(struct request *request, struct error *err)
     int64_t batch = request_number(request, PARAM_BATCH);
     return reply_report(request, bulk_learn(request->bulk, batch, err), err);
 }
+
+bool handle_sent(struct request *request, struct error *err)
+{
+    size_t count = 0;
+    const struct sent_request sent = { request_text(request, PARAM_USER),
+                                       request->submission->sample,
+                                       .time = request_number(request, PARAM_TIME),
+                                       .correspondents = &count };
+    return request_needs_message(request, err) && filter_note_sent(request->filter, &sent, err) &&
+           reply_json(request, json_pack("{s:I}", "correspondents", (json_int_t)count), err);
+}

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "mailbox/split.h"
+#include "mailbox/flags.h"
 #include "tests/unit/unit.h"
 
 #define OLD 10
@@ -38,6 +38,12 @@ static const struct {
     { "Trash", MAIL_ANSWERED, OLD, "in Trash" },
     { "Trash.Junk", 0, OLD, "in Trash" },
     { "Drafts", MAIL_SEEN, OLD, "draft" },
+    { "Sent", MAIL_DELETED, OLD, "deleted" },
+    { "INBOX", MAIL_SEEN | MAIL_JUNK, OLD, "marked as junk" },
+    { "Archive", MAIL_JUNK | MAIL_NOT_JUNK, OLD, "marked as junk" },
+    { "INBOX", MAIL_NOT_JUNK, OLD, "unread" },
+    { "Junk", MAIL_NOT_JUNK, OLD, "marked as not junk" },
+    { "Junk", MAIL_JUNK | MAIL_NOT_JUNK, OLD, "spam" },
     { "Sent Items", MAIL_ANSWERED, OLD, "sent" },
 };
 
@@ -110,10 +116,11 @@ END_TEST
 
 START_TEST(only_the_end_of_a_maildir_name_holds_flags)
 {
-    ck_assert_uint_eq(maildir_flags("1700000000.M1.HOST,S=232,W=242"), 0);
-    ck_assert_uint_eq(maildir_flags("1700000000.M1.HOST,S=232:2,Fsrt"), 0);
-    ck_assert_uint_eq(maildir_flags("1.h:2,RS"), MAIL_SEEN | MAIL_ANSWERED);
-    ck_assert_uint_eq(maildir_flags("1.h:2,DT"), MAIL_DRAFT | MAIL_DELETED);
+    struct keywords keywords = { .flags = { MAIL_JUNK } };
+    ck_assert_uint_eq(maildir_flags("1700000000.M1.a,S=232,W=242", &keywords), 0);
+    ck_assert_uint_eq(maildir_flags("1700000000.M1.HOST,S=232:2,Fsrt", &keywords), 0);
+    ck_assert_uint_eq(maildir_flags("1.h:2,RS", &keywords), MAIL_SEEN | MAIL_ANSWERED);
+    ck_assert_uint_eq(maildir_flags("1.h:2,DTa", &keywords), MAIL_JUNK | MAIL_DRAFT | MAIL_DELETED);
     ck_assert_int_eq(maildir_time("1700000000.M1.host"), 1700000000);
     ck_assert_int_eq(maildir_time("17.host"), 0);
 }

@@ -19,6 +19,8 @@ static bool note_mail(void *context, const struct stored_mail *mail, struct erro
         buf_printf(out, "%s/%s", mail->user, mail->folder != NULL ? mail->folder : "");
     if (mail->flags != 0)
         buf_printf(out, "+%u", mail->flags);
+    if (mail->gmail_labels != NULL)
+        buf_printf(out, "<%s>", mail->gmail_labels);
     if (mail->too_large)
         buf_add_text(out, "[too large]");
     else if (message.len > LONG_MESSAGE)
@@ -72,6 +74,21 @@ static const struct {
     { "flags", FROM "Status: RO\nx-status: A\n\nX-Status: D\n",
       "+3[Status: RO\nx-status: A\n\nX-Status: D\n]" },
     { "Thunderbird's flags", FROM "X-Mozilla-Status: 0009\n", "+9[X-Mozilla-Status: 0009\n]" },
+    { "deleted over IMAP", FROM "X-Mozilla-Status2: 00200000\n",
+      "+8[X-Mozilla-Status2: 00200000\n]" },
+    { "keywords", FROM "X-Keywords: $Label1,$junk  \n" FROM "X-Mozilla-Keys: nonjunk   \r\n",
+      "+16[X-Keywords: $Label1,$junk  \n]+32[X-Mozilla-Keys: nonjunk   \r\n]" },
+    { "folded labels", FROM "X-Gmail-Labels: A,B\r\n C\r\nD: e\r\n f\r\n",
+      "< A,B C>[X-Gmail-Labels: A,B\r\n C\r\nD: e\r\n f\r\n]" },
+    { "labels that the sender wrote",
+      FROM "Received: by x\nX-Gmail-Labels: B\n" FROM "X-Gmail-Labels: A\nX-Gmail-Labels: B\n",
+      "[Received: by x\nX-Gmail-Labels: B\n]< A>[X-Gmail-Labels: A\nX-Gmail-Labels: B\n]" },
+    { "separators without dates",
+      "From 1@xxx\nA: 1\n\nFrom my side\nNote: x\n\nFrom here\non\n\nFrom \nA: 2\n\n"
+      "From a 2026-01-05T10:00Z\r\nA: 3\n" FROM "A: 4\n",
+      "[A: 1\n\nFrom my side\nNote: x\n\nFrom here\non\n][A: 2\n][A: 3\n][A: 4\n]" },
+    { "only where the first has none", FROM "A: 1\n\nFrom me\nPS: x\n",
+      "[A: 1\n\nFrom me\nPS: x\n]" },
     { "the folder's own data", FROM "X-IMAP: 1 2\n\nx\n\n" FROM "A: 2\n", "[A: 2\n]" },
     { "text alone", "text:\nA: 1\n\ntext:\nb\ntext:\nA: 2\n", "[A: 1\n\ntext:\nb\n][A: 2\n]" },
     { "a form feed in the text", "uid: 1\ntext:\nA: 1\n\n\f\nb\n\f\nuid: 2\ntext:\nA: 2",
@@ -152,7 +169,10 @@ static const struct {
     { "\xef\xbb\xbf"
       "Date: today\r\n",
       FORMAT_MESSAGE },
-    { "From somebody\nSubject: a\n", FORMAT_MESSAGE },
+    { "From somebody\nSubject: a\n", FORMAT_MBOX },
+    { "From somebody\nwith love\n", FORMAT_OTHER },
+    { "11        \nSubject: a\n", FORMAT_EMLX },
+    { "11\n12\n", FORMAT_OTHER },
     { FROM, FORMAT_MBOX },
     { "ann@example.org\ntext:\n", FORMAT_DOVEADM },
     { "Dear diary: today\n", FORMAT_OTHER },
@@ -189,6 +209,7 @@ START_TEST(one_message_with_an_envelope_line_is_no_mbox_of_several)
 {
     ck_assert(!mbox_holds_several(span_of(FROM "A: 1\n\n" FROM "said the log\n")));
     ck_assert(!mbox_holds_several(span_of("A: 1\n\n" FROM "A: 2\n")));
+    ck_assert(mbox_holds_several(span_of("\r\nFrom a\r\nA: 1\r\n\r\nFrom b\r\nA: 2\r\n")));
     ck_assert(mbox_holds_several(span_of(FROM "A: 1\n\nb\n\n" FROM "A: 2\n")));
 }
 END_TEST

@@ -141,6 +141,92 @@ START_TEST(trees_give_users_folders_and_labels)
 }
 END_TEST
 
+#define GMAIL(labels) FROM "X-GM-THRID: 1\nX-Gmail-Labels: " labels "\nReceived: by x\n\nb\n\n"
+#define EMLX(flags)                                                                                \
+    "14        \n" MESSAGE "<?xml version=\"1.0\"?>\n<plist><dict>\n\t<key>flags</key>\n"          \
+    "\t<integer>" flags "</integer>\n</dict></plist>\n"
+
+/* Files are pairs of name and content. */
+static const struct {
+    const char *root;
+    enum label label;
+    const char *files[11];
+    const char *want;
+} exports[] = {
+    { "All mail.mbox",
+      LABEL_NONE,
+      { "All mail.mbox", GMAIL("Inbox,Opened") GMAIL("Inbox,Unread") GMAIL("Unread,Spam")
+                             GMAIL("Spam,Trash") GMAIL("Archived,Category Updates")
+                                 GMAIL("Inbox,Sent") GMAIL("Sent,Spam") GMAIL("\"Eggs,Spam\"") },
+      "[|Inbox|ham][|Inbox|unread][|Spam|spam][|Trash|in Trash][|Archived|ham]"
+      "[|Sent|sent by no known user][|Spam|spam][|other Gmail labels|unknown folder]" },
+    { "Alle.mbox",
+      LABEL_NONE,
+      { "Alle.mbox", GMAIL("=?UTF-8?Q?Posteingang,Ge=C3=B6ffnet?=") GMAIL("Posteingang,Ungelesen")
+                         GMAIL("=?UTF-8?Q?Entw=C3=BC?=\n =?UTF-8?Q?rfe?=") },
+      "[|Posteingang|ham][|Posteingang|unread][|Entwürfe|draft]" },
+    { "r",
+      LABEL_HAM,
+      { "r/all", GMAIL("Inbox") GMAIL("Spam") GMAIL("Trash") GMAIL("Sent") GMAIL("Work") },
+      "[||ham][||marked as junk][||labelled otherwise][||labelled otherwise][||ham]" },
+    { "r", LABEL_SPAM, { "r/a.eml", "X-Gmail-Labels: Inbox\n\nb\n" }, "[||labelled otherwise]" },
+    { "r",
+      LABEL_NONE,
+      { "r/Archive", GMAIL("Spam"), "r/Junk", GMAIL("Inbox") },
+      "[|Archive|marked as junk][|Junk|spam]" },
+    { "r",
+      LABEL_SPAM,
+      { "r/box", FROM "X-Mozilla-Status: 0009\n" FROM "X-Mozilla-Keys: nonjunk\n" },
+      "[||deleted][||spam]" },
+    { "r",
+      LABEL_NONE,
+      { "r/Inbox.sbd/Old.sbd/Junk", MBOX, "r/Inbox/cur/1.eml", "X-Mozilla-Status: 0001\n\nb\n",
+        "r/Inbox/cur/2:2,", "X-Status: A\n\nb\n" },
+      "[|Inbox|ham][|Inbox|unread][|Inbox/Old/Junk|spam]" },
+    { "r",
+      LABEL_NONE,
+      { "r/dovecot-keywords", "0 $Label1\r\n2 Junk\r\n99 Junk\r\n", "r/cur/1:2,Sa", MESSAGE,
+        "r/cur/2:2,Sc", MESSAGE, "r/.Archive/cur/3:2,Sc", MESSAGE },
+      "[|Archive|ham][|INBOX|ham][|INBOX|marked as junk]"
+      "(dovecot-keywords: an index or settings file)" },
+    { "r",
+      LABEL_NONE,
+      { "r/INBOX.mbox/0F/Data/Messages/1.emlx", EMLX("8590195713"),
+        "r/INBOX.mbox/0F/Data/Messages/2.partial.emlx", EMLX("16777217"),
+        "r/INBOX.mbox/0F/Data/Attachments/2/a.eml", MESSAGE,
+        "r/INBOX.mbox/Junk.mbox/0F/Data/1/Messages/3.emlx", EMLX("0"),
+        "r/INBOX.mbox/0F/Data/Messages/4.emlx", "99\n" MESSAGE },
+      "(Attachments: Apple Mail's attachments)[|INBOX|ham][|INBOX|marked as junk]"
+      "(4.emlx: an .emlx whose message is not as long as it says)[|INBOX/Junk|spam]" },
+    { "Junk.mbox", LABEL_NONE, { "Junk.mbox/mbox", MBOX }, "[|Junk|spam]" },
+    { "r", LABEL_NONE, { "r/Work.mbox/mbox", MBOX }, "[|Work|unknown folder]" },
+    { "r",
+      LABEL_HAM,
+      { "r/Junk.mbox/mbox", MBOX },
+      "(Junk.mbox: its name speaks against this label)" },
+    { "r",
+      LABEL_NONE,
+      { "r/ann/.Sent/cur/1500000000.a:2,S", MESSAGE, "r/ann/.Sent/cur/1700000000.a:2,S", MESSAGE },
+      "[ann|Sent|sent long ago][ann|Sent|sent]" },
+};
+
+START_TEST(exports_keep_what_their_programs_knew)
+{
+    for (const char *const *file = exports[_i].files; *file != NULL; file += 2)
+        put(file[0], file[1]);
+    struct buf log = { 0 };
+    struct survey survey = start(&log);
+    survey.sent_since = 1600000000;
+    struct error err;
+    const char *root = at(exports[_i].root);
+    ck_assert(exports[_i].label == LABEL_NONE
+                  ? survey_root(&survey, root, &err)
+                  : survey_labelled(&survey, root, exports[_i].label, &err));
+    ck_assert_str_eq(buf_text(&log), exports[_i].want);
+    finish(&survey);
+}
+END_TEST
+
 START_TEST(a_mailbox_cannot_lead_to_other_files_or_users)
 {
     put("secret.eml", MESSAGE);
@@ -240,6 +326,7 @@ END_TEST
 void unit_register(TCase *tests)
 {
     unit_add_table(tests, trees_give_users_folders_and_labels, trees);
+    unit_add_table(tests, exports_keep_what_their_programs_knew, exports);
     unit_add_table(tests, classes_are_mixed_from_old_to_new, orders);
     tcase_add_test(tests, a_mailbox_cannot_lead_to_other_files_or_users);
     tcase_add_test(tests, several_users_cannot_be_one);
