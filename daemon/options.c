@@ -3,6 +3,8 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "daemon/imap/imap.h"
+
 const char options_help[] =
     "Usage: chaffd [OPTION]...\n"
     "Filter spam for a mail server, and learn from its users. Runs in the foreground.\n"
@@ -82,5 +84,5 @@ bool options_load(const struct options *options, struct config *config, struct e
     for (struct span rest = buf_span(&options->assignments); rest.len > 0;)
         if (!config_assign(config, span_cut(&rest, '\0').data, err))
             return false;
-    return config_check(config, err);
+    return config_check(config, err) && imap_check_config(&config->http, err);
 }

@@ -10,8 +10,8 @@ from pathlib import Path
 LAYERS = [Path(name) for name in """
     lib/base lib/config lib/mail lib/mailbox lib/tokenize lib/store/sql lib/store/cluster lib/store
     lib/model lib/accounts lib/learn lib/policy lib/filter lib/eval lib/report
-    daemon/core daemon/dovecot daemon/web daemon/http daemon/rspamd daemon/milter daemon/spamd
-    daemon tools
+    daemon/core daemon/dovecot daemon/imap daemon/web daemon/http daemon/rspamd daemon/milter
+    daemon/spamd daemon tools
     """.split()]
 FILTER = Path("lib/filter")
 FILTER_HEADERS = [FILTER / name for name in ("filter.h", "users.h", "query.h", "revise.h")]

@@ -1,8 +1,9 @@
-/* What the protocols share. It belongs to the loop thread: a worker uses only `filter` and the
- * spool, and gets copies of any settings that it needs. */
+/* What the protocols share. It belongs to the loop thread: a worker uses only `filter`,
+ * `stopping` and the spool, and gets copies of any settings that it needs. */
 #ifndef DAEMON_CORE_SERVER_H
 #define DAEMON_CORE_SERVER_H
 #include <event2/event.h>
+#include <stdatomic.h>
 
 #include "daemon/core/counters.h"
 #include "filter/filter.h"
@@ -18,8 +19,8 @@ struct server {
     /* Called before feedback is learned, so that it does not overtake older, spooled reports. */
     bool (*await_older)(struct spool *spool, bool from_hook, struct error *err);
     struct counters counters;
-    int64_t started; /* seconds since 1970 */
-    bool stopping;   /* finish what is under way, and begin nothing new */
+    int64_t started;      /* seconds since 1970 */
+    atomic_bool stopping; /* finish what is under way, and begin nothing new */
 };
 
 /* event_free() for an event that may be NULL. */

@@ -115,18 +115,36 @@ bool socket_adopt(int fd, struct error *err)
     return true;
 }
 
+bool socket_parse_ip(struct span text, struct sockaddr_storage *address)
+{
+    char host[SOCKET_NAME_SIZE];
+    int len = sizeof *address;
+    return snprintf(host, sizeof host, "%.*s", (int)text.len, text.data) < (int)sizeof host &&
+           evutil_parse_sockaddr_port(host, (struct sockaddr *)address, &len) == 0;
+}
+
+bool socket_is_local(const struct sockaddr *address)
+{
+    if (address->sa_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
+               IN_LOOPBACKNET;
+    if (address->sa_family != AF_INET6)
+        return address->sa_family == AF_UNIX;
+    const struct in6_addr *ip = &((const struct sockaddr_in6 *)address)->sin6_addr;
+    return IN6_IS_ADDR_LOOPBACK(ip) ||
+           (IN6_IS_ADDR_V4MAPPED(ip) &&
+            ip->s6_addr[sizeof *ip - sizeof(struct in_addr)] == IN_LOOPBACKNET);
+}
+
 bool socket_is_public(int fd, char name[SOCKET_NAME_SIZE])
 {
     struct sockaddr_storage address = { 0 };
     socklen_t len = sizeof address;
     char host[NI_MAXHOST], port[sizeof "65535"];
-    if (getsockname(fd, (struct sockaddr *)&address, &len) != 0 || address.ss_family == AF_UNIX ||
+    if (getsockname(fd, (struct sockaddr *)&address, &len) != 0 ||
+        socket_is_local((struct sockaddr *)&address) ||
         getnameinfo((struct sockaddr *)&address, len, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-        return false;
-    struct span text = span_of(host);
-    if (span_starts_fold(text, "127.") || span_starts_fold(text, "::ffff:127.") ||
-        span_is(text, "::1"))
         return false;
     snprintf(name, SOCKET_NAME_SIZE, address.ss_family == AF_INET6 ? "[%.55s]:%s" : "%.55s:%s",
              host, port);

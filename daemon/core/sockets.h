@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/types.h>
 
+#include "base/span.h"
 #include "config/address.h"
 
 enum listener_kind {
@@ -40,6 +41,12 @@ int socket_listen_unix(const char *path, const struct socket_access *access, str
 
 /* Gives an inherited socket the flags that the two above set. */
 bool socket_adopt(int fd, struct error *err);
+
+/* Reads an IPv4 or IPv6 address, in brackets or not. It looks nothing up. */
+bool socket_parse_ip(struct span text, struct sockaddr_storage *address);
+
+/* Whether it is a loopback address, or a unix socket's. */
+bool socket_is_local(const struct sockaddr *address);
 
 #define SOCKET_NAME_SIZE 64
 

@@ -13,6 +13,7 @@ enum lane {
     LANE_FEEDBACK, /* writes and quick listings; many threads, so that they share commits */
     LANE_ADMIN,    /* slow calls: reports, undo, retrain, backup */
     LANE_RELOAD,   /* reading the files that a reload needs */
+    LANE_SIGN_IN,  /* passwords, which wait for the IMAP server */
     LANE_COUNT
 };
 

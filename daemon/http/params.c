@@ -73,6 +73,7 @@ static const struct spec {
     [PARAM_ROLE] = { "role", TYPE_CHOICE, ROLE_COUNT, role_names },
     [PARAM_TTL] = { "ttl", .type = TYPE_DURATION },
     [PARAM_TOKEN] = { "token", TYPE_COUNT, .max = INT64_MAX },
+    [PARAM_PASSWORD] = { .name = "password" },
 };
 
 enum param param_find(param_set known, struct span name)

@@ -52,6 +52,7 @@ enum param {
     PARAM_ROLE,
     PARAM_TTL,
     PARAM_TOKEN,
+    PARAM_PASSWORD,
     PARAM_COUNT
 };
 

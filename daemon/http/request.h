@@ -20,7 +20,10 @@ struct reply {
 struct request {
     struct server *server;            /* on a worker, only as server.h allows */
     const struct http_shared *shared; /* on the loop thread only */
+    struct attempts *attempts;
     struct filter *filter;
+    struct sockaddr_storage client; /* behind a proxy on this host, the proxy's client */
+    bool confidential;              /* it came over TLS, or from this host */
     struct caller caller;
     bool anonymous; /* let in by rspamd.anonymous_scan */
     bool from_hook;
@@ -32,6 +35,8 @@ struct request {
     struct header_edits edits;     /* with ROUTE_EDITS */
     struct counters counters;      /* a copy, from prepare_stats() */
     struct reply reply;
+    unsigned refusal;     /* the status of a failure, where the error's kind does not give it */
+    unsigned retry_after; /* seconds, with 429 */
 };
 
 /* Fills request->reply, or fails. */

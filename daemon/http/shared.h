@@ -2,7 +2,7 @@
 #ifndef HTTP_front_H
 #define HTTP_front_H
 #include "daemon/core/server.h"
-#include "daemon/http/throttle.h"
+#include "daemon/http/attempts.h"
 
 #define STATUS_CLASSES 6
 
@@ -17,7 +17,8 @@ enum quota {
 struct http_shared {
     struct server *server;
     const struct route_table *const *tables; /* ends with NULL */
-    struct throttle sign_ins;                /* failed ones, by client */
+    struct throttle sign_ins;                /* with bad tokens, by client */
+    struct attempts attempts;                /* which workers use too */
     struct rate_limit log_lines;
     size_t exchanges; /* requests that have begun and not ended */
     size_t decoders;  /* compressed uploads among them */

@@ -30,8 +30,13 @@ static uint64_t hash_client(const struct sockaddr *client)
                        IN6_IS_ADDR_V4MAPPED(address) ? sizeof *address : IPV6_NETWORK_BYTES);
 }
 
+struct rate_limit *throttle_limit(struct throttle *throttle, const struct sockaddr *client)
+{
+    return &throttle->slots[hash_client(client) % THROTTLE_SLOTS];
+}
+
 bool throttle_take(struct throttle *throttle, const struct sockaddr *client, double now)
 {
-    return rate_limit_take(&throttle->slots[hash_client(client) % THROTTLE_SLOTS], THROTTLE_BURST,
-                           THROTTLE_INTERVAL, now);
+    return rate_limit_take(throttle_limit(throttle, client), THROTTLE_BURST, THROTTLE_INTERVAL,
+                           now);
 }

@@ -22,5 +22,8 @@ struct throttle {
     struct rate_limit slots[THROTTLE_SLOTS];
 };
 
+struct rate_limit *throttle_limit(struct throttle *throttle, const struct sockaddr *client);
+
+/* Takes from that limit, at the rate above. */
 bool throttle_take(struct throttle *throttle, const struct sockaddr *client, double now);
 #endif

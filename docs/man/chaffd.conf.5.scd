@@ -73,6 +73,15 @@ as does all of [learning] with PostgreSQL.
 *public\_url* =
 	Where users reach the web page, for sign-in links.
 
+*imap* =
+	The IMAP server that checks the passwords with which users sign in to
+	the web page, such as imap://127.0.0.1 or imaps://mail.example.org.
+	Beyond loopback, it must have TLS.
+
+*imap\_ca\_file* =
+	The certificates that vouch for that server, as a PEM file, in place of
+	the system's.
+
 ## [spamd]
 
 *allow\_tell* = no

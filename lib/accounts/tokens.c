@@ -25,9 +25,9 @@ json_t *token_entry_data(const struct token *token, bool revoke)
     digest_format(&token->hash, hex);
     if (revoke)
         return json_pack("{ss}", "hash", hex);
-    return json_pack("{ss ss sI so}", "hash", hex, "role", role_names[token->caller.role],
-                     "expires", (json_int_t)token->caller.expires, "note",
-                     text_json(span_of(token->note)));
+    return json_pack("{ss ss sI sb so}", "hash", hex, "role", role_names[token->caller.role],
+                     "expires", (json_int_t)token->caller.expires, "session", token->session,
+                     "note", text_json(span_of(token->note)));
 }
 
 bool tokens_apply(struct map *tokens, const struct entry *entry, const json_t *data)
@@ -45,6 +45,8 @@ bool tokens_apply(struct map *tokens, const struct entry *entry, const json_t *d
     token->created = entry->time;
     token->caller.role = (enum role)role;
     token->caller.expires = entry_number(data, "expires");
+    token->session = entry_flag(data, "session");
+    token->caller.session = token->session ? token->id : 0;
     snprintf(token->caller.user, sizeof token->caller.user, "%s", entry->user);
     text_copy_printable(token->note, sizeof token->note, span_of(entry_text(data, "note")));
     return true;

@@ -7,6 +7,7 @@
 #define TOKEN_SECRET_SIZE 64
 #define TOKEN_NOTE_SIZE 128
 #define MAX_TOKENS 100000
+#define MAX_SESSIONS 10 /* of one user; past it, the oldest ends */
 
 enum role {
     ROLE_ADMIN,
@@ -22,6 +23,7 @@ struct caller {
     enum role role;
     char user[USER_SIZE]; /* resolved; "" unless ROLE_USER */
     int64_t expires;      /* of the token; 0 for never */
+    int64_t session;      /* the token's id if it is a session, and else 0 */
 };
 
 struct token {
@@ -29,6 +31,7 @@ struct token {
     int64_t id; /* the number of its ledger entry */
     struct caller caller;
     int64_t created;
+    bool session; /* it was given for a password, and its holder may revoke it */
     char note[TOKEN_NOTE_SIZE];
 };
 

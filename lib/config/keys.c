@@ -27,6 +27,8 @@ const struct key config_keys[] = {
     KEY(http.tls_certificate, KEY_TEXT, ""),
     KEY(http.tls_key, KEY_TEXT, ""),
     KEY(http.public_url, KEY_TEXT, ""),
+    KEY(http.imap, KEY_TEXT, ""),
+    KEY(http.imap_ca_file, KEY_TEXT, ""),
 
     KEY(spamd.allow_tell, KEY_SWITCH, "no"),
     KEY(spamd.from_mta, KEY_SWITCH, "no"),

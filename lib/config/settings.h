@@ -22,6 +22,8 @@ struct config {
     struct config_http {
         char tls_certificate[CONFIG_TEXT_SIZE], tls_key[CONFIG_TEXT_SIZE];
         char public_url[CONFIG_TEXT_SIZE]; /* for sign-in links */
+        char imap[CONFIG_TEXT_SIZE];       /* the URL of the server that checks users' passwords */
+        char imap_ca_file[CONFIG_TEXT_SIZE];
     } http;
     struct config_spamd {
         bool allow_tell; /* over TCP too */

@@ -33,6 +33,24 @@ bool filter_authenticate(struct filter *filter, const char *secret, struct calle
     return ok;
 }
 
+/* Users can sign in at will, so they must not be able to use up MAX_TOKENS. */
+static bool make_room_for_session(struct writer *writer, const char *user, struct error *err)
+{
+    const struct map *tokens = &writer_accounts(writer)->tokens;
+    const struct token *oldest = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < tokens->count; i++) {
+        const struct token *token = map_at(tokens, i);
+        if (!token->session || strcmp(token->caller.user, user) != 0)
+            continue;
+        count++;
+        oldest = oldest == NULL || token->id < oldest->id ? token : oldest;
+    }
+    struct entry entry = { .kind = ENTRY_TOKEN, .user = user };
+    return count < MAX_SESSIONS ||
+           writer_append_json(writer, &entry, token_entry_data(oldest, true), err);
+}
+
 static bool append_token(struct writer *writer, void *context, struct error *err)
 {
     struct token *token = context;
@@ -40,7 +58,8 @@ static bool append_token(struct writer *writer, void *context, struct error *err
     if (writer_accounts(writer)->tokens.count >= MAX_TOKENS)
         return error_set(err, ERROR_TOO_LARGE, "there are %d tokens already; revoke some",
                          MAX_TOKENS);
-    bool ok = writer_append_json(writer, &entry, token_entry_data(token, false), err);
+    bool ok = (!token->session || make_room_for_session(writer, entry.user, err)) &&
+              writer_append_json(writer, &entry, token_entry_data(token, false), err);
     token->id = entry.seq;
     token->created = entry.time;
     return ok;

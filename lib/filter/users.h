@@ -20,7 +20,7 @@ bool filter_authenticate(struct filter *filter, const char *secret, struct calle
 bool filter_acts_for(struct filter *filter, const struct caller *caller, const char *name,
                      char user[USER_SIZE], struct error *err);
 
-/* Reads token->caller and note, and fills the rest. Only a hash of the secret is kept. */
+/* Reads token->caller, session and note, and fills the rest. Only a hash of the secret is kept. */
 bool filter_token_add(struct filter *filter, struct token *token, char secret[TOKEN_SECRET_SIZE],
                       struct error *err);
 bool filter_token_revoke(struct filter *filter, int64_t id, struct error *err);

@@ -8,6 +8,7 @@ import pytest
 
 from harness import mail
 from harness.client import Client
+from harness.imap import ScriptedImap
 from harness.system import NOBODY, ROOT, need_program, need_root, run
 
 SPEC = json.loads((ROOT / "daemon/http/api/openapi.json").read_text())
@@ -18,7 +19,8 @@ ANN, BOB = "ann@example.test", "bob@example.test"
 
 # Stated here apart from the route table, so that a slip there shows. None: no token is needed.
 RIGHTS = {
-    None: ["GET /healthz", "GET /ping", "GET /v1/openapi.json"],
+    None: ["GET /healthz", "GET /ping", "GET /v1/openapi.json", "GET /v1/sign-in",
+           "POST /v1/sign-in"],
     "ASMU": ["POST /v1/check", "POST /checkv2", "GET /v1/stats", "GET /v1/me"],
     "AMU": ["POST /v1/feedback/spam", "POST /v1/feedback/ham", "POST /v1/feedback/forget",
             "POST /learnspam", "POST /learnham"],
@@ -27,7 +29,8 @@ RIGHTS = {
     "AS": ["GET /metrics"],
     "AU": ["GET /v1/feedback", "POST /v1/undo", "GET /v1/history", "GET /v1/history/{id}",
            "POST /v1/explain", "GET /v1/users/{user}", "PATCH /v1/users/{user}",
-           "GET /v1/users/{user}/export", "GET /v1/lists", "POST /v1/lists", "DELETE /v1/lists"],
+           "GET /v1/users/{user}/export", "GET /v1/lists", "POST /v1/lists", "DELETE /v1/lists",
+           "POST /v1/sign-out"],
     "A": ["POST /v1/batches", "POST /v1/batches/{batch}/messages", "POST /v1/retrain",
           "GET /v1/top", "GET /v1/tune", "GET /v1/users", "DELETE /v1/users/{user}",
           "POST /v1/users/{user}/rename", "GET /v1/tokens", "POST /v1/tokens",
@@ -42,8 +45,14 @@ def bulk(*items):
 
 
 @pytest.fixture(scope="module")
-def site(module_chaffd):
-    site = module_chaffd({"hook.socket": "{dir}/hook.sock"})
+def imap():
+    with ScriptedImap() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def site(module_chaffd, imap):
+    site = module_chaffd({"hook.socket": "{dir}/hook.sock", "http.imap": imap.url})
     batch = site.control.post("/v1/batches").ok()["batch"]
     site.control.post(f"/v1/batches/{batch}/messages", bulk(
         *(item for n in range(150) for item in [(b"spam", mail.spam(n)), (b"ham", mail.ham(n))])
@@ -81,6 +90,7 @@ def example(site, route, user=ANN):
         "DELETE /v1/lists": {"owner": user, "sender": "example.net"},
         "POST /v1/tokens": {"json": {"role": "scan", "note": "a test", "ttl": "1h"}},
         "POST /v1/links": {"json": {"user": user}},
+        "POST /v1/sign-in": {"json": {"user": user, "password": "secret"}},
     }.get(route, {}))
     values = {"user": lambda: user,
               "id": lambda: site.check(message, user)["id"],
@@ -159,7 +169,8 @@ def test_each_role_gets_what_it_may_and_no_more(site, route):
 
 
 @pytest.mark.parametrize("route", [route for route, roles in ALLOWED.items()
-                                   if "U" in (roles or "") and route != "GET /v1/me"])
+                                   if "U" in (roles or "")
+                                   and route not in ("GET /v1/me", "POST /v1/sign-out")])
 def test_a_user_may_not_name_another(site, route):
     method, path, options = example(site, route, BOB)
     if route == "GET /v1/stats":

@@ -28,6 +28,9 @@ handler_fn handle_lists, handle_list_add, handle_list_remove;
 /* tokens.c */
 handler_fn handle_tokens, handle_token_add, handle_token_revoke, handle_link;
 
+/* sessions.c */
+handler_fn handle_sign_in_ways, handle_sign_in, handle_sign_out;
+
 /* downloads.c */
 handler_fn handle_backup, handle_user_export;
 

@@ -72,6 +72,10 @@ static const struct route routes[] = {
     { "DELETE", "/v1/tokens/{token}", ADMIN, handle_token_revoke, .lane = LANE_FEEDBACK },
     { "POST", "/v1/links", ADMIN, handle_link, LANE_FEEDBACK, PAYLOAD_JSON,
       .members = P(USER) | P(TTL), .required = P(USER) },
+    { "GET", "/v1/sign-in", ANYONE, handle_sign_in_ways, .lane = ON_LOOP },
+    { "POST", "/v1/sign-in", ANYONE, handle_sign_in, LANE_SIGN_IN, PAYLOAD_JSON,
+      .members = P(USER) | P(PASSWORD), .required = P(USER) | P(PASSWORD) },
+    { "POST", "/v1/sign-out", ADMIN | USER, handle_sign_out, .lane = LANE_FEEDBACK },
 
     { "GET", "/v1/backup", ADMIN, handle_backup, .lane = LANE_ADMIN },
     { "GET", "/v1/config", ADMIN, handle_config, .lane = ON_LOOP },

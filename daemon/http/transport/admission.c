@@ -39,7 +39,9 @@ static bool authenticate(struct exchange *exchange, struct span secret)
     /* Only failures are limited, so nobody can lock out the holder of a good token. */
     struct client *client = exchange->client;
     client->shared->failed_sign_ins++;
-    if (!throttle_take(&client->shared->sign_ins, client_address(client), when_monotonic()))
+    exchange->request.retry_after = THROTTLE_INTERVAL;
+    if (!throttle_take(&client->shared->sign_ins, (struct sockaddr *)&exchange->request.client,
+                       when_monotonic()))
         return exchange_refuse(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
                                "too many failed sign-ins from this address");
     return exchange_refuse(exchange, MHD_HTTP_UNAUTHORIZED,
@@ -152,5 +154,6 @@ bool admission_check(struct exchange *exchange, const char *method)
     if (*query == '?')
         *query++ = '\0';
     exchange->request.path = exchange->target;
+    exchange_locate(exchange);
     return find_route(exchange, method) && authorize(exchange) && read_parameters(exchange, query);
 }

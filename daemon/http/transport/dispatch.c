@@ -14,10 +14,12 @@ struct exchange *dispatch_begin(struct client *client, const char *target)
     memcpy(exchange->target, target, size);
     exchange->client = client;
     exchange->request.shared = client->shared;
+    exchange->request.attempts = &client->shared->attempts;
     exchange->request.server = client->shared->server;
     exchange->request.filter = client->shared->server->filter;
     /* Until somebody is identified, the role that can do least. */
     exchange->request.caller.role = ROLE_SCAN;
+    exchange_locate(exchange); /* for the log, should the headers never come */
     return exchange;
 }
 
@@ -37,7 +39,11 @@ static void run_request(void *context)
     struct exchange *exchange = context;
     struct error err;
     upload_flush(exchange);
-    if (!call_handler(exchange, &err))
+    if (call_handler(exchange, &err))
+        return;
+    if (exchange->request.refusal != 0)
+        exchange_refuse(exchange, exchange->request.refusal, err.text);
+    else
         exchange_fail(exchange, &err);
 }
 

@@ -18,10 +18,35 @@ void client_resume(struct client *client)
     event_active(client->wake, EV_READ, 0);
 }
 
-const struct sockaddr *client_address(const struct client *client)
+/* Proxies append to the header, or add another, so only the last address is the proxy's own word.
+ */
+static enum MHD_Result note_forwarded(void *last, enum MHD_ValueKind kind, const char *name,
+                                      const char *value)
 {
-    return MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-        ->client_addr;
+    (void)kind;
+    if (span_is_fold(span_of(name), "X-Forwarded-For"))
+        *(struct span *)last = span_trim(span_after_last(span_of(value), ','));
+    return MHD_YES;
+}
+
+void exchange_locate(struct exchange *exchange)
+{
+    struct MHD_Connection *connection = exchange->client->connection;
+    struct request *request = &exchange->request;
+    const struct sockaddr *peer =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    bool local = socket_is_local(peer);
+    struct span forwarded = { 0 };
+    request->confidential =
+        local || MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION) != NULL;
+    if (local)
+        MHD_get_connection_values(connection, MHD_HEADER_KIND, note_forwarded, &forwarded);
+    if (forwarded.len > 0 && socket_parse_ip(forwarded, &request->client))
+        return;
+    memcpy(&request->client, peer,
+           peer->sa_family == AF_INET    ? sizeof(struct sockaddr_in)
+           : peer->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6)
+                                         : sizeof peer->sa_family);
 }
 
 const char *exchange_header(const struct exchange *exchange, const char *name)

@@ -22,8 +22,6 @@ struct client {
 void client_suspend(struct client *client);
 void client_resume(struct client *client);
 
-const struct sockaddr *client_address(const struct client *client);
-
 struct exchange {
     struct client *client;
     enum {
@@ -58,6 +56,9 @@ struct exchange {
 /* Only the first failure is kept, and becomes the reply. Both return false. */
 bool exchange_fail(struct exchange *exchange, const struct error *err);
 bool exchange_refuse(struct exchange *exchange, unsigned status, const char *text);
+
+/* Fills in request.client and request.confidential. */
+void exchange_locate(struct exchange *exchange);
 
 const char *exchange_header(const struct exchange *exchange, const char *name);
 #endif

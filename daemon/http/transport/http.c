@@ -43,6 +43,7 @@ struct http *http_start(struct server *server, const struct listeners *listeners
         return NULL;
     http->shared.server = server;
     http->shared.tables = tables;
+    pthread_mutex_init(&http->shared.attempts.lock, NULL);
     static const enum listener_kind kinds[] = { LISTENER_HTTP, LISTENER_CONTROL, LISTENER_HOOK };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         http->endpoints[kinds[i]] = first_endpoint(&http->shared, kinds[i], err);

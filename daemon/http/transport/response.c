@@ -13,13 +13,10 @@
 #define LOG_BURST 100
 #define LOG_INTERVAL 0.1 /* seconds */
 
-#define QUOTE(text) #text
-#define NUMBER_TEXT(number) QUOTE(number)
-
 static const char *name_client(const struct exchange *exchange, char host[NI_MAXHOST])
 {
     const struct client *client = exchange->client;
-    const struct sockaddr *address = client_address(client);
+    const struct sockaddr *address = (const struct sockaddr *)&exchange->request.client;
     if (address->sa_family != AF_INET && address->sa_family != AF_INET6)
         return listener_names[client->listener];
     socklen_t len =
@@ -92,6 +89,8 @@ static struct MHD_Response *wrap_body(struct reply *reply)
 static void add_headers(struct MHD_Response *response, struct exchange *exchange, unsigned status)
 {
     const bool throttled = status == MHD_HTTP_TOO_MANY_REQUESTS;
+    char retry_after[sizeof "4294967295"];
+    snprintf(retry_after, sizeof retry_after, "%u", exchange->request.retry_after);
     const bool page = exchange->route == &asset_route;
     const struct {
         bool applies;
@@ -108,7 +107,7 @@ static void add_headers(struct MHD_Response *response, struct exchange *exchange
         { status == MHD_HTTP_METHOD_NOT_ALLOWED, MHD_HTTP_HEADER_ALLOW,
           exchange->allowed.len > 0 ? buf_text(&exchange->allowed) : "" },
         { status == MHD_HTTP_SERVICE_UNAVAILABLE, MHD_HTTP_HEADER_RETRY_AFTER, "1" },
-        { throttled, MHD_HTTP_HEADER_RETRY_AFTER, NUMBER_TEXT(THROTTLE_INTERVAL) },
+        { throttled, MHD_HTTP_HEADER_RETRY_AFTER, retry_after },
         { throttled || exchange->request.server->stopping, MHD_HTTP_HEADER_CONNECTION, "close" },
     };
     for (size_t i = 0; i < COUNT_OF(headers); i++)

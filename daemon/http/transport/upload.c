@@ -164,8 +164,10 @@ static bool read_json(struct exchange *exchange, struct error *err)
         return true;
     json_error_t why;
     upload->json = json_loadb(text.data, text.len, JSON_REJECT_DUPLICATES, &why);
+    /* Jansson goes on to quote the body, which may hold a password, and errors are logged. */
     if (upload->json == NULL)
-        return error_set(err, ERROR_INVALID, "the body is not JSON: %s, at byte %d", why.text,
+        return error_set(err, ERROR_INVALID, "the body is not JSON: %.*s, at byte %d",
+                         (int)span_search(span_of(why.text), LITERAL(" near ")), why.text,
                          why.position);
     return params_read_json(&exchange->request.params, exchange->route->members, upload->json, err);
 }

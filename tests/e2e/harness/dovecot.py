@@ -18,11 +18,16 @@ listen = 127.0.0.1
 ssl = no
 mail_location = maildir:~/Maildir
 mail_fsync = never
+# No growing delays after wrong passwords.
+service anvil {{
+  unix_listener anvil-auth-penalty {{
+    mode = 0
+  }}
+}}
 # A hook with sanitizers reserves terabytes of addresses.
 default_vsz_limit = 0
 passdb {{
-  driver = static
-  args = password=secret
+  {passdb}
 }}
 userdb {{
   driver = static
@@ -58,21 +63,29 @@ class Dovecot(Server):
     """Any user name logs in, and all mail belongs to nobody. `extra` ends the config file.
 
     With a Chaffd that has hook_settings(), the files of conf/dovecot are installed for it.
+    With `passwords`, only the names in that dictionary log in.
     """
 
-    def __init__(self, folder, chaffd=None, extra=""):
+    def __init__(self, folder, chaffd=None, extra="", passwords=None):
         need_root("to run a private Dovecot")
         self.program = need_program("dovecot", "dovecot-imapd")
         need_program("sievec", "dovecot-sieve")
         self.dir = folder
         self.config = folder / "dovecot.conf"
         self.imap_port, lmtp_port = free_port(), free_port()
+        self.imap_url = f"imap://127.0.0.1:{self.imap_port}"
         self.lmtp = f"127.0.0.1:{lmtp_port}"
         (folder / "log").touch()
         (folder / "home").mkdir()
         os.chown(folder / "home", NOBODY, NOBODY)
+        passdb = "driver = static\n  args = password=secret"
+        if passwords is not None:
+            (folder / "passwd").write_text("".join(
+                f"{name}:{{PLAIN.hex}}{password.encode().hex()}::::::nodelay\n"
+                for name, password in passwords.items()))
+            passdb = f"driver = passwd-file\n  args = {folder}/passwd"
         self.config.write_text(
-            BASE.format(dir=folder, uid=NOBODY, imap=self.imap_port, lmtp=lmtp_port)
+            BASE.format(dir=folder, uid=NOBODY, imap=self.imap_port, lmtp=lmtp_port, passdb=passdb)
             + (self._install_glue(chaffd) if chaffd else "") + extra)
 
     def _install_glue(self, chaffd):
