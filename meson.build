@@ -41,8 +41,11 @@ subdir('tests')
 
 # The programs stand at the top of the build folder.
 foreach program : programs
+  standalone = program.get('standalone', false)
   executable(program['name'], program['sources'],
-    dependencies: [chaff_dep] + program['dependencies'],
+    include_directories: includes,
+    dependencies: (standalone ? [] : [chaff_dep]) + program['dependencies'],
+    override_options: standalone ? ['b_sanitize=none'] : [],
     install: 'install_dir' in program,
     install_dir: program.get('install_dir', ''))
 endforeach

@@ -59,6 +59,7 @@ static void prepare_process(void)
     /* A client that has gone and a file at its size limit are errors to handle, not to die of. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, the helper's exit status would be lost */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;

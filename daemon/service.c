@@ -231,6 +231,7 @@ static void clean_up(struct service *service)
 {
     struct server *server = &service->server;
     listeners_close(service->listeners);
+    helper_stop();
     if (server->workers != NULL) {
         workers_drain(server->workers);
         /* One more turn sends the last answers. */

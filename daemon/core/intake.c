@@ -1,7 +1,11 @@
 #include "daemon/core/intake.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+
+#include "base/when.h"
+#include "mail/bounds.h"
 
 #define READER_BYTES (256 << 10) /* what a mail reader counts for in the budget */
 #define ALWAYS_TAKEN (32 << 10)  /* a message this small gets in even past the budget */
@@ -20,12 +24,18 @@ struct intake {
     bool paused, finished, on_worker, completed, failed;
     atomic_bool abandoned;
     struct error failure;
+    double deadline; /* for its documents */
 
     /* The worker's while on_worker is set. */
     struct job job;
     struct buf batch;
     struct mail_reader *reader;
     bool last_batch, job_ok;
+    enum {
+        STAGE_PARSE,
+        STAGE_EXTRACT,
+        STAGE_WORK
+    } stage; /* of the next job */
     struct error job_error;
 };
 
@@ -92,15 +102,31 @@ static void complete(struct intake *intake)
 
 static bool parse_batch(struct intake *intake, struct error *err)
 {
-    if (intake->abandoned)
-        return error_set(err, ERROR_UNAVAILABLE, "the client stopped waiting");
     if (intake->reader == NULL)
         intake->reader = filter_reader(intake->server->filter, intake->imported);
     if (intake->reader == NULL)
         return error_no_memory(err);
     mail_reader_feed(intake->reader, buf_span(&intake->batch));
-    if (!intake->last_batch)
+    if (intake->last_batch)
+        intake->stage = mail_reader_end(intake->reader) ? STAGE_EXTRACT : STAGE_WORK;
+    return true;
+}
+
+/* A message without documents is parsed and worked on in one job. */
+static bool take_step(struct intake *intake, struct error *err)
+{
+    if (intake->abandoned)
+        return error_set(err, ERROR_UNAVAILABLE, "the client stopped waiting");
+    if (intake->stage == STAGE_EXTRACT) {
+        mail_reader_extract(intake->reader, intake->deadline);
+        intake->stage = STAGE_WORK;
         return true;
+    }
+    if (intake->stage == STAGE_PARSE && !parse_batch(intake, err))
+        return false;
+    if (intake->stage != STAGE_WORK)
+        return true;
+    mail_reader_extract(intake->reader, 0); /* gives up any that are left */
     struct sample *sample = mail_reader_finish(intake->reader, &intake->envelope);
     intake->reader = NULL;
     return sample != NULL ? intake->calls->work(intake->context, sample, err)
@@ -110,7 +136,7 @@ static bool parse_batch(struct intake *intake, struct error *err)
 static void run_job(void *context)
 {
     struct intake *intake = context;
-    intake->job_ok = parse_batch(intake, &intake->job_error);
+    intake->job_ok = take_step(intake, &intake->job_error);
 }
 
 static void submit(struct intake *intake)
@@ -145,6 +171,28 @@ static void advance(struct intake *intake)
     }
 }
 
+/* Hands a parsed message to the lane that waits for the helper, and from there back to its own.
+ * If the first has no room, the message goes on without the text of its documents. */
+static void pass_on(struct intake *intake)
+{
+    struct workers *workers = intake->server->workers;
+    struct error err;
+    if (!intake->keep) {
+        buf_free(&intake->batch);
+        buf_free(&intake->pending);
+        charge(intake, intake->charged < READER_BYTES ? intake->charged : READER_BYTES);
+    }
+    if (intake->stage == STAGE_EXTRACT) {
+        intake->on_worker = workers_submit(workers, LANE_ATTACHMENTS, &intake->job, &err);
+        if (intake->on_worker)
+            return;
+        intake->stage = STAGE_WORK;
+    }
+    intake->on_worker = workers_submit(workers, intake->lane, &intake->job, &err);
+    if (!intake->on_worker)
+        fail(intake, err.kind, err.text);
+}
+
 static void job_done(void *context)
 {
     struct intake *intake = context;
@@ -157,7 +205,10 @@ static void job_done(void *context)
         charge(intake, READER_BYTES + intake->batch.len + intake->pending.len);
 
     if (intake->last_batch) {
-        complete(intake);
+        if (intake->reader != NULL)
+            pass_on(intake);
+        if (!intake->on_worker)
+            complete(intake);
     } else if (intake->abandoned && !intake->finished) {
         destroy(intake);
     } else {
@@ -191,6 +242,11 @@ void intake_keep(struct intake *intake)
 struct span intake_kept(const struct intake *intake)
 {
     return buf_span(&intake->batch);
+}
+
+double intake_deadline(const struct intake *intake)
+{
+    return intake->deadline;
 }
 
 static bool make_room(struct intake *intake, size_t more)
@@ -230,6 +286,9 @@ void intake_finish(struct intake *intake, enum lane lane, const struct envelope 
     if (envelope != NULL)
         intake->envelope = *envelope;
     intake->lane = lane;
+    intake->deadline =
+        when_monotonic() +
+        fmin(LIMIT_EXTRACTION_MS / 1e3, (double)intake->server->config.server.scan_timeout / 2);
     intake->finished = true;
     advance(intake);
 }

@@ -1,6 +1,7 @@
 /* Takes a message from a connection to a sample, in bounded memory. A small message makes one trip
- * to a worker; a large one is parsed in batches as it arrives. Call these on the loop thread. No
- * callback is ever called from inside one of these calls.
+ * to a worker; a large one is parsed in batches as it arrives. One with documents makes two more,
+ * so that only LANE_ATTACHMENTS waits for the helper. Call these on the loop thread. No callback is
+ * ever called from inside one of these calls.
  *
  * All intakes share one budget. Past it, the one that has been silent longest loses its message:
  * it discards further bytes, and fails at the end with ERROR_UNAVAILABLE. */
@@ -33,6 +34,9 @@ void intake_keep(struct intake *intake);
 
 /* Those bytes, from work() onwards. */
 struct span intake_kept(const struct intake *intake);
+
+/* From then on too: when the reading of documents must end, for the answer to come in time. */
+double intake_deadline(const struct intake *intake);
 
 /* Copies all the bytes. False asks for no more until resume(); finishing is still allowed. */
 bool intake_add(struct intake *intake, struct span bytes);

@@ -84,6 +84,7 @@ static bool add_attached(void *context, struct span message)
     if (reader == NULL)
         return found->ok = error_no_memory(found->err);
     mail_reader_feed(reader, message);
+    mail_reader_extract(reader, intake_deadline(submission->intake));
     return found->ok = feedback_list_add(
                &submission->feedback, smtp_info_get(&submission->smtp, SMTP_LOGIN),
                submission->label, mail_reader_finish(reader, NULL), found->err);

@@ -6,14 +6,15 @@
 
 #define MAX_THREADS 256 /* in one lane */
 
-const char *const lane_names[LANE_COUNT] = { "scan",  "delivery", "feedback",
-                                             "admin", "reload",   "sign_in" };
+const char *const lane_names[LANE_COUNT] = { "scan",   "delivery", "feedback",   "admin",
+                                             "reload", "sign_in",  "attachments" };
 
 static const struct {
     size_t threads, queued;
 } limits[LANE_COUNT] = {
     [LANE_SCAN] = { .queued = 2048 }, [LANE_DELIVERY] = { 8, 2048 }, [LANE_FEEDBACK] = { 32, 512 },
     [LANE_ADMIN] = { 4, 64 },         [LANE_RELOAD] = { 1, 1 },      [LANE_SIGN_IN] = { 32, 64 },
+    [LANE_ATTACHMENTS] = { 4, 64 },
 };
 
 STAILQ_HEAD(queue, job);

@@ -33,6 +33,15 @@ void bounded_rewind(struct bounded_text *out, size_t len)
     out->full = false;
 }
 
+void bounded_shorten(struct bounded_text *out, size_t len)
+{
+    if (len >= out->buf.len)
+        return;
+    while (len > 0 && (U8_IS_TRAIL(out->buf.data[len]) || ascii_is_space(out->buf.data[len - 1])))
+        len--;
+    bounded_rewind(out, len);
+}
+
 struct span bounded_since(const struct bounded_text *out, size_t offset)
 {
     struct span text = buf_span(&out->buf);
@@ -89,6 +98,12 @@ static bool takes_room(UChar32 c)
            !u_hasBinaryProperty(c, UCHAR_DEFAULT_IGNORABLE_CODE_POINT);
 }
 
+/* Other invisible characters leave room for those that reverse text. */
+static bool is_override(UChar32 c)
+{
+    return c >= 0x202c && c <= 0x202e;
+}
+
 /* Takes one character that is not ASCII off *rest. */
 static void put_character(struct bounded_text *out, struct span *rest)
 {
@@ -108,7 +123,7 @@ static void put_character(struct bounded_text *out, struct span *rest)
     } else if (takes_room(c)) {
         out->invisible = 0;
         put(out, character, false);
-    } else if (out->invisible < LIMIT_INVISIBLE_RUN) {
+    } else if (out->invisible < (is_override(c) ? 2 : 1) * (unsigned)LIMIT_INVISIBLE_RUN) {
         out->invisible++;
         put(out, character, false);
     }

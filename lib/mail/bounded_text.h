@@ -26,6 +26,9 @@ void bounded_break(struct bounded_text *out, char gap);
 /* Drops all but the first len bytes, which makes room again. */
 void bounded_rewind(struct bounded_text *out, size_t len);
 
+/* The same for a length that may lie inside a character, or past the end. */
+void bounded_shorten(struct bounded_text *out, size_t len);
+
 /* What was added since buf held `offset` bytes. */
 struct span bounded_since(const struct bounded_text *out, size_t offset);
 #endif

@@ -13,7 +13,24 @@ enum {
     LIMIT_HTML_DEPTH = 512,
     LIMIT_HTML_STYLED_DEPTH = 128, /* further elements that hide or show text */
     LIMIT_ATTRIBUTE = 2048,
-    LIMIT_STYLE_RULES = 1024,
+    LIMIT_TESTED_ATTRIBUTES = 32,      /* of one element, for selectors */
+    LIMIT_STYLE_CONDITIONS = 4096,     /* the tags, classes and so on in all selectors */
+    LIMIT_HTML_HELD = 512 * 1024,      /* how far a style sheet reaches back */
+    LIMIT_META_SEARCH = 4096,          /* how much HTML is searched for its charset */
+    LIMIT_ATTACHED_SEARCH = 64 * 1024, /* how much attached text is searched for URLs */
+    LIMIT_WRAPPED_URL = 2048,
+    LIMIT_WRAPPERS = 4, /* around one URL */
+};
+
+/* Documents: the attachments that the helper program reads. */
+enum {
+    LIMIT_DOCUMENTS = 16,                    /* of one message */
+    LIMIT_DOCUMENT_BYTES = 20 * 1024 * 1024, /* likewise */
+    LIMIT_ALL_DOCUMENT_BYTES = 128 * 1024 * 1024,
+    LIMIT_DOCUMENT_MS = 1500,
+    LIMIT_EXTRACTION_MS = 2500, /* for one message, with any waiting. Dovecot's hook waits 3 s */
+    LIMIT_HELPERS = 8,          /* that run at once */
+    LIMIT_HELPER_MEMORY = 256 * 1024 * 1024,
 };
 
 /* Bytes of each field in the sample. */
@@ -25,6 +42,7 @@ enum {
     LIMIT_MARKUP = 2 * 1024,
     LIMIT_HEADERS = 16 * 1024,
     LIMIT_LINKS = 64 * 1024,
+    LIMIT_ATTACHED_LINKS = 4 * 1024,
     LIMIT_PARTS = 4 * 1024,
     LIMIT_AUTH = 2 * 1024,
     LIMIT_OTHER_FROM = 2 * 1024,

@@ -14,7 +14,7 @@ void builder_init(struct sample_builder *builder)
     builder->field[SAMPLE_TEXT].limit = LIMIT_TEXT;
     builder->field[SAMPLE_HIDDEN].limit = LIMIT_HIDDEN;
     builder->field[SAMPLE_ALTERNATIVE].limit = LIMIT_ALTERNATIVE;
-    builder->field[SAMPLE_ATTACHED_TEXT].limit = LIMIT_ATTACHED_TEXT;
+    builder->field[SAMPLE_ATTACHED_TEXT].limit = LIMIT_ATTACHED_SEARCH; /* see text_part_finish() */
     builder->field[SAMPLE_MARKUP].limit = LIMIT_MARKUP;
     buf_reserve(&builder->field[SAMPLE_HEADERS].buf, USUAL_FIELD_SIZE);
     buf_reserve(&builder->field[SAMPLE_TEXT].buf, USUAL_FIELD_SIZE);
@@ -39,7 +39,7 @@ void builder_add_record(struct sample_builder *builder, enum sample_field list, 
     struct bounded_text *out = &builder->field[list];
     size_t start = out->buf.len;
     if (start >= budget) {
-        builder->flags |= SAMPLE_TRUNCATED;
+        builder->flags |= list == SAMPLE_ATTACHED_LINKS ? 0 : SAMPLE_TRUNCATED;
         return;
     }
     for (size_t i = 0; i < count; i++) {
@@ -48,15 +48,6 @@ void builder_add_record(struct sample_builder *builder, enum sample_field list, 
         buf_add_char(&out->buf, i + 1 < count ? '\t' : '\n');
     }
     bounded_rewind(out, repeats_last_record(&out->buf, start) ? start : out->buf.len);
-}
-
-void builder_add_link(struct sample_builder *builder, const char *kind, struct span url,
-                      struct span text)
-{
-    /* Images leave half of the room to the links that a user can follow. */
-    size_t budget = strcmp(kind, "img") == 0 ? LIMIT_LINKS / 2 : LIMIT_LINKS;
-    struct span columns[] = { span_of(kind), span_take(&url, LIMIT_URL), text };
-    builder_add_record(builder, SAMPLE_LINKS, budget, columns, COUNT_OF(columns));
 }
 
 void builder_release(struct sample_builder *builder, struct buf *buf)

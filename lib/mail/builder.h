@@ -18,10 +18,6 @@ void builder_free(struct sample_builder *builder);
 void builder_add_record(struct sample_builder *builder, enum sample_field list, size_t budget,
                         const struct span *columns, size_t count);
 
-/* The kind is "a", "img" or "text". */
-void builder_add_link(struct sample_builder *builder, const char *kind, struct span url,
-                      struct span text);
-
 /* Frees a working buffer, and notes whether it ran out of memory. */
 void builder_release(struct sample_builder *builder, struct buf *buf);
 

@@ -2,10 +2,6 @@
 
 #include <stdlib.h>
 
-#include "mail/html/html.h"
-
-static const char gtube[] = GTUBE;
-
 static void list_part(void *context, const struct part *part)
 {
     const struct content *content = context;
@@ -49,60 +45,24 @@ static void close_multipart(void *context)
     display_close(content->display);
 }
 
-/* No start of the test string recurs inside it, so a mismatch can simply start anew. */
-static void find_gtube(struct content *content, struct span text)
+static void begin_text(struct content *content, const struct part *part)
 {
-    while (text.len > 0) {
-        if (content->gtube_matched == 0)
-            span_take(&text, span_find(text, gtube[0]));
-        if (text.len == 0 || text.data[0] != gtube[content->gtube_matched]) {
-            content->gtube_matched = 0;
-            continue;
-        }
-        span_take(&text, 1);
-        if (++content->gtube_matched == sizeof gtube - 1) {
-            content->display->builder->flags |= SAMPLE_GTUBE;
-            content->gtube_matched = 0;
-        }
-    }
-}
-
-static void add_text(void *context, struct span text)
-{
-    struct content *content = context;
-    find_gtube(content, text);
-    if (content->html != NULL)
-        html_feed(content->html, text);
-    else
-        plain_feed(&content->plain, text);
-}
-
-static bool begin_text(struct content *content, const struct part *part)
-{
-    struct sample_builder *builder = content->display->builder;
     struct bounded_text *out = display_place(content->display, part);
-    bounded_break(out, '\n');
-    if (span_is(part->type, "text/html")) {
-        content->html = html_new(builder, out);
-        if (content->html == NULL) {
-            builder->failed = true;
-            return false;
-        }
-    } else {
-        plain_begin(&content->plain, out, part->content_type);
-    }
-    content->gtube_matched = 0;
-    charset_begin(&content->charset, part->charset, (struct sink){ add_text, content });
-    return true;
+    if (!text_part_begin(&content->text, content->display->builder, out, part))
+        return;
+    content->reading = READING_TEXT;
+    /* A file that only quotes the string must not be junked for it. */
+    content->text.finds_gtube = !span_starts(content->part->type, "application/");
 }
 
 /* RFC 2046 forbids a message in base64, but it is sent and shown. It needs a walker of its own. */
-static bool begin_encoded_message(struct content *content)
+static void begin_message(struct content *content, const struct part *part)
 {
     struct sample_builder *builder = content->display->builder;
+    display_message(content->display, part);
     if (content->depth == LIMIT_ENCODED_MESSAGE_DEPTH) {
         builder->flags |= SAMPLE_TRUNCATED;
-        return false;
+        return;
     }
     content->inner = malloc(sizeof *content->inner);
     content->inner_walker =
@@ -110,55 +70,103 @@ static bool begin_encoded_message(struct content *content)
     if (content->inner_walker == NULL) {
         free(content->inner);
         builder->failed = true;
-        return false;
+        return;
     }
-    *content->inner = (struct content){ .display = content->display, .depth = content->depth + 1 };
-    return true;
+    *content->inner = (struct content){ .display = content->display,
+                                        .documents = content->documents,
+                                        .depth = content->depth + 1 };
+    content->reading = READING_MESSAGE;
+}
+
+static void begin_file(struct content *content, enum file_format format)
+{
+    struct part file = *content->part;
+    file.is_attachment = true;
+    file.type = format == FILE_HTML ? LITERAL("text/html") : LITERAL("text/plain");
+    content->reading = READING_NOTHING;
+    if (format == FILE_TEXT || format == FILE_HTML) {
+        begin_text(content, &file);
+    } else if (format == FILE_MESSAGE) {
+        begin_message(content, &file);
+    } else if (format != FILE_UNKNOWN) {
+        documents_begin(content->documents, format);
+        content->reading = format == FILE_CALENDAR ? READING_CALENDAR : READING_DOCUMENT;
+        if (format == FILE_CALENDAR)
+            charset_begin(&content->charset, file.charset,
+                          (struct sink){ documents_feed, content->documents });
+    }
+}
+
+static enum file_format format_of_part(const struct part *part)
+{
+    /* A bounce may return the header alone (RFC 6522, 4), and its Message-ID is needed. */
+    if (span_is(part->type, "text/rfc822-headers"))
+        return FILE_MESSAGE;
+    /* Mail clients show these as what they are, whatever their names say. */
+    if (span_is(part->type, "text/html") ||
+        (span_is(part->type, "text/plain") && !part->is_attachment))
+        return FILE_UNKNOWN;
+    return format_of(part->type, part->file_name);
 }
 
 static bool begin_part(void *context, const struct part *part)
 {
-    if (part->is_message) {
-        open_message(context, part);
-        return begin_encoded_message(context);
-    }
+    struct content *content = context;
+    enum file_format format = format_of_part(part);
     list_part(context, part);
-    /* A bounce may return the header alone (RFC 6522, 4), and its Message-ID is needed. */
-    if (span_is(part->type, "text/rfc822-headers")) {
-        display_message(((struct content *)context)->display,
-                        &(struct part){ .is_attachment = true });
-        return begin_encoded_message(context);
-    }
-    bool is_text =
-        span_starts_fold(part->type, "text/") || span_starts_fold(part->type, "message/");
-    return is_text && begin_text(context, part);
+    content->part = part;
+    content->start_len = 0;
+    if (part->is_message)
+        begin_message(content, part);
+    else if (format != FILE_UNKNOWN)
+        begin_file(content, format);
+    else if (span_starts(part->type, "text/") || span_starts(part->type, "message/"))
+        begin_text(content, part);
+    else if (span_starts(part->type, "application/"))
+        content->reading = READING_START;
+    return content->reading != READING_NOTHING;
+}
+
+static void pass_on(struct content *content, struct span chunk)
+{
+    if (content->reading == READING_TEXT)
+        text_part_feed(&content->text, chunk);
+    else if (content->reading == READING_CALENDAR)
+        charset_feed(&content->charset, chunk);
+    else if (content->reading == READING_DOCUMENT)
+        documents_feed(content->documents, chunk);
+    else if (content->reading == READING_MESSAGE)
+        walker_feed(content->inner_walker, chunk);
 }
 
 static void add_data(void *context, struct span chunk)
 {
     struct content *content = context;
-    if (content->inner_walker != NULL)
-        walker_feed(content->inner_walker, chunk);
-    else
-        charset_feed(&content->charset, chunk);
+    while (content->reading == READING_START && chunk.len > 0) {
+        content->start[content->start_len++] = span_take(&chunk, 1).data[0];
+        if (content->start_len == sizeof content->start) {
+            struct span start = { content->start, content->start_len };
+            begin_file(content, format_of_start(start));
+            pass_on(content, start);
+        }
+    }
+    pass_on(content, chunk);
 }
 
 static void end_part(void *context)
 {
     struct content *content = context;
-    struct sample_builder *builder = content->display->builder;
-    if (content->inner_walker != NULL) {
+    if (content->reading == READING_CALENDAR)
+        content->display->builder->failed |= !charset_finish(&content->charset);
+    if (content->reading == READING_CALENDAR || content->reading == READING_DOCUMENT) {
+        documents_end(content->documents);
+    } else if (content->reading == READING_TEXT) {
+        text_part_finish(&content->text);
+    } else if (content->reading == READING_MESSAGE) {
         content_finish(content->inner, content->inner_walker);
         free(content->inner);
-        content->inner_walker = NULL;
-        return;
     }
-    builder->failed |= !charset_finish(&content->charset);
-    if (content->html != NULL)
-        html_finish(content->html);
-    else if (content->plain.out != &builder->field[SAMPLE_ALTERNATIVE])
-        plain_add_links(&content->plain, builder);
-    content->html = NULL;
+    content->reading = READING_NOTHING;
 }
 
 const struct walker_events content_events = {

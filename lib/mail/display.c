@@ -1,5 +1,6 @@
 #include "mail/display.h"
 
+#include "mail/links.h"
 #include "mail/mime/syntax.h"
 
 /* The innermost open multipart, if that offers a choice. */
@@ -56,7 +57,7 @@ void display_close(struct display *display)
 static void show_current(struct sample_builder *builder, struct bounded_text *text,
                          struct choice *choice)
 {
-    struct bounded_text *links = &builder->field[SAMPLE_LINKS];
+    struct bounded_text *links = &builder->field[links_list(builder, text)];
     if (choice->shown == RANK_NONE) {
         choice->text_at = text->buf.len;
         choice->links_at = links->buf.len;

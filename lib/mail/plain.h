@@ -1,4 +1,4 @@
-/* Reads a text/plain part: joins flowed lines (RFC 3676) and finds the URLs. */
+/* Reads a text/plain part, and joins flowed lines (RFC 3676). */
 #ifndef MAIL_PLAIN_H
 #define MAIL_PLAIN_H
 #include "mail/builder.h"
@@ -14,7 +14,4 @@ struct plain {
 /* Takes the format from the value of the part's Content-Type. */
 void plain_begin(struct plain *plain, struct bounded_text *out, struct span content_type);
 void plain_feed(struct plain *plain, struct span text);
-
-/* Adds the URLs of the text that was kept to the links. */
-void plain_add_links(const struct plain *plain, struct sample_builder *builder);
 #endif

@@ -4,17 +4,21 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+#include "base/when.h"
 #include "mail/content.h"
 #include "mail/fingerprint.h"
 #include "mail/headers.h"
+#include "mail/reversed.h"
 
 struct mail_reader {
     struct content content; /* first, so that the reader is the context of content_events too */
     struct walker_events events;
-    struct walker *walker;
+    struct walker *walker; /* NULL once the message has ended */
     struct sample_builder builder;
     struct headers headers; /* its strings follow the reader */
     struct display display;
+    struct documents documents;
+    extract_fn *extract;
     uint64_t size;
     bool has_text; /* anything but white space */
     struct fingerprint fingerprint;
@@ -64,6 +68,8 @@ struct mail_reader *mail_reader_new(const struct mail_options *options)
     struct mail_reader *reader = memory;
     *reader = (struct mail_reader){
         .content.display = &reader->display,
+        .content.documents = &reader->documents,
+        .extract = options->extract != NULL ? options->extract : helper_extract,
         .events = content_events,
         .walker = walker_new(&reader->events, reader),
         .headers.builder = &reader->builder,
@@ -102,9 +108,25 @@ static void add_envelope(struct sample_builder *builder, const struct envelope *
     bounded_add(&builder->field[SAMPLE_MAIL_FROM], sender.len > 0 ? sender : LITERAL("<>"));
 }
 
+bool mail_reader_end(struct mail_reader *reader)
+{
+    if (reader->walker != NULL)
+        content_finish(&reader->content, reader->walker);
+    reader->walker = NULL;
+    reader->builder.failed |= reader->documents.held.failed;
+    return reader->documents.held.count > 0;
+}
+
+void mail_reader_extract(struct mail_reader *reader, double deadline)
+{
+    mail_reader_end(reader);
+    documents_extract(&reader->documents, &reader->builder, reader->extract, deadline);
+}
+
 struct sample *mail_reader_finish(struct mail_reader *reader, const struct envelope *envelope)
 {
-    content_finish(&reader->content, reader->walker);
+    if (mail_reader_end(reader))
+        mail_reader_extract(reader, when_monotonic() + LIMIT_EXTRACTION_MS / 1e3);
     headers_finish(&reader->headers);
     display_free(&reader->display);
     if (envelope != NULL)
@@ -114,11 +136,15 @@ struct sample *mail_reader_finish(struct mail_reader *reader, const struct envel
     if (!reader->has_text)
         reader->builder.flags |= SAMPLE_EMPTY;
 
+    /* The Subject counts here as it was sent, before it is put in the order in which it is seen. */
+    struct digest fingerprint = fingerprint_finish(
+        &reader->fingerprint, buf_span(&reader->builder.field[SAMPLE_SUBJECT].buf));
+    reversed_restore(&reader->builder);
+
     struct sample *sample = builder_finish(&reader->builder);
     if (sample != NULL) {
         sample->size = reader->size;
-        sample->fingerprint =
-            fingerprint_finish(&reader->fingerprint, sample->field[SAMPLE_SUBJECT]);
+        sample->fingerprint = fingerprint;
     }
     builder_free(&reader->builder);
     free(reader);
@@ -127,8 +153,11 @@ struct sample *mail_reader_finish(struct mail_reader *reader, const struct envel
 
 void mail_reader_free(struct mail_reader *reader)
 {
-    if (reader != NULL)
-        sample_free(mail_reader_finish(reader, NULL));
+    if (reader == NULL)
+        return;
+    mail_reader_end(reader);
+    documents_free(&reader->documents);
+    sample_free(mail_reader_finish(reader, NULL));
 }
 
 struct sample *mail_read(const struct mail_options *options, struct span message,

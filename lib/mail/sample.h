@@ -18,17 +18,18 @@ enum sample_field {
     SAMPLE_HIDDEN,      /* text that styles hide */
     SAMPLE_ALTERNATIVE, /* text of alternatives that the user is not shown */
     SAMPLE_MARKUP,      /* HTML tag names and some attributes, separated by spaces */
-    SAMPLE_LINKS,       /* list: "a", "img" or "text"; the URL; the link's text */
-    SAMPLE_PARTS,       /* list: media type, charset, transfer encoding, file name */
-    SAMPLE_AUTH,        /* list, from the trusted authserv-id only: method, result, domain */
+    SAMPLE_LINKS, /* list: "a", "img", "text" or "via" (a wrapper); the URL; the link's text */
+    SAMPLE_PARTS, /* list: media type, charset, transfer encoding, file name */
+    SAMPLE_AUTH,  /* list, from the trusted authserv-id only: method, result, domain */
     SAMPLE_CLIENT_ADDRESS,
     SAMPLE_CLIENT_NAME,
     SAMPLE_HELO,
-    SAMPLE_MAIL_FROM,     /* without angle brackets; "<>" for the null sender */
-    SAMPLE_OTHER_FROM,    /* list: further From addresses, which a mail client may show instead */
-    SAMPLE_ENCLOSED_ID,   /* the Message-ID field of the first attached message */
-    SAMPLE_USUAL_ORIGIN,  /* of a report: see learn/reports.h. The reader leaves it empty */
-    SAMPLE_ATTACHED_TEXT, /* an excerpt of what the user sees only on opening an attachment */
+    SAMPLE_MAIL_FROM,      /* without angle brackets; "<>" for the null sender */
+    SAMPLE_OTHER_FROM,     /* list: further From addresses, which a mail client may show instead */
+    SAMPLE_ENCLOSED_ID,    /* the Message-ID field of the first attached message */
+    SAMPLE_USUAL_ORIGIN,   /* of a report: see learn/reports.h. The reader leaves it empty */
+    SAMPLE_ATTACHED_TEXT,  /* an excerpt of what the user sees only on opening an attachment */
+    SAMPLE_ATTACHED_LINKS, /* list, as SAMPLE_LINKS: the links in there */
     SAMPLE_FIELD_COUNT
 };
 
@@ -37,7 +38,8 @@ enum sample_flag {
     SAMPLE_MALFORMED = 1 << 1,
     SAMPLE_GTUBE = 1 << 2,
     /* Stored samples may have 1 << 3 set, which means nothing. */
-    SAMPLE_EMPTY = 1 << 4, /* the message held nothing but white space */
+    SAMPLE_EMPTY = 1 << 4,    /* the message held nothing but white space */
+    SAMPLE_REVERSED = 1 << 5, /* it wrote words backwards, to be shown forwards; see reversed.h */
 };
 
 struct sample {

@@ -136,10 +136,8 @@ static json_t *attachments_json(struct span parts)
     return list;
 }
 
-static json_t *links_json(struct span links)
+static json_t *links_json(json_t *list, struct span links)
 {
-    json_t *list = json_array();
-
     while (links.len > 0 && json_array_size(list) < EXPLAIN_MAX_ITEMS) {
         struct span columns = span_cut(&links, '\n');
         span_cut(&columns, '\t'); /* the kind */
@@ -160,7 +158,8 @@ static json_t *message_json(const struct sample *sample)
         text_json(field[SAMPLE_SUBJECT]), "message_id", text_json(field[SAMPLE_MESSAGE_ID]), "size",
         (json_int_t)sample->size, "authenticated", auth_result(sample) == AUTH_PASSED, "truncated",
         (sample->flags & SAMPLE_TRUNCATED) != 0, "attachments",
-        attachments_json(field[SAMPLE_PARTS]), "links", links_json(field[SAMPLE_LINKS]));
+        attachments_json(field[SAMPLE_PARTS]), "links",
+        links_json(links_json(json_array(), field[SAMPLE_LINKS]), field[SAMPLE_ATTACHED_LINKS]));
 }
 
 /* The members that do not need the message's text. */

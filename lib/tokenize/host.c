@@ -17,6 +17,9 @@ static bool is_numeric(const char *name)
 
 void host_parse(const struct tokenizer *tokenizer, struct span text, struct host *host)
 {
+    char a_labels[DOMAIN_SIZE];
+    if (!span_is_ascii(text) && domain_normalize(text, a_labels))
+        text = span_of(a_labels);
     if (text.len > 0 && text.data[0] == '[') {
         span_cut(&text, '[');
         text = span_cut(&text, ']');

@@ -6,7 +6,7 @@
 #define HOST_SIZE 254 /* RFC 1035, and a NUL */
 
 struct host {
-    char name[HOST_SIZE]; /* in lower case; of a longer one, the end */
+    char name[HOST_SIZE]; /* in lower case and A-labels; of a longer one, the end */
     size_t len;
     size_t domain; /* where the registrable domain starts; 0 if there is none */
     bool numeric;

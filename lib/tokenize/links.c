@@ -1,5 +1,6 @@
 #include <sodium.h>
 
+#include "mail/url.h"
 #include "tokenize/host.h"
 #include "tokenize/parts.h"
 
@@ -8,47 +9,6 @@
 #define PATH_WORDS 8
 #define PART_FEATURES 100
 #define FILE_NAME_WORDS 8
-
-struct url {
-    struct span scheme, host, path;
-    bool has_user; /* as in https://bank.example@evil.example/ */
-};
-
-static bool is_slash(char c)
-{
-    return c == '/' || c == '\\';
-}
-
-static struct span take_scheme(struct span *text)
-{
-    size_t len = 0;
-    while (len < text->len && ascii_is_letter(text->data[len]))
-        len++;
-    return span_take(text, len < text->len && text->data[len] == ':' ? len + 1 : 0);
-}
-
-/* As browsers read it. Where `bare` is set, it may start with its host. */
-static struct url parse_url(struct span text, bool bare)
-{
-    struct url url = { .scheme = take_scheme(&text), .host = span_of("") };
-    bool mail = span_is_fold(url.scheme, "mailto:");
-    size_t slashes = 0, len = 0;
-    while (slashes < text.len && is_slash(text.data[slashes]))
-        slashes++;
-    if (slashes >= 2 || mail || span_starts_fold(url.scheme, "http") ||
-        (url.scheme.len == 0 && (bare || span_starts_fold(text, "www.")))) {
-        span_take(&text, slashes);
-        while (len < text.len && !is_slash(text.data[len]) && text.data[len] != '?' &&
-               text.data[len] != '#')
-            len++;
-        url.host = span_after_last(span_take(&text, len), '@');
-        url.has_user = url.host.len < len && !mail;
-        if (url.host.len > 0 && url.host.data[0] != '[')
-            url.host = span_cut(&url.host, ':');
-    }
-    url.path = text;
-    return url;
-}
 
 /* Browsers undo percent escapes in a host. */
 static void parse_escaped_host(const struct tokenizer *tokenizer, struct span text,
@@ -79,7 +39,7 @@ static bool names_another_host(const struct tokenizer *tokenizer, struct span te
         if (!span_has(word, "."))
             continue;
         struct host shown;
-        host_parse(tokenizer, parse_url(word, true).host, &shown);
+        host_parse(tokenizer, url_parse(word, true).host, &shown);
         if (hosts_differ(&shown, target) && host_is_public(tokenizer, &shown))
             return true;
     }
@@ -95,7 +55,7 @@ struct link {
 static struct link next_link(struct span *rest)
 {
     struct span text = span_cut(rest, '\n'), kind = span_cut(&text, '\t');
-    struct url url = parse_url(span_cut(&text, '\t'), span_is(kind, "text"));
+    struct url url = url_parse(span_cut(&text, '\t'), span_is(kind, "text"));
     return (struct link){ url, text, span_is(kind, "a"), span_is(kind, "img") };
 }
 
@@ -122,15 +82,16 @@ static void collect_targets(struct tokenizer *tokenizer, struct span rest)
     }
 }
 
-void collect_links(struct tokenizer *tokenizer)
+void collect_links(struct tokenizer *tokenizer, enum sample_field list)
 {
-    struct span rest = tokenizer->sample->field[SAMPLE_LINKS];
-    collect_allow(tokenizer, TARGET_FEATURES);
+    struct span rest = tokenizer->sample->field[list];
+    size_t share = list == SAMPLE_LINKS ? 1 : 4;
+    collect_allow(tokenizer, TARGET_FEATURES / share);
     collect_targets(tokenizer, rest);
 
     struct family paths = tokenizer->families[FAMILY_PATH];
     struct family images = tokenizer->families[FAMILY_IMAGE];
-    collect_allow(tokenizer, PATH_FEATURES);
+    collect_allow(tokenizer, PATH_FEATURES / share);
     while (rest.len > 0 && !collect_is_full(tokenizer)) {
         struct link link = next_link(&rest);
         collect_words(tokenizer, &paths, link.url.path, PATH_WORDS);

@@ -4,6 +4,7 @@ lib_sources += files(
   'host.c',
   'links.c',
   'lookalike.c',
+  'marks.c',
   'route.c',
   'sender.c',
   'tokenize.c',

@@ -12,8 +12,8 @@ void collect_sender(struct tokenizer *tokenizer);
 /* The client and the relays before it. */
 void collect_route(struct tokenizer *tokenizer);
 
-/* Links and images. */
-void collect_links(struct tokenizer *tokenizer);
+/* Links and images, of SAMPLE_LINKS or SAMPLE_ATTACHED_LINKS. */
+void collect_links(struct tokenizer *tokenizer, enum sample_field list);
 
 /* MIME parts and their file names. */
 void collect_attachments(struct tokenizer *tokenizer);

@@ -21,6 +21,21 @@ static void collect_authentication(struct tokenizer *tokenizer)
         collect_value(tokenizer, &family, span_of("aligned"));
 }
 
+static bool names_another_address(const struct tokenizer *tokenizer, struct span name,
+                                  const struct host *from)
+{
+    for (span_cut(&name, '@'); name.len > 0; span_cut(&name, '@')) {
+        size_t len = 0;
+        while (len < name.len && strchr(" \"'(),:;<>@[]|!?/", name.data[len]) == NULL)
+            len++;
+        struct host shown;
+        host_parse(tokenizer, span_take(&name, len), &shown);
+        if (hosts_differ(from, &shown) && host_is_public(tokenizer, &shown))
+            return true;
+    }
+    return false;
+}
+
 void collect_sender(struct tokenizer *tokenizer)
 {
     const struct span *field = tokenizer->sample->field;
@@ -39,8 +54,7 @@ void collect_sender(struct tokenizer *tokenizer)
     host_of_address(tokenizer, field[SAMPLE_REPLY_TO], &other);
     if (hosts_differ(&from, &other))
         collect_value(tokenizer, &mismatch, span_of("reply-to"));
-    host_of_address(tokenizer, field[SAMPLE_FROM_NAME], &other);
-    if (hosts_differ(&from, &other) && host_is_public(tokenizer, &other))
+    if (names_another_address(tokenizer, field[SAMPLE_FROM_NAME], &from))
         collect_value(tokenizer, &mismatch, span_of("sender-name"));
     host_of_address(tokenizer, field[SAMPLE_MESSAGE_ID], &other);
     if (hosts_differ(&from, &other))

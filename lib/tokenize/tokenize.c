@@ -87,7 +87,8 @@ static void collect_body_view(struct tokenizer *tokenizer)
     struct family markup = tokenizer->families[FAMILY_HTML];
     collect_allow(tokenizer, 2 * MARKUP_WORDS);
     collect_words(tokenizer, &markup, field[SAMPLE_MARKUP], MARKUP_WORDS);
-    collect_links(tokenizer);
+    collect_links(tokenizer, SAMPLE_LINKS);
+    collect_links(tokenizer, SAMPLE_ATTACHED_LINKS);
     collect_attachments(tokenizer);
     collect_tricks(tokenizer);
 }
@@ -113,7 +114,7 @@ bool tokenize_named(struct tokenizer *tokenizer, const struct sample *sample, st
         return false;
     tokenizer->sample = sample;
     tokenizer->out = out;
-    tokenizer->disguised = false;
+    tokenizer->disguised = (sample->flags & SAMPLE_REVERSED) != 0;
     tokenizer->each = each;
     tokenizer->context = context;
     memset(tokenizer->slots, 0, sizeof tokenizer->slots);

@@ -9,6 +9,8 @@
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
+#include "tokenize/marks.h"
+
 #define SIGN_MAX_CHARS 3
 #define COMBINING_OVERLAY 1
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
@@ -127,6 +129,7 @@ static const char *read_spaced(const struct lookalikes *lookalikes, const char *
     struct letters letters = { .count = 0 };
     const char *stop = at;
     UChar32 last = 0;
+    bool marked = false, decorated = false;
     struct glyph glyph;
     for (;; at = glyph.next) {
         glyph = glyph_at(at, end);
@@ -136,10 +139,17 @@ static const char *read_spaced(const struct lookalikes *lookalikes, const char *
             break;
         if (at != stop && is_needless_between(last, glyph.code))
             word->disguised = true;
-        letters_add(&letters, glyph.code);
+        marked |= glyph.class == CHAR_MARK && lookalike_is_alphabet(last);
+        if (marked && glyph.class == CHAR_MARK &&
+            mark_is_decoration(letters.codes, letters.count, glyph.code))
+            decorated = true;
+        else
+            letters_add(&letters, glyph.code);
         last = glyph.code;
         stop = glyph.next;
     }
+    if (marked && marks_drop(letters.codes, &letters.count, decorated))
+        word->disguised = true;
     /* Amid Japanese or Chinese, full-width letters are ordinary. */
     if (lookalike_unmask(lookalikes, letters.codes, letters.count) && glyph.class != CHAR_UNSPACED)
         word->disguised = true;

@@ -12,7 +12,7 @@ unit_dep = declare_dependency(
 unit_tests = []
 foreach layer : ['base', 'config', 'mail', 'mailbox', 'tokenize', 'model', 'store', 'accounts',
                  'filter',
-                 'report', 'eval', 'daemon', 'compare']
+                 'report', 'eval', 'daemon', 'compare', 'extract']
   subdir(layer)
 endforeach
 

@@ -1,4 +1,5 @@
 #include "base/verdict.h"
+#include "mail/attachments/helper.h"
 #include "tools/chaffctl/commands.h"
 
 #define DEFAULT_DAYS 14
@@ -6,6 +7,19 @@
 
 static const char *const day_counts[] = { "ham",     "unsure",          "spam",
                                           "reports", "false_positives", "misses" };
+
+static void add_attachments(struct table *table, const json_t *counts)
+{
+    struct buf line = { 0 };
+    for (size_t i = 0; i < EXTRACTION_COUNT; i++) {
+        long long count = field_int(counts, extraction_names[i]);
+        if (count > 0)
+            buf_printf(&line, "%s%s %lld", line.len > 0 ? ", " : "", extraction_names[i], count);
+    }
+    if (line.len > 0)
+        table_fact(table, "Attached documents", "%s", buf_text(&line));
+    buf_free(&line);
+}
 
 static void add_site_facts(struct table *table, const json_t *stats)
 {
@@ -26,6 +40,7 @@ static void add_site_facts(struct table *table, const json_t *stats)
                    1000 * field_number(stats, "latency.p99"));
     else
         table_fact(table, "Scan latency", "no scan since the start");
+    add_attachments(table, field(stats, "attachments"));
     if (field_int(stats, "spool.waiting") > 0)
         table_fact(table, "Spool", "%lld reports wait", field_int(stats, "spool.waiting"));
     if (field_flag(stats, "shadow"))

@@ -103,6 +103,16 @@ static void add_queues(struct buf *out, struct server *server, const struct filt
                (int64_t)intakes_bytes(server->intakes));
 }
 
+static void add_attachments(struct buf *out)
+{
+    describe(out, "attachments_total", "Attached documents, by what became of them.");
+    for (enum file_format format = 0; format < DOCUMENT_FORMAT_COUNT; format++)
+        for (enum extraction outcome = 0; outcome < EXTRACTION_COUNT; outcome++)
+            buf_printf(out, "chaffd_attachments_total{format=\"%s\",outcome=\"%s\"} %lld\n",
+                       format_name(format), extraction_names[outcome],
+                       (long long)extraction_count(format, outcome));
+}
+
 static void add_spool(struct buf *out, struct spool *spool)
 {
     struct spool_stats stats;
@@ -157,6 +167,7 @@ bool prepare_metrics(struct request *request)
     add_traffic(out, &server->counters);
     add_http(out, request->shared);
     add_queues(out, server, &status);
+    add_attachments(out);
     add_spool(out, server->spool);
     add_learning(out, &status);
     add_store(out, &status);

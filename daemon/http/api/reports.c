@@ -82,6 +82,18 @@ static json_t *quantile_json(const struct counters *counters, double share)
     return isfinite(seconds) ? json_real(seconds) : json_null();
 }
 
+static json_t *attachments_json(void)
+{
+    json_t *counts = json_object();
+    for (enum extraction outcome = 0; outcome < EXTRACTION_COUNT; outcome++) {
+        json_int_t count = 0;
+        for (enum file_format format = 0; format < DOCUMENT_FORMAT_COUNT; format++)
+            count += extraction_count(format, outcome);
+        counts = report_merge(counts, json_pack("{s:I}", extraction_names[outcome], count));
+    }
+    return counts;
+}
+
 /* What the daemon knows and the filter does not. */
 static json_t *describe_daemon(const struct request *request)
 {
@@ -89,9 +101,10 @@ static json_t *describe_daemon(const struct request *request)
     json_int_t count = counters_scans(counters);
     struct spool_stats spool;
     spool_stats(request->server->spool, &spool);
-    return json_pack("{s:{s:I, s:o, s:I}, s:{s:I, s:f, s:o, s:o, s:o}}", "spool", "waiting",
-                     (json_int_t)spool.waiting, "oldest", report_time(spool.oldest), "refused",
-                     (json_int_t)spool.refused, "latency", "count", count, "mean",
+    return json_pack("{s:o, s:{s:I, s:o, s:I}, s:{s:I, s:f, s:o, s:o, s:o}}", "attachments",
+                     attachments_json(), "spool", "waiting", (json_int_t)spool.waiting, "oldest",
+                     report_time(spool.oldest), "refused", (json_int_t)spool.refused, "latency",
+                     "count", count, "mean",
                      count > 0 ? counters->latency_sum / (double)count : 0.0, "p50",
                      quantile_json(counters, 0.5), "p95", quantile_json(counters, 0.95), "p99",
                      quantile_json(counters, 0.99));

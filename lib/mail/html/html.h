@@ -1,4 +1,4 @@
-/* Reads HTML as it arrives, by the tokenizer rules of the HTML standard, without building a tree.
+/* Reads HTML in bounded memory, without building a tree.
  * Visible text goes to `out`; hidden text, markup and links go to their fields. */
 #ifndef MAIL_HTML_HTML_H
 #define MAIL_HTML_HTML_H
@@ -12,4 +12,7 @@ void html_feed(struct html *html, struct span text);
 
 /* Ends the document and frees the scanner. */
 void html_finish(struct html *html);
+
+/* Appends the charset that a meta element names in the start of a page, which is still in it. */
+void html_add_charset(struct buf *label, struct span start);
 #endif

@@ -31,7 +31,10 @@ bool nesting_admits(const struct nesting *nesting, unsigned traits)
 static struct computed_style compute(struct nesting *nesting, unsigned traits, struct style style)
 {
     const struct element *parent = top(nesting);
-    return style_apply(style, (traits & TAG_IN_TABLE) != 0 ? parent->computed : parent->for_text);
+    bool is_summary = (traits & TAG_SUMMARY) != 0 && (parent->traits & TAG_OPENS) != 0 &&
+                      NAME_IS(&parent->name, "details");
+    return style_apply(style, (traits & TAG_IN_TABLE) != 0 || is_summary ? parent->computed
+                                                                         : parent->for_text);
 }
 
 static void push(struct nesting *nesting, union name name, unsigned traits, struct style style,
@@ -53,6 +56,8 @@ static void push(struct nesting *nesting, union name name, unsigned traits, stru
         .block = (traits & TAG_BLOCK) != 0 ? place : parent->block,
     };
     *innermost = place;
+    if ((traits & TAG_OPENS) != 0)
+        element->for_text.hiding |= STYLE_NO_DISPLAY;
     /* What stands in a table but in no cell is shown before the table. */
     if (element->table_part == place && (traits & TAG_CELL) == 0 && element->table > 0)
         element->for_text = nesting->open[element->table - 1].for_text;
@@ -118,13 +123,21 @@ static bool make_place(struct nesting *nesting, const union name *name, unsigned
     return true;
 }
 
+struct position nesting_prepare(struct nesting *nesting, const union name *name, unsigned traits)
+{
+    close_implied(nesting, name, traits);
+    return (struct position){ nesting->depth, nesting->depth + 1, ++top(nesting)->children };
+}
+
 unsigned nesting_open(struct nesting *nesting, const union name *name, unsigned traits,
                       struct style style)
 {
-    close_implied(nesting, name, traits);
     struct computed_style computed = compute(nesting, traits, style);
-    if ((traits & TAG_VOID) == 0 && !NAME_IS(name, "head") &&
-        make_place(nesting, name, computed.hiding))
+    unsigned for_text = computed.hiding | ((traits & TAG_OPENS) != 0 ? STYLE_NO_DISPLAY : 0);
+    /* Only the first summary is shown, so after it the parent is merely hidden. */
+    if ((traits & TAG_SUMMARY) != 0)
+        top(nesting)->traits &= (uint16_t)~TAG_OPENS;
+    if ((traits & TAG_VOID) == 0 && !NAME_IS(name, "head") && make_place(nesting, name, for_text))
         push(nesting, *name, traits, style, computed);
     return computed.hiding;
 }

@@ -1,19 +1,42 @@
 #include "mail/html/page.h"
 
+#include "mail/html/meta.h"
+#include "mail/links.h"
+#include "mail/reversed.h"
+
 enum {
     MARKUP_VALUE_SIZE = 24
 };
 
 void page_init(struct page *page, struct sample_builder *builder, struct bounded_text *out,
-               struct nesting *nesting)
+               struct sheet *sheet, struct nesting *nesting)
 {
-    *page = (struct page){ .builder = builder, .out = out, .nesting = nesting };
+    *page = (struct page){
+        .builder = builder, .out = out, .bare_at = out->buf.len, .sheet = sheet, .nesting = nesting
+    };
     nesting_init(nesting);
 }
 
 static struct span name_span(const union name *name)
 {
     return (struct span){ name->text, strnlen(name->text, sizeof name->text) };
+}
+
+/* Writes the overrides that the elements ask for as characters, before the first word of *text. */
+static void add_overrides(struct page *page, struct span *text)
+{
+    unsigned wanted = nesting_reversals(page->nesting);
+    if ((wanted | page->reversals) == 0)
+        return;
+    while (text->len > 0 && ascii_is_space(text->data[0]))
+        bounded_add(page->out, span_take(text, 1));
+    if (page->out->gap == '\n')
+        page->reversals = 0;
+    for (; text->len > 0 && page->reversals > wanted; page->reversals--)
+        bounded_add(page->out, LITERAL(OVERRIDE_END));
+    for (; text->len > 0 && page->reversals < wanted; page->reversals++)
+        bounded_add(page->out, span_of(page->reversals % 2 == 0 ? OVERRIDE_RIGHT_TO_LEFT
+                                                                : OVERRIDE_LEFT_TO_RIGHT));
 }
 
 void page_add_text(struct page *page, struct span text)
@@ -30,10 +53,11 @@ void page_add_text(struct page *page, struct span text)
             bounded_break(page->out, ' ');
         return;
     }
-    bounded_add(page->out, text);
-    bounded_break(&page->builder->field[SAMPLE_HIDDEN], ' ');
     if (page->link.len > 0)
         bounded_add(&page->link_text, text);
+    add_overrides(page, &text);
+    bounded_add(page->out, text);
+    bounded_break(&page->builder->field[SAMPLE_HIDDEN], ' ');
 }
 
 static void add_markup_word(struct page *page, const union name *name)
@@ -68,6 +92,7 @@ void page_begin_tag(struct page *page, const union name *tag)
     page->presentation = (struct style){ 0 };
     for (size_t i = 0; i < ATTRIBUTE_KEPT_COUNT; i++)
         page->value[i].len = 0;
+    facts_begin_tag(&page->facts);
     add_markup_word(page, tag);
 }
 
@@ -80,15 +105,29 @@ struct known_attribute {
 static struct known_attribute attribute_of(const union name *name)
 {
     static const struct known_attribute known[] = {
-        { { "style" }, ATTRIBUTE_STYLE, false },    { { "class" }, ATTRIBUTE_CLASS, false },
-        { { "href" }, ATTRIBUTE_URL, false },       { { "src" }, ATTRIBUTE_URL, false },
-        { { "action" }, ATTRIBUTE_URL, false },     { { "background" }, ATTRIBUTE_URL, false },
-        { { "alt" }, ATTRIBUTE_ALT, false },        { { "id" }, ATTRIBUTE_ID, false },
-        { { "color" }, ATTRIBUTE_COLOR, true },     { { "text" }, ATTRIBUTE_COLOR, false },
-        { { "bgcolor" }, ATTRIBUTE_BGCOLOR, true }, { { "media" }, ATTRIBUTE_MEDIA, false },
-        { { "size" }, ATTRIBUTE_IGNORED, true },    { { "face" }, ATTRIBUTE_IGNORED, true },
-        { { "type" }, ATTRIBUTE_IGNORED, true },    { { "method" }, ATTRIBUTE_IGNORED, true },
-        { { "hidden" }, ATTRIBUTE_IGNORED, true },  { { "http-equiv" }, ATTRIBUTE_IGNORED, true },
+        { { "style" }, ATTRIBUTE_STYLE, false },
+        { { "class" }, ATTRIBUTE_CLASS, false },
+        { { "href" }, ATTRIBUTE_URL, false },
+        { { "src" }, ATTRIBUTE_URL, false },
+        { { "action" }, ATTRIBUTE_URL, false },
+        { { "background" }, ATTRIBUTE_URL, false },
+        { { "alt" }, ATTRIBUTE_ALT, false },
+        { { "id" }, ATTRIBUTE_ID, false },
+        { { "color" }, ATTRIBUTE_COLOR, true },
+        { { "text" }, ATTRIBUTE_COLOR, false },
+        { { "bgcolor" }, ATTRIBUTE_BGCOLOR, true },
+        { { "media" }, ATTRIBUTE_MEDIA, false },
+        { { "size" }, ATTRIBUTE_IGNORED, true },
+        { { "face" }, ATTRIBUTE_IGNORED, true },
+        { { "type" }, ATTRIBUTE_IGNORED, true },
+        { { "method" }, ATTRIBUTE_IGNORED, true },
+        { { "hidden" }, ATTRIBUTE_IGNORED, true },
+        { { "http-equiv" }, ATTRIBUTE_HTTP_EQUIV, true },
+        { { "content" }, ATTRIBUTE_CONTENT, false },
+        { { "charset" }, ATTRIBUTE_CHARSET, false },
+        { { "dir" }, ATTRIBUTE_DIR, false },
+        { { "open" }, ATTRIBUTE_OPEN, false },
+        { { "xlink:href" }, ATTRIBUTE_URL, false },
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (name_equal(name, &known[i].name))
@@ -100,7 +139,7 @@ static struct known_attribute attribute_of(const union name *name)
 static bool names_target(const union name *tag, const union name *attribute)
 {
     if (NAME_IS(tag, "a") || NAME_IS(tag, "area") || NAME_IS(tag, "base"))
-        return NAME_IS(attribute, "href");
+        return NAME_IS(attribute, "href") || NAME_IS(attribute, "xlink:href");
     if (NAME_IS(tag, "form"))
         return NAME_IS(attribute, "action");
     return NAME_IS(attribute, "src") || NAME_IS(attribute, "background");
@@ -116,6 +155,7 @@ static bool applies(const union name *tag, const union name *name, enum attribut
 void page_begin_attribute(struct page *page, const union name *name)
 {
     struct known_attribute known = attribute_of(name);
+    facts_begin_attribute(&page->facts, page->sheet, name_span(name));
     page->markup_room = 0;
     if (known.is_markup) {
         add_markup_word(page, name);
@@ -140,12 +180,12 @@ void page_begin_attribute(struct page *page, const union name *name)
 /* Browsers drop the white space before a URL, and tabs and line ends inside it. */
 static void add_url(struct buf *url, struct span text)
 {
-    char *room = buf_reserve(url, LIMIT_URL - url->len);
+    char *room = buf_reserve(url, LIMIT_WRAPPED_URL - url->len);
     if (room == NULL)
         return;
     char *out = url->data;
     size_t len = url->len;
-    for (size_t i = 0; i < text.len && len < LIMIT_URL; i++) {
+    for (size_t i = 0; i < text.len && len < LIMIT_WRAPPED_URL; i++) {
         out[len] = text.data[i];
         len += (unsigned char)text.data[i] > (len == 0 ? ' ' : '\r');
     }
@@ -154,6 +194,7 @@ static void add_url(struct buf *url, struct span text)
 
 void page_add_value(struct page *page, struct span text)
 {
+    facts_add_value(&page->facts, text);
     if (page->markup_room > 0)
         add_markup_value(page, text);
     if (page->attribute == ATTRIBUTE_URL) {
@@ -169,21 +210,23 @@ void page_add_value(struct page *page, struct span text)
 
 static void add_link(struct page *page, const char *kind, struct span url, struct span text)
 {
-    if (url.len == 0 || page->out == &page->builder->field[SAMPLE_ALTERNATIVE])
-        return;
-    if (span_starts_fold(url, "data:")) /* keep the media type, not the bytes */
-        url = span_cut(&url, ',');
-    builder_add_link(page->builder, kind, url, text);
+    links_add(page->builder, page->out, kind, url, text);
 }
 
+/* The text of a link may name any host, so the URLs in it are no links. */
 static void end_link(struct page *page)
 {
+    if (page->link.len == 0)
+        return;
     add_link(page, "a", buf_span(&page->link), buf_span(&page->link_text.buf));
     page->link.len = 0;
+    page->bare_at = page->out->buf.len;
 }
 
-static void begin_link_text(struct page *page)
+static void begin_link(struct page *page, struct span url)
 {
+    links_add_bare(page->builder, page->out, page->bare_at);
+    buf_add(&page->link, url.data, url.len);
     bounded_rewind(&page->link_text, 0);
     bounded_begin(&page->link_text, LIMIT_LINK_TEXT);
 }
@@ -203,11 +246,24 @@ static void add_target(struct page *page, unsigned hiding)
     } else if ((hiding & ~(unsigned)(STYLE_NO_FONT_SIZE | STYLE_NO_COLOR)) != 0) {
         return; /* nobody can follow it; where only text is hidden, it may hold an image */
     } else if (is_anchor) {
-        buf_add(&page->link, url.data, url.len);
-        begin_link_text(page);
+        begin_link(page, url);
     } else {
         add_link(page, "a", url, LITERAL(""));
     }
+}
+
+static void read_meta(struct page *page)
+{
+    struct span meaning = span_trim(buf_span(&page->value[ATTRIBUTE_HTTP_EQUIV]));
+    struct span content = buf_span(&page->value[ATTRIBUTE_CONTENT]);
+    struct span label = span_trim(buf_span(&page->value[ATTRIBUTE_CHARSET]));
+    if (span_is_fold(meaning, "refresh"))
+        add_link(page, "a", meta_refresh_url(content), LITERAL(""));
+    if (page->charset == NULL || page->charset->len > 0)
+        return;
+    if (label.len == 0 && span_is_fold(meaning, "content-type"))
+        label = meta_charset(content);
+    buf_add(page->charset, label.data, label.len);
 }
 
 static void break_words(struct page *page, const union name *tag, unsigned traits, unsigned hiding)
@@ -235,23 +291,27 @@ static struct style presented_style(const struct page *page, unsigned traits)
         style_set_background(&style, value_color(background));
     if ((traits & (TAG_BLOCK | TAG_TABLE | TAG_IN_TABLE)) == TAG_BLOCK)
         style.hiding |= STYLE_BOX;
+    struct span direction = buf_span(&page->value[ATTRIBUTE_DIR]);
+    if (direction.len > 0)
+        style_declare(&style,
+                      span_of(span_is_fold(direction, "rtl") ? "direction:rtl" : "direction:ltr"));
+    if (NAME_IS(&page->tag, "bdo"))
+        style_declare(&style, LITERAL("unicode-bidi:bidi-override"));
     return style;
 }
 
-static struct style element_style(struct page *page, unsigned traits)
+static struct style element_style(struct page *page, unsigned traits, struct position position)
 {
     struct style style = presented_style(page, traits);
-    style_merge(&style, sheet_style(&page->sheet, name_span(&page->tag),
-                                    buf_span(&page->value[ATTRIBUTE_CLASS]),
-                                    buf_span(&page->value[ATTRIBUTE_ID])));
+    struct element_names names = { name_span(&page->tag), buf_span(&page->value[ATTRIBUTE_CLASS]),
+                                   span_trim(buf_span(&page->value[ATTRIBUTE_ID])),
+                                   NAME_IS(&page->tag, "a") && page->value[ATTRIBUTE_URL].len > 0 };
+    if (!page->is_preview)
+        style_merge(&style, facts_style(&page->facts, page->sheet, names, position));
     if ((page->seen & 1U << ATTRIBUTE_STYLE) != 0) {
         css_finish(&page->css);
         style_merge(&style, page->css.style);
     }
-    if (page->sheet.skipped_colors)
-        style_merge(&style, (struct style){ .stated = STYLE_BACKGROUND,
-                                            .important = STYLE_BACKGROUND,
-                                            .background = COLOR_UNKNOWN });
     if ((traits & TAG_UNSHOWN) != 0)
         style.hiding |= STYLE_NO_DISPLAY;
     return style;
@@ -271,16 +331,23 @@ unsigned page_open(struct page *page)
     unsigned traits = tag_traits(tag);
     if (!nesting_admits(page->nesting, traits))
         return 0;
-    unsigned hiding = nesting_open(page->nesting, tag, traits, element_style(page, traits));
+    if ((page->seen & 1U << ATTRIBUTE_OPEN) != 0)
+        traits &= ~(unsigned)TAG_OPENS;
+    struct position position = nesting_prepare(page->nesting, tag, traits);
+    unsigned hiding =
+        nesting_open(page->nesting, tag, traits, element_style(page, traits, position));
     break_words(page, tag, traits, hiding);
     add_target(page, hiding);
-    if (NAME_IS(tag, "style") && is_for_screens(buf_span(&page->value[ATTRIBUTE_MEDIA]))) {
+    if (NAME_IS(tag, "style") && page->sheets_ended >= page->sheets_known &&
+        is_for_screens(buf_span(&page->value[ATTRIBUTE_MEDIA]))) {
         page->text = PAGE_STYLE_SHEET;
-        page->css = (struct css){ .sheet = &page->sheet };
+        page->css = (struct css){ .sheet = page->sheet };
     } else if (NAME_IS(tag, "style") || NAME_IS(tag, "script")) {
         page->text = PAGE_SKIPPED;
     } else if (NAME_IS(tag, "title")) {
         page->title_at = page->builder->field[SAMPLE_HIDDEN].buf.len;
+    } else if (NAME_IS(tag, "meta")) {
+        read_meta(page);
     }
     return traits;
 }
@@ -295,6 +362,7 @@ void page_close(struct page *page, const union name *tag)
 {
     if (page->text == PAGE_STYLE_SHEET)
         css_finish(&page->css);
+    page->sheets_ended += page->text != PAGE_TEXT && NAME_IS(tag, "style");
     page->text = PAGE_TEXT;
     unsigned traits = tag_traits(tag), hiding = nesting_hiding(page->nesting);
     bool closed = nesting_close(page->nesting, tag, traits);
@@ -314,15 +382,16 @@ void page_close(struct page *page, const union name *tag)
 void page_finish(struct page *page)
 {
     struct sample_builder *builder = page->builder;
+    if (page->text == PAGE_STYLE_SHEET)
+        css_finish(&page->css);
     end_link(page);
+    links_add_bare(builder, page->out, page->bare_at);
     bounded_break(&builder->field[SAMPLE_HIDDEN], ' ');
-    if (page->nesting->truncated || page->sheet.truncated)
+    if (page->nesting->truncated || page->sheet->truncated)
         builder->flags |= SAMPLE_TRUNCATED;
     for (size_t i = 0; i < ATTRIBUTE_KEPT_COUNT; i++)
         builder_release(builder, &page->value[i]);
     builder_release(builder, &page->link);
     builder_release(builder, &page->link_text.buf);
-    builder->failed |= page->sheet.rules.failed || page->sheet.selectors.failed;
-    array_free(&page->sheet.rules);
-    array_free(&page->sheet.selectors);
+    builder->failed |= !facts_free(&page->facts);
 }

@@ -163,15 +163,26 @@ static enum effect read_offset(struct span value)
                                                                            : EFFECT_NONE;
 }
 
+static enum effect read_direction(struct span value)
+{
+    return is_one_of(value, "rtl ltr") ? hides_if(span_is(value, "rtl")) : EFFECT_NONE;
+}
+
+static enum effect read_bidi(struct span value)
+{
+    return hides_if(is_one_of(value, "bidi-override isolate-override"));
+}
+
 #define NAME(text) .name = { text, sizeof(text) - 1 }
 
 static const struct property {
     struct span name;
-    uint16_t bit;
+    uint32_t bit;
     enum effect (*read)(struct span value);
 } properties[] = {
     { NAME("clip"), STYLE_NO_SHAPE, read_shape },
     { NAME("clip-path"), STYLE_NO_SHAPE, read_shape },
+    { NAME("direction"), STYLE_RIGHT_TO_LEFT, read_direction },
     { NAME("display"), STYLE_BOX, read_box },
     { NAME("display"), STYLE_NO_DISPLAY, read_display },
     { NAME("filter"), STYLE_NO_SHAPE, read_shape },
@@ -191,13 +202,14 @@ static const struct property {
     { NAME("text-indent"), STYLE_OFF_SCREEN, read_offset },
     { NAME("top"), STYLE_SHIFTED, read_offset },
     { NAME("transform"), STYLE_NO_SHAPE, read_shape },
+    { NAME("unicode-bidi"), STYLE_OVERRIDE, read_bidi },
     { NAME("visibility"), STYLE_INVISIBLE, read_visibility },
     { NAME("width"), STYLE_NO_WIDTH, read_extent },
 };
 
 void style_merge(struct style *style, struct style later)
 {
-    uint16_t wins = later.stated & (later.important | ~style->important);
+    uint32_t wins = later.stated & (later.important | ~style->important);
     style->stated |= wins;
     style->hiding = (style->hiding & ~wins) | (later.hiding & wins);
     style->important |= later.important;
@@ -263,6 +275,17 @@ static unsigned own_hiding(unsigned bits)
     return hiding;
 }
 
+static void apply_direction(struct style style, struct computed_style *result)
+{
+    const unsigned most_reversals = 4;
+    if ((style.stated & STYLE_RIGHT_TO_LEFT) != 0)
+        result->right_to_left = (style.hiding & STYLE_RIGHT_TO_LEFT) != 0;
+    if ((style.hiding & STYLE_BOX) != 0) /* an override does not reach into a block */
+        result->reversals = 0;
+    if ((style.hiding & STYLE_OVERRIDE) != 0 && result->right_to_left != result->reversals % 2)
+        result->reversals += result->reversals < most_reversals ? 1 : -1;
+}
+
 struct computed_style style_apply(struct style style, struct computed_style parent)
 {
     const unsigned undoable = STYLE_INVISIBLE | STYLE_NO_FONT_SIZE;
@@ -277,5 +300,6 @@ struct computed_style style_apply(struct style style, struct computed_style pare
     result.hiding &= ~(unsigned)STYLE_NO_COLOR;
     if (result.color == COLOR_CLEAR || value_colors_blend(result.color, result.background))
         result.hiding |= STYLE_NO_COLOR;
+    apply_direction(style, &result);
     return result;
 }

@@ -1,4 +1,4 @@
-/* The few CSS properties that decide whether text can be seen. */
+/* The few CSS properties that decide whether text can be seen, and in which order. */
 #ifndef MAIL_HTML_STYLE_H
 #define MAIL_HTML_STYLE_H
 #include "mail/html/value.h"
@@ -23,11 +23,15 @@ enum {
     STYLE_POSITIONED = 1 << 13,
     STYLE_SHIFTED = 1 << 14, /* off the screen, if positioned */
     STYLE_BACKGROUND = 1 << 15,
+
+    /* These hide nothing. Together they reverse the text. */
+    STYLE_RIGHT_TO_LEFT = 1 << 16,
+    STYLE_OVERRIDE = 1 << 17,
 };
 
 struct style {
     /* Bits of the above: which are stated, which of those hide, and which are !important. */
-    uint16_t stated, hiding, important;
+    uint32_t stated, hiding, important;
     uint32_t color, background; /* if STYLE_NO_COLOR and STYLE_BACKGROUND are stated */
 };
 
@@ -35,6 +39,8 @@ struct style {
 struct computed_style {
     unsigned hiding; /* 0 if its text is seen */
     uint32_t color, background;
+    bool right_to_left;
+    uint8_t reversals; /* the overrides around it that turn the direction */
 };
 
 static const struct computed_style blank_page = { .color = COLOR_BLACK, .background = COLOR_WHITE };

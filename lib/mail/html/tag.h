@@ -31,6 +31,8 @@ enum {
     TAG_FRAME = 1 << 9,     /* html, head and body, which their end tags do not close */
     TAG_IN_TABLE = 1 << 10, /* a row, a group of rows or a cell */
     TAG_CELL = 1 << 11,
+    TAG_OPENS = 1 << 12,   /* shows its content only with the attribute `open` */
+    TAG_SUMMARY = 1 << 13, /* is shown all the same */
 };
 
 unsigned tag_traits(const union name *name);

@@ -7,6 +7,20 @@ enum {
     FAINTEST_DIFFERENCE = 16 /* in some channel */
 };
 
+char value_take_character(struct span *rest)
+{
+    bool is_escape = rest->data[0] == '\\' && rest->len > 1;
+    span_take(rest, is_escape);
+    if (!is_escape || ascii_hex_value(rest->data[0]) < 0)
+        return span_take(rest, 1).data[0];
+    int value = 0;
+    for (int digits = 0; digits < 6 && rest->len > 0 && ascii_hex_value(rest->data[0]) >= 0;
+         digits++)
+        value = value * 16 + ascii_hex_value(span_take(rest, 1).data[0]);
+    span_take(rest, span_starts(*rest, " "));
+    return value < 0x80 ? ascii_lower((char)value) : '?';
+}
+
 bool value_take_number(struct span *rest, double *number)
 {
     double sign = rest->len > 0 && rest->data[0] == '-' ? -1 : 1, scale = 1;

@@ -5,6 +5,11 @@
 
 #include "base/span.h"
 
+#define CSS_ITEM_SIZE 256 /* of one selector or declaration */
+
+/* Takes one byte off the front, or an escape such as \6e. An escape beyond ASCII gives '?'. */
+char value_take_character(struct span *rest);
+
 /* Takes a decimal number off the front, and leaves its unit. */
 bool value_take_number(struct span *rest, double *number);
 

@@ -1,5 +1,6 @@
 #include "mail/mime/charset.h"
 
+#include <iconv.h>
 #include <unicode/utf8.h>
 
 enum {
@@ -7,8 +8,12 @@ enum {
     BLOCK_SIZE = 4096
 };
 
+/* ICU has no table for this one, so the C library converts it. */
+static const char latin_10[] = "ISO-8859-16";
+
 /* Labels mean what the WHATWG Encoding Standard says, as in mail clients, which also know UTF-7,
- * UTF-32, HZ, the other ISO 2022 sets and three DOS pages. ICU's own aliases would not do: they
+ * UTF-32, HZ, the other ISO 2022 sets and three DOS pages. winmail.dat gives
+ * the numbers of Windows code pages. ICU's own aliases would not do: they
  * give the narrow sets, and they include EBCDIC, which a client shows as ASCII. */
 static const struct encoding {
     const char *converter;
@@ -17,9 +22,9 @@ static const struct encoding {
 } encodings[] = {
     { "windows-1252", true,
       " usascii iso88591 windows1252 ascii ansix341968 cp1252 cp819 csisolatin1 ibm819"
-      " iso885911987 isoir100 l1 latin1 xcp1252 " },
-    { "ISO-8859-15", true, " iso885915 csisolatin9 l9 latin9 " },
-    { "ISO-8859-2", true, " iso88592 csisolatin2 iso885921987 isoir101 l2 latin2 " },
+      " iso885911987 isoir100 l1 latin1 xcp1252 cp20127 cp28591 " },
+    { "ISO-8859-15", true, " iso885915 csisolatin9 l9 latin9 cp28605 " },
+    { "ISO-8859-2", true, " iso88592 csisolatin2 iso885921987 isoir101 l2 latin2 cp28592 " },
     { "ISO-8859-3", true, " iso88593 csisolatin3 iso885931988 isoir109 l3 latin3 " },
     { "ISO-8859-4", true, " iso88594 csisolatin4 iso885941988 isoir110 l4 latin4 " },
     { "ISO-8859-5", true, " iso88595 csisolatincyrillic cyrillic iso885951988 isoir144 " },
@@ -34,6 +39,7 @@ static const struct encoding {
     { "ISO-8859-10", true, " iso885910 csisolatin6 isoir157 l6 latin6 " },
     { "ISO-8859-13", true, " iso885913 " },
     { "ISO-8859-14", true, " iso885914 " },
+    { latin_10, true, " iso885916 " },
     { "windows-874", true, " windows874 tis620 iso885911 dos874 cp874 " },
     { "windows-1250", true, " windows1250 cp1250 xcp1250 " },
     { "windows-1251", true, " windows1251 cp1251 xcp1251 " },
@@ -44,7 +50,7 @@ static const struct encoding {
     { "windows-1256", true, " windows1256 cp1256 xcp1256 " },
     { "windows-1257", true, " windows1257 cp1257 xcp1257 " },
     { "windows-1258", true, " windows1258 cp1258 xcp1258 " },
-    { "KOI8-R", true, " koi8r cskoi8r koi koi8 " },
+    { "KOI8-R", true, " koi8r cskoi8r koi koi8 cp20866 " },
     { "KOI8-U", true, " koi8u koi8ru " },
     { "IBM866", true, " ibm866 866 cp866 csibm866 " },
     { "IBM850", true, " ibm850 cp850 " },
@@ -53,22 +59,21 @@ static const struct encoding {
     { "macintosh", true, " macintosh csmacintosh mac xmacroman " },
     { "x-mac-cyrillic", true, " xmaccyrillic xmacukrainian " },
     { "GB18030", false,
-      " gb2312 gbk gb18030 chinese cp936 csgb2312 csiso58gb231280 euccn gb231280 isoir58 xgbk " },
-    { "Big5-HKSCS", false, " big5hkscs " },
-    { "windows-950", false, " big5 cnbig5 cp950 csbig5 xxbig5 " },
+      " gb2312 gbk gb18030 chinese cp936 csgb2312 csiso58gb231280 euccn gb231280 isoir58 xgbk "
+      "cp54936 " },
+    { "Big5-HKSCS", false, " big5 big5hkscs cnbig5 cp950 csbig5 xxbig5 " },
     { "windows-949", false,
       " ksc56011987 euckr cp949 cseuckr csksc56011987 isoir149 korean ksc5601 ksc56011989 uhc"
-      " windows949 " },
+      " windows949 cp51949 " },
     { "windows-31j", false, " shiftjis cp932 csshiftjis ms932 mskanji sjis windows31j xsjis " },
-    { "EUC-JP", false, " eucjp cseucpkdfmtjapanese xeucjp " },
+    { "EUC-JP", false, " eucjp cseucpkdfmtjapanese xeucjp cp51932 " },
     { "ISO-2022-JP-2", false, " iso2022jp csiso2022jp iso2022jp1 iso2022jp2 cp50220 cp50221 " },
     { "ISO-2022-KR", false, " iso2022kr csiso2022kr " },
     { "ISO-2022-CN-EXT", false, " iso2022cn iso2022cnext " },
     { "HZ", false, " hzgb2312 " },
     { "UTF-7", false, " utf7 unicode11utf7 " },
     { "UTF-16BE", false, " utf16be unicodefffe " },
-    { "UTF-16LE", false, " utf16le " },
-    { "UTF-16", false, " utf16 csunicode iso10646ucs2 ucs2 unicode unicodefeff " },
+    { "UTF-16LE", false, " utf16le utf16 csunicode iso10646ucs2 ucs2 unicode unicodefeff " },
     { "UTF-32", false, " utf32 " },
 };
 
@@ -88,8 +93,23 @@ static const struct encoding *find_encoding(struct span label)
     return NULL;
 }
 
+bool charset_is_known(struct span label)
+{
+    return span_is_fold(label, "utf-8") || span_is_fold(label, "utf8") ||
+           find_encoding(label) != NULL;
+}
+
+struct span charset_of_meta(struct span label)
+{
+    const struct encoding *encoding = find_encoding(label);
+    if (encoding != NULL && span_starts(span_of(encoding->converter), "UTF-"))
+        return LITERAL("");
+    return span_is_fold(label, "x-user-defined") ? LITERAL("windows-1252") : label;
+}
+
 void charset_begin(struct charset *charset, struct span label, struct sink out)
 {
+    charset->started = false;
     charset->encoding = find_encoding(label);
     charset->out = out;
     charset->from = charset->to = NULL;
@@ -160,7 +180,23 @@ static bool open_converters(struct charset *charset)
     return !charset->failed;
 }
 
-void charset_feed(struct charset *charset, struct span chunk)
+/* Each byte is a character of up to three bytes in UTF-8. */
+static void convert_latin_10(struct charset *charset, struct span block)
+{
+    char in[BLOCK_SIZE], out[3 * BLOCK_SIZE], *source = memcpy(in, block.data, block.len),
+                                              *target = out;
+    size_t room = sizeof out;
+    iconv_t converter = iconv_open("UTF-8", latin_10);
+    if ((intptr_t)converter == -1) {
+        write_characters(charset, block);
+        return;
+    }
+    iconv(converter, &source, &block.len, &target, &room);
+    iconv_close(converter);
+    sink_write(charset->out, (struct span){ out, sizeof out - room });
+}
+
+static void decode(struct charset *charset, struct span chunk)
 {
     if (charset->encoding == NULL) {
         write_characters(charset, chunk);
@@ -170,13 +206,45 @@ void charset_feed(struct charset *charset, struct span chunk)
         struct span block = span_take(&chunk, BLOCK_SIZE);
         if (charset->encoding->extends_ascii && span_is_ascii(block))
             sink_write(charset->out, block);
+        else if (charset->encoding->converter == latin_10)
+            convert_latin_10(charset, block);
         else if (open_converters(charset))
             convert(charset, block, false);
     }
 }
 
+/* A byte order mark overrides the label, as in "decode" of the Encoding Standard. That of UTF-32
+ * only starts like one. */
+static void start(struct charset *charset)
+{
+    char copy[sizeof charset->partial];
+    struct span head = { memcpy(copy, charset->partial, charset->partial_len),
+                         charset->partial_len };
+    charset->partial_len = 0;
+    charset->started = true;
+    if (span_starts(head, "\xef\xbb\xbf"))
+        charset->encoding = NULL;
+    else if (span_starts(head, "\xfe\xff"))
+        charset->encoding = find_encoding(LITERAL("utf-16be"));
+    else if (span_starts(head, "\xff\xfe") && !span_equal(head, LITERAL("\xff\xfe\0\0")))
+        charset->encoding = find_encoding(LITERAL("utf-16le"));
+    decode(charset, head);
+}
+
+void charset_feed(struct charset *charset, struct span chunk)
+{
+    while (!charset->started && chunk.len > 0) {
+        charset->partial[charset->partial_len++] = span_take(&chunk, 1).data[0];
+        if (charset->partial_len == sizeof charset->partial)
+            start(charset);
+    }
+    decode(charset, chunk);
+}
+
 bool charset_finish(struct charset *charset)
 {
+    if (!charset->started)
+        start(charset);
     if (charset->from != NULL && !charset->failed)
         convert(charset, LITERAL(""), true);
     write_partial(charset);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "mail/bounds.h"
 #include "mail/mime/charset.h"
+#include "mail/url.h"
 
 /* Takes a whole quoted string or comment, or else one byte. */
 static struct span take_item(struct span *rest)
@@ -85,6 +86,16 @@ static void add_unquoted(struct buf *out, struct span text)
     }
 }
 
+/* The same, but with the comments, since mail clients show them as part of a name. */
+static void add_phrase(struct buf *out, struct span text)
+{
+    while (text.len > 0) {
+        add_unquoted(out, take_until(&text, "("));
+        struct span comment = text.len > 0 ? take_item(&text) : text;
+        buf_add(out, comment.data, comment.len);
+    }
+}
+
 /* Takes the value of a parameter. Senders leave spaces and brackets in it unquoted. */
 static struct span take_value(struct span *rest)
 {
@@ -110,16 +121,6 @@ struct section {
     bool extended; /* percent-encoded and, if it is the first, led by charset'language' */
 };
 
-static void add_percent_decoded(struct buf *out, struct span text)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        int high = text.data[i] == '%' && i + 2 < text.len ? ascii_hex_value(text.data[i + 1]) : -1;
-        int low = high < 0 ? -1 : ascii_hex_value(text.data[i + 2]);
-        buf_add_char(out, low < 0 ? text.data[i] : (char)(high * 16 + low));
-        i += low < 0 ? 0 : 2;
-    }
-}
-
 static void add_sections(struct buf *out, const struct section *sections, size_t count)
 {
     struct buf bytes = { 0 };
@@ -136,7 +137,7 @@ static void add_sections(struct buf *out, const struct section *sections, size_t
             label = span_cut(&value, '\'');
             span_cut(&value, '\'');
         }
-        add_percent_decoded(&bytes, value);
+        url_add_decoded(&bytes, value);
     }
     struct charset charset;
     charset_begin(&charset, label, sink_to_buf(out));
@@ -197,9 +198,11 @@ void syntax_take_mailbox(struct buf *address, struct buf *name, struct span *lis
         head.len += take_until(list, "<,;").len;
 
     if (span_equal(span_take(list, 1), LITERAL("<"))) {
-        add_unquoted(name, head);
+        add_phrase(name, head);
         add_unquoted(address, span_trim(syntax_cut(list, ">")));
+        struct span after = *list;
         skip_blanks(list);
+        add_phrase(name, span_take(&after, after.len - list->len));
         span_take(list, span_starts(*list, ",") || span_starts(*list, ";"));
         return;
     }

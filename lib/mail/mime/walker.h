@@ -5,7 +5,8 @@
 #include "mail/mime/part.h"
 #include "mail/mime/transfer.h"
 
-/* Any of these may be NULL. Spans last for the call. */
+/* Any of these may be NULL. Spans last for the call, but the part that `begin` gets lasts until
+ * `end`. */
 struct walker_events {
     /* Of the outermost message: each header, unfolded and with its name in lower case, and then
      * the raw bytes of the body. */

@@ -59,6 +59,10 @@ static const struct padded {
       "\n--b\n\npitch", SAMPLE_TEXT, "pitch", false },
     { "rules", HTML "<style>", ".a@{color:red}", ".x{display:none}</style><p class=x>x",
       SAMPLE_HIDDEN, "x", true },
+    { "text before a sheet", HTML "<p class=x>x</p>", "<i></i>", "<style>.x{display:none}</style>",
+      SAMPLE_HIDDEN, "x", false },
+    { "many contexts", HTML "<style>.x{display:none}", ".a@ i{color:red}",
+      "</style><i></i><i class=x>x", SAMPLE_HIDDEN, "x", true },
     { "images", HTML, "<img src=@>", "<a href=x>", SAMPLE_LINKS, "a\tx", true },
     { "long text", "\npitch ", "wörd ", "", SAMPLE_TEXT, "pitch", true },
 };

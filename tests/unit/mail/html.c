@@ -10,6 +10,19 @@
         style, STYLED(style), "a b c", ""                                                          \
     }
 
+/* The rule hides the b in this page, or does not. */
+#define RULE(selector)                                                                             \
+    "<style>" selector "{display:none}</style><div id=o class='p q'><h1></h1><h2></h2><p>a <b "    \
+    "class=sm:x lang=en-GB title='one Two' data-rather-long-name>b</b></div> c"
+#define MATCHES(selector)                                                                          \
+    {                                                                                              \
+        selector, RULE(selector), "a c", "b"                                                       \
+    }
+#define MISSES(selector)                                                                           \
+    {                                                                                              \
+        selector, RULE(selector), "a b c", ""                                                      \
+    }
+
 static const struct page {
     const char *label, *html, *shown, *hidden;
 } pages[] = {
@@ -161,6 +174,59 @@ static const struct page {
       "a", "b" },
     { "rule for all screens", "<style>@media screen{.x{display:none}}</style><p class=x>a", "",
       "a" },
+    MATCHES("div b"),
+    MATCHES("#o.q.p>p > *"),
+    MATCHES("html body .p b"),
+    MATCHES("h2+p b"),
+    MATCHES("h1 ~ p b"),
+    MATCHES("b:first-child"),
+    MATCHES(".sm\\:x"),
+    MATCHES("[lang]"),
+    MATCHES("b[ lang = 'EN-gb' i ]"),
+    MATCHES("[lang|=en]"),
+    MATCHES("[lang^=e]"),
+    MATCHES("[lang$=gb]"),
+    MATCHES("[title*=\"e t\"]"),
+    MATCHES("[title~=two]"),
+    MATCHES("[class~=q] [data-rather-long-name]"),
+    MATCHES("i:hover, p b"),
+    MISSES("div > b"),
+    MISSES("b div"),
+    MISSES("h1 b"),
+    MISSES("h1 + p b"),
+    MISSES("h1 ~ b"),
+    MISSES(".p.r b"),
+    MISSES("p:first-child b"),
+    MISSES("b:hover"),
+    MISSES("b::after"),
+    MISSES("[lang=en]"),
+    MISSES("[lang|=e]"),
+    MISSES("[title~=tw]"),
+    MISSES("[title^='']"),
+    MISSES("[data-ogsc] b"),
+    MISSES("> b"),
+    MISSES("b >"),
+    MISSES("b[lang"),
+    { "context that has ended",
+      "<style>div b{display:none}</style><div><div></div><b>a</b></div><p><b>b", "b", "a" },
+    { "child of the same kind", "<style>i>i{opacity:0}</style><i><u><i>a</i></u><i>b</i></i>", "a",
+      "b" },
+    { "the more specific rule wins",
+      "<style>p .x{display:inline}.x{display:none}</style><p><b class=x>a", "a", "" },
+    { "rule about a style", "<style>[style*=red]{display:none}</style><p style=color:red>a", "",
+      "a" },
+    { "sheet after the text", "<p class=x>a<p>b<STYLE>.x{display:none}</STYLE >", "b", "a" },
+    { "unended sheet after the text", "<p>a<style>p{display:none", "", "a" },
+    { "late sheet that shows", "<style>p{opacity:0}</style><p>a<style>p{opacity:1}</style>", "a",
+      "" },
+    { "late sheet in a comment", "<p>a<!--<style>p{display:none}</style>-->", "a", "" },
+    { "white after a rule for others",
+      "<style>td a{color:blue}td p{background:red}</style><p style=color:#fff>a", "", "a" },
+    { "closed details", "<details>a<summary>b</summary><p>c</p><summary>d</summary></details>e",
+      "b e", "a c d" },
+    { "open details", "<details open><summary>a</summary>b</details>", "a b", "" },
+    { "summary in hidden details", "<details hidden><summary>a", "", "a" },
+    { "dialogs", "<dialog><summary>a</dialog><dialog open>b", "b", "a" },
     { "rule with a context", "<style>u + .x, .x:hover{display:none}</style><p class=x>a", "a", "" },
 };
 

@@ -196,8 +196,24 @@ START_TEST(an_attached_message_keeps_its_own_attachments)
 }
 END_TEST
 
+/* The Subject is kept as it is seen, but these two were sent differently. */
+START_TEST(a_reversed_subject_is_hashed_as_it_was_sent)
+{
+    struct sample *plain = mail_read(&sample_options, LITERAL("Subject: one\n\n"), NULL);
+    struct sample *reversed = mail_read(&sample_options,
+                                        LITERAL("Subject: \xe2\x80\xae"
+                                                "eno\n\n"),
+                                        NULL);
+    ck_assert_str_eq(reversed->field[SAMPLE_SUBJECT].data, "one");
+    ck_assert(!digest_equal(&plain->fingerprint, &reversed->fingerprint));
+    sample_free(plain);
+    sample_free(reversed);
+}
+END_TEST
+
 void unit_register(TCase *tests)
 {
+    tcase_add_test(tests, a_reversed_subject_is_hashed_as_it_was_sent);
     unit_add_table(tests, a_delivered_copy_is_the_same_message, copies);
     tcase_add_test(tests, version_1_is_keyed_blake2b);
     unit_add_table(tests, a_tag_shows_once_and_keeps_the_fingerprint, taggings);

@@ -29,6 +29,8 @@ static const char message[] =
     "--b\nContent-Type: text/plain; charset=utf-8; format=flowed; delsp=yes\n\non \ne http://a\n"
     "--b\nContent-Type: text/html\n\n"
     "<style>.x{display:none}</style><p class=x id=y>a<p><a href=b><img src=c alt=d>e\n"
+    "<a href=//google.com/url?q=//b/?c=http://d>f</a><bdo dir=rtl>gh</bdo><i j=k>l"
+    "<style>p [j=k]{display:none}</style>\n"
     "--a\nContent-Type: message/rfc822\nContent-Disposition: attachment; filename*=''a\n"
     "Content-Transfer-Encoding: base64\n\nU3ViamVjdDogaGkKCmlubmVyCg==\n--a--";
 

@@ -1,7 +1,7 @@
 mail_test_support = declare_dependency(link_with: static_library('mail-tests',
   'expect.c', 'samples.c', dependencies: [chaff_dep, check_dep]))
 
-foreach name : ['bounds', 'codec', 'fields', 'html', 'identity', 'sender', 'text']
+foreach name : ['attachments', 'bounds', 'codec', 'fields', 'html', 'identity', 'links', 'sender', 'text']
   unit_tests += {
     'name': 'mail-' + name, 'sources': files(name + '.c'), 'dependencies': [mail_test_support]}
 endforeach

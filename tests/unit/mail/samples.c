@@ -6,11 +6,28 @@
 #include "mail/bounds.h"
 #include "mail/stream.h"
 
+static enum extraction echo(enum file_format format, struct span file, double deadline,
+                            struct buf *answer)
+{
+    (void)format, (void)deadline;
+    buf_add(answer, file.data, file.len);
+    return EXTRACTION_READ;
+}
+
+void add_record(struct buf *answer, char kind, struct span bytes)
+{
+    uint32_t len = (uint32_t)bytes.len;
+    buf_add_char(answer, kind);
+    buf_add(answer, &len, sizeof len);
+    buf_add(answer, bytes.data, bytes.len);
+}
+
 const struct mail_options sample_options = {
     .key = { 1, 2, 3 },
     .subject_tag = "[Junk mail]",
     .header_prefix = "X-Filter",
     .authserv_id = "mx.example.org",
+    .extract = echo,
 };
 
 uint64_t next_random(uint64_t *state)
@@ -59,7 +76,8 @@ static bool is_list(struct span list, size_t columns)
 const char *sample_flaw(const struct sample *sample)
 {
     static const size_t columns[SAMPLE_FIELD_COUNT] = {
-        [SAMPLE_HEADERS] = 2, [SAMPLE_LINKS] = 3, [SAMPLE_PARTS] = 4, [SAMPLE_AUTH] = 3
+        [SAMPLE_HEADERS] = 2, [SAMPLE_LINKS] = 3,          [SAMPLE_PARTS] = 4,
+        [SAMPLE_AUTH] = 3,    [SAMPLE_ATTACHED_LINKS] = 3,
     };
     for (size_t i = 0; i < SAMPLE_FIELD_COUNT; i++) {
         struct span field = sample->field[i];
@@ -71,6 +89,8 @@ const char *sample_flaw(const struct sample *sample)
             return "a field holds a NUL, or does not end in one";
         if (columns[i] > 0 && !is_list(field, columns[i]))
             return "a record has the wrong columns";
+        if (i == SAMPLE_ATTACHED_TEXT && field.len > LIMIT_ATTACHED_TEXT)
+            return "the attached text is no excerpt";
         if (field.len > (i == SAMPLE_HEADERS ? 2 * LIMIT_HEADERS : LIMIT_TEXT + LIMIT_VALUE * 4))
             return "a field is past its limit";
     }

@@ -1,10 +1,15 @@
 /* What the tests and the fuzzers of the reader ask of samples. */
 #ifndef TESTS_MAIL_SAMPLES_H
 #define TESTS_MAIL_SAMPLES_H
+#include "mail/attachments/answer.h"
 #include "mail/reader.h"
 
-/* With the tag "[Junk mail]", the prefix "X-Filter" and the authserv-id "mx.example.org". */
+/* With the tag "[Junk mail]", the prefix "X-Filter" and the authserv-id "mx.example.org". No helper
+ * is run: each document stands for the answer to it. */
 extern const struct mail_options sample_options;
+
+/* Appends one record of such an answer. */
+void add_record(struct buf *answer, char kind, struct span bytes);
 
 /* Steps a xorshift generator, whose state must not be 0. */
 uint64_t next_random(uint64_t *state);

@@ -8,6 +8,10 @@
 #define RELATED "Content-Type: multipart/related; boundary=b"
 #define HTML "Content-Type: text/html\n\n"
 #define FLOWED "Content-Type: text/plain; format=flowed"
+#define RLO "\xe2\x80\xae"
+#define LRO "\xe2\x80\xad"
+#define POP "\xe2\x80\xac"
+#define FOUR_BLANKS "\u200b\u200b\u200b\u200b"
 #define GTUBE_START "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-"
 #define GTUBE_END "ANTI-UBE-TEST-EMAIL*C.34X"
 
@@ -49,6 +53,31 @@ static const struct twin {
     { "NUL", BYTES("To: a\0b\n\no\0ne \0 two"), "one two" },
     { "bad bytes", BYTES("\none \xff two \xe2\x82 three \xe2"), "one � two � three �" },
     { "odd spaces", BYTES("\none\xc2\xa0\xe3\x80\x80two"), "one two" },
+
+    { "meta charset", BYTES(HTML "<META CharSet=' KOI8-R'>\xcd\xc9\xd2"), "мир" },
+    { "meta content",
+      BYTES(HTML "\xe9<meta content='a; CHARSET = \"latin1\"' http-equiv=content-type>"), "é" },
+    { "the first meta",
+      BYTES(HTML "<!--<meta charset=gbk>--><meta charset=l1><meta charset=koi8>\xe9"), "é" },
+    { "meta without a meaning", BYTES(HTML "<meta content=charset=latin1>é"), "é" },
+    { "meta that cannot be true", BYTES(HTML "<meta charset=utf-16>é"), "é" },
+    { "meta against the part",
+      BYTES("Content-Type: text/html; charset=utf-8\n\n<meta charset=l1>é"), "é" },
+    { "meta in plain text", BYTES("\n<meta charset=l1>é"), "<meta charset=l1>é" },
+
+    { "override", BYTES("\na " RLO "(owt) eno" POP " b"), "a one (two) b" },
+    { "override to the end of its line", BYTES("\n" RLO "eno\ntwo"), "one two" },
+    { "overrides in one another", BYTES("\n" RLO "xis " LRO "two" POP " eno" POP), "one two six" },
+    { "override after other invisibles", BYTES("\n" FOUR_BLANKS FOUR_BLANKS RLO "eno"),
+      FOUR_BLANKS FOUR_BLANKS "one" },
+    { "override around Hebrew", BYTES("\n" RLO "שלום ok" POP), RLO "שלום ok" POP },
+    { "bdo", BYTES(HTML "a <bdo dir=RTL>o<b>wt</b> eno</bdo> b"), "a one two b" },
+    { "bdo over lines", BYTES(HTML "<bdo dir=rtl>eno<br> owt<bdo dir=ltr> ab</bdo></bdo>"),
+      "one ab two" },
+    { "override by style",
+      BYTES(HTML "<style>i{unicode-bidi:bidi-override}</style><p dir=rtl><i>eno"), "one" },
+    { "direction without an override", BYTES(HTML "<p dir=rtl>one <bdo dir=ltr>two</bdo>"),
+      "one two" },
 
     { "base64 in lines", BYTES(BASE64 "b25lI\r\nHR3\r\nbw==\r\n"), "one two" },
     { "base64 unpadded", BYTES(BASE64 "b25lIHR3bw"), "one two" },
@@ -155,6 +184,13 @@ static const struct twin charsets[] = {
     { "utf-16le", BYTES("\xe9\x00\x3d\xd8\x00\xde"), "é😀" },
     { "iso-2022-cn", BYTES("\x1b\x24\x29\x41\x0e\x56\x50\x0f"), "中" },
     { "utf-16", BYTES("\xff\xfeo\0n\0e\0"), "one" },
+    { "utf-16", BYTES("o\0n\0e\0"), "one" },
+    { "unicode", BYTES("\xfe\xff\0o\0n\0e"), "one" },
+    { "utf-32", BYTES("\xff\xfe\0\0o\0\0\0"), "o" },
+    { "", BYTES("\xff\xfe\xe9\0"), "é" },
+    { "latin1", BYTES("\xef\xbb\xbf\xc3\xa9"), "é" },
+    { "big5", BYTES("\xa4\xa4\x9d\xef"), "中嘅" },
+    { "ISO-8859-16", BYTES("\xbatiin\xfe\xe3 \xa4"), "știință €" },
     { "x-unknown", BYTES("café"), "café" },
     { "", BYTES("café"), "café" },
     { "ibm037", BYTES("plain"), "plain" },
@@ -179,8 +215,8 @@ static const struct choice {
     { "HTML first", EITHER "--b\n" HTML "rich\n--b\n\nplain\n--b--", "rich", "plain" },
     { "two plain", EITHER "--b\n\none\n--b\n\ntwo\n--b--", "two", "one" },
     { "picture only", EITHER "--b\n\nplain\n--b\n" HTML "<img src=x>\n--b--", "", "plain" },
-    { "calendar", EITHER "--b\n\nplain\n--b\nContent-Type: text/calendar\n\nBEGIN", "plain",
-      "BEGIN" },
+    { "another kind", EITHER "--b\n\nplain\n--b\nContent-Type: text/enriched\n\nrich", "plain",
+      "rich" },
     { "related",
       EITHER "--b\n\nplain\n--b\nContent-Type: multipart/related; boundary=c\n\n--c\n" HTML
              "rich\n--c\nContent-Type: image/png\n\nPNG\n--c--\n--b--",
@@ -247,6 +283,10 @@ static const struct flagged {
     { "GTUBE across a soft break", QP GTUBE_START "=\n" GTUBE_END, SAMPLE_GTUBE },
     { "GTUBE in HTML", HTML "<p hidden>" GTUBE_START GTUBE_END, SAMPLE_GTUBE },
     { "GTUBE in the Subject", "Subject: " GTUBE_START GTUBE_END "\n\n", SAMPLE_GTUBE },
+    { "GTUBE in a file", "Content-Type: application/x; name=a.txt\n\n" GTUBE_START GTUBE_END, 0 },
+    { "reversed Subject", "Subject: " RLO "eno\n\n", SAMPLE_REVERSED },
+    { "reversed file name", "Content-Type: a/b; name=x" RLO "fdp.exe\n\n", SAMPLE_REVERSED },
+    { "Arabic", HTML "<bdo dir=rtl>سلام 12</bdo>", 0 },
     { "half of GTUBE", "\n" GTUBE_START " " GTUBE_END, 0 },
 };
 
