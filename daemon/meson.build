@@ -1,4 +1,5 @@
-daemon_sources = files(
+spool_format = files('dovecot/format.c') # the hook has it too
+daemon_sources = spool_format + files(
   'options.c', 'service.c',
   'core/connection.c', 'core/counters.c', 'core/feedback_list.c', 'core/header_edits.c',
   'core/identity.c', 'core/intake.c', 'core/listeners.c', 'core/smtp_info.c', 'core/sockets.c',

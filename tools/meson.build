@@ -1,4 +1,5 @@
 milter_client = files('milter/client.c')
+curl_dep = dependency('libcurl', version: '>= 7.87')
 
 subdir('chaffctl')
 subdir('hook')

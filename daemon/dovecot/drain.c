@@ -8,15 +8,14 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/when.h"
 #include "daemon/dovecot/file.h"
 #include "daemon/dovecot/folder.h"
+#include "daemon/dovecot/format.h"
 
 enum {
     ROUND_SIZE = 2048, /* reports for one listing of the folder */
     GROUP_SIZE = 128   /* reports for one commit */
 };
-#define STALE_AGE WHEN_HOUR
 
 struct round {
     int folder;
@@ -47,7 +46,7 @@ static bool find_newest(void *context, const struct spool_entry *entry)
     struct round *round = context;
     if (entry->is_report && strcmp(entry->name, round->newest) > 0)
         snprintf(round->newest, sizeof round->newest, "%s", entry->name);
-    if (!entry->is_report && entry->status.st_mtime < time(NULL) - STALE_AGE)
+    if (!entry->is_report && entry->status.st_mtime < time(NULL) - SPOOL_STALE_SECONDS)
         unlinkat(round->folder, entry->name, S_ISDIR(entry->status.st_mode) ? AT_REMOVEDIR : 0);
     return true;
 }

@@ -6,21 +6,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "daemon/dovecot/format.h"
 #include "daemon/dovecot/peer.h"
 
 enum {
-    HEAD_SIZE = USER_SIZE + 64,
     CHUNK_SIZE = 32 * 1024
 };
 
 struct opened {
     int fd;
     struct stat status;
-    enum label label;
-    char user[USER_SIZE];  /* as claimed */
-    int64_t start, length; /* of the message */
+    struct spool_head head;
 };
 
 static bool fail_on_errno(struct error *err)
@@ -43,24 +39,12 @@ static bool check_origin(struct opened *file, struct error *err)
 
 static bool read_head(struct opened *file, struct error *err)
 {
-    char head[HEAD_SIZE];
+    char head[SPOOL_HEAD_SIZE];
     ssize_t got = pread(file->fd, head, sizeof head, 0);
     if (got < 0)
         return fail_on_errno(err);
-
-    struct span rest = { head, (size_t)got };
-    struct span line = span_cut(&rest, '\n');
-    file->start = (int64_t)line.len + 1;
-    bool known = span_is(span_cut(&line, ' '), SPOOL_MAGIC);
-    int label = text_choice(span_cut(&line, ' '), label_names, LABEL_COUNT);
-    if (!known || label < 0 ||
-        !text_to_int(span_cut(&line, ' '), 1, SPOOL_MAX_MESSAGE, &file->length) || line.len == 0 ||
-        line.len >= USER_SIZE || memchr(line.data, '\0', line.len) != NULL)
-        return error_set(err, ERROR_DAMAGED, "its first line is not a report's");
-    file->label = (enum label)label;
-    memcpy(file->user, line.data, line.len);
-    file->user[line.len] = '\0';
-    return true;
+    return spool_head_parse((struct span){ head, (size_t)got }, &file->head) ||
+           error_set(err, ERROR_DAMAGED, "its first line is not a report's");
 }
 
 static bool open_file(int folder, const char *name, struct opened *file, struct error *err)
@@ -78,10 +62,10 @@ static bool open_file(int folder, const char *name, struct opened *file, struct 
 static bool feed(const struct opened *file, struct mail_reader *reader, struct error *err)
 {
     char chunk[CHUNK_SIZE];
-    for (int64_t done = 0; done < file->length;) {
-        int64_t left = file->length - done;
+    for (int64_t done = 0; done < file->head.length;) {
+        int64_t left = file->head.length - done;
         ssize_t got = pread(file->fd, chunk, left < CHUNK_SIZE ? (size_t)left : CHUNK_SIZE,
-                            file->start + done);
+                            file->head.start + done);
         if (got < 0)
             return fail_on_errno(err);
         if (got == 0)
@@ -98,10 +82,14 @@ static bool add_message(const struct opened *file, const char *user, struct filt
     struct mail_reader *reader = filter_reader(filter, false);
     if (reader == NULL)
         return error_no_memory(err);
-    if (feed(file, reader, err))
-        return feedback_list_add(list, user, file->label, mail_reader_finish(reader, NULL), err);
-    mail_reader_free(reader);
-    return false;
+    if (!feed(file, reader, err)) {
+        mail_reader_free(reader);
+        return false;
+    }
+    const struct report_kind *kind = file->head.kind;
+    list->source = kind->source;
+    list->if_junked = kind->if_junked;
+    return feedback_list_add(list, user, kind->label, mail_reader_finish(reader, NULL), err);
 }
 
 bool spool_file_read(int folder, const char *name, struct filter *filter,
@@ -113,7 +101,7 @@ bool spool_file_read(int folder, const char *name, struct filter *filter,
     struct caller owner;
     char user[USER_SIZE];
     bool ok = peer_identify(filter, file.status.st_uid, &owner, err) &&
-              filter_acts_for(filter, &owner, file.user, user, err) &&
+              filter_acts_for(filter, &owner, file.head.user, user, err) &&
               add_message(&file, user, filter, list, err);
     close(file.fd);
     return ok;
@@ -126,5 +114,5 @@ bool spool_file_user(int folder, const char *name, struct filter *filter, char u
     if (!open_file(folder, name, &file, err))
         return false;
     close(file.fd);
-    return filter_resolve(filter, file.user, user, err);
+    return filter_resolve(filter, file.head.user, user, err);
 }

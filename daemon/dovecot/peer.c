@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "filter/query.h"
 
 enum {
@@ -16,14 +15,7 @@ static bool is_mailstore(struct filter *filter, uid_t uid, const char *login)
 {
     struct config config;
     filter_config(filter, &config);
-    struct span list = span_of(config.hook.mailstore), name;
-    while (config_list_next(&list, &name)) {
-        int64_t number;
-        if (text_to_int(name, 0, UINT32_MAX, &number) ? number == uid
-                                                      : login != NULL && span_is(name, login))
-            return true;
-    }
-    return false;
+    return config_list_has_user(span_of(config.hook.mailstore), uid, login);
 }
 
 bool peer_identify(struct filter *filter, uid_t uid, struct caller *caller, struct error *err)

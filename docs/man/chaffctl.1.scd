@@ -53,6 +53,9 @@ config file. It changes nothing, and leaves out what is done already.
 *--dovecot-config* _FILE_
 	dovecot.conf, if it is not the usual one.
 
+*--mailbox* _USER_
+	A login of Dovecot's, to look up and for doctor to test.
+
 *--config* _FILE_
 	chaffd's config file (default: /etc/chaffd/chaffd.conf).
 
@@ -60,15 +63,19 @@ config file. It changes nothing, and leaves out what is done already.
 
 Check each link from Postfix to Dovecot, and name the fixes.
 
-Run it as root on the mail server. It changes nothing, but its test spam shows
-in the history. The exit status is 78 if a link is broken, and 69 if chaffd is
-down. Warnings leave it 0.
+Run it as root on the mail server. With --mailbox, it sends that user a test
+spam, sees it filed and reported, and removes it. Test spam shows in the
+history. The exit status is 78 if a link is broken, and 69 if chaffd is down.
+Warnings leave it 0.
 
 *--postfix-config* _DIR_
 	The folder of main.cf, if it is not the usual one.
 
 *--dovecot-config* _FILE_
 	dovecot.conf, if it is not the usual one.
+
+*--mailbox* _USER_
+	A login of Dovecot's, to look up and for doctor to test.
 
 *--skip* _CHECK_
 	Leave this check out, named as in the output (may be repeated).

@@ -108,7 +108,8 @@ as does all of [learning] with PostgreSQL.
 	only for the mailbox of their login name.
 
 *mailstore* =
-	System users who may act for any mailbox on that socket, such as vmail.
+	System users who may act for any mailbox on that socket: names such as
+	vmail, uids, and ranges such as 5000-5999.
 
 *spool* = (restart)
 	The folder in which the hook leaves reports while chaffd is down.

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/buf.h"
-
 /* False at the end of the file. It stops one byte past the limit. */
 static bool next_line(FILE *file, struct buf *line)
 {
@@ -53,4 +51,22 @@ bool lines_read(const char *path, lines_fn *each, void *context, struct error *e
     if (file != stdin)
         fclose(file);
     return ok;
+}
+
+static bool take_token(void *context, struct span line, unsigned number, struct error *err)
+{
+    (void)number;
+    struct buf *token = context;
+    line = span_trim(line);
+    for (size_t i = 0; i < line.len; i++)
+        if (token->len > 0 || line.data[i] <= ' ' || line.data[i] > '~')
+            return error_set(err, ERROR_INVALID, "the file must hold a token and nothing else");
+    buf_add(token, line.data, line.len);
+    return true;
+}
+
+bool lines_read_token(const char *path, struct buf *token, struct error *err)
+{
+    return lines_read(path, take_token, token, err) &&
+           (token->len > 0 || error_set(err, ERROR_INVALID, "%s holds no token", path));
 }

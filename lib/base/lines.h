@@ -1,8 +1,8 @@
 /* Reads a text file as people save it: a byte-order mark, CRLF and trailing blanks vanish. */
 #ifndef BASE_LINES_H
 #define BASE_LINES_H
+#include "base/buf.h"
 #include "base/error.h"
-#include "base/span.h"
 
 #define LINES_MAX_LENGTH 65536
 
@@ -11,4 +11,7 @@ typedef bool lines_fn(void *context, struct span line, unsigned number, struct e
 
 /* The path "-" is standard input. An error from `each` gets "PATH:NUMBER: " in front. */
 bool lines_read(const char *path, lines_fn *each, void *context, struct error *err);
+
+/* Fills an empty buffer from a file that holds one word of printable ASCII. */
+bool lines_read_token(const char *path, struct buf *token, struct error *err);
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/buf.h"
 #include "base/lines.h"
+#include "base/text.h"
 #include "config/keys.h"
 
 #define MAX_FILE_SIZE (1 << 20)
@@ -202,5 +203,19 @@ bool config_list_has(struct span list, struct span wanted)
     for (struct span item; config_list_next(&list, &item);)
         if (item.len == wanted.len && strncasecmp(item.data, wanted.data, item.len) == 0)
             return true;
+    return false;
+}
+
+bool config_list_has_user(struct span list, int64_t uid, const char *name)
+{
+    for (struct span item; config_list_next(&list, &item);) {
+        struct span end = item, start = span_cut(&end, '-');
+        int64_t first, last;
+        if (text_to_int(start, 0, UINT32_MAX, &first) &&
+                    text_to_int(start.len < item.len ? end : start, 0, UINT32_MAX, &last)
+                ? first <= uid && uid <= last
+                : name != NULL && span_is(item, name))
+            return true;
+    }
     return false;
 }

@@ -36,4 +36,6 @@ void config_keep_fixed(struct config *next, const struct config *running, config
 bool config_list_next(struct span *list, struct span *item);
 /* In any ASCII letter case. */
 bool config_list_has(struct span list, struct span wanted);
+/* A list of login names, uids and ranges such as 5000-5999. `name` may be NULL. */
+bool config_list_has_user(struct span list, int64_t uid, const char *name);
 #endif

@@ -3,8 +3,6 @@ import contextlib
 import http.server
 import json
 import os
-import re
-import shutil
 import socketserver
 import struct
 import threading
@@ -13,10 +11,8 @@ import pytest
 
 from harness import mail
 from harness.chaffd import chaffctl
-from harness.dovecot import hook_settings
-from harness.system import NOBODY, ROOT, built, run, wait_for
-
-REPORT_RULE = "imapsieve_mailbox1_before"
+from harness.dovecot import by_version, hook_settings
+from harness.system import NOBODY, run, wait_for
 
 
 class Site:
@@ -97,7 +93,7 @@ def test_a_sound_site_passes_and_needs_no_setup(site):
     done = site.ctl("doctor")
     assert done.returncode == 0, done.stdout
     assert [line.split()[1] for line in done.stdout.splitlines() if not line.startswith("ok")] == \
-        ["nodes", "authentication"]
+        ["nodes", "authentication", "loop"]
     advice = json.loads(site.ctl("setup", "--json").stdout)
     assert advice["settings"] == {}
     assert [step["title"] for step in advice["steps"] if step["commands"]] == ["Training"]
@@ -118,7 +114,7 @@ def test_a_new_daemon_lacks_training_and_feedback(site, chaffd):
 
 @pytest.mark.parametrize("settings, status, finding", [
     ({"smtpd_milters": ""}, "broken", "does not name chaffd"),
-    ({"smtpd_milters": "inet:$chaffd"}, "warning", "tempfail"),
+    ({"smtpd_milters": "inet:$chaffd"}, "warning", "while chaffd is down"),
     ({"smtpd_milters": "inet:$chaffd", "milter_default_action": "reject"}, "broken", "reject"),
     ({"smtpd_milters": "inet:$chaffd, unix:opendkim/opendkim.sock"}, "broken", "comes before"),
     ({"recipient_delimiter": "+-"}, "broken", "users.delimiters"),
@@ -141,13 +137,13 @@ def test_an_override_in_master_cf_is_found_and_mended(site):
 
 
 @pytest.mark.parametrize("old, new, status, finding", [
-    (REPORT_RULE, "#" + REPORT_RULE, "broken", "does not report moves"),
-    ("$mail_plugins imap_sieve", "", "broken", "lacks imap_sieve"),
-    (" sieve_extprograms", "", "broken", "lacks sieve_extprograms"),
-    ("+vnd.dovecot.execute", "", "broken", "lacks vnd.dovecot.execute"),
+    ("chaffd-report.sieve", "other.sieve", "broken", "does not report moves"),
+    (" imap_sieve", " quota", "broken", "lacks imap_sieve"),
+    (" sieve_extprograms", " other", "broken", "lacks sieve_extprograms"),
+    ("vnd.dovecot.execute", "other", "broken", "lacks vnd.dovecot.execute"),
     ("dovecot/chaffd-report", "lost/chaffd-report", "broken", "is missing"),
     ("sieve_execute_bin_dir = ", "sieve_execute_bin_dir = /lost", "broken", "cannot run"),
-    ("sieve_before", "#sieve_before", "warning", "own verdict"),
+    ("chaffd-deliver.sieve", "other.sieve", "warning", "own verdict"),
     ("hook.sock", "other.sock", "broken", "but hook.socket is"),
     ("prefix = X-Spam", "prefix = X-Other", "broken", "but policy.header_prefix is"),
     (f"uid={NOBODY}", "uid=1234", "broken", "system user 1234"),
@@ -301,24 +297,26 @@ def test_setup_moves_the_socket_into_the_chroot(own_site):
     assert b"X-Spam-Flag: YES" in site.postfix.start().deliver(mail.gtube())
 
 
-def test_setup_merges_the_glue_with_the_sieve_settings_of_the_host(site, make_dovecot):
-    dovecot = site.dovecot = make_dovecot(start=False, extra="".join([
-        "plugin {\n  sieve_before = /ours.sieve\n  sieve_plugins = sieve_ours\n",
-        "  imapsieve_mailbox1_name = Ours\n}\n!include_try conf.d/*.conf\n"]))
+def test_setup_merges_our_file_with_the_sieve_settings_of_the_host(site, make_dovecot):
+    theirs = by_version("plugin {\n  sieve_before = /ours.sieve\n  sieve_plugins = sieve_ours\n"
+                        "  imapsieve_mailbox1_name = Ours\n}\n",
+                        "sieve_script ours {\n  type = before\n  path = /ours.sieve\n}\n"
+                        "sieve_plugins = sieve_ours\n")
+    dovecot = site.dovecot = make_dovecot(
+        start=False, extra=theirs + "!include_try conf.d/*.conf\n",
+        namespace="namespace inbox {\n  inbox = yes\n  prefix = Mail.\n}\n")
     site.expect("dovecot", "does not report")
-    # In place of cp from an installed chaffd.
-    shutil.copytree(ROOT / "conf/dovecot", dovecot.dir / "chaffd/dovecot")
-    shutil.copy(built("chaffd-hook"), dovecot.dir / "chaffd")
-    glue = (ROOT / "conf/dovecot/95-chaffd.conf.in").read_text()
     copy = dovecot.dir / "conf.d/95-chaffd.conf"
     copy.parent.mkdir()
     _, step = site.follow_setup("Dovecot")
-    assert any(line.startswith("cp ") and line.endswith(str(copy)) for line in step["commands"])
-    copy.write_text(re.sub("@(data|libexec)dir@", str(dovecot.dir), glue))
+    source = by_version("dovecot", "dovecot/2.4")
+    assert any(line.startswith("cp ") and line.endswith(f"{source}/95-chaffd.conf {copy}")
+               for line in step["commands"])
+    copy.write_text(dovecot.install_scripts())  # in place of cp from an installed chaffd
     run("sh", "-c", *[line for line in step["commands"] if line.startswith("sed ")])
 
     assert site.troubles() == {}
     merged = run("doveconf", "-c", dovecot.config, "-n").stdout
-    for text in ("sieve_before = /ours.sieve", "sieve_before2 = file:", "extprograms sieve_ours",
-                 "imapsieve_mailbox1_name = Ours", "imapsieve_mailbox2_name = *"):
+    for text in ["= /ours.sieve", "sieve_ours", "chaffd_prefix = Mail.", *by_version(
+            ["sieve_before2 = file:", "mailbox1_name = Ours", "mailbox2_name = *"], [])]:
         assert text in merged

@@ -14,6 +14,7 @@ import pytest
 
 from harness import mail
 from harness.chaffd import chaffctl
+from harness.dovecot import by_version
 from harness.system import NOBODY, PATIENCE, built, need_root
 from harness.terminal import on_terminal
 
@@ -100,7 +101,9 @@ def test_mbox_messages_are_the_ones_that_were_sent(chaffd, tmp_path):
 
 
 def test_mail_that_dovecot_stored_is_read_from_disk_and_from_doveadm(chaffd, make_dovecot):
-    dovecot = make_dovecot(extra="mail_plugins = zlib\nplugin {\n  zlib_save = zstd\n}\n")
+    dovecot = make_dovecot(extra=by_version(
+        "mail_plugins = zlib\nplugin {\n  zlib_save = zstd\n}\n",
+        "mail_plugins = mail_compress\nmail_compress_write_method = zstd\n"))
     user, forgery = "ann@example.test", "\f\nuser: bob\nmailbox: Archive\ntext:\nSubject: x"
     dovecot.doveadm("mailbox", "create", "-u", user, "Archive")
     for folder, message in [("Junk", mail.spam(1)), ("Junk", mail.spam(2) + forgery.encode()),

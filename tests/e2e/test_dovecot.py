@@ -1,15 +1,17 @@
 """The whole loop with the shipped Sieve scripts: Postfix, Dovecot, and moves over IMAP."""
 import os
+import runpy
+import unicodedata
 
 import pytest
 
 from harness import mail
-from harness.dovecot import hook_settings
-from harness.system import NOBODY, open_folder, run, wait_for
+from harness.dovecot import by_version, hook_settings, script_settings
+from harness.system import NOBODY, ROOT, open_folder, run, wait_for
 
 SPECIAL_FOLDERS = """
 namespace inbox {
-  mailbox Papierkorb {
+  mailbox Weg {
     special_use = \\Trash
   }
   mailbox Werbung {
@@ -34,7 +36,7 @@ def daemon(spool, module_chaffd):
 
 @pytest.fixture(scope="module")
 def dovecot(module_dovecot, daemon):
-    return module_dovecot(daemon, SPECIAL_FOLDERS)
+    return module_dovecot(daemon, SPECIAL_FOLDERS + script_settings(junk="Mist", trash="Ablage P"))
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +65,10 @@ def filed(dovecot, user, total):
 
 
 def labels(daemon, user):
-    return [line["label"] for line in daemon.events("feedback") if line["user"] == user]
+    """What the user has taught, as the hook's actions."""
+    return [line["source"].replace("report", "").replace("implied", "implied-") + line["label"]
+            for line in daemon.events("feedback")
+            if line["user"] == user and line["outcome"] != "unknown"]
 
 
 def test_one_junks_a_newsletter_and_the_other_keeps_it(postfix, dovecot):
@@ -98,7 +103,7 @@ def test_authenticated_mail_is_not_filed(postfix, dovecot, user):
 
 
 def test_a_site_without_the_milter_can_judge_all_mail(make_dovecot, daemon, user):
-    dovecot = make_dovecot(daemon, "plugin {\n  sieve_env_chaffd_judge = all\n}\n")
+    dovecot = make_dovecot(daemon, script_settings(judge="all"))
     dovecot.deliver(mail.spam(3), user)
     assert filed(dovecot, user, 1) == (0, 1)
 
@@ -131,14 +136,134 @@ def test_a_forged_header_is_not_believed(dovecot, user, make, flag, counts):
     ("Junk", "Trash", ["spam"]),
     ("Junk", "deleted items", ["spam"]),
     ("Spam", "Deleted Messages", ["spam"]),
-    ("Junk", "Papierkorb", ["spam"]),
+    ("Junk", "Weg", ["spam"]),
+    ("Junk", "Weg.Alt", ["spam"]),
+    ("Junk", "ablage p", ["spam"]),
+    ("INBOX", "Mist", ["spam"]),
+    ("INBOX", "Werbung.Alt", ["spam"]),
+    ("Junk", "INBOX.Deleted Items", ["spam"]),
+    ("Junk", "Trash.2026", ["spam"]),
+    ("Junk", "a.b.c.d.e.f.g.Corbeille", ["spam"]),
+    ("Junk", "Junk.Phishing", ["spam"]),
+    ("Junk", unicodedata.normalize("NFD", "Gelöschte Objekte"), ["spam"]),
+    ("INBOX", "Trash.Junk", []),
+    ("INBOX", "Archive.Spam", ["spam"]),
+    ("Junk.Phishing", "INBOX", ["spam", "ham"]),
+    ("Junk", "Junk.Not Spam", ["spam", "ham"]),
+    ("Junk", "Archives.2026", ["spam", "ham"]),
+    ("Junk", "Invoices", ["spam", "implied-ham"]),
+    ("Junk", "INBOX.Invoices", ["spam", "implied-ham"]),
 ])
 def test_what_a_move_teaches(daemon, dovecot, user, source, target, expected):
     with dovecot.login(user) as box:
+        box.create(target.partition(".")[0])
         box.append(source, mail.newsletter(9))  # into Junk, this too is a report
         box.move_all(source, target)
         assert box.count(target) == 1
     assert labels(daemon, user) == expected
+
+
+@pytest.mark.parametrize("role, expected", [
+    ("junk", []), ("trash", []), ("sent", []), ("drafts", []), ("archive", ["ham", "spam"]),
+    ("inbox", ["ham", "spam"])])
+def test_every_name_that_import_knows_has_the_same_role_here(daemon, dovecot, user, role, expected):
+    """Into a folder that is unknown, these moves would teach an implied label."""
+    names = runpy.run_path(ROOT / "lib/mailbox/folder_names.py")["read"]()[role]
+    with dovecot.login(user) as box:
+        box.append("Junk", mail.newsletter(9))
+        for number, name in enumerate(names):
+            folder = (name, name.upper(), name.lower())[number % 3]
+            box.move_all("Junk", folder + ".x" if folder == "Junk" else folder)
+            box.move_all(folder + ".x" if folder == "Junk" else folder, "Junk")
+    taught = labels(daemon, user)[1:]
+    assert taught == (expected or ["spam"] * (role != "junk")) * len(names)
+
+
+@pytest.mark.parametrize("target, vouches", [("INBOX", True), ("Skrot", False)])
+def test_only_a_known_destination_vouches_for_the_sender(daemon, dovecot, user, target, vouches):
+    sender = f"{user}.example"
+    dovecot.deliver(mail.gtube(sender=sender, headers=SCANNED), user)
+    with dovecot.login(user) as box:
+        box.move_all("Junk", target)
+    parts = daemon.check(mail.spam(2, sender=sender), user)["parts"]
+    assert (parts.get("sender", 0) < 0) == vouches
+
+
+@pytest.mark.parametrize("folder, flags, changes, expected", [
+    ("INBOX", r"\Seen", ["+$Junk"], ["spam"]),
+    ("INBOX", r"\Seen", ["+Junk", "-Junk"], ["spam"]),
+    ("INBOX", r"\Seen", ["+$Junk", "-$Junk", "+$NotJunk"], ["spam", "ham"]),
+    ("Junk", r"\Seen", ["+NonJunk"], ["spam", "ham"]),
+    ("Trash", r"\Seen", ["+$NotJunk"], []),
+    # What a client's own filter does, and the user's reading afterwards.
+    ("INBOX", "", ["+$Junk", r"+\Seen"], []),
+    ("Junk", "", ["+$NotJunk", r"+\Seen"], ["spam"]),
+    ("INBOX", r"\Seen", ["+$NotJunk"], []),
+    ("INBOX", r"\Seen", [r"+\Flagged", "+Junkyard"], []),
+])
+def test_what_a_keyword_teaches(daemon, dovecot, user, folder, flags, changes, expected):
+    kept = set(flags.split())
+    with dovecot.login(user) as box:
+        box.append(folder, mail.ham(user), f"({flags})")
+        for change in changes:
+            box.store(folder, change[0] + "FLAGS", change[1:])
+            kept ^= {change[1:]}
+        found = box.session.fetch("1", "FLAGS")[1][-1].decode()
+    assert labels(daemon, user) == expected
+    assert set(found.split("(")[2].rstrip(")").split()) - {r"\Recent"} == kept
+
+
+def test_a_move_by_a_clients_filter_is_not_the_users_report(daemon, dovecot, user):
+    with dovecot.login(user) as box:
+        box.append("INBOX", mail.ham(user))
+        box.store("INBOX", "+FLAGS", "Junk")
+        box.move_all("INBOX", "Junk")
+    assert labels(daemon, user) == ["implied-spam"]
+
+
+@pytest.mark.parametrize("make, target, expected", [
+    (mail.gtube, "INBOX", ["ham"]), (mail.gtube, "Invoices", ["implied-ham"]),
+    (mail.gtube, "Trash", []), (mail.gtube, "Sent", []), (mail.ham, "Archive", []),
+    (mail.ham, "Junk", ["spam"])])
+def test_a_move_made_by_append(daemon, dovecot, user, make, target, expected):
+    dovecot.deliver(make(subject=user, headers=SCANNED), user)
+    with dovecot.login(user) as box:
+        assert box.count("Junk" if make is mail.gtube else "INBOX") == 1
+        box.append(target, box.session.fetch("1", "BODY.PEEK[]")[1][0][1])
+    assert labels(daemon, user) == expected
+
+
+@pytest.mark.parametrize("prefix, separator, settings", [
+    ("", ".", {}), ("INBOX.", ".", {}), ("INBOX/", "/", {}), ("Mail/", "/", {"prefix": "Mail/"})])
+def test_spam_goes_to_the_junk_folder_that_the_user_has(make_dovecot, daemon, prefix, separator,
+                                                        settings):
+    dovecot = make_dovecot(
+        daemon, script_settings(junk=f"{prefix}Mist|Other", **settings),
+        f"namespace inbox {{\n inbox = yes\n prefix = {prefix}\n separator = {separator}\n}}\n")
+    for number, own in enumerate([None, "Spam", "spam", "Спам", "Mist"]):
+        user = f"u{number}@example.test"
+        with dovecot.login(user) as box:
+            if own:
+                box.create(prefix + own)
+            dovecot.deliver(mail.spam(7, headers=SCANNED), user)
+            assert (box.count("INBOX"), box.count(prefix + (own or "Junk"))) == (0, 1)
+            assert len(set(box.folders()) - {"INBOX", "Mail"}) == 1
+    assert "Error" not in dovecot.log and "Warning: sieve" not in dovecot.log
+
+
+def test_users_scripts_keep_the_sites_extensions(make_dovecot, daemon, user):
+    theirs = by_version("plugin {\n sieve_extensions = +special-use +editheader\n}\n",
+                        "sieve_extensions {\n special-use = yes\n editheader = yes\n}\n"
+                        "sieve_script personal {\n path = ~/.dovecot.sieve\n}\n")
+    dovecot = make_dovecot(daemon, namespace=SPECIAL_FOLDERS.replace("{", "{\n inbox = yes", 1)
+                           + theirs)
+    with dovecot.login(user) as box:
+        box.create("Weg")
+        (dovecot.dir / "home" / user / ".dovecot.sieve").write_text(
+            'require ["fileinto", "special-use", "editheader"];\n'
+            'fileinto :specialuse "\\\\Trash" "INBOX";\n')
+        dovecot.deliver(mail.ham(8, headers=SCANNED), user)
+        assert box.count("Weg") == 1
 
 
 def test_a_refused_report_does_not_stop_the_move(daemon, dovecot, user):

@@ -95,6 +95,15 @@ def test_spooled_reports_are_learned_in_order(down):
     assert down.learned() == [(ANN, label) for label in labels]
 
 
+def test_a_spooled_report_keeps_its_kind(down):
+    for action in ("unjunk", "implied-spam", "implied-unjunk", "unjunk"):
+        down.hook(action, ANN, mail.newsletter())
+    down.catch_up()
+    assert [(line["source"], line["outcome"]) for line in down.chaffd.events("feedback")] == [
+        ("report", "unknown"), ("implied", "learned"), ("implied", "relabelled"),
+        ("report", "unknown")]
+
+
 @pytest.mark.parametrize("by", ["hook", "http"])
 def test_a_new_report_does_not_overtake_a_spooled_one(site, by):
     run(site.program, "--socket", site.chaffd.dir / "absent", "--spool", site.spool, "spam", ANN,

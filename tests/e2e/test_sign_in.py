@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 
+from harness.dovecot import by_version
 from harness.imap import ScriptedImap
 from harness.system import built, free_port, need_program, open_folder, run, wait_for
 
@@ -31,8 +32,8 @@ def dovecot(module_dovecot, certificate):
     port = free_port()
     server = module_dovecot(passwords=PASSWORDS, extra=f"""
 ssl = yes
-ssl_cert = <{certificate}
-ssl_key = <{certificate.with_name("key")}
+{by_version("ssl_cert = <", "ssl_server_cert_file = ")}{certificate}
+{by_version("ssl_key = <", "ssl_server_key_file = ")}{certificate.with_name("key")}
 auth_username_chars =
 service imap-login {{
   inet_listener imaps {{

@@ -27,18 +27,6 @@ struct client {
     char problem[CURL_ERROR_SIZE];
 };
 
-static bool take_token(void *context, struct span line, unsigned number, struct error *err)
-{
-    (void)number;
-    struct buf *token = context;
-    line = span_trim(line);
-    for (size_t i = 0; i < line.len; i++)
-        if (token->len > 0 || line.data[i] <= ' ' || line.data[i] > '~')
-            return error_set(err, ERROR_INVALID, "the file must hold a token and nothing else");
-    buf_add(token, line.data, line.len);
-    return true;
-}
-
 static long status_of(const struct client *client)
 {
     long status = 0;
@@ -61,10 +49,8 @@ static size_t receive(const char *data, size_t size, size_t count, void *context
 
 static bool use_url(struct client *client, const char *token_file, struct error *err)
 {
-    if (!lines_read(token_file, take_token, &client->token, err))
+    if (!lines_read_token(token_file, &client->token, err))
         return false;
-    if (client->token.len == 0)
-        return error_set(err, ERROR_INVALID, "%s holds no token", token_file);
     curl_easy_setopt(client->curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl_easy_setopt(client->curl, CURLOPT_XOAUTH2_BEARER, buf_text(&client->token));
 

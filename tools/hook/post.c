@@ -1,114 +1,86 @@
 #include "tools/hook/post.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <sys/time.h>
-#include <sys/un.h>
+#include <stdio.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include "base/buf.h"
 
 enum {
-    /* Together under the ten seconds after which Dovecot kills the hook. */
-    CONTINUE_SECONDS = 1,
-    ANSWER_SECONDS = 3,
-    MAX_REPLY = 8192,
-    STATUS_CONTINUE = 100
+    STATUS_UNAUTHORIZED = 401,
+    STATUS_FORBIDDEN = 403,
+    STATUS_NOT_FOUND = 404,
+    STATUS_TOO_MANY = 429,
+    STATUS_SERVER_ERROR = 500
 };
 
-static bool set_timeout(int fd, int seconds)
+static void write_target(struct buf *target, const struct report_kind *kind, const char *user)
 {
-    struct timeval limit = { .tv_sec = seconds };
-    return setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
-           setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0;
-}
-
-static bool connect_to(int fd, const char *path)
-{
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-    if (strlen(path) >= sizeof address.sun_path) {
-        errno = ENAMETOOLONG;
-        return false;
-    }
-    memcpy(address.sun_path, path, strlen(path) + 1);
-    return set_timeout(fd, CONTINUE_SECONDS) &&
-           connect(fd, (const struct sockaddr *)&address, sizeof address) == 0;
-}
-
-/* A blocking send comes back short only when its time is up or the peer has gone. */
-static bool send_whole(int fd, struct span bytes)
-{
-    errno = EAGAIN;
-    return send(fd, bytes.data, bytes.len, MSG_NOSIGNAL) == (ssize_t)bytes.len;
-}
-
-static bool send_head(int fd, const char *target, const char *user, size_t length)
-{
-    struct buf head = { 0 };
-    buf_printf(&head, "POST %suser=", target);
+    if (kind == NULL)
+        buf_add_text(target, "/v1/check?delivery=1&");
+    else
+        buf_printf(target, "/v1/feedback/%s?%s%s", label_names[kind->label],
+                   kind->source == SOURCE_IMPLIED ? "source=implied&" : "",
+                   kind->if_junked ? "if_junked=1&" : "");
+    buf_add_text(target, "user=");
     for (const unsigned char *c = (const unsigned char *)user; *c != '\0'; c++)
-        buf_printf(&head, isalnum(*c) ? "%c" : "%%%02X", *c);
-    buf_printf(&head,
-               " HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nExpect: 100-continue\r\n"
-               "Content-Type: message/rfc822\r\nContent-Length: %zu\r\n\r\n",
-               length);
-    bool sent = !head.failed && send_whole(fd, buf_span(&head));
-    buf_free(&head);
-    return sent;
+        buf_printf(target, isalnum(*c) ? "%c" : "%%%02X", *c);
 }
 
-/* Reads an interim reply to its blank line, and a final one to the end of the stream. */
-static struct answer receive(int fd)
+/* A proxy, or another program at that address, must not make a report count as dealt with. */
+static void read_reason(struct answer *answer)
 {
-    static const char version[] = "HTTP/1.1 ";
-    char reply[MAX_REPLY];
-    size_t len = 0;
-    const char *blank = NULL;
-    int status = 0;
-    ssize_t got = 0;
-    while (status != STATUS_CONTINUE &&
-           (got = recv(fd, reply + len, sizeof reply - 1 - len, 0)) > 0) {
-        len += (size_t)got;
-        reply[len] = '\0';
-        blank = strstr(reply, "\r\n\r\n");
-        if (blank != NULL && strncmp(reply, version, strlen(version)) == 0)
-            status = (int)strtol(reply + strlen(version), NULL, 10);
-    }
-    if (status == 0)
-        return (struct answer){ .failure = got < 0 ? errno : ECONNRESET };
-    return (struct answer){ .status = status, .body = json_loads(blank, 0, NULL) };
+    const char *member = answer->status == STATUS_OK ? "verdict" : "error";
+    const char *text = json_string_value(json_object_get(answer->body, member));
+    error_format(&answer->why, ERROR_INVALID, "%s (HTTP %d)",
+                 text != NULL ? text : "the answer is not chaffd's", answer->status);
+    if (text == NULL)
+        answer->status = 0;
 }
 
-/* The message is sent only after "100 Continue". Otherwise a chaffd that hangs would find it when
- * it wakes, and learn it after the reports that were spooled meanwhile. */
-static struct answer exchange(int fd, const char *target, const char *user, struct span message)
-{
-    if (!send_head(fd, target, user, message.len))
-        return (struct answer){ .failure = errno };
-    struct answer answer = receive(fd);
-    if (answer.status != STATUS_CONTINUE)
-        return answer;
-    json_decref(answer.body);
-    if (!set_timeout(fd, ANSWER_SECONDS))
-        return (struct answer){ .failure = errno };
-    /* A refusal may end the upload early, so the answer counts even if sending fails. */
-    send_whole(fd, message);
-    return receive(fd);
-}
-
-struct answer post(const char *socket_path, const char *target, const char *user,
+struct answer post(const struct server *server, const struct report_kind *kind, const char *user,
                    struct span message)
 {
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return (struct answer){ .failure = errno };
-    struct answer answer = connect_to(fd, socket_path) ? exchange(fd, target, user, message)
-                                                       : (struct answer){ .failure = errno };
-    close(fd);
-    if (answer.failure == EAGAIN)
-        answer.failure = ETIMEDOUT;
+    struct buf target = { 0 };
+    write_target(&target, kind, user);
+    const char *text = buf_text(&target);
+    struct answer answer = { 0 };
+    if (target.failed)
+        error_no_memory(&answer.why);
+    else if (server->url != NULL)
+        answer = post_to_url(server, text, message);
+    else
+        answer = post_to_socket(server->socket, text, message);
+    buf_free(&target);
+    if (answer.status != 0)
+        read_reason(&answer);
     return answer;
+}
+
+static bool is_denied(const struct answer *answer)
+{
+    return answer->status == STATUS_UNAUTHORIZED || answer->status == STATUS_FORBIDDEN;
+}
+
+bool is_temporary(const struct server *server, const struct answer *answer)
+{
+    return answer->status == 0 || answer->status == STATUS_TOO_MANY ||
+           answer->status >= STATUS_SERVER_ERROR ||
+           (server->url != NULL && (is_denied(answer) || answer->status == STATUS_NOT_FOUND));
+}
+
+int explain(const struct server *server, const struct answer *answer)
+{
+    const char *why = answer->why.text;
+    if (answer->status == 0)
+        return complain(EX_TEMPFAIL, "no answer from chaffd at %s: %s",
+                        server->url != NULL ? server->url : server->socket, why);
+    if (is_denied(answer) && server->url != NULL)
+        return complain(EX_NOPERM, "%s; %s must hold a token of the role mailstore", why,
+                        server->token_file);
+    if (is_denied(answer))
+        return complain(EX_NOPERM, "%s; if uid %u is the mail store, add it to hook.mailstore", why,
+                        geteuid());
+    return complain(is_temporary(server, answer) ? EX_TEMPFAIL : EX_DATAERR, "%s", why);
 }

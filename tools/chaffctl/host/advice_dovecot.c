@@ -14,7 +14,7 @@ static int free_number(const struct dovecot *dovecot, const char *start, const c
     char name[64];
     int number = first - 1;
     do
-        snprintf(name, sizeof name, "plugin/%s%d%s", start, ++number, end);
+        snprintf(name, sizeof name, "%s%d%s", start, ++number, end);
     while (number < MAX_RULES && dovecot_setting(dovecot, name)[0] != '\0');
     return number;
 }
@@ -29,18 +29,19 @@ static void add_change(struct buf *script, const char *pattern, const char *befo
     buf_add_char(script, '|');
 }
 
-/* The shipped file would replace settings of the same name, so its copy takes theirs in. */
+/* In 2.3 the shipped file would replace settings of the same name, so its copy takes theirs in. */
 static void merge_settings(struct buf *script, const struct dovecot *dovecot)
 {
-    const char *plugins = dovecot_setting(dovecot, "plugin/sieve_plugins");
-    const char *extensions = dovecot_setting(dovecot, "plugin/sieve_global_extensions");
+    static const char *const lists[] = { "sieve_plugins", "sieve_global_extensions",
+                                         "sieve_implicit_extensions" };
     char name[64];
-    if (plugins[0] != '\0')
-        add_change(script, "sieve_plugins = .*", "& ", plugins);
-    if (extensions[0] != '\0')
-        add_change(script, "sieve_global_extensions = .*", "& ", extensions);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        snprintf(name, sizeof name, "%s = .*", lists[i]);
+        if (dovecot_setting(dovecot, lists[i])[0] != '\0')
+            add_change(script, name, "& ", dovecot_setting(dovecot, lists[i]));
+    }
     snprintf(name, sizeof name, "%d =", free_number(dovecot, "sieve_before", "", 2));
-    if (dovecot_setting(dovecot, "plugin/sieve_before")[0] != '\0')
+    if (dovecot_setting(dovecot, "sieve_before")[0] != '\0')
         add_change(script, "sieve_before =", "sieve_before", name);
     int rule = free_number(dovecot, "imapsieve_mailbox", "_name", 1);
     snprintf(name, sizeof name, "%d_", rule);
@@ -62,17 +63,21 @@ static void match_config(struct buf *script, const struct config *config)
 static void install_scripts(struct advice *advice, const struct host *host)
 {
     const struct dovecot *dovecot = &host->dovecot;
-    const char *programs = dovecot_setting(dovecot, "plugin/sieve_execute_bin_dir");
+    const char *programs = dovecot_setting(dovecot, "sieve_execute_bin_dir");
     char folder[sizeof dovecot->file], copy[PATH_MAX];
     memcpy(folder, dovecot->file, sizeof folder);
     snprintf(copy, sizeof copy, "%s/conf.d/95-chaffd.conf", dirname(folder));
     advise_note(advice, "Two Sieve scripts file spam at delivery, and report moves into and out of "
                         "Junk. The first runs only if Dovecot delivers the mail, as over LMTP.");
     advise_line(advice, "apt install dovecot-sieve");
-    advise_command(advice, "cp", DOVECOT_SAMPLE, copy, NULL);
+    advise_command(advice, "cp", dovecot->sample, copy, NULL);
 
     struct buf script = { 0 };
-    merge_settings(&script, dovecot);
+    if (dovecot->old_syntax)
+        merge_settings(&script, dovecot);
+    const char *prefix = dovecot_setting(dovecot, "namespace inbox/prefix");
+    if (prefix[0] != '\0' && !span_starts_fold(span_of(prefix), "INBOX"))
+        add_change(&script, "chaffd_prefix =", "& ", prefix);
     match_config(&script, &host->config);
     if (programs[0] != '\0') {
         add_change(&script, "sieve_execute_bin_dir = .*", "sieve_execute_bin_dir = ", programs);
@@ -86,18 +91,34 @@ static void install_scripts(struct advice *advice, const struct host *host)
     advise_command(advice, "doveadm", "-c", dovecot->file, "reload", NULL);
 }
 
+static void trust_mail_users(struct advice *advice, const struct host *host)
+{
+    struct refused_users refused;
+    dovecot_find_refused(&host->dovecot, &host->config, host->mailbox, &refused);
+    struct buf users = { 0 };
+    buf_add_text(&users, host->config.hook.mailstore);
+    for (size_t i = 0; i < refused.count; i++)
+        buf_printf(&users, "%s%s", users.len > 0 ? ", " : "", refused.names[i]);
+    if (refused.count > 0)
+        advise_setting(advice, "hook.mailstore", buf_text(&users));
+    buf_free(&users);
+    if (refused.count > 1)
+        advise_note(advice, "Mail belongs to several uids, and only some users were looked up. "
+                            "hook.mailstore needs them all, and takes ranges such as 5000-5999. "
+                            "Each of them can report for any user, so leave out shell accounts.");
+    if (!refused.known)
+        advise_note(advice, "chaffd refuses reports unless the mail user is in hook.mailstore, and "
+                            "the userdb lists no users to look that up. While Dovecot runs, run "
+                            "setup again with --mailbox USER.");
+}
+
 static void match_logins(struct advice *advice, const struct host *host)
 {
     const struct config *config = &host->config;
-    if (!dovecot_is_trusted(&host->dovecot, config)) {
-        char users[2 * CONFIG_TEXT_SIZE];
-        snprintf(users, sizeof users, "%s%s%s", config->hook.mailstore,
-                 config->hook.mailstore[0] != '\0' ? ", " : "", host->dovecot.mail_user);
-        advise_setting(advice, "hook.mailstore", users);
-    }
     /* System users log in without a domain. */
     if (config->users.default_domain[0] == '\0' && host->postfix_error.kind == 0 &&
-        strcmp(dovecot_setting(&host->dovecot, "userdb/driver"), "passwd") == 0) {
+        host->dovecot.system_users && !host->dovecot.database_users &&
+        !host->dovecot.static_users) {
         const char *domain = postfix_setting(&host->postfix, "mydomain");
         advise_setting(advice, "users.default_domain", domain);
         advise_note(advice,
@@ -112,34 +133,46 @@ void advise_dovecot(struct advice *advice, const struct host *host)
     const struct config_hook *hook = &host->config.hook;
     advise_step(advice, "Dovecot");
     if (host->dovecot_error.kind != 0) {
-        advise_note(advice, "%s. Feedback can come over HTTP instead.", host->dovecot_error.text);
+        advise_note(advice, "%s. If it runs on another host, see dovecot.md in the manual.",
+                    host->dovecot_error.text);
         return;
     }
-    if (!dovecot_is_supported(&host->dovecot)) {
-        advise_note(advice, "Dovecot is %s. Translate " DOVECOT_SAMPLE ", which is for 2.3.",
+    if (host->dovecot.sample == NULL) {
+        advise_note(advice, "Dovecot is %s, and chaffd has settings only for 2.3 and 2.4.",
                     host->dovecot.version);
     } else if (dovecot_mention(&host->dovecot, DOVECOT_REPORT_SCRIPT) != NULL) {
         advise_note(advice, "It has chaffd's Sieve scripts already.");
     } else {
         install_scripts(advice, host);
     }
+    match_logins(advice, host);
+    if (dovecot_is_remote(&host->dovecot))
+        return;
     if (hook->socket[0] == '\0')
         advise_setting(advice, "hook.socket", USUAL_HOOK_SOCKET);
     if (hook->spool[0] == '\0')
         advise_setting(advice, "hook.spool", USUAL_HOOK_SPOOL);
-    match_logins(advice, host);
+    trust_mail_users(advice, host);
 }
 
 /* The folder above every user's Maildir. False if mail is stored otherwise. */
 static bool find_mail_root(const struct dovecot *dovecot, char root[PATH_MAX])
 {
     struct span path = span_of(dovecot_setting(dovecot, "mail_location"));
-    if (!span_is(span_cut(&path, ':'), "maildir"))
+    struct span driver = span_cut(&path, ':');
+    if (!dovecot->old_syntax) {
+        driver = span_of(dovecot_setting(dovecot, "mail_driver"));
+        path = span_of(dovecot_setting(dovecot, "mail_path"));
+    }
+    if (!span_is(driver, "maildir"))
         return false;
-    if (span_starts_fold(path, "~") || span_starts_fold(path, "%h")) {
-        bool system_users = strcmp(dovecot_setting(dovecot, "userdb/driver"), "passwd") == 0;
-        path = span_of(system_users ? "/home/%u" : dovecot_setting(dovecot, "mail_home"));
-        path = words_value(dovecot_setting(dovecot, "userdb/args"), "home", path);
+    if (span_starts_fold(path, "~") || span_starts_fold(path, "%h") ||
+        span_starts_fold(path, "%{home}")) {
+        /* A database gives each user a home of its own choosing. */
+        if (dovecot->database_users)
+            return false;
+        path = span_of(dovecot->system_users ? "/home/%u" : dovecot_setting(dovecot, "mail_home"));
+        path = dovecot_user_field(dovecot, "home", path);
     }
     if (!span_starts_fold(path, "/") || !span_has(path, "/%"))
         return false;
@@ -162,5 +195,8 @@ void advise_training(struct advice *advice, const struct host *host)
         advise_line(advice, "doveadm fetch -A 'user mailbox flags date.received size.physical "
                             "text' all | chaffctl import -");
     }
-    advise_line(advice, "chaffctl doctor");
+    if (host->mailbox != NULL)
+        advise_command(advice, "chaffctl", "doctor", "--mailbox", host->mailbox, NULL);
+    else
+        advise_line(advice, "chaffctl doctor");
 }

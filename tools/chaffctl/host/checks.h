@@ -13,6 +13,7 @@ enum health {
 };
 
 struct doctor {
+    struct call *call;
     struct host host;
     const json_t *stats; /* the API's, for the admin */
     const char *state;   /* the daemon's folder */
@@ -34,4 +35,7 @@ check_fn check_sockets, check_postfix, check_milter, check_authentication;
 
 /* The path that feedback takes. */
 check_fn check_dovecot, check_hook, check_spool;
+
+/* Both, with a real message. */
+check_fn check_loop;
 #endif

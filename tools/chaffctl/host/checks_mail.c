@@ -7,8 +7,6 @@
 #include "tools/chaffctl/host/probe.h"
 #include "tools/chaffctl/host/program.h"
 
-#define GTUBE "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X\r\n"
-
 static bool is_exposed(struct doctor *doctor, const char *name)
 {
     char path[PATH_MAX];
@@ -79,7 +77,7 @@ static enum health check_listing(struct doctor *doctor, int place)
             postfix_setting(postfix, "recipient_delimiter"), host->config.users.delimiters);
 
     struct span action = postfix->milters[place].default_action;
-    bool defers = span_is_fold(action, "tempfail");
+    bool defers = span_is_fold(action, "tempfail") || span_is_fold(action, "shutdown");
     if (span_is_fold(action, "accept") || (defers && host->config.server.defer_on_failure))
         return found(doctor, HEALTH_OK, "%s passes mail to chaffd.", postfix->service);
     return found(doctor, span_is_fold(action, "reject") ? HEALTH_BROKEN : HEALTH_WARNING,

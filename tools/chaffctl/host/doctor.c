@@ -3,18 +3,32 @@
 #include "tools/chaffctl/commands.h"
 #include "tools/chaffctl/host/checks.h"
 
+/* The host that a check must run on. */
+enum place {
+    ANY_HOST,
+    DAEMON_HOST,
+    DOVECOT_HOST
+};
+
 static const struct check {
     const char *name;
     check_fn *run;
-    bool local; /* it looks at this host */
+    enum place place;
 } checks[] = {
-    { "daemon", check_daemon, false },     { "database", check_database, false },
-    { "nodes", check_nodes, false },       { "disk", check_disk, false },
-    { "sockets", check_sockets, true },    { "postfix", check_postfix, true },
-    { "milter", check_milter, true },      { "authentication", check_authentication, true },
-    { "dovecot", check_dovecot, true },    { "hook", check_hook, true },
-    { "spool", check_spool, true },        { "training", check_training, false },
-    { "feedback", check_feedback, false },
+    { "daemon", check_daemon, ANY_HOST },
+    { "database", check_database, ANY_HOST },
+    { "nodes", check_nodes, ANY_HOST },
+    { "disk", check_disk, ANY_HOST },
+    { "sockets", check_sockets, DAEMON_HOST },
+    { "postfix", check_postfix, DAEMON_HOST },
+    { "milter", check_milter, DAEMON_HOST },
+    { "authentication", check_authentication, DAEMON_HOST },
+    { "dovecot", check_dovecot, DOVECOT_HOST },
+    { "hook", check_hook, DOVECOT_HOST },
+    { "spool", check_spool, DOVECOT_HOST },
+    { "loop", check_loop, DOVECOT_HOST },
+    { "training", check_training, ANY_HOST },
+    { "feedback", check_feedback, ANY_HOST },
 };
 
 static const struct {
@@ -78,7 +92,9 @@ static enum health run_check(const struct call *call, const struct check *check,
         if (strcmp(call->options[i].spec->name, "skip") == 0 &&
             strcmp(call->options[i].value, check->name) == 0)
             return found(doctor, HEALTH_SKIPPED, "As asked.");
-    if (check->local && call_has(call, "url"))
+    bool here = check->place == ANY_HOST || !call_has(call, "url") ||
+                (check->place == DOVECOT_HOST && dovecot_is_remote(&doctor->host.dovecot));
+    if (!here)
         return found(doctor, HEALTH_SKIPPED, "It needs the daemon's own host, without --url.");
     return check->run(doctor);
 }
@@ -86,7 +102,7 @@ static enum health run_check(const struct call *call, const struct check *check,
 /* False if the daemon does not answer, in which case little else can be known. */
 static bool run_checks(struct call *call, struct results *results, struct error *err)
 {
-    struct doctor doctor = { .state = call_state(call) };
+    struct doctor doctor = { .call = call, .state = call_state(call) };
     json_t *stats = NULL;
     if (host_ask_daemon(&doctor.host, call, err)) {
         struct request request = request_to("GET", "/v1/stats");
@@ -101,8 +117,7 @@ static bool run_checks(struct call *call, struct results *results, struct error 
         record(results, "daemon", found(&doctor, HEALTH_BROKEN, "%s.", err->text), &doctor);
         return error_set(err, err->kind, "the other checks need the daemon");
     }
-    if (!call_has(call, "url"))
-        host_read(&doctor.host, call);
+    host_read(&doctor.host, call);
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         record(results, checks[i].name, run_check(call, &checks[i], &doctor), &doctor);
     host_free(&doctor.host);
@@ -131,13 +146,14 @@ static bool run_doctor(struct call *call, struct error *err)
 const struct command doctor_command = {
     .name = "doctor",
     .summary = "Check each link from Postfix to Dovecot, and name the fixes",
-    .details = "Run it as root on the mail server. It changes nothing, but its test spam shows in\n"
-               "the history. The exit status is 78 if a link is broken, and 69 if chaffd is down.\n"
-               "Warnings leave it 0.",
-    .example = "chaffctl doctor --skip dovecot",
+    .details =
+        "Run it as root on the mail server. With --mailbox, it sends that user a test spam,\n"
+        "sees it filed and reported, and removes it. Test spam shows in the history. The exit\n"
+        "status is 78 if a link is broken, and 69 if chaffd is down. Warnings leave it 0.",
+    .example = "chaffctl doctor --mailbox ann@example.org",
     .options = OPTIONS(HOST_OPTIONS, { "skip",
                                        "database|nodes|disk|sockets|postfix|milter|authentication|"
-                                       "dovecot|hook|spool|training|feedback",
+                                       "dovecot|hook|spool|loop|training|feedback",
                                        .help = "leave this check out", .repeats = true }),
     .run = run_doctor,
 };

@@ -30,6 +30,7 @@ void host_read(struct host *host, const struct call *call)
 {
     struct error ignored; /* the config has been checked */
     listen_address_parse(host->config.server.milter, &host->milter, &ignored);
+    host->mailbox = call_option(call, "mailbox");
     postfix_read(&host->postfix, call_option(call, "postfix-config"), &host->postfix_error);
     dovecot_read(&host->dovecot, call_option(call, "dovecot-config"), &host->dovecot_error);
 }

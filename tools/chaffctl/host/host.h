@@ -7,7 +7,8 @@
 
 #define HOST_OPTIONS                                                                               \
     OPTION("postfix-config", "DIR", "the folder of main.cf, if it is not the usual one"),          \
-        OPTION("dovecot-config", "FILE", "dovecot.conf, if it is not the usual one")
+        OPTION("dovecot-config", "FILE", "dovecot.conf, if it is not the usual one"),              \
+        OPTION("mailbox", "USER", "a login of Dovecot's, to look up and for doctor to test")
 
 #define DAEMON_TIMEOUT 30 /* seconds */
 #define USUAL_HOOK_SOCKET "/run/chaffd/hook.sock"
@@ -17,6 +18,7 @@
 struct host {
     struct config config; /* chaffd's */
     struct listen_address milter;
+    const char *mailbox; /* from --mailbox, or NULL */
     /* Each of the next two is valid if its error's kind is 0. ERROR_MISSING: not installed. */
     struct postfix postfix;
     struct dovecot dovecot;

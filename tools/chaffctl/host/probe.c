@@ -11,7 +11,6 @@
 #include "tools/chaffctl/host/postfix.h"
 
 #define MAX_GROUPS 256
-#define PROBE_ADDRESS "chaffctl-doctor@doctor.invalid"
 
 static FILE *open_socket(const struct listen_address *address, struct error *err)
 {

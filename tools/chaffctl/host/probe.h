@@ -4,6 +4,8 @@
 #include "tools/milter/client.h"
 
 #define PROBE_SECONDS 10 /* for each step */
+#define PROBE_ADDRESS "chaffctl-doctor@doctor.invalid"
+#define GTUBE "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X\r\n"
 
 bool probe_connect(const struct listen_address *address, struct error *err);
 

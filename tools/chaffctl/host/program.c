@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Returns an errno. */
-static int run(const char *const *words, int out, int complaints, int *status)
+static int run(const char *const *words, int in, int out, int complaints, int *status)
 {
     /* POSIX leaves out the const, but promises to change nothing. */
     union {
@@ -23,7 +23,7 @@ static int run(const char *const *words, int out, int complaints, int *status)
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
     pid_t child;
@@ -45,15 +45,32 @@ static void drain(int fd, struct buf *out)
     close(fd);
 }
 
-bool program_output(const char *const *words, struct buf *out, struct error *err)
+/* A pipe, since Dovecot's programs cannot wait for input on a file. */
+static int open_input(struct span input)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    errno = E2BIG;
+    bool written = input.len == 0 || (input.len <= PIPE_BUF &&
+                                      write(ends[1], input.data, input.len) == (ssize_t)input.len);
+    close(ends[1]);
+    if (!written)
+        close(ends[0]);
+    return written ? ends[0] : -1;
+}
+
+bool program_run(const char *const *words, struct program_io *io, struct error *err)
 {
     int output = memfd_create("output", MFD_CLOEXEC), errors = memfd_create("errors", MFD_CLOEXEC);
-    int status = 0,
-        problem = output < 0 || errors < 0 ? errno : run(words, output, errors, &status);
-    struct buf complaint = { 0 };
-    drain(output, out);
-    drain(errors, &complaint);
-    struct span said = span_trim(buf_span(&complaint));
+    int input = open_input(io->in), status = 0;
+    int problem =
+        input < 0 || output < 0 || errors < 0 ? errno : run(words, input, output, errors, &status);
+    if (input >= 0)
+        close(input);
+    drain(output, &io->out);
+    drain(errors, &io->complaints);
+    struct span said = span_trim(buf_span(&io->complaints));
 
     bool ok = false;
     if (problem == ENOENT)
@@ -64,8 +81,22 @@ bool program_output(const char *const *words, struct buf *out, struct error *err
         error_format(err, ERROR_INVALID, "%s failed: %.*s", words[0], (int)said.len,
                      said.len > 0 ? said.data : "");
     else
-        ok = !out->failed || error_no_memory(err);
-    buf_free(&complaint);
+        ok = !io->out.failed || error_no_memory(err);
+    return ok;
+}
+
+void program_io_free(struct program_io *io)
+{
+    buf_free(&io->out);
+    buf_free(&io->complaints);
+}
+
+bool program_output(const char *const *words, struct buf *out, struct error *err)
+{
+    struct program_io io = { .out = *out };
+    bool ok = program_run(words, &io, err);
+    *out = io.out;
+    buf_free(&io.complaints);
     return ok;
 }
 

@@ -9,6 +9,15 @@
  * exits with anything but 0. */
 bool program_output(const char *const *words, struct buf *out, struct error *err);
 
+struct program_io {
+    struct span in; /* at most PIPE_BUF bytes */
+    struct buf out, complaints;
+};
+
+/* The same, with input, and with what it writes to standard error. Free `io` either way. */
+bool program_run(const char *const *words, struct program_io *io, struct error *err);
+void program_io_free(struct program_io *io);
+
 /* Takes the next item off a list separated by commas or spaces. What stands in braces is one item,
  * braces included. False at the end. */
 bool words_next(struct span *list, struct span *item);
