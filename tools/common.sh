@@ -91,6 +91,13 @@ install_packages() {
     "${as_root[@]}" bash -c '. tools/common.sh && install_quietly "$@"' "$0" "${missing[@]}"
 }
 
+# The page's accessibility test needs axe-core, and skips without it.
+install_axe() {
+    [ ! -e tests/e2e/node_modules/axe-core/axe.min.js ] || return 0
+    command -v npm >/dev/null || install_packages npm
+    quietly npm ci --prefix tests/e2e --ignore-scripts --no-audit --no-fund
+}
+
 # Takes meson's options. Meson remembers a missing library even once it is installed, and only
 # --wipe makes it look again.
 configure() {

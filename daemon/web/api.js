@@ -1,20 +1,24 @@
-// The /v1 API. The token lives in this tab's sessionStorage and travels only in a header, so no
-// other site can make the browser send it.
+// The /v1 API. A token travels only in a header, so no other site can make the browser send it.
+import { ApiError } from './errors.js';
 
 const TOKEN_KEY = 'chaffd.token';
 
+// A session, which expires and can be ended, is shared by the browser's tabs. Any other token stays
+// in the tab that it was given to, and comes first there.
 export const token = {
-  get: () => sessionStorage.getItem(TOKEN_KEY),
-  set: secret => sessionStorage.setItem(TOKEN_KEY, secret),
-  clear: () => sessionStorage.removeItem(TOKEN_KEY),
+  own: () => sessionStorage.getItem(TOKEN_KEY),
+  shared: () => localStorage.getItem(TOKEN_KEY),
+  get: () => token.own() || token.shared(),
+  set(secret, shared) {
+    sessionStorage.removeItem(TOKEN_KEY);
+    (shared ? localStorage : sessionStorage).setItem(TOKEN_KEY, secret);
+  },
+  forget(secret) {
+    for (const storage of [sessionStorage, localStorage]) {
+      if (storage.getItem(TOKEN_KEY) === secret) storage.removeItem(TOKEN_KEY);
+    }
+  },
 };
-
-export class ApiError extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
-  }
-}
 
 // Leaves out what is empty. URLSearchParams would write a space as "+", which chaffd keeps.
 export function withQuery(path, query = {}) {
@@ -25,7 +29,8 @@ export function withQuery(path, query = {}) {
 }
 
 async function send(method, path, { query, json, body, secret } = {}) {
-  const headers = { Authorization: `Bearer ${secret || token.get()}` };
+  const bearer = secret || token.get();
+  const headers = bearer ? { Authorization: `Bearer ${bearer}` } : {};
   if (json) headers['Content-Type'] = 'application/json';
   else if (body) headers['Content-Type'] = 'message/rfc822';
 
@@ -35,11 +40,13 @@ async function send(method, path, { query, json, body, secret } = {}) {
       method, headers, body: json ? JSON.stringify(json) : body, cache: 'no-store',
     });
   } catch {
-    throw new ApiError(0, 'chaffd cannot be reached. It may be restarting.');
+    throw new ApiError(0, 'chaffd cannot be reached. It may be restarting');
   }
   if (response.ok) return response;
 
-  if (response.status === 401 && !secret) window.dispatchEvent(new Event('token-refused'));
+  if (response.status === 401 && !secret) {
+    window.dispatchEvent(new CustomEvent('token-refused', { detail: bearer }));
+  }
   const answer = await response.json().catch(() => ({}));
   throw new ApiError(response.status, answer.error || `the server answered ${response.status}`);
 }

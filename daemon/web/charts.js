@@ -72,7 +72,7 @@ function chart(description, legend, draw, numbers) {
   return h('figure.chart', plot,
     h('figcaption', legend.map(({ style, title }) => h(`span.key.${style}`, title))),
     h('details', h('summary', 'Show the numbers'),
-      h('div.scroll.figures', { tabindex: 0 }, numbers)));
+      h('div.scroll.figures', { tabindex: 0, role: 'group', 'aria-label': description }, numbers)));
 }
 
 // A series is { key, title, style }, where `key` names a member of each day.

@@ -1,4 +1,4 @@
-// The features that best tell the site's spam from its ham.
+// The features that best tell the site's spam from its wanted mail.
 import { get } from './api.js';
 import { h, quoted } from './dom.js';
 import { count } from './format.js';
@@ -16,7 +16,7 @@ function ranked({ by, items, messages }) {
     { title: 'Feature', cell: item => h('code', quoted(item.name)), style: 'text' },
     { title: 'Leans to', cell: item => badge(item.leans) },
     { title: `Of ${count(messages.spam)} spam`, cell: item => count(item.spam), style: 'number' },
-    { title: `Of ${count(messages.ham)} ham`, cell: item => count(item.ham), style: 'number' },
+    { title: `Of ${count(messages.ham)} wanted`, cell: item => count(item.ham), style: 'number' },
     { title: RANKINGS[by], cell: value },
   ], items);
 }
@@ -34,7 +34,8 @@ export function featuresView(me, { query }) {
     content.reload();
   });
   return [
-    heading('Telling features', 'What best tells spam from ham, among the newest labelled mail.',
+    heading('Telling features',
+      'What best tells spam from wanted mail, in the newest that the site’s model has learned.',
       field('Ranked by', ranking)),
     h('div.card.flush', content.element),
   ];

@@ -1,6 +1,8 @@
 // Explains a message that is pasted, dropped or picked as a file.
 import { call } from './api.js';
 import { h, quoted, replace } from './dom.js';
+import { userName } from './format.js';
+import { pastedMessage } from './pasted.js';
 import { explanation } from './why.js';
 import { button, field, form, heading, panel } from './widgets.js';
 
@@ -24,7 +26,7 @@ function dropZone(content, take) {
 export function inspectView(me) {
   const result = h('div');
   const user = h('input', {
-    name: 'user', size: 24, placeholder: 'Its recipient, or the site', autocapitalize: 'off',
+    name: 'user', size: 24, placeholder: 'Its recipient', autocapitalize: 'off',
   });
   const text = h('textarea', {
     name: 'raw', rows: 8, required: true, spellcheck: 'false',
@@ -32,13 +34,20 @@ export function inspectView(me) {
   });
 
   // A file goes as it is: reading it as text would change bytes that are not UTF-8.
-  function explain(body) {
+  function explain(body, forSite = false) {
     const query = { user: user.value.trim() };
     const load = () => call('POST', 'explain', { query, body });
     replace(result, panel(async () => {
-      const why = await load();
+      let why = await load();
+      const guessed = !why.user && why.addressee && !forSite;
+      if (guessed) {
+        query.user = why.addressee;
+        why = await load();
+      }
       return [
         h('h2.result', quoted(why.message.subject, '(no subject)')),
+        h('p.judged', `Judged for ${userName(why.user)}`, guessed ? [', whom it is addressed to. ',
+          button('Judge it for the site', () => explain(body, true), 'link')] : '.'),
         explanation(me, why, load, { body }),
       ];
     }).element);
@@ -54,7 +63,7 @@ export function inspectView(me) {
 
   return [
     heading('Inspect a message', 'Nothing is recorded or learned unless you mark it.'),
-    dropZone(form('stack', ({ raw }) => explain(raw),
+    dropZone(form('stack', () => explain(pastedMessage(text.value)),
       field('Message', text),
       h('div.inline', field('Judge for', user), h('button.primary', 'Explain'),
         button('Choose a file…', () => picker.click()), picker)), explain),

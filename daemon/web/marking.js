@@ -1,50 +1,51 @@
-// Marks a message as ham or spam with one click, shows the score move, and takes that back.
+// Marks a message as spam or not with one press, says what that did, and takes it back.
 import { call } from './api.js';
 import { h, replace } from './dom.js';
-import { capital, signed } from './format.js';
+import { verdictName } from './terms.js';
 import { attempt } from './widgets.js';
 
-// The message is named by `id` or given as `body`. `changed` hears each answer of the API.
-// Gives the buttons, and a line that tells what they did.
+function effect(label, { verdict }) {
+  const outcome = verdict === label
+    ? `The filter has learned, and will ${label === 'spam' ? 'catch' : 'accept'} near-copies.`
+    : 'But a list entry or another rule outweighs the mark.';
+  return `${outcome} This does not move the message: do that in your mail program. `;
+}
+
+// The message is named by `id` or given as `body`. `changed` hears each new label, or null.
+// Gives the buttons, a line that tells what they did, and `show` for a label given elsewhere.
 export function marking({ user, id, body, label }, changed) {
-  let current = label;
-  const note = h('p.moved', { role: 'status' });
+  let current;
+  const note = h('p.marked', { role: 'status' });
+  // A second press changes nothing, since it is most often the end of a double tap.
   const buttons = ['ham', 'spam'].map(value => h(`button.${value}`, {
-    type: 'button', value, onclick: () => mark(current === value ? null : value, true),
-  }, capital(value)));
+    type: 'button', value, onclick: () => value !== current && mark(value, current),
+  }, verdictName(value)));
   const group = h('div.marks', { role: 'group', 'aria-label': 'Mark as' }, buttons);
 
-  function showLabel() {
-    for (const each of buttons) {
-      const pressed = each.value === current;
-      each.setAttribute('aria-pressed', String(pressed));
-      each.title = pressed ? `Marked as ${each.value}. Press to unmark.` : `Mark as ${each.value}`;
-    }
-  }
-
-  function showMove(wanted, { before, after }, revocable) {
-    const earlier = current;
+  function show(wanted, earlier = null, answer = null) {
     function takeBack() {
       buttons.find(each => each.value === wanted).focus();
-      mark(earlier, false);
+      mark(earlier, null);
     }
     current = wanted;
-    showLabel();
-    replace(note, revocable ? `Marked as ${wanted}. ` : 'Taken back. ',
-      'Score ', h('b', signed(before), ' → ', signed(after)), ' ',
-      revocable && h('button.link', { type: 'button', onclick: takeBack }, 'Take back'));
+    for (const each of buttons) each.setAttribute('aria-pressed', String(each.value === wanted));
+    if (wanted === null) {
+      replace(note, answer && 'The mark is taken back.');
+    } else {
+      replace(note, h('b', `Marked as ${verdictName(wanted).toLowerCase()}. `),
+        answer && effect(wanted, answer),
+        h('button.link', { type: 'button', onclick: takeBack }, 'Take back'));
+    }
   }
 
-  function mark(wanted, revocable) {
+  function mark(wanted, earlier) {
     return attempt(group, async () => {
-      const answer = await call('POST', `feedback/${wanted || 'forget'}`, {
-        query: { user, id }, body,
-      });
-      showMove(wanted, answer, revocable && wanted !== null);
-      changed(answer);
+      const path = `feedback/${wanted || 'forget'}`;
+      show(wanted, earlier, await call('POST', path, { query: { user, id }, body }));
+      changed(wanted);
     });
   }
 
-  showLabel();
-  return { buttons: group, note };
+  show(label);
+  return { buttons: group, note, show };
 }

@@ -8,12 +8,12 @@ import { card, empty, facts, field, heading, panel, select, table } from './widg
 
 const PERIODS = { 7: 'Last 7 days', 30: 'Last 30 days', 90: 'Last 90 days', 365: 'Last year' };
 const TRAFFIC = [
-  { key: 'ham', title: 'Ham', style: 'ham' },
+  { key: 'ham', title: 'Not spam', style: 'ham' },
   { key: 'unsure', title: 'Unsure', style: 'unsure' },
   { key: 'spam', title: 'Spam', style: 'spam' },
 ];
 const ERRORS = [
-  { key: 'false_positives', title: 'False positives', style: 'ham' },
+  { key: 'false_positives', title: 'Wrongly called spam', style: 'ham' },
   { key: 'misses', title: 'Missed spam', style: 'spam' },
 ];
 
@@ -24,7 +24,7 @@ function warningList(warnings) {
 }
 
 function tile(title, value, note) {
-  return h('div.card.tile', h('h3', title), h('p.value', value), h('p.hint', note));
+  return h('div.card.tile', h('h2', title), h('p.value', value), h('p.hint', note));
 }
 
 function scansIn(period) {
@@ -38,22 +38,22 @@ export function tiles({ period, last_feedback: lastFeedback }, ofSite) {
     tile('Scanned', count(scans), ofSite ? `in ${plural(period.days, 'day')}` : 'still in history'),
     tile('Spam', scans > 0 ? percent(period.spam / scans) : '–',
       `${count(period.spam)} spam, ${count(period.unsure)} unsure`),
-    tile('False positives', count(period.false_positives), 'wanted, but called spam'),
-    tile('Missed spam', count(period.misses), 'let through, then reported'),
+    tile('Wrongly called spam', count(period.false_positives), 'then marked as not spam'),
+    tile('Missed spam', count(period.misses), 'let through, then marked'),
     tile('Reports', count(period.reports), ['last feedback: ', ago(lastFeedback)]));
 }
 
 function charts({ days, period, distribution, thresholds }) {
-  const noMail = scansIn(period) === 0 && empty('No mail in this period');
+  const noMail = () => scansIn(period) === 0 && empty('No mail in this period');
   const noErrors = period.false_positives + period.misses === 0 && empty('No errors were reported');
   return [
     card('Traffic by verdict', 'Messages a day, in UTC.',
-      noMail || dayChart('Messages a day by verdict', days, TRAFFIC)),
+      noMail() || dayChart('Messages a day by verdict', days, TRAFFIC)),
     h('div.halves',
       card('Reported errors', 'Verdicts that people corrected, by the day of the report.',
         noErrors || dayChart('Reported errors a day', days, ERRORS)),
       card('Scores', 'Messages by probability of spam, on a logarithmic scale.',
-        noMail || distributionChart(distribution, thresholds))),
+        noMail() || distributionChart(distribution, thresholds))),
     !period.complete && h('p.hint', 'Only part of this period could be counted.'),
   ];
 }
@@ -62,11 +62,11 @@ function milliseconds(seconds) {
   return `${Number((seconds * 1000).toPrecision(2))} ms`;
 }
 
-function system({ learned, model, database, latency, nodes, spool, ...stats }) {
+function system({ model, database, latency, nodes, spool, ...stats }) {
   return [
     h('div.halves',
       card('Model', null, facts([
-        ['Labelled', `${count(learned.spam)} spam, ${count(learned.ham)} ham`],
+        ['Learned', `${count(model.spam)} spam, ${count(model.ham)} not spam`],
         ['From silence', plural(stats.learned_from_silence, 'message')],
         ['Size', `${plural(model.features, 'feature')}, ${bytes(model.bytes)}`],
         ['Users', h('a', { href: href('users') }, count(stats.users))],
@@ -97,7 +97,8 @@ export function overviewView(me, { query }) {
     const common = [tiles(stats, me.admin), charts(stats)];
     return me.admin ? [warningList(stats.warnings), common, system(stats)] : common;
   });
-  const period = select('days', PERIODS, days, event => {
+  const periods = { ...PERIODS, [days]: PERIODS[days] || `Last ${plural(Number(days), 'day')}` };
+  const period = select('days', periods, days, event => {
     days = event.target.value;
     remember('overview', { days });
     content.reload();

@@ -31,17 +31,19 @@ export function thresholdCard({ user, threshold }, inForce) {
 }
 
 export function exportButton(user) {
-  return button('Export as JSON', () => download(userPath(user, '/export'), 'chaffd-export.json'));
+  return button('Export as JSON', () => download(userPath(user, '/export'),
+    `chaffd-${user}-${new Date().toISOString().slice(0, 10)}.json`));
 }
 
-export function settingsView({ user }) {
+export function settingsView(me) {
+  const { user } = me;
   return [
     heading('Settings', `These apply to ${user} alone.`),
     panel(async () => {
       const [account, stats] = await Promise.all([get(userPath(user)), get('stats', { days: 1 })]);
       return thresholdCard(account, stats.thresholds.spam);
     }).element,
-    listsCard('Allowed and blocked senders', user),
+    listsCard(me, 'Allowed and blocked senders', user),
     card('Your data', 'chaffd keeps your settings, your reports and your recent mail.',
       h('div.inline', exportButton(user))),
   ];

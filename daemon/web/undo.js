@@ -1,15 +1,16 @@
-// Undoes feedback, after showing what that would change.
+// Undoes feedback, after saying whose, which and when, and showing what that would change.
 import { call } from './api.js';
 import { h, quoted, replace } from './dom.js';
 import { count, plural, userName } from './format.js';
-import { badge, button, dialog, form, panel, table, toast } from './widgets.js';
+import { labelSource } from './terms.js';
+import { badge, checkbox, dialog, facts, form, panel, table, toast } from './widgets.js';
 
 function move({ now, after }) {
   return [badge(now.verdict), ' → ', badge(after.verdict)];
 }
 
 function changesTable(me, changes) {
-  return h('div.scroll', { tabindex: 0 }, table([
+  return h('div.scroll', { tabindex: 0, role: 'group', 'aria-label': 'Changes' }, table([
     { title: 'Message', cell: change => quoted(change.subject, '(no subject)'), style: 'text' },
     me.admin && { title: 'For', cell: change => userName(change.user) },
     { title: 'Verdict', cell: move },
@@ -18,8 +19,9 @@ function changesTable(me, changes) {
 
 function preview(me, { entries, rechecked, changes, changed }) {
   return [
-    h('p', `This takes back ${plural(entries, 'entry', 'entries')} and rebuilds the model. `,
-      'Mail flows meanwhile.', me.admin && ' An undo can itself be undone.'),
+    h('p', `This takes back ${plural(entries, 'entry', 'entries')}, and the filter relearns. `,
+      'Mail flows meanwhile. ', me.admin ? 'An undo can itself be undone.'
+        : 'Only your postmaster can undo an undo.'),
     h('p', h('b', `${changed > 0 ? plural(changed, 'verdict') : 'No verdict'} would change`),
       ` in ${me.admin ? plural(rechecked, 'recent message') : 'your recent mail'}.`),
     changes.length > 0 && changesTable(me, changes),
@@ -27,24 +29,68 @@ function preview(me, { entries, rechecked, changes, changed }) {
   ];
 }
 
-// `selection` holds the parameters of /v1/undo.
-export function previewUndo(me, title, selection, done) {
+function sourceBoxes({ sources, spared }, onchange) {
+  return Object.keys(sources).filter(name => sources[name] + spared[name] > 0).map(name =>
+    checkbox(`${labelSource(name).title}: ${count(sources[name] + spared[name])}`,
+      { name: 'source', value: name, checked: sources[name] > 0, onchange }));
+}
+
+// `selection` holds the parameters of /v1/undo, and `whose`, `what` and `when` say them in words.
+// Without `what`, the reader chooses among the sources that match.
+export function previewUndo(me, { title, selection, whose, what, when }, done) {
   dialog(title, close => {
-    const cancel = button('Cancel', close);
-    const confirm = h('span');
-    async function undo() {
-      const { entries } = await call('POST', 'undo', { query: selection });
-      close();
-      toast(`Took back ${plural(entries, 'entry', 'entries')}. The new model is in use.`);
-      done();
+    const owner = h('span', whose);
+    const choice = h('div.choice', { role: 'group', 'aria-label': 'What to undo' });
+    const cancel = h('button', { type: 'button', onclick: close, autofocus: true }, 'Cancel');
+    const confirm = h('button.danger', { hidden: true }, 'Undo');
+    const progress = h('p.notice', { role: 'status' });
+    let query = selection;
+    let last = Promise.resolve();
+
+    async function tryOut() {
+      const asked = query;
+      confirm.hidden = true;
+      if (asked.source === '') return h('p', 'Tick what to undo.');
+      // A user may run only one undo at a time, and a dry run is one.
+      last = last.catch(() => {})
+        .then(() => call('POST', 'undo', { query: { ...asked, dry_run: 1 } }));
+      const trial = await last;
+      if (me.admin && trial.user) replace(owner, trial.user);
+      if (choice.childElementCount === 0) replace(choice, sourceBoxes(trial, choose));
+      if (asked === query) confirm.hidden = trial.entries === 0;
+      if (trial.entries > 0) return preview(me, trial);
+      return h('p', choice.childElementCount > 0 ? 'Tick what to undo.'
+        : 'Nothing that matches is left to undo.');
     }
-    return form('stack', undo,
-      panel(async () => {
-        const trial = await call('POST', 'undo', { query: { ...selection, dry_run: 1 } });
-        if (trial.entries === 0) return h('p', 'Nothing that matches is left to undo.');
-        replace(confirm, h('button.danger', 'Undo'));
-        return preview(me, trial);
-      }).element,
-      h('div.actions', cancel, confirm));
+    const trial = panel(tryOut);
+    function choose() {
+      const ticked = [...choice.querySelectorAll(':checked')].map(box => box.value);
+      query = { ...selection, source: ticked.join(',') };
+      trial.reload();
+    }
+
+    function showRunning(running) {
+      replace(cancel, running ? 'Close' : 'Cancel');
+      replace(progress, running
+        && 'The undo is under way and cannot be stopped. It goes on if you close this.');
+      for (const box of choice.querySelectorAll('input')) box.disabled = running;
+    }
+    async function undo() {
+      if (confirm.hidden) return;
+      showRunning(true);
+      try {
+        const { entries } = await call('POST', 'undo', { query });
+        close();
+        toast(`Took back ${plural(entries, 'entry', 'entries')}. The filter has relearned.`);
+      } catch (error) {
+        if (cancel.isConnected) throw error;
+        toast(error.message, 'failed');
+      } finally {
+        showRunning(false);
+        done();
+      }
+    }
+    return form('stack', undo, facts([['Whose', owner], ['What', what || choice], ['When', when]]),
+      trial.element, progress, h('div.actions', cancel, confirm));
   });
 }

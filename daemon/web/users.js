@@ -22,7 +22,7 @@ function nameCell(account) {
 const COLUMNS = [
   { title: 'User', cell: nameCell, style: 'text' },
   { title: 'Spam', cell: account => count(account.spam), style: 'number' },
-  { title: 'Ham', cell: account => count(account.ham), style: 'number' },
+  { title: 'Not spam', cell: account => count(account.ham), style: 'number' },
   { title: 'Trust', cell: ({ trust }) => h('span.gauge', meter(trust, 'accent'), percent(trust)) },
   {
     title: 'Threshold',
@@ -32,19 +32,21 @@ const COLUMNS = [
 ];
 
 function influenceCard(account) {
+  const trust = h('span', percent(account.trust));
   function toggle({ target: box }) {
     const wanted = box.checked;
     box.checked = !wanted;
     attempt(box, async () => {
-      await call('PATCH', userPath(account.user), { json: { personal_only: wanted } });
+      const now = await call('PATCH', userPath(account.user), { json: { personal_only: wanted } });
+      replace(trust, percent(now.trust));
       box.checked = wanted;
       toast(`Their reports ${wanted ? 'no longer' : 'now'} teach the site.`);
     });
   }
   return card('Influence', 'Reports also teach the site’s model, weighted by the user’s record.',
     facts([
-      ['Labelled', `${count(account.spam)} spam, ${count(account.ham)} ham`],
-      ['Trust', percent(account.trust)],
+      ['Marked', `${count(account.spam)} spam, ${count(account.ham)} not spam`],
+      ['Trust', trust],
       ['Record', account.contrarian && h('span.tag.alarm', 'against everyone')],
     ]),
     checkbox('Personal only: keep their reports out of the site’s model',
@@ -79,7 +81,7 @@ function accessCard(user) {
     issued));
 }
 
-function userView(name) {
+function userView(me, name) {
   return [
     h('a.back', { href: href('users') }, '← All users'),
     panel(async () => {
@@ -92,15 +94,15 @@ function userView(name) {
           h('a.button', { href: href('ledger', { user }) }, 'Their reports')),
         tiles(stats, false),
         h('div.halves', thresholdCard(account, stats.thresholds.spam), influenceCard(account)),
-        listsCard('Allowed and blocked senders', user),
+        listsCard(me, 'Allowed and blocked senders', user),
         accessCard(user),
       ];
-    }).element,
+    }, 'A user').element,
   ];
 }
 
 export function usersView(me, { item }) {
-  if (item) return userView(item);
+  if (item) return userView(me, item);
 
   const open = ({ user }) => {
     location.hash = href('users', {}, user.trim());

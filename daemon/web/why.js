@@ -1,24 +1,23 @@
 // One message, and why it gets its verdict.
 import { get } from './api.js';
 import { h, quoted, replace } from './dom.js';
-import { featuresCard, sharesCard, similarCard, textCard } from './evidence.js';
-import { bytes, fullTime, percent, signed, userName } from './format.js';
+import { featuresCard, scoreCard, similarCard, textCard } from './evidence.js';
+import { bytes, fullTime, userName } from './format.js';
 import { marking } from './marking.js';
+import { arrivalReason, presentReason } from './reasons.js';
 import { href } from './route.js';
+import { senderCard } from './sender.js';
+import { labelSource } from './terms.js';
 import { badge, card, empty, facts, heading, panel, toast } from './widgets.js';
 
-const ACTIONS = { accept: 'Accept', tag: 'Tag the subject', hold: 'Hold', reject: 'Reject' };
+const ACTIONS = { tag: 'Its subject was tagged', hold: 'It was held', reject: 'It was rejected' };
 
-function moment(name, judgement) {
-  return judgement && h('div.moment', h('h3', name),
-    h('p', badge(judgement.verdict), h('b', percent(judgement.probability))),
-    h('p.hint', `Score ${signed(judgement.score)}`));
-}
-
-function verdicts(why) {
+function verdicts(me, why) {
+  const { then, now } = why;
+  const differs = now && (!then || now.verdict !== then.verdict || now.rule !== then.rule);
   return [
-    h('div.moments', moment('On arrival', why.then), moment('Now', why.now)),
-    h('p.reason', why.reason),
+    then && h('p.reason.then', badge(then.verdict), h('span', arrivalReason(me, why))),
+    differs && h('p.reason.now', badge(now.verdict), h('span', presentReason(me, why))),
   ];
 }
 
@@ -26,8 +25,8 @@ function heldNotice(me, { scan }) {
   if (!me.admin) return h('p.notice', 'This message was held. Your postmaster can release it.');
   // A client chose the queue id, so only a plain one is offered as part of a command.
   const queueId = /^\w+$/.test(scan.queue_id) ? scan.queue_id : 'QUEUE-ID';
-  return h('p.notice', 'This message was held. If it is wanted, mark it as ham and release it: ',
-    h('code', `postsuper -H ${queueId} && postqueue -i ${queueId}`));
+  return h('p.notice', 'This message was held. If it is wanted, mark it as not spam and release ',
+    'it: ', h('code', `postsuper -H ${queueId} && postqueue -i ${queueId}`));
 }
 
 function recipientList({ id, recipients }) {
@@ -38,72 +37,71 @@ function recipientList({ id, recipients }) {
 function detailsCard(me, { scan, message, user }) {
   const several = me.admin && scan && scan.recipients.length > 1;
   const messageId = (message || scan).message_id;
+  const returnPath = scan && scan.envelope_sender !== scan.sender && scan.envelope_sender;
   return card('Details', null, facts([
     ['Judged for', me.admin && userName(user)],
     ['Recipients', several && recipientList(scan)],
-    ['Arrived', scan && `${fullTime(scan.time)}, by ${scan.channel}`],
     ['Action', scan && ACTIONS[scan.action]],
-    ['Sender', message && (message.authenticated ? 'Authenticated' : 'Not authenticated')],
+    ['Return path', returnPath && quoted(returnPath)],
     ['Size', message && bytes(message.size)],
     ['Message-ID', messageId && h('code', quoted(messageId))],
     ['Queue id', scan && scan.queue_id && h('code', quoted(scan.queue_id))],
-    ['Scan id', scan && h('code', scan.id)],
+    ['Scan', scan && [h('code', scan.id), `, by ${scan.channel}`]],
   ]));
 }
 
-function evidence(me, why) {
-  if (!why.now) {
-    return [
-      h('div', h('div.card', empty('No text was kept',
-        'Without it, this message cannot be judged again or marked from here.'))),
-      h('div', sharesCard(why.then), detailsCard(me, why)),
-    ];
-  }
-  return [
-    h('div', textCard(why), featuresCard(why)),
-    h('div', sharesCard(why.now), similarCard(me, why), detailsCard(me, why)),
-  ];
+function text(why) {
+  return why.now ? textCard(why) : h('div.card', empty('No text was kept',
+    'Without it, this message cannot be judged again or marked from here.'));
+}
+
+function numbers(me, why) {
+  return [scoreCard(why), why.now && [featuresCard(why), similarCard(me, why)]];
 }
 
 // `load` asks for the explanation again. `message` has its `id` or its `body`, for marking it.
-export function explanation(me, why, load, message) {
-  const summary = h('div.summary', verdicts(why));
-  const columns = h('div.columns', evidence(me, why));
+// `marked` hears the user and each new label.
+export function explanation(me, why, load, message, marked = () => {}) {
+  const summary = h('div.summary', verdicts(me, why));
+  const letter = h('div.text', text(why));
+  const figures = h('div', numbers(me, why));
+  const sender = senderCard(me, why, refresh);
   let latest = 0;
   async function refresh() {
     const turn = ++latest;
     const fresh = await load();
     if (turn !== latest) return;
-    replace(summary, verdicts(fresh));
-    replace(columns, evidence(me, fresh));
+    replace(summary, verdicts(me, fresh));
+    replace(letter, text(fresh));
+    replace(figures, numbers(me, fresh));
+    sender.show(fresh);
   }
-  const label = why.label && why.label.source !== 'silence' ? why.label.label : null;
-  const marks = why.now && marking({ ...message, user: why.user, label },
-    () => refresh().catch(error => toast(error.message, 'failed')));
+  const label = why.label && !labelSource(why.label.source).inferred ? why.label.label : null;
+  const marks = why.now && marking({ ...message, user: why.user, label }, wanted => {
+    marked(why.user, wanted);
+    refresh().catch(error => toast(error.message, 'failed'));
+  });
   const markFor = me.admin ? `Mark for ${userName(why.user)} as` : 'Mark as';
   return [
     why.held && heldNotice(me, why),
-    h('section.card.decision', summary,
-      marks && h('div.correct', h('h3', markFor), marks.buttons, marks.note)),
-    columns,
+    h('div.card.decision', summary,
+      marks && [h('div.correct', h('p.hint', markFor), marks.buttons), marks.note]),
+    h('div.columns', sender.element, letter, detailsCard(me, why)),
+    h('details.numbers', h('summary', 'The numbers behind the verdict'), figures),
   ];
 }
 
-function sender({ scan, message }) {
-  const name = message && message.sender_name;
-  return ['From ', name && [quoted(name), ' · '], quoted(scan.sender, 'an unknown sender')];
-}
-
-export function scanView(me, id, user) {
+// `back` is the address of the list that it was opened from.
+export function scanView(me, { id, user }, back, marked) {
   const load = () => get(`history/${encodeURIComponent(id)}`, { user });
   return [
-    h('a.back', { href: href('mail') }, '← All mail'),
+    h('a.back', { href: back }, '← Back to the list'),
     panel(async () => {
       const why = await load();
       return [
-        heading(quoted(why.scan.subject, '(no subject)'), sender(why)),
-        explanation(me, why, load, { id }),
+        heading(quoted(why.scan.subject, '(no subject)'), `Arrived ${fullTime(why.scan.time)}`),
+        explanation(me, why, load, { id }, marked),
       ];
-    }).element,
+    }, 'A message').element,
   ];
 }

@@ -1,6 +1,6 @@
 // The parts that views are made of.
 import { h, replace } from './dom.js';
-import { capital } from './format.js';
+import { verdictName } from './terms.js';
 
 const TOAST_MILLISECONDS = 6000;
 const PERIODS = {
@@ -18,7 +18,7 @@ export function card(title, lead, ...content) {
 }
 
 export function badge(verdict) {
-  return h(`span.badge.${verdict}`, capital(verdict));
+  return h(`span.badge.${verdict}`, verdictName(verdict));
 }
 
 export function empty(title, hint) {
@@ -73,9 +73,10 @@ export function checkbox(label, attributes) {
   return h('label.check', h('input', { type: 'checkbox', ...attributes }), h('span', label));
 }
 
-// `options` maps each value to its text.
+// `options` maps each value to its text. A value that came in the address may be none of them.
 export function select(name, options, chosen, onchange) {
-  return h('select', { name, onchange }, Object.entries(options).map(([value, text]) =>
+  const all = chosen && !options[chosen] ? { ...options, [chosen]: chosen } : options;
+  return h('select', { name, onchange }, Object.entries(all).map(([value, text]) =>
     h('option', { value, selected: value === chosen }, text)));
 }
 
@@ -96,20 +97,28 @@ export function submitOnChange(event) {
   event.target.form.requestSubmit();
 }
 
-export function periodField(since) {
-  return field('Period', select('since', PERIODS, since, submitOnChange));
+export function periodName(since = '') {
+  return PERIODS[since] || `Since ${since}`;
+}
+
+export function periodField(since = '', onchange = submitOnChange) {
+  const options = { ...PERIODS, [since]: periodName(since) };
+  return field('Period', select('since', options, since, onchange));
 }
 
 // Shows what `build` makes, and meanwhile that it is loading. Of several loads the last one wins.
-export function panel(build) {
-  const element = h('div.panel', spinner());
+// Where `build` makes the page's heading, `title` stands in for it after a failure.
+export function panel(build, title) {
+  const element = h('div.panel', { tabindex: -1 }, spinner());
   let latest = 0;
   async function reload() {
     const turn = ++latest;
     element.setAttribute('aria-busy', 'true');
-    const content = await build().catch(error => problem(error, reload));
+    const content = await build().catch(error => [title && heading(title), problem(error, reload)]);
     if (turn !== latest) return;
+    const hadFocus = element.contains(document.activeElement);
     replace(element, content).removeAttribute('aria-busy');
+    if (hadFocus) element.focus({ preventScroll: true });
   }
   reload();
   return { element, reload };
@@ -141,7 +150,8 @@ export function tableRow(columns, item) {
 }
 
 export function tableFrame(columns, body) {
-  const titles = columns.map(({ title, style }) => h('th', { scope: 'col', class: style }, title));
+  const titles = columns.map(({ title, style }) =>
+    h('th', { scope: 'col', class: style }, h('span', title)));
   return h('table', h('thead', h('tr', titles)), body);
 }
 
@@ -178,4 +188,19 @@ export function dialog(title, build) {
   replace(element, h('h2', title), build(() => element.close()));
   document.querySelector('main').append(element);
   element.showModal();
+  return element;
+}
+
+// Resolves to whether the reader chose `verb`.
+export function ask(title, paragraphs, verb) {
+  return new Promise(resolve => {
+    const element = dialog(title, close => form('stack',
+      () => {
+        resolve(true);
+        close();
+      },
+      paragraphs.map(text => h('p', text)),
+      h('div.actions', button('Cancel', close), h('button.danger', verb))));
+    element.addEventListener('close', () => resolve(false));
+  });
 }

@@ -56,6 +56,38 @@ def postgres(module_postgres):
     return module_postgres()
 
 
+@pytest.fixture(scope="module")
+def personal(module_chaffd):
+    """As `trained`, but reports stay personal, so that no test's wrong labels sway another's."""
+    return module_chaffd({"learning.daily_cap": 0}).train()
+
+
+@pytest.fixture
+def user(request):
+    """A mailbox of this test's own."""
+    return request.node.originalname[5:45].strip("_") + "@example.test"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    pytest.importorskip("selenium", reason="needs the package python3-selenium")
+    from harness.browser import Browser
+    with open_folder() as path:
+        chromium = Browser(path)
+        try:
+            yield chromium.start()
+        finally:
+            chromium.stop()
+
+
+@pytest.fixture
+def page(browser):
+    """The browser. A script error or a breach of the page's policy fails the test."""
+    yield browser
+    browser.reset()
+    assert browser.complaints() == []
+
+
 @pytest.fixture
 def folder():
     """Like tmp_path, but open to other users and short enough for sockets."""

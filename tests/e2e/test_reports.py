@@ -7,15 +7,8 @@ ANN, BOB = "ann@example.test", "bob@example.test"
 
 
 @pytest.fixture(scope="module")
-def trained(module_chaffd):
-    """Reports stay personal, so that one test's wrong labels cannot sway another's verdicts."""
-    return module_chaffd({"learning.daily_cap": 0}).train()
-
-
-@pytest.fixture
-def user(request):
-    """A mailbox of this test's own."""
-    return request.node.name[5:45].strip("_") + "@example.test"
+def trained(personal):
+    return personal
 
 
 def client_of(daemon, user):

@@ -76,7 +76,8 @@ def test_every_wrong_login_gets_one_answer_and_no_password_is_kept(site):
         reply = sign_in(site, user, password)
         assert (reply.status, reply.json) == \
             (401, {"error": "the address or the password is wrong"})
-    for body in [b'{"password": "hunter2\\q"}', b'{"password": hunter2}', b'{"password": "hunter2"}']:
+    for body in [b'{"password": "hunter2\\q"}', b'{"password": hunter2}',
+                 b'{"password": "hunter2"}']:
         assert site.client().post("/v1/sign-in", body).status == 400
     assert sign_in(site, password="").status == 400
     site.stop()

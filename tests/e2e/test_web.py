@@ -1,87 +1,107 @@
-"""The web page, in headless Chromium against the real daemon."""
-import json
+"""The web page, in Chromium against the real daemon: signing in, and what keeps it safe."""
 import re
 from email.message import EmailMessage
 from urllib.parse import quote
 
 import pytest
 
-pytest.importorskip("selenium", reason="needs the package python3-selenium")
+from harness import mail
 
-from selenium.webdriver import ActionChains, Keys  # noqa: E402
-
-from harness import mail  # noqa: E402
-from harness.browser import DESKTOP, PHONE, Browser  # noqa: E402
-from harness.system import open_folder, wait_for  # noqa: E402
-
-ADMIN_PLACES = ["overview", "mail", "ledger", "users", "lists", "features", "inspect"]
+Keys = pytest.importorskip("selenium.webdriver", reason="needs the package python3-selenium").Keys
+ANN = "ann@example.test"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with open_folder() as folder:
-        chromium = Browser(folder)
-        try:
-            yield chromium.start()
-        finally:
-            chromium.stop()
+def dovecot(module_dovecot):
+    return module_dovecot(passwords={ANN: " pass wörd "})
 
 
 @pytest.fixture
-def page(browser):
-    """The browser. A script error or a breach of the page's policy fails the test."""
-    yield browser
-    browser.resize(DESKTOP)
-    assert browser.complaints() == []
+def site(make_chaffd, dovecot):
+    return make_chaffd({"http.imap": dovecot.imap_url})
 
 
-@pytest.fixture(scope="module")
-def trained(module_chaffd):
-    """Reports stay personal, so that one test's wrong labels cannot sway another's verdicts."""
-    return module_chaffd({"learning.daily_cap": 0}).train()
+def test_a_password_signs_in_every_tab_until_one_signs_out(page, site):
+    site.check(mail.ham(subject="For Ann"), ANN)
+    page.driver.get(site.url)
+    page.find("[name=user]:focus")
+    page.press(f"{ANN} ", Keys.TAB, "wrong", Keys.ENTER)
+    page.find(".refusal", "The address or the password is wrong.")
+    page.type("password", " pass wörd " + Keys.ENTER)
+    link = page.find(".scan a", "For Ann").get_attribute("href")
+    [session] = page.script("return Object.values(localStorage)")
+    assert site.client(session).get("/v1/me").ok()["expires"]
+    assert page.script("return [document.cookie, sessionStorage.length]") == ["", 0]
 
-
-@pytest.fixture
-def user(request):
-    """A mailbox of this test's own."""
-    return request.node.name[5:45].strip("_") + "@example.test"
-
-
-def as_user(page, daemon, user, place=None):
-    page.sign_in(daemon, daemon.token(user=user), place)
-
-
-def as_admin(page, daemon, place=None):
-    page.sign_in(daemon, daemon.admin_token, place)
-
-
-def verdict(daemon, message, user):
-    return daemon.check(message, user, record=0)["verdict"]
-
-
-def test_signing_in_and_out_by_keyboard(page, trained, user):
-    token = trained.token(user=user)
-    page.driver.get(trained.url)
+    first = page.driver.current_window_handle
+    page.driver.switch_to.new_window("tab")
+    try:
+        page.driver.get(link)
+        page.find("h1", "For Ann")
+        page.click("#sign-out")
+        page.find(".sign-in [name=password]")
+    finally:
+        page.driver.close()
+        page.driver.switch_to.window(first)
     page.find(".sign-in")
-    ActionChains(page.driver).send_keys("wrong", Keys.ENTER).perform()
-    page.find(".refusal", "unknown, expired or revoked")
-    page.type("secret", trained.token("scan") + Keys.ENTER)
+    assert site.client(session).get("/v1/me").status == 401
+    assert page.script("return localStorage.length") == 0 and "wörd" not in site.log
+
+
+def test_the_page_says_why_a_password_cannot_be_checked(page, site, dovecot):
+    page.driver.get(site.url.replace("127.0.0.1", "chaffd.test"))
+    page.find(".sign-in", "open this page by https")
+    assert page.all("[name=password]") == []
+    assert all("origin was untrustworthy" in line for line in page.complaints())
+
+    site.reload({"http.imap": dovecot.imap_url.replace("imap:", "imaps:")})
+    page.driver.get(site.url)
+    page.type("user", ANN + Keys.TAB + "x" + Keys.ENTER)
+    page.find(".refusal", "The mail server could not check your password")
+
+    site.reload({"http.imap": dovecot.imap_url})
+    for _ in range(10):
+        site.client().post("/v1/sign-in", json={"user": ANN, "password": "wrong"})
+    page.press(Keys.ENTER)
+    page.find(".refusal", "Too many wrong passwords. Try again in two minutes.")
+
+    page.click("summary", "Use a token")
+    page.type("secret", site.admin_token + Keys.ENTER)
+    page.find(".who", "Postmaster")
+
+
+def test_a_token_or_a_pasted_link_signs_in_one_tab(page, personal, user):
+    token = personal.token(user=user)
+    page.driver.get(personal.url)
+    page.find("[name=secret]:focus")
+    assert page.all("[name=password]") == []
+    page.press("wrong", Keys.ENTER)
+    page.find(".refusal", "is unknown, has expired or was revoked")
+    page.type("secret", personal.token("scan") + Keys.ENTER)
     page.find(".refusal", "for a mail server")
-    page.type("secret", f" {token} " + Keys.ENTER)
+    link = personal.admin.post("/v1/links", json={"user": user}).ok()["url"]
+    for secret in (f" {token} ", link):
+        page.type("secret", secret + Keys.ENTER)
+        page.find(".empty", "No mail yet")
+        page.driver.refresh()
+        page.find(".who", user)
+        assert page.script("return [document.cookie, localStorage.length]") == ["", 0]
+        page.click("#sign-out")
+        page.find(".sign-in")
+        assert page.script("return sessionStorage.length") == 0
+    assert token not in personal.log and personal.client(token).get("/v1/me").ok()
+
+
+def test_a_page_that_is_left_open_signs_out_when_its_token_expires(page, personal, user):
+    page.driver.get(personal.url)
+    link = personal.admin.post("/v1/links", json={"user": user, "ttl": "4s"}).ok()["url"]
+    page.go(link[link.index("#"):])
     page.find(".who", user)
-    page.find(".empty", "No mail yet")
-
-    page.driver.refresh()
-    page.find(".who", user)
-    assert page.script("return [document.cookie, localStorage.length]") == ["", 0]
-    page.find("#sign-out").send_keys(Keys.ENTER)
-    page.find(".sign-in")
-    assert page.script("return sessionStorage.length") == 0
-    assert token not in trained.log
+    page.find(".sign-in .notice", "has expired")
 
 
-def test_a_link_signs_in_until_it_is_revoked(page, trained, user):
-    as_admin(page, trained, f"#/users/{user}")
+def test_a_link_signs_in_until_it_is_revoked(page, personal, user):
+    page.as_admin(personal, f"#/users/{user}")
     page.click("button", "Make a sign-in link")
     link = page.find("[name=link]").get_attribute("value")
     page.driver.get("about:blank")
@@ -89,116 +109,11 @@ def test_a_link_signs_in_until_it_is_revoked(page, trained, user):
     page.find(".who", user)
     assert "token" not in page.driver.current_url
 
-    [token] = [each for each in trained.admin.get("/v1/tokens").ok()["items"]
+    [token] = [each for each in personal.admin.get("/v1/tokens").ok()["items"]
                if each["user"] == user]
-    trained.admin.delete(f"/v1/tokens/{token['id']}").ok()
+    personal.admin.delete(f"/v1/tokens/{token['id']}").ok()
     page.click("nav a", "Reports")
     page.find(".sign-in .notice", "expired or was revoked")
-
-
-def test_one_click_corrects_a_verdict_and_another_takes_it_back(page, trained, user):
-    assert trained.check(mail.ham("unwanted"), user)["verdict"] == "ham"
-    as_user(page, trained, user)
-
-    page.click(".scan button[value=spam]")
-    page.find(".scan .badge", "Spam")
-    moved = page.find(".moved", "Marked as spam").text.replace("−", "-")
-    before, after = map(float, re.findall(r"[-+]\d+\.\d+", moved))
-    assert before < after
-    assert verdict(trained, mail.ham("unwanted"), user) == "spam"
-
-    page.click(".moved button", "Take back")
-    page.find(".scan .badge", "Ham")
-    assert page.all("[aria-pressed=true]") == []
-    assert verdict(trained, mail.ham("unwanted"), user) == "ham"
-
-
-def test_search_and_paging(page, trained, user):
-    for number in range(51):
-        trained.check(mail.ham(number, subject=f"Minutes of meeting {number}"), user)
-    trained.check(mail.spam(subject="C++ & more 100%"), user)
-    as_user(page, trained, user)
-    assert len(page.all(".scan")) == 50
-    page.click("button", "Show more")
-    page.settle()
-    assert len(set(page.texts(".scan .subject"))) == len(page.all(".scan")) == 52
-
-    page.type("q", "c++ & more 100%" + Keys.ENTER)
-    page.settle()
-    assert page.texts(".scan .subject") == ["C++ & more 100%"]
-    page.click(".scan a")
-    page.find("h1", "C++")
-    page.driver.back()
-    page.find(".scan")
-    assert page.texts(".scan .subject") == ["C++ & more 100%"]
-    page.click("[name=verdict] [value=ham]")
-    page.find(".empty", "No mail matches")
-
-
-def test_an_explanation_shades_the_words_and_shows_the_shares(page, trained, user):
-    trained.feedback("spam", mail.spam("reported", subject="An earlier offer"), user)
-    message = mail.spam("explained", subject="A later offer")
-    scan = trained.check(message, user)
-    as_user(page, trained, user)
-    page.click(".scan a", "A later offer")
-
-    page.find(".reason", "reaches the threshold")
-    assert page.texts(".letter .body")[0].split() == mail.parse(message).get_payload().split()
-    assert len(page.all(".letter mark.spam")) > len(page.all(".letter mark.ham"))
-    assert [share.replace("−", "-") for share in page.texts(".shares li")[:2]] == \
-        [f"Bayes{scan['bayes']:+.2f}", f"Perceptron{scan['perceptron']:+.2f}"]
-    assert page.texts(".similar .subject") == ["An earlier offer"]
-
-    page.click(".correct button[value=ham]")
-    page.find(".reason", "reported as ham")
-    assert page.texts(".moment .badge") == ["Spam", "Ham"]
-
-
-def test_a_user_edits_their_threshold_and_lists_and_exports(page, trained, user):
-    as_user(page, trained, user, "#/settings")
-    page.type("percent", "97.5" + Keys.ENTER)
-    page.find(".toast", "97.5%")
-    assert trained.check(mail.ham(), user)["threshold"] == 0.975
-    page.click("button", "Use the site’s")
-    page.find(".hint", "the site’s threshold")
-
-    page.type("sender", "not a sender" + Keys.ENTER)
-    page.find(".refusal:not(:empty)")
-    page.type("sender", "pest@example.com" + Keys.ENTER)
-    page.find("td", "pest@example.com")
-    assert verdict(trained, mail.ham(sender="pest@example.com"), user) == "spam"
-
-    page.click("button", "Export")
-    export = page.folder / "chaffd-export.json"
-    wait_for(lambda: export.exists() and export.stat().st_size > 0, "the export")
-    assert json.loads(export.read_text())["lists"][0]["sender"] == "pest@example.com"
-
-    page.click("button", "Remove")
-    page.find(".empty", "No senders")
-    assert verdict(trained, mail.ham(sender="pest@example.com"), user) == "ham"
-
-
-def test_the_postmaster_previews_and_undoes_a_batch_and_the_undo(page, trained, user):
-    wanted = mail.ham("batch", subject="Wrongly taught")
-    trained.check(wanted, user)
-    batch = trained.admin.post("/v1/batches", json={"note": "A careless import"}).ok()["batch"]
-    for message in (wanted, mail.ham("batch 2")):
-        trained.feedback("spam", message, user, batch=batch)
-    as_admin(page, trained, "#/ledger?show=batches")
-    page.find("tr", "A careless import2 messages")
-
-    page.click(f"[aria-label='Undo batch {batch}']")
-    page.find("dialog", "takes back 2 entries")
-    assert page.find("dialog tbody tr", "Wrongly taught").text.split()[-3:] == ["Spam", "→", "Ham"]
-    assert verdict(trained, wanted, user) == "spam"
-    page.click("dialog button.danger")
-    page.find("tr", "undone")
-    assert verdict(trained, wanted, user) == "ham"
-
-    page.click("[aria-label^='Undo undo']")
-    page.click("dialog button.danger")
-    page.find(f"[aria-label='Undo batch {batch}']")
-    assert verdict(trained, wanted, user) == "spam"
 
 
 def scripted_message():
@@ -213,10 +128,10 @@ def scripted_message():
     return message.as_bytes(policy=message.policy.clone(max_line_length=998)), script
 
 
-def test_script_in_mail_stays_inert_wherever_it_is_shown(page, trained, user):
+def test_script_in_mail_stays_inert_wherever_it_is_shown(page, personal, user):
     message, script = scripted_message()
-    scan = trained.check(message, user, queue_id="<b>1</b>")
-    entry = trained.feedback("spam", message, user)["entry"]
+    scan = personal.check(message, user, queue_id="<b>1</b>")
+    entry = personal.feedback("spam", message, user)["entry"]
 
     def assert_inert(*places):
         for place in places:
@@ -225,121 +140,56 @@ def test_script_in_mail_stays_inert_wherever_it_is_shown(page, trained, user):
         assert page.all("main a:not([href^='#/'])") == []
         assert page.script("return window.ran") is None
 
-    for token in (trained.token(user=user), trained.admin_token):
-        page.sign_in(trained, token, "#/mail")
-        assert_inert("subject")
+    for token in (personal.token(user=user), personal.admin_token):
+        page.sign_in(personal, token, "#/mail")
+        assert_inert("subject", "name")
         assert "onload=window.ran=1" in page.text
         page.go(f"#/mail/{scan['id']}")
         assert_inert("subject", "name", "body", "file")
         assert "javascript:window.ran=1" in page.text
         page.go("#/ledger")
         page.click(f"[aria-label='Undo entry {entry}']")
-        page.find("dialog button.danger")
+        page.find("dialog button.danger:not([hidden])")
         assert_inert("subject")
         page.go("#/mail?q=" + quote(script("query")))
         assert_inert()
     asked = page.script("return performance.getEntriesByType('resource').map(each => each.name)")
     assert [url for url in asked if not re.fullmatch(
-        re.escape(trained.url) + r"/(v1/.*|\w+\.(js|css|svg))", url)] == []
+        re.escape(personal.url) + r"/(v1/.*|\w+\.(js|css|svg))", url)] == []
 
 
-def test_the_policy_stops_markup_that_got_past_the_code(page, trained):
-    as_admin(page, trained)
+def test_the_policy_stops_markup_that_got_past_the_code(page, personal):
+    page.as_admin(personal)
     outcome = page.script("try { document.body.innerHTML = '<b>x</b>'; } catch (error) "
                           "{ return error.name; }")
     assert outcome == "TypeError"
     assert any("TrustedHTML" in line for line in page.complaints())
 
 
-def test_one_user_cannot_see_anothers_mail(page, trained, user):
+def test_one_user_cannot_see_anothers_mail(page, personal, user):
     other = "secretive@example.test"
     private = mail.ham("private", subject="Biopsy results")
-    hers = trained.check(private, other)
-    trained.feedback("ham", private, other)
+    hers = personal.check(private, other)
+    personal.feedback("ham", private, other)
     both = mail.ham("private", subject="For both", to=f"{user}, {other}")
-    shared = trained.check(both + b"One more line.\r\n", recipient=[user, other])
-    as_user(page, trained, user)
+    shared = personal.check(both + b"One more line.\r\n", recipient=[user, other])
+    page.as_user(personal, user)
 
     assert page.texts(".scan .subject") == ["For both"]
     for place, shows in [("#/mail", "For both"), (f"#/mail/{shared['id']}", "Nothing like it"),
                          ("#/mail?q=Biopsy", "No mail matches"), ("#/ledger", "Nothing here"),
-                         (f"#/mail/{hers['id']}", "no scan has this id"),
-                         (f"#/mail/{hers['id']}?user={other}", "That did not work"),
-                         (f"#/mail?user={other}", "That did not work"),
-                         (f"#/ledger?user={other}", "That did not work"),
+                         (f"#/mail/{hers['id']}", "is not in the history"),
+                         (f"#/mail/{hers['id']}?user={other}", "belongs to another"),
+                         (f"#/mail?user={other}", "belongs to another"),
+                         (f"#/ledger?user={other}", "belongs to another"),
                          ("#/users", "no such page"), ("#/features", "no such page")]:
         page.go(place)
         assert shows in page.text, place
         assert "Biopsy" not in page.text and "secretive" not in page.text, place
 
 
-def test_the_overview_draws_the_traffic(page, trained):
-    trained.check(mail.spam("drawn"))
-    trained.check(mail.ham("drawn"))
-    trained.feedback("ham", mail.spam("drawn"), "corrector@example.test")
-    today = trained.stats()["days"][-1]
-    as_admin(page, trained)
-    page.find("svg line.threshold")
-    assert len(page.all("svg[role=img]")) == 3
-    assert page.all("svg title", f"Ham: {today['ham']}\nUnsure: {today['unsure']}\n"
-                                 f"Spam: {today['spam']}")
-    heights = page.script("return ['ham', 'spam'].map(name => [...document.querySelector("
-                          "'svg').querySelectorAll('rect.' + name)].pop().height.baseVal.value)")
-    assert heights[0] / heights[1] == pytest.approx(today["ham"] / today["spam"], rel=0.001)
-
-
-def test_a_pasted_dropped_or_picked_message_is_explained(page, trained, folder):
-    scanned = trained.stats()["scanned"]
-    as_admin(page, trained, "#/inspect")
-    page.script("document.querySelector('textarea').value = arguments[0]",
-                mail.spam("pasted", subject="Pasted").decode())
-    page.click("button", "Explain")
-    page.find(".result", "Pasted")
-    assert page.texts(".moment .badge") == ["Spam"]
-
-    page.script("const dataTransfer = new DataTransfer();"
-                "dataTransfer.items.add(new File([arguments[0]], 'a.eml'));"
-                "document.querySelector('.drop').dispatchEvent("
-                "new DragEvent('drop', { dataTransfer, cancelable: true }))",
-                mail.ham("dropped", subject="Dropped").decode())
-    page.find(".result", "Dropped")
-
-    (folder / "latin.eml").write_bytes(b"Content-Type: text/plain; charset=latin1\n\nCaf\xe9\n")
-    page.find("[type=file]").send_keys(str(folder / "latin.eml"))
-    page.find(".letter", "Café")
-    assert trained.stats()["scanned"] == scanned
-
-
-def test_the_postmaster_limits_and_erases_a_user(page, trained, user):
-    trained.feedback("spam", mail.spam("erased"), user)
-    as_admin(page, trained, "#/users")
-    page.click("td a", user)
-    page.click("[name=personal_only]")
-    page.find(".toast", "no longer teach")
-    assert trained.admin.get(f"/v1/users/{user}").ok()["personal_only"]
-
-    page.click("button", "Erase…")
-    page.type("typed", "someone else" + Keys.ENTER)
-    page.find("dialog .refusal", "not the same")
-    page.type("typed", user + Keys.ENTER)
-    page.find("h1", "Users")
-    assert trained.admin.get("/v1/feedback", user=user).ok()["items"] == []
-
-
-def test_every_view_fits_a_phone_and_names_its_controls(page, trained, user):
-    scan = trained.check(mail.spam(subject="W" * 300, body="x" * 2000), user)
-    page.resize(PHONE)
-    as_admin(page, trained)
-    for place in [*ADMIN_PLACES, f"mail/{scan['id']}", f"users/{user}"]:
-        page.go(f"#/{place}")
-        assert page.all(".problem") == [], place
-        assert page.script("return document.documentElement.scrollWidth") <= PHONE[0], place
-        assert page.script("return [...document.querySelectorAll('input, select, textarea')]"
-                           ".filter(each => !each.hidden && each.labels.length === 0)") == [], place
-
-
-def test_the_colours_follow_the_system(page, trained):
-    as_admin(page, trained)
+def test_the_colours_follow_the_system(page, personal):
+    page.as_admin(personal)
 
     def brightness(scheme):
         page.prefer(scheme)
@@ -349,9 +199,10 @@ def test_the_colours_follow_the_system(page, trained):
 
 
 def test_a_new_site_is_empty_warns_and_survives_an_outage(page, chaffd):
-    as_admin(page, chaffd)
+    page.as_admin(chaffd)
     page.find(".warnings", "chaffctl import")
-    for place in ADMIN_PLACES[:-1]:
+    page.find(".card", "Traffic by verdictMessages a day, in UTC.No mail in this period")
+    for place in ["overview", "mail", "ledger", "users", "lists", "features"]:
         page.go(f"#/{place}")
         assert page.all(".empty") and not page.all(".problem"), place
 

@@ -53,15 +53,15 @@ bool handle_undo(struct request *request, struct error *err)
     };
     struct preview preview = { .only = undo.viewer, .changes = json_array() };
     struct undo_result result;
-    bool ok =
-        filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&
-        reply_json(request,
-                   json_pack("{s:I, s:o, s:o, s:o, s:I, s:I, s:O}", "entries",
-                             (json_int_t)result.entries, "sources", sources_json(result.taken),
-                             "spared", sources_json(result.spared), "batch",
-                             report_id(result.batch), "rechecked", (json_int_t)result.rechecked,
-                             "changed", preview.count, "changes", preview.changes),
-                   err);
+    bool ok = filter_undo(request->filter, &undo, note_change, &preview, &result, err) &&
+              reply_json(request,
+                         json_pack("{s:s?, s:I, s:o, s:o, s:o, s:I, s:I, s:O}", "user", undo.user,
+                                   "entries", (json_int_t)result.entries, "sources",
+                                   sources_json(result.taken), "spared",
+                                   sources_json(result.spared), "batch", report_id(result.batch),
+                                   "rechecked", (json_int_t)result.rechecked, "changed",
+                                   preview.count, "changes", preview.changes),
+                         err);
     json_decref(preview.changes);
     return ok;
 }

@@ -1,17 +1,20 @@
 """Headless Chromium, with the few ways of looking at the page that the tests need."""
 import os
 
+import pytest
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-from .system import free_port, need_program, wait_for
+from .system import ROOT, free_port, need_program, wait_for
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
          "--force-prefers-reduced-motion", "--disable-smooth-scrolling", "--disable-extensions",
-         "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+         "--no-proxy-server",
+         "--host-resolver-rules=MAP chaffd.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+AXE = ROOT / "tests/e2e/node_modules/axe-core/axe.min.js"
 DESKTOP = (1280, 900)
 PHONE = (375, 740)
 
@@ -41,6 +44,12 @@ class Browser:
         if self.driver is not None:
             self.driver.quit()
             self.driver = None
+
+    def reset(self):
+        self.resize(DESKTOP)
+        self.prefer("light")
+        self.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": ""})
+        self.script("try { localStorage.clear(); sessionStorage.clear(); } catch {}")
 
     def resize(self, size, scale=1):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
@@ -92,6 +101,33 @@ class Browser:
         control.clear()
         control.send_keys(keys)
 
+    def press(self, *keys):
+        """Types into whatever has the focus."""
+        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def tab_to(self, selector, text=""):
+        """Presses Tab until such an element has the focus, which must then be visible."""
+        self.find(selector, text)
+        for _ in range(60):
+            if self.all(f":is({selector}):focus", text):
+                assert self.script("return getComputedStyle(document.activeElement).outlineStyle") \
+                    != "none"
+                return
+            self.press(webdriver.Keys.TAB)
+        raise AssertionError(f"Tab does not reach {selector} with {text!r}")
+
+    def violations(self):
+        """What axe-core finds against WCAG 2.2 at level AA, and against its own best practices."""
+        if not AXE.exists():
+            pytest.skip("needs axe-core, which tools/test installs")
+        if not self.script("return 'axe' in window"):
+            self.script(AXE.read_text())
+        return self.driver.execute_async_script("""
+            axe.run({ resultTypes: ['violations'], rules: { 'target-size': { enabled: true } } })
+              .then(({ violations }) => violations.flatMap(({ id, nodes }) =>
+                nodes.map(node => `${id}: ${node.html}: ${node.failureSummary}`)),
+                error => [String(error)]).then(arguments[0])""")
+
     def settle(self):
         """Waits until nothing is loading."""
         wait_for(lambda: not self.driver.find_elements(By.CSS_SELECTOR, "[aria-busy], .loading"),
@@ -111,3 +147,13 @@ class Browser:
         self.go(f"#token={token}")
         if place is not None:
             self.go(place)
+
+    def as_user(self, daemon, user, place=None):
+        self.sign_in(daemon, daemon.token(user=user), place)
+
+    def as_admin(self, daemon, place=None):
+        self.sign_in(daemon, daemon.admin_token, place)
+
+    def search(self, name, text):
+        self.type(name, text + webdriver.Keys.ENTER)
+        self.settle()

@@ -31,7 +31,8 @@ protocols = imap lmtp
 listen = 127.0.0.1
 ssl = no
 mail_fsync = never
-# No growing delays after wrong passwords.
+# No delays after wrong passwords.
+auth_failure_delay = 0
 service anvil {{
   unix_listener anvil-auth-penalty {{
     mode = 0
@@ -106,7 +107,7 @@ class Dovecot(Server):
         passdb, userdb = by_version(*ANY_LOGIN), by_version(*ANY_USER)
         if passwords is not None:
             passdb = self._from_file("passdb", (
-                f"{name}:{{PLAIN.hex}}{password.encode().hex()}::::::nodelay"
+                f"{name}:{{PLAIN.hex}}{password.encode().hex()}"
                 for name, password in passwords.items()))
         if users is not None:
             (folder / "home").chmod(0o1777)

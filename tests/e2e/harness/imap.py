@@ -4,7 +4,7 @@ import threading
 
 
 class ScriptedImap(socketserver.ThreadingTCPServer):
-    """`answer` follows the tag after a login; with None, it never answers. `heard` has all lines."""
+    """`answer` follows the tag after a login; with None, none comes. `heard` has all lines."""
     daemon_threads = True
 
     def __init__(self, greeting="OK", capabilities="AUTH=PLAIN", answer="OK"):
