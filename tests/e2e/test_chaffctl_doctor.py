@@ -57,7 +57,7 @@ def failing_open(address):
 
 @pytest.fixture(scope="module")
 def daemon(module_chaffd):
-    return module_chaffd(hook_settings()).train()
+    return module_chaffd({**hook_settings(), "http.imap": "imap://127.0.0.1"}).train()
 
 
 @pytest.fixture
@@ -98,6 +98,21 @@ def test_a_sound_site_passes_and_needs_no_setup(site):
     assert advice["settings"] == {}
     assert [step["title"] for step in advice["steps"] if step["commands"]] == ["Training"]
     assert f"chaffctl import {site.dovecot.dir}/home\n" in site.ctl("setup").stdout
+
+
+def test_setup_proposes_an_imap_server_with_which_users_sign_in(own_site, make_dovecot):
+    site = own_site()
+    settings, _ = site.follow_setup("Dovecot")
+    site.dovecot.start()
+    site.daemon.reload(settings)
+    assert site.daemon.client().post(
+        "/v1/sign-in", json={"user": "ann@example.test", "password": "secret"}).ok()["token"]
+
+    site.daemon.reload({"http.imap": None})
+    site.dovecot = make_dovecot(site.daemon, start=False, extra="auth_username_format = "
+                                + by_version("%Ln\n", "%{user | username}\n"))
+    settings, step = site.follow_setup("Dovecot")
+    assert settings == {} and "ignores the domain" in step["notes"][-1]
 
 
 def test_a_stopped_daemon(site, folder):

@@ -128,6 +128,22 @@ static void match_logins(struct advice *advice, const struct host *host)
     }
 }
 
+static void offer_sign_in(struct advice *advice, const struct dovecot *dovecot)
+{
+    const char *port = dovecot_setting(dovecot, "service imap-login/inet_listener imap/port");
+    struct span login = span_of(dovecot_setting(dovecot, "auth_username_format"));
+    char url[64];
+    snprintf(url, sizeof url, "imap://127.0.0.1%s%s", port[0] != '\0' ? ":" : "", port);
+    advise_note(advice, "With http.imap, users sign in to the web page with their mail password.");
+    if (span_has(login, "%n") || span_has(login, "%Ln") || span_has(login, "username"))
+        advise_note(advice, "This Dovecot ignores the domain of a login, so read web.md in the "
+                            "manual before you set it.");
+    else if (strcmp(port, "0") == 0)
+        advise_note(advice, "Set it to imaps://NAME, with the name in Dovecot's certificate.");
+    else
+        advise_setting(advice, "http.imap", url);
+}
+
 void advise_dovecot(struct advice *advice, const struct host *host)
 {
     const struct config_hook *hook = &host->config.hook;
@@ -153,6 +169,8 @@ void advise_dovecot(struct advice *advice, const struct host *host)
     if (hook->spool[0] == '\0')
         advise_setting(advice, "hook.spool", USUAL_HOOK_SPOOL);
     trust_mail_users(advice, host);
+    if (host->config.http.imap[0] == '\0')
+        offer_sign_in(advice, &host->dovecot);
 }
 
 /* The folder above every user's Maildir. False if mail is stored otherwise. */
