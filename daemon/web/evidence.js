@@ -63,6 +63,7 @@ export function textCard({ text, message: { attachments, links, truncated } }) {
         : h('p.faint', 'This message shows no text.')),
     truncated && h('p.hint', 'The message is long, and only its beginning was read.'),
     text.hidden.trim() !== '' && extra('Text hidden from the reader', h('p', quoted(text.hidden))),
+    text.attached !== '' && extra('Text of attachments', h('p', quoted(text.attached))),
     attachments.length > 0 && extra(plural(attachments.length, 'attachment'),
       inertList(attachments, ({ name, type }) => [name, type])),
     links.length > 0 && extra(plural(links.length, 'link or image', 'links and images'),

@@ -28,6 +28,15 @@ static struct run take_run(struct span *rest)
     return (struct run){ span_take(rest, len), left > 1 && left > right };
 }
 
+/* ICU pairs brackets in quadratic time, and an override makes that idle. So they pass for commas.
+ */
+static UCharDirection class_of(const void *context, UChar32 c)
+{
+    (void)context;
+    bool is_bracket = u_getIntPropertyValue(c, UCHAR_BIDI_PAIRED_BRACKET_TYPE) != U_BPT_NONE;
+    return is_bracket ? U_COMMON_NUMBER_SEPARATOR : u_charDirection(c);
+}
+
 /* False without memory. */
 static bool add_reordered(struct buf *out, struct span text)
 {
@@ -41,6 +50,7 @@ static bool add_reordered(struct buf *out, struct span text)
     }
     UChar *visual = logical + size;
     UBiDi *bidi = ubidi_openSized(0, 0, &status);
+    ubidi_setClassCallback(bidi, class_of, NULL, NULL, NULL, &status);
     u_strFromUTF8(logical, size, &len, text.data, size, &status);
     ubidi_setPara(bidi, logical, len, UBIDI_LTR, NULL, &status);
     len = ubidi_writeReordered(

@@ -169,10 +169,11 @@ json_t *evidence_json(struct filter *filter, const char *user, const struct samp
         !evidence.occurrences.failed && !evidence.names.failed &&
         (evidence.shares = calloc(evidence.features.count + 1, sizeof(double))) != NULL) {
         filter_explain(filter, user, sample, &evidence.features, explanation, evidence.shares);
-        json = json_pack("{so s{so so so}}", "features", features_json(&evidence, discreet), "text",
-                         "subject", segments_json(&evidence, SAMPLE_SUBJECT), "body",
+        json = json_pack("{so s{so so so so}}", "features", features_json(&evidence, discreet),
+                         "text", "subject", segments_json(&evidence, SAMPLE_SUBJECT), "body",
                          segments_json(&evidence, SAMPLE_TEXT), "hidden",
-                         text_json(sample->field[SAMPLE_HIDDEN]));
+                         text_json(sample->field[SAMPLE_HIDDEN]), "attached",
+                         text_json(sample->field[SAMPLE_ATTACHED_TEXT]));
     }
     free(evidence.shares);
     features_free(&evidence.features);

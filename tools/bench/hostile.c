@@ -5,11 +5,13 @@
 #include <time.h>
 
 #include "mail/reader.h"
+#include "mail/reversed.h"
 #include "mail/stream.h"
 #include "tokenize/tokenize.h"
 
 #define MIXED "Content-Type: multipart/mixed; boundary=b\n\n"
 #define HTML "Content-Type: text/html\n\n"
+#define RLO OVERRIDE_RIGHT_TO_LEFT
 #define NESTING "Content-Type: multipart/mixed; boundary=$$$$$$\n\n--$$$$$$\n"
 
 enum {
@@ -68,6 +70,32 @@ static const struct shape {
     { "open comments in HTML", HTML, "<!--", NULL },
     { "style rules", HTML "<style>", ".a$$$$$${display:none}", "</style><p class='a1 a2 a3'>" },
     { "links", HTML, "<a href=http://a$$$$$$.example/>x", NULL },
+    { "rules that all match", HTML "<style>", "p{color:red}", "</style><p><p><p><p><p><p><p><p>" },
+    { "descendant rules", HTML "<style>", "* * b i{opacity:0}", "</style><b><i><b><i><b><i>" },
+    { "sibling rules", HTML "<style>", "*~*+.a$${opacity:0}", "</style><br><br><br><br><br>" },
+    { "attribute rules", HTML "<style>", "[a*=aaaaaaaaaaaaaaab]{opacity:0}",
+      "</style><br a=aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa>" },
+    { "repeated classes", HTML "<style>", ".b.a{opacity:0}",
+      "</style><br class='a a a a a a a a a a a a'>" },
+    { "sheets after the text", HTML, "<p class=a$$$>x<style>p .a$$${opacity:0}</style>", NULL },
+    { "sheets in tiny parts", MIXED, "--b\n" HTML "<p><p><style>*,* *,*~*{opacity:0}</style>\n",
+      NULL },
+    { "nested details", HTML, "<details><summary>", NULL },
+    { "nested bdo", HTML, "<bdo dir=rtl>ab<bdo dir=ltr>cd", NULL },
+    { "overrides", "\n", RLO "ab\n", NULL },
+    { "one override, with brackets", "\n" RLO "ab", "\xe2\x80\xaa(a[b" RLO "cd\xe2\x80\xac", NULL },
+    { "one override, with isolates", "\n" RLO "ab",
+      "\xe2\x81\xa8"
+      "a1\xe2\x81\xa9"
+      "b\xe2\x81\xa7",
+      NULL },
+    { "wrappers in wrappers", "\n", "http://google.com/url?q=", NULL },
+    { "bare URLs among links", HTML, "www.a$$$$$$ <a href=x></a>", NULL },
+    { "meta charsets", MIXED, "--b\n" HTML "<meta charset=iso-8859-16>\xba\n", NULL },
+    { "attached texts", MIXED, "--b\nContent-Disposition: attachment\n\nwww.a$$$$$$\n", NULL },
+    { "tiny documents", MIXED, "--b\nContent-Type: application/pdf\n\nx\n", NULL },
+    { "addresses in a name", "From: (", "a@b.org ", NULL },
+    { "marks on each letter", "\n", "a\xcc\x81q\xcc\xb2 ", NULL },
     { "misordered marks", "\na", "\xcc\x81\xcc\x96", NULL },
     { "U+0F73", "\n", "\xe0\xbd\xb3", NULL },
     { "marks among ignorables", "\na", "\xcc\x81\xe2\x80\x8b\xcc\x96\xef\xbe\x9e", NULL },
