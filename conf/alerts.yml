@@ -50,6 +50,13 @@ groups:
           summary: Nobody has corrected chaffd on {{ $labels.instance }} for a week
           description: The Dovecot hook may be broken. Run chaffctl doctor.
 
+      - alert: ChaffdAttachmentsUnread
+        expr: sum by (instance, outcome) (increase(chaffd_attachments_total{outcome=~"missing|busy"}[1h])) > 10
+        labels: {severity: info}
+        annotations:
+          summary: Attached documents on {{ $labels.instance }} go unread ({{ $labels.outcome }})
+          description: chaffd-extract lacks a library, or more documents come than it can read.
+
       - alert: ChaffdSpoolStuck
         expr: time() - (chaffd_spool_oldest_timestamp_seconds > 0) > 900
         for: 5m
