@@ -4,7 +4,8 @@
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
 
-#include "tokenize/words.h"
+#include "base/span.h"
+#include "tokenize/lookalike.h"
 
 #define MOST_MARKS 3 /* on one letter, as in polytonic Greek */
 
@@ -54,8 +55,8 @@ static size_t strip(UChar32 *codes, size_t *count)
 
 bool marks_drop(UChar32 *codes, size_t *count, bool decorated)
 {
-    UChar raw[2 * WORD_MAX_CHARS], normal[2 * WORD_MAX_CHARS];
-    UChar32 composed[WORD_MAX_CHARS];
+    UChar raw[2 * MARKS_MAX_CHARS], normal[2 * MARKS_MAX_CHARS];
+    UChar32 composed[MARKS_MAX_CHARS];
     int32_t len = 0;
     UErrorCode status = U_ZERO_ERROR;
     u_strFromUTF32(raw, COUNT_OF(raw), &len, codes, (int32_t)*count, &status);

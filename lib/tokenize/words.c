@@ -15,6 +15,8 @@
 #define COMBINING_OVERLAY 1
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
+_Static_assert(WORD_MAX_CHARS <= MARKS_MAX_CHARS, "marks_drop() must take any word");
+
 enum char_class {
     CHAR_SPACE,
     CHAR_LETTER, /* or digit */

@@ -113,7 +113,8 @@ def test_a_pitch_in_a_pdf_is_spam(trained):
                                       sender="someone@example.edu"))["verdict"]
     assert verdict(d.pdf(PITCH)) == "spam"
     assert verdict(d.pdf("")) != "spam"
-    assert trained.control.post("/v1/explain", d.attach(GOOD)).ok()["text"]["attached"] == "zeppelin"
+    explanation = trained.control.post("/v1/explain", d.attach(GOOD)).ok()
+    assert explanation["text"]["attached"] == "zeppelin"
 
 
 def test_mail_without_documents_starts_no_helper(chaffd):
