@@ -1,5 +1,6 @@
 /* From the names that clients give to users. One person is one user, whatever the letter case,
- * address extension, bare login name or alias. A struct addresses never changes once it is made. */
+ * quotation marks, address extension, bare login name or alias. A struct addresses never changes
+ * once it is made. */
 #ifndef ACCOUNTS_ADDRESSES_H
 #define ACCOUNTS_ADDRESSES_H
 #include "base/map.h"
@@ -24,7 +25,9 @@ bool addresses_plain(const struct addresses *addresses, const char *name, char u
                      struct error *err);
 
 /* The one user that a name stands for: "" for NULL or "". An alias for several is ERROR_INVALID,
- * unless it also delivers to itself. `name` and `user` may be the same string. */
+ * unless it also delivers to itself. The name may be a login, so a delimiter that names hold too,
+ * such as "-", starts no extension in it, and the default domain's catch-all does not apply. `name`
+ * and `user` may be the same string. */
 bool addresses_resolve(const struct addresses *addresses, const char *name, char user[USER_SIZE],
                        struct error *err);
 
