@@ -48,6 +48,25 @@ void smtp_info_set_user(struct smtp_info *smtp, struct span name)
     smtp->has_user = true;
 }
 
+/* Commas separate them, except between quotation marks or angle brackets. */
+static void add_recipients(struct smtp_info *smtp, struct span list)
+{
+    while (list.len > 0) {
+        size_t len = 0;
+        for (bool quoted = false, bracketed = false;
+             len < list.len && (quoted || bracketed || list.data[len] != ','); len++) {
+            char c = list.data[len];
+            len += quoted && c == '\\';
+            quoted ^= c == '"';
+            bracketed = quoted ? bracketed : c == '<' || (bracketed && c != '>');
+        }
+        struct span address = span_trim(span_take(&list, len));
+        span_take(&list, 1);
+        if (address.len > 0)
+            smtp_info_add_recipient(smtp, address);
+    }
+}
+
 void smtp_info_read_rspamd(struct smtp_info *smtp, struct span name, struct span value)
 {
     static const char *const names[SMTP_FIELD_COUNT] = {
@@ -55,16 +74,25 @@ void smtp_info_read_rspamd(struct smtp_info *smtp, struct span name, struct span
         [SMTP_MAIL_FROM] = "From",    [SMTP_QUEUE_ID] = "Queue-Id",    [SMTP_LOGIN] = "User",
     };
     int field = text_choice(name, names, SMTP_FIELD_COUNT);
-    if (field >= 0)
+    bool is_user = span_is_fold(name, "Deliver-To");
+    const char *old = field >= 0                  ? smtp_info_get(smtp, (enum smtp_field)field)
+                      : is_user && smtp->has_user ? smtp->recipients.data
+                                                  : NULL;
+    if (old != NULL && !span_is(value, old))
+        smtp->conflict = is_user ? "Deliver-To" : names[field];
+    else if (field >= 0)
         smtp_info_set(smtp, (enum smtp_field)field, value);
-    else if (span_is_fold(name, "Deliver-To"))
+    else if (is_user)
         smtp_info_set_user(smtp, value);
     else if (span_is_fold(name, "Rcpt"))
-        smtp_info_add_recipient(smtp, value);
+        add_recipients(smtp, value);
 }
 
 bool smtp_info_check(const struct smtp_info *smtp, struct error *err)
 {
+    if (smtp->conflict != NULL)
+        return error_set(err, ERROR_INVALID, "%s is given twice, with different values",
+                         smtp->conflict);
     bool failed = smtp->recipients.failed;
     for (size_t i = 0; i < SMTP_FIELD_COUNT; i++)
         failed |= smtp->values[i].failed;
@@ -84,6 +112,7 @@ void smtp_info_copy(struct smtp_info *to, const struct smtp_info *from)
         copy(&to->values[i], &from->values[i]);
     copy(&to->recipients, &from->recipients);
     to->recipient_count = from->recipient_count;
+    to->conflict = from->conflict;
 }
 
 void smtp_info_free(struct smtp_info *smtp)

@@ -20,6 +20,7 @@ struct smtp_info {
     struct buf recipients; /* each with a NUL after it */
     size_t recipient_count;
     bool has_user;
+    const char *conflict; /* a request header that came with two values */
 };
 
 /* Values end at a NUL. NULL unsets the field. So does "", but for a sender it means "<>". */
@@ -38,7 +39,7 @@ void smtp_info_clear_recipients(struct smtp_info *smtp);
 /* Takes a request header of Rspamd's, which Exim also sends to the spamd listener. */
 void smtp_info_read_rspamd(struct smtp_info *smtp, struct span name, struct span value);
 
-/* Fails if memory ran out, so that something is missing. */
+/* Fails over a conflict, and if memory ran out, so that something is missing. */
 bool smtp_info_check(const struct smtp_info *smtp, struct error *err);
 
 void smtp_info_copy(struct smtp_info *to, const struct smtp_info *from);

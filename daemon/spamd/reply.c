@@ -64,6 +64,7 @@ struct span spamd_reply_verdict(struct buf *out, const struct spamd_request *req
     struct span tail = { 0 };
     if (request->rspamc) {
         add_rspamc_reply(out, &sent, result->judgement.action);
+        add_report(out, &sent, result); /* so that one Exim ACL serves both protocols */
         return tail;
     }
 

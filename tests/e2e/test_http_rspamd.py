@@ -61,6 +61,27 @@ def test_one_message_and_envelope_get_one_verdict_either_way(site):
     assert kept["score"] == pytest.approx(native["score"])
 
 
+@pytest.mark.parametrize("value, recipients", [
+    (f"{ANN}, <{BOB}>,", [ANN, BOB]), ('"a,b"@example.test', ["a,b@example.test"])])
+def test_one_rcpt_may_name_several(site, value, recipients):
+    scan_id = scan(site, mail.ham(2), "-r", value)["milter"]["add_headers"]["X-Chaffd-Id"]
+    kept = site.control.get(f"/v1/history/{scan_id}").ok()["scan"]
+    assert [recipient["user"] for recipient in kept["recipients"]] == recipients
+
+
+def test_two_mailboxes_for_one_report_are_refused(site):
+    done = rspamc(site, "-d", ANN, "--header", f"Deliver-To={BOB}", "learn_spam",
+                  message=mail.spam("twice"), check=False)
+    assert done.returncode == 1 and "Deliver-To is given twice" in site.log
+
+
+def test_stat_takes_the_compressed_empty_body_of_newer_clients(site):
+    empty, letter = (b"\x28\xb5\x2f\xfd\x20" + rest for rest in (b"\0\1\0\0", b"\1\x09\0\0a"))
+    for body, status in [(b"", 200), (empty, 200), (letter, 400), (b"plain", 400)]:
+        assert site.admin.request("GET", "/stat", body,
+                                  headers={"Compression": "zstd"}).status == status
+
+
 def test_rspamc_teaches_one_mailbox(site):
     for _ in range(2):
         assert "success = true" in rspamc(site, "-d", BOB, "-r", ANN, "learn_spam",

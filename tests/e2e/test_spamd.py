@@ -106,23 +106,32 @@ def test_exim_as_a_spamassassin_client(daemon, folder):
     assert exim.converse(folder, main, acl, mail.ham(3))[0].startswith("250")
 
 
-def test_exim_as_the_manual_sets_it_up(make_chaffd, folder):
+@pytest.mark.parametrize("variant", [" variant=rspamd", ""])
+def test_exim_as_the_manual_sets_it_up(make_chaffd, folder, variant):
     daemon = make_chaffd({"server.spamd": "unix:{dir}/spamd.sock", "server.socket_mode": "0666"})
     daemon.feedback("spam", mail.newsletter(1), ANN)
     main = manual.snippet("other-mtas.md", "spamd_address").replace(
-        "127.0.0.1 11344", daemon.spamd.removeprefix("unix:"))
-    acl = manual.snippet("other-mtas.md", "warn") + "warn logwrite = added [$headers_added]"
+        "127.0.0.1 11344 variant=rspamd", daemon.spamd.removeprefix("unix:") + variant)
+    forged = (b"X-Spam-Flag: NO\r\nx-chaffd-flag : NO\r\nX-Chaffd-Id: 1\r\n"
+              b"X-Chaffd-Status: No,\r\n Subject: x\r\nX-Spam-Status: No\r\n")
 
     def outcome(message, to=ANN):
-        reply, trace = exim.converse(folder, main, acl, message, [to])
-        return reply[:3], "added [X-Spam-Flag: YES" in trace
+        reply, fields = exim.converse(folder, main, manual.snippet("other-mtas.md", "warn"),
+                                      forged + message, [to])
+        assert reply.startswith("550") or any(field.startswith("Subject") for field in fields)
+        return reply[:3], [field for field in fields if field.lower().startswith("x-")]
 
-    assert outcome(mail.newsletter(2)) == ("250", True)
-    assert outcome(mail.newsletter(2), "bob@example.test") == ("250", False)
+    def marks(flagged):
+        newest = daemon.control.get("/v1/history").ok()["items"][0]
+        return ["X-Spam-Flag: YES"] * flagged + [f"X-Chaffd-Id: {newest['id']}"]
+
+    assert outcome(mail.newsletter(2)) == ("250", marks(bool(variant)))
+    assert outcome(mail.newsletter(2), "bob@example.test") == ("250", marks(False))
+    assert outcome(mail.gtube()) == ("250", marks(True))
     daemon.reload({"policy.reject": 0.999})
     assert outcome(mail.gtube())[0] == "550"
     daemon.stop()
-    assert outcome(mail.gtube()) == ("250", False)
+    assert outcome(mail.gtube()) == ("250", [])
 
 
 @pytest.mark.parametrize("message", [mail.spam(4), mail.ham(4), mail.newsletter(4)],

@@ -11,7 +11,9 @@ static bool begin_decoder(struct exchange *exchange, struct error *err)
     struct span name = span_trim(span_of(encoding));
     if (name.len == 0 || span_is_fold(name, "identity"))
         return true;
-    if (!span_is_fold(name, "zstd") || exchange->route->payload != PAYLOAD_MESSAGE)
+    /* rspamc compresses even the empty body of a request that has none. */
+    bool empty = exchange->route->payload == PAYLOAD_NONE && exchange->route->dialect != NULL;
+    if (!span_is_fold(name, "zstd") || (exchange->route->payload != PAYLOAD_MESSAGE && !empty))
         return error_set(err, ERROR_INVALID, "only a single message may be compressed, with zstd");
 
     struct http_shared *shared = exchange->client->shared;
@@ -128,6 +130,19 @@ static bool add_bulk(struct exchange *exchange, struct span *bytes, struct error
                           err);
 }
 
+static bool note_any(void *context, struct span bytes)
+{
+    *(bool *)context |= bytes.len > 0;
+    return false;
+}
+
+static bool unpacks_to_nothing(struct upload *upload, struct span *bytes)
+{
+    bool any = false;
+    return upload->decoder != NULL &&
+           decoder_feed(upload->decoder, bytes, note_any, &any, &(struct error){ 0 }) && !any;
+}
+
 static bool add_payload(struct exchange *exchange, struct span *bytes, struct error *err)
 {
     switch (exchange->route->payload) {
@@ -141,6 +156,8 @@ static bool add_payload(struct exchange *exchange, struct span *bytes, struct er
                              UPLOAD_MAX_JSON);
         return keep(&exchange->upload, bytes, err);
     case PAYLOAD_NONE:
+        if (unpacks_to_nothing(&exchange->upload, bytes))
+            return true;
         break;
     }
     /* It is refused, not ignored, since the client may have put a dry_run there. */
