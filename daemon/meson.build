@@ -14,7 +14,8 @@ daemon_sources = spool_format + files(
   'http/transport/endpoint.c', 'http/transport/exchange.c', 'http/transport/http.c',
   'http/transport/response.c', 'http/transport/tls.c', 'http/transport/upload.c',
   'imap/imap.c',
-  'milter/answer.c', 'milter/milter.c', 'milter/report.c', 'milter/session.c', 'milter/wire.c',
+  'milter/answer.c', 'milter/milter.c', 'milter/outgoing.c', 'milter/report.c',
+  'milter/session.c', 'milter/wire.c',
   'rspamd/reply.c', 'rspamd/routes.c',
   'spamd/reply.c', 'spamd/request.c', 'spamd/rewrite.c', 'spamd/spamd.c')
 daemon_deps = [

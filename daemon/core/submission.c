@@ -41,6 +41,8 @@ bool submission_scan(struct submission *submission, struct error *err)
         /* Outgoing mail reaches no user of ours who could correct its verdict. */
         .from_mta = submission->from_mta && smtp_info_get(smtp, SMTP_LOGIN) == NULL,
         .at_delivery = submission->at_delivery,
+        .may_be_back = submission->may_be_back,
+        .queued = submission->queued,
         .unrecorded = submission->unrecorded,
     };
     submission->scanned = filter_scan(submission->server->filter, &request, &submission->scan, err);
@@ -127,7 +129,7 @@ static void on_done(void *context, const struct error *err)
         submission_free(submission);
         return;
     }
-    if (submission->scanned)
+    if (submission->scanned && !submission->scan.repeated)
         counters_add_scan(&submission->server->counters, submission->channel,
                           submission->scan.judgement.verdict, submission->finished_at);
     submission->done(submission->context, err);

@@ -25,9 +25,9 @@ struct submission {
     void (*resume)(void *context);
     submission_done_fn *done;
     void *context;
-    bool keep;                              /* the task or the answer needs the message's bytes */
-    bool from_hook;                         /* it came by hook.socket */
-    bool from_mta, at_delivery, unrecorded; /* as in struct scan_request */
+    bool keep;      /* the task or the answer needs the message's bytes */
+    bool from_hook; /* it came by hook.socket */
+    bool from_mta, at_delivery, may_be_back, queued, unrecorded; /* as in struct scan_request */
     enum label label;
     struct feedback_list feedback; /* its source, batch and scan_id; the task adds the messages */
 

@@ -4,6 +4,7 @@
 #include "base/when.h"
 #include "daemon/core/submission.h"
 #include "daemon/milter/answer.h"
+#include "daemon/milter/outgoing.h"
 #include "daemon/milter/report.h"
 
 #define NEGOTIATE_SECONDS 30
@@ -84,7 +85,8 @@ static void answer(struct client *client, const struct error *err)
 {
     if (client->purpose == PURPOSE_REPORT)
         milter_report_answer(&client->report, &client->session, err);
-    else if (client->purpose == PURPOSE_PASS)
+    else if (client->purpose == PURPOSE_PASS ||
+             (err == NULL && client->submission->scan.id[0] == '\0'))
         milter_answer(&client->session, NULL); /* outgoing mail goes, whatever became of the task */
     else if (err == NULL)
         milter_answer(&client->session, &client->submission->scan);
@@ -108,12 +110,25 @@ static void on_resume(void *context)
     connection_resume(client->connection);
 }
 
+static bool pass_outgoing(struct submission *submission, struct error *err)
+{
+    outgoing_note(submission->sample);
+    return submission_note_sent(submission, err);
+}
+
+/* Leaves the scan's id empty for outgoing mail that has come back. */
+static bool scan_incoming(struct submission *submission, struct error *err)
+{
+    return (submission->may_be_back && outgoing_is_back(submission->sample)) ||
+           submission_scan(submission, err);
+}
+
 static void on_message(void *context)
 {
     struct client *client = context;
     const struct config *config = &client->server->config;
     const struct smtp_info *smtp = &client->session.smtp;
-    struct submission settings = { client->server, CHANNEL_MILTER, LANE_SCAN, submission_scan,
+    struct submission settings = { client->server, CHANNEL_MILTER, LANE_SCAN, scan_incoming,
                                    on_resume,      on_done,        client,    .from_mta = true };
     if (milter_report_find(&client->report, &config->report, smtp)) {
         client->purpose = PURPOSE_REPORT;
@@ -124,9 +139,12 @@ static void on_message(void *context)
             return;
     } else if (smtp_info_get(smtp, SMTP_LOGIN) == NULL || config->policy.scan_authenticated) {
         client->purpose = PURPOSE_SCAN;
+        settings.may_be_back =
+            client->session.from_this_host && smtp_info_get(smtp, SMTP_LOGIN) == NULL;
+        settings.queued = client->session.by_sendmail;
     } else {
         client->purpose = PURPOSE_PASS;
-        settings.task = submission_note_sent;
+        settings.task = pass_outgoing;
     }
     client->submission = submission_new(&settings);
     if (client->submission == NULL)

@@ -98,6 +98,7 @@ static void forget_client(struct milter_session *session)
     abort_message(session);
     smtp_info_free(&session->smtp);
     smtp_info_free(&session->announced);
+    session->from_this_host = session->by_sendmail = false;
 }
 
 /* The first byte names the command that the macros belong to, which the MTA may then skip. */
@@ -135,10 +136,14 @@ static bool read_connect(struct milter_session *session, struct span data, struc
         return true;
     if (data.len <= 1 + PORT_SIZE)
         return error_set(err, ERROR_INVALID, "the connect packet lacks an address");
-    span_take(&data, 1 + PORT_SIZE);
+    span_take(&data, 1);
+    bool has_port = !span_equal(span_take(&data, PORT_SIZE), LITERAL("\0\0"));
     if (span_starts_fold(data, "IPv6:"))
         span_take(&data, strlen("IPv6:"));
     smtp_info_set(&session->smtp, SMTP_CLIENT_ADDRESS, data);
+    session->from_this_host = span_starts(data, "127.") || span_is(span_cut(&data, '\0'), "::1");
+    /* Postfix presents mail from sendmail(1) as coming from port 0 of 127.0.0.1. */
+    session->by_sendmail = session->from_this_host && !has_port;
     return true;
 }
 

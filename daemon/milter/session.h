@@ -37,6 +37,7 @@ struct milter_session {
     bool paused;       /* the caller clears it */
     struct buf output; /* the caller sends and clears it */
     struct smtp_info smtp;
+    bool from_this_host, by_sendmail; /* of the client */
     struct header_edits edits;
     uint32_t actions, flags; /* as negotiated */
 

@@ -40,7 +40,7 @@ void filter_interrupt(struct filter *filter);
 /* Writes what is pending. No other call may be under way. */
 void filter_close(struct filter *filter);
 
-/* A mail reader with the site's key and settings. Imported mail's authentication is ignored. */
+/* A mail reader with the site's key and settings. For `imported`, see struct auth_reader. */
 struct mail_reader *filter_reader(struct filter *filter, bool imported);
 
 struct scan_request {
@@ -51,7 +51,10 @@ struct scan_request {
     enum channel channel;
     bool from_mta;    /* on its way to a mailbox, so silence may teach */
     bool at_delivery; /* for one user, at delivery: use the earlier scan, if there is one */
-    bool unrecorded;  /* no history, no log line, no id */
+    bool
+        may_be_back; /* from this host: if it names its scan, that verdict stands, with no action */
+    bool queued;     /* by sendmail(1): refusing it would bounce it, so it is at most tagged */
+    bool unrecorded; /* no history, no log line, no id */
 };
 
 struct scan_result {
@@ -59,7 +62,8 @@ struct scan_result {
     /* With several users, as judge_for_all() gives it. In shadow mode the action is to accept. */
     struct judgement judgement;
     bool truncated;
-    bool shadow; /* the message must be left as it is */
+    bool shadow;   /* the message must be left as it is */
+    bool repeated; /* see may_be_back */
 };
 
 /* Judges, records and logs a message. It fails only without memory. */

@@ -24,6 +24,7 @@ struct scan {
     struct user_set users;
     struct scan_recipient *recipients; /* one for each user */
     struct digest id;
+    struct found_scan earlier; /* of this very message, on its way in */
     ARRAY_OF(struct first_reply) first_replies;
 };
 
@@ -34,7 +35,9 @@ struct mail_reader *filter_reader(struct filter *filter, bool imported)
     struct mail_options options = {
         .subject_tag = policy->subject_tag,
         .header_prefix = policy->header_prefix,
-        .authserv_id = imported || policy->authserv_id[0] == '\0' ? NULL : policy->authserv_id,
+        .authserv_id = policy->authserv_id[0] == '\0' ? NULL : policy->authserv_id,
+        .ignored_methods = auth_methods_except(policy->authserv_methods),
+        .imported = imported,
     };
     memcpy(options.key, filter->core.keys.fingerprint, sizeof options.key);
     struct mail_reader *reader = mail_reader_new(&options);
@@ -108,6 +111,21 @@ static void note_first_replies(struct filter *filter, const struct scan *scan)
     state_unlock_contacts(filter->core.state);
 }
 
+/* By cron or a web site, as against mail that fetchmail or a redirect hands in. */
+static bool is_made_here(const struct scan *scan)
+{
+    return scan->request->queued && sample_header(scan->sample, "received").len == 0;
+}
+
+static void soften_action(const struct scan *scan, struct judgement *judgement)
+{
+    double tag = scan->settings->config.policy.tag;
+    if (scan->request->queued && judgement->action != ACTION_ACCEPT)
+        judgement->action = !is_made_here(scan) && tag > 0 && judgement->probability >= tag
+                                ? ACTION_TAG
+                                : ACTION_ACCEPT;
+}
+
 static struct span shown_sender(const struct sample *sample)
 {
     return sample->field[sample->field[SAMPLE_FROM].len > 0 ? SAMPLE_FROM : SAMPLE_MAIL_FROM];
@@ -118,9 +136,11 @@ static void record_scan(struct filter *filter, const struct scan *scan,
 {
     const struct sample *sample = scan->sample;
     bool keep_text = scan->settings->config.history.text;
+    const struct scan_record *earlier = scan->earlier.record;
     char queue_id[FIELD_SIZE], message_id[FIELD_SIZE], sender[FIELD_SIZE], subject[FIELD_SIZE];
     char sender_name[FIELD_SIZE], mail_from[FIELD_SIZE];
-    text_copy_printable(queue_id, sizeof queue_id, span_of(scan->request->queue_id));
+    text_copy_printable(queue_id, sizeof queue_id,
+                        span_of(earlier != NULL ? earlier->queue_id : scan->request->queue_id));
     text_copy_printable(message_id, sizeof message_id, sample->field[SAMPLE_MESSAGE_ID]);
     text_copy_printable(sender, sizeof sender, shown_sender(sample));
     text_copy_printable(subject, sizeof subject,
@@ -133,12 +153,13 @@ static void record_scan(struct filter *filter, const struct scan *scan,
     struct error err;
     if (keep_text && !sample_pack(scan->worker->codec, sample, &packed, &err))
         buf_clear(&packed);
-    const struct scan_record record = {
+    struct scan_record record = {
         .id = scan->id,
         .fingerprint = sample->fingerprint,
         .time = filter_now(filter),
         .channel = scan->request->channel,
-        .delivered = scan->request->from_mta &&
+        .follow_up = earlier != NULL,
+        .delivered = scan->request->from_mta && !is_made_here(scan) &&
                      (scan->request->at_delivery || result->judgement.action < ACTION_HOLD),
         .truncated = result->truncated,
         .no_from = sample->field[SAMPLE_FROM].len == 0,
@@ -153,9 +174,11 @@ static void record_scan(struct filter *filter, const struct scan *scan,
         .recipient_count = scan->users.map.count,
         .sample = buf_span(&packed),
     };
+    if (earlier != NULL)
+        record.judgement.action = earlier->judgement.action;
     history_queue_add(filter->core.history, &record);
     buf_free(&packed);
-    filter->scanned++;
+    filter->scanned += earlier == NULL;
 }
 
 static void log_scan(const struct scan *scan, const struct scan_result *result)
@@ -172,6 +195,76 @@ static void log_scan(const struct scan *scan, const struct scan_result *result)
               (unsigned long)scan->sample->size, result->truncated, result->shadow);
 }
 
+/* The scan that the message names in its header. Nobody can guess an id, so that ties the two even
+ * where an alias has changed the recipient. */
+static void find_named_scan(struct filter *filter, struct scan *scan)
+{
+    char id[DIGEST_TEXT_SIZE];
+    const struct scan_lookup lookup = { digest_format(&scan->sample->scan_id, id), .local = true };
+    if (digest_equal(&scan->sample->scan_id, &(struct digest){ 0 }))
+        return;
+    filter_find_scan(filter, &lookup, &scan->earlier, &(struct error){ 0 });
+    if (scan->earlier.record == NULL)
+        return;
+    const struct digest ours = sample_key(scan->sample),
+                        theirs = scan_message_key(scan->earlier.record);
+    if (!digest_equal(&ours, &theirs) || !scan_is_from_mta(scan->earlier.record))
+        found_scan_free(&scan->earlier);
+}
+
+/* The scan on the way in had the envelope. If it cannot be found, this copy is judged. */
+static void find_scan_to_deliver(struct filter *filter, struct scan *scan)
+{
+    const char *user = user_at(scan, 0);
+    find_named_scan(filter, scan);
+    const struct scan_record *named = scan->earlier.record;
+    if (named != NULL && scan_recipient(named, user) != NULL)
+        return;
+    struct found_scan own;
+    filter_find_scan(filter, &(struct scan_lookup){ NULL, scan->sample, user, true }, &own,
+                     &(struct error){ 0 });
+    bool better =
+        named == NULL || (own.record != NULL && digest_equal(&own.record->id, &named->id));
+    found_scan_free(better ? &scan->earlier : &own);
+    if (better)
+        scan->earlier = own;
+}
+
+static void repeat_verdict(const struct scan *scan, struct scan_result *result)
+{
+    const struct scan_record *record = scan->earlier.record;
+    *result = (struct scan_result){ .judgement = record->judgement,
+                                    .truncated = record->truncated,
+                                    .shadow = scan->settings->config.policy.shadow,
+                                    .repeated = true };
+    result->judgement.action = ACTION_ACCEPT;
+    log_event(LOG_LEVEL_INFO, "repeat", "id=%s queue_id=%s", digest_format(&record->id, result->id),
+              scan->request->queue_id);
+}
+
+static bool judge_and_record(struct filter *filter, struct scan *scan, struct scan_result *result,
+                             struct error *err)
+{
+    const struct scan_record *earlier = scan->earlier.record;
+    if (scan->earlier.sample != NULL)
+        scan->sample = scan->earlier.sample;
+    if (earlier != NULL)
+        scan->id = earlier->id;
+    else
+        randombytes_buf(&scan->id, sizeof scan->id);
+    if (!judge_all(filter, scan, result, err))
+        return false;
+    soften_action(scan, &result->judgement);
+    if (scan->request->unrecorded)
+        return true;
+    digest_format(&scan->id, result->id);
+    if (earlier == NULL || scan_recipient(earlier, user_at(scan, 0)) == NULL)
+        record_scan(filter, scan, result);
+    note_first_replies(filter, scan);
+    log_scan(scan, result);
+    return true;
+}
+
 bool filter_scan(struct filter *filter, const struct scan_request *request,
                  struct scan_result *result, struct error *err)
 {
@@ -181,29 +274,17 @@ bool filter_scan(struct filter *filter, const struct scan_request *request,
         return false;
     scan.settings = state_settings(filter->core.state);
     find_users(&scan);
+    if (request->may_be_back)
+        find_named_scan(filter, &scan);
+    else if (request->at_delivery && scan.users.map.count == 1)
+        find_scan_to_deliver(filter, &scan);
 
-    /* The scan on the way in had the envelope. If it cannot be found, this copy is judged. */
-    struct found_scan earlier = { 0 };
-    if (request->at_delivery && scan.users.map.count == 1)
-        filter_find_scan(filter,
-                         &(struct scan_lookup){ NULL, request->sample, user_at(&scan, 0), true },
-                         &earlier, &(struct error){ 0 });
-    if (earlier.sample != NULL) {
-        scan.sample = earlier.sample;
-        scan.id = earlier.record->id;
-    } else {
-        randombytes_buf(&scan.id, sizeof scan.id);
-    }
-
-    bool ok = judge_all(filter, &scan, result, err);
-    if (ok && !request->unrecorded) {
-        digest_format(&scan.id, result->id);
-        if (earlier.sample == NULL)
-            record_scan(filter, &scan, result);
-        note_first_replies(filter, &scan);
-        log_scan(&scan, result);
-    }
-    found_scan_free(&earlier);
+    bool ok = true;
+    if (request->may_be_back && scan.earlier.record != NULL)
+        repeat_verdict(&scan, result);
+    else
+        ok = judge_and_record(filter, &scan, result, err);
+    found_scan_free(&scan.earlier);
     free(scan.recipients);
     array_free(&scan.first_replies);
     map_free(&scan.users.map);

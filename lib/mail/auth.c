@@ -1,8 +1,10 @@
 #include "mail/auth.h"
 
+#include "config/config.h"
 #include "mail/bounds.h"
 #include "mail/domain.h"
 #include "mail/mime/syntax.h"
+#include "mail/route.h"
 
 static const struct method {
     const char *name;
@@ -21,20 +23,23 @@ static struct span take_pair(struct span *rest, struct span *value)
     return syntax_take_word(&before);
 }
 
-static void add_result(struct sample_builder *builder, struct span statement)
+/* Takes "method=result" off a statement. NULL for any other method. */
+static const struct method *take_method(struct span *statement, struct span *result)
 {
-    struct span result, domain = { 0 }, key = take_pair(&statement, &result);
+    struct span key = take_pair(statement, result);
     struct span name = span_cut(&key, '/'); /* a version may follow */
-    const struct method *method = NULL;
-    for (size_t i = 0; i < COUNT_OF(methods); i++)
+    for (size_t i = 0; result->len > 0 && i < COUNT_OF(methods); i++)
         if (span_is_fold(name, methods[i].name))
-            method = &methods[i];
-    if (method == NULL || result.len == 0)
-        return;
+            return &methods[i];
+    return NULL;
+}
 
+static void add_result(struct sample_builder *builder, const struct method *method,
+                       struct span result, struct span statement)
+{
+    struct span domain = { 0 };
     while (statement.len > 0) {
-        struct span value;
-        key = take_pair(&statement, &value);
+        struct span value, key = take_pair(&statement, &value);
         if (span_is_fold(key, method->property) ||
             (domain.len == 0 && span_is_fold(key, method->lesser_property)))
             domain = span_after_last(value, '@');
@@ -47,16 +52,52 @@ static void add_result(struct sample_builder *builder, struct span statement)
         ascii_lower_all(records->data + start, records->len - start);
 }
 
-void auth_add_results(struct sample_builder *builder, struct span value, const char *authserv_id)
+/* Takes the authserv-id off a value, and tells whether it is this one. */
+static bool take_id(struct span *value, const char *authserv_id)
 {
-    struct span head = syntax_cut(&value, ";");
+    struct span head = syntax_cut(value, ";");
     struct span id = span_unquote(syntax_take_word(&head));
     struct span job = id; /* OpenDKIM and OpenDMARC can add "/JOBID" */
-    if (id.len == 0 || authserv_id == NULL ||
-        !(span_is_fold(id, authserv_id) || span_is_fold(span_cut(&job, '/'), authserv_id)))
+    return id.len > 0 &&
+           (span_is_fold(id, authserv_id) || span_is_fold(span_cut(&job, '/'), authserv_id));
+}
+
+unsigned auth_methods_except(const char *list)
+{
+    unsigned others = 0;
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        others |= config_list_has(span_of(list), span_of(methods[i].name)) ? 0 : 1U << i;
+    return others;
+}
+
+void auth_read_header(struct auth_reader *reader, struct sample_builder *builder, struct span name,
+                      struct span value)
+{
+    if (reader->authserv_id == NULL)
         return;
-    while (value.len > 0)
-        add_result(builder, syntax_cut(&value, ";"));
+    if (reader->imported && span_is(name, "received") && !route_is_internal(value))
+        reader->authserv_id = NULL;
+    else if (span_is(name, "authentication-results") && take_id(&value, reader->authserv_id))
+        for (unsigned earlier = reader->given; value.len > 0;) {
+            struct span statement = syntax_cut(&value, ";"), result;
+            const struct method *method = take_method(&statement, &result);
+            unsigned bit = method != NULL ? 1U << (method - methods) : 0;
+            reader->given |= bit;
+            if (method != NULL && !(bit & reader->ignored) &&
+                !((bit & earlier) && span_is_fold(result, "pass")))
+                add_result(builder, method, result, statement);
+        }
+}
+
+bool auth_has_result(struct span value, const char *authserv_id, const char *method)
+{
+    for (bool ours = take_id(&value, authserv_id); ours && value.len > 0;) {
+        struct span statement = syntax_cut(&value, ";"), result;
+        const struct method *found = take_method(&statement, &result);
+        if (found != NULL && strcmp(found->name, method) == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool is_aligned(struct span domain, const char *author)

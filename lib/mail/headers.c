@@ -127,9 +127,13 @@ void headers_add(struct headers *headers, struct span name, struct span value)
     }
     if (which == ESSENTIAL_FROM)
         add_from(headers, value, false);
-    if (span_equal(name, LITERAL("authentication-results")))
-        auth_add_results(headers->builder, value, headers->authserv_id);
-    else if (which != ESSENTIAL_SUBJECT)
+    auth_read_header(&headers->auth, headers->builder, name, value);
+    if (span_equal(name, LITERAL("x-chaffd-id"))) {
+        char id[DIGEST_TEXT_SIZE];
+        text_copy_printable(id, sizeof id, span_trim(value));
+        digest_parse(id, &headers->scan_id);
+    }
+    if (which != ESSENTIAL_SUBJECT)
         add_ordinary(headers, name, value);
 }
 

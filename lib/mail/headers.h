@@ -1,12 +1,14 @@
 /* Puts the headers of the outermost message into the sample. */
 #ifndef MAIL_HEADERS_H
 #define MAIL_HEADERS_H
-#include "mail/builder.h"
+#include "mail/auth.h"
 
-/* Start from { .builder } and the three strings. */
+/* Start from { .builder }, the two strings and `auth`. */
 struct headers {
     struct sample_builder *builder;
-    const char *subject_tag, *header_prefix, *authserv_id; /* as in struct mail_options */
+    const char *subject_tag, *header_prefix; /* as in struct mail_options */
+    struct auth_reader auth;
+    struct digest scan_id;
     unsigned seen; /* a bit for each of the essential headers */
     struct buf decoded, address, name;
 };

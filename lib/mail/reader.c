@@ -84,7 +84,9 @@ struct mail_reader *mail_reader_new(const struct mail_options *options)
     char *room = (char *)(reader + 1);
     reader->headers.subject_tag = keep_string(&room, options->subject_tag);
     reader->headers.header_prefix = keep_string(&room, options->header_prefix);
-    reader->headers.authserv_id = keep_string(&room, options->authserv_id);
+    reader->headers.auth =
+        (struct auth_reader){ keep_string(&room, options->authserv_id), options->ignored_methods,
+                              .imported = options->imported };
     builder_init(&reader->builder);
     fingerprint_begin(&reader->fingerprint, options->key, MAIL_KEY_SIZE);
     return reader;
@@ -145,6 +147,7 @@ struct sample *mail_reader_finish(struct mail_reader *reader, const struct envel
     if (sample != NULL) {
         sample->size = reader->size;
         sample->fingerprint = fingerprint;
+        sample->scan_id = reader->headers.scan_id;
     }
     builder_free(&reader->builder);
     free(reader);

@@ -14,6 +14,8 @@ struct mail_options {
     const char *header_prefix;  /* of chaffd's own verdict headers, which are left out */
     const char *authserv_id;    /* whose Authentication-Results are believed */
     extract_fn *extract;        /* reads documents; NULL for helper_extract() */
+    unsigned ignored_methods;   /* these two as in struct auth_reader */
+    bool imported;
 };
 
 /* What the MTA knows besides the message. Each may be NULL, and may hold any bytes. */

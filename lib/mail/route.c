@@ -101,6 +101,13 @@ static bool is_private(const struct in6_addr *address)
            (four[0] == 192 && four[1] == 168);
 }
 
+bool route_is_internal(struct span received)
+{
+    struct in6_addr address;
+    return is_delivery(received) ||
+           (parse_address(parse_hop(received).address, &address) && is_private(&address));
+}
+
 static void name_network(struct in6_addr address, char out[DOMAIN_SIZE])
 {
     char text[INET6_ADDRSTRLEN];

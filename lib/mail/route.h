@@ -15,6 +15,10 @@ struct hop {
  * headers in which to look for the hops before it. */
 struct hop route_client(const struct sample *sample, struct span *earlier);
 
+/* Whether a Received value tells of a step within the site: from a private address, or into the
+ * mailbox. */
+bool route_is_internal(struct span received);
+
 /* The envelope sender without brackets: "<>" for the null sender, and empty if it is unknown. */
 struct span route_return_path(const struct sample *sample);
 

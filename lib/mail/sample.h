@@ -46,7 +46,8 @@ struct sample {
     /* A keyed hash of the untagged Subject and the whole body without white space. That much
      * survives delivery, so a scanned message and its mailbox copy share it. */
     struct digest fingerprint;
-    uint64_t size; /* of the whole message, in bytes */
+    struct digest scan_id; /* that its X-Chaffd-Id claims, or zero. It is not packed */
+    uint64_t size;         /* of the whole message, in bytes */
     unsigned flags;
     struct span field[SAMPLE_FIELD_COUNT]; /* never NULL; a NUL follows each */
 };

@@ -1,5 +1,6 @@
 /* Why a message gets its verdict. */
 #include "base/text.h"
+#include "filter/users.h"
 #include "report/parts.h"
 
 #define EXPLAIN_MAX_ITEMS 50 /* links, and attachments */
@@ -174,12 +175,13 @@ static json_t *record_json(const struct question *question)
                         source_names[current.source], "entry", (json_int_t)current.entry);
     const struct scan_record *scan = question->scan;
 
-    return json_pack("{so so so so sb so}", "user", report_text(question->user), "scan",
-                     scan != NULL ? scan_json(question->filter, question->scope, scan)
-                                  : json_null(),
-                     "then", scan != NULL ? report_judgement(question->then) : json_null(),
-                     "then_reason", scan != NULL ? arrival_reason(question->then) : json_null(),
-                     "held", scan != NULL && scan->judgement.action == ACTION_HOLD, "label", label);
+    return json_pack(
+        "{so sb so so so sb so}", "user", report_text(question->user), "user_exists",
+        filter_user(question->filter, question->user, &(struct user_info){ 0 }), "scan",
+        scan != NULL ? scan_json(question->filter, question->scope, scan) : json_null(), "then",
+        scan != NULL ? report_judgement(question->then) : json_null(), "then_reason",
+        scan != NULL ? arrival_reason(question->then) : json_null(), "held",
+        scan != NULL && scan->judgement.action == ACTION_HOLD, "label", label);
 }
 
 static json_t *explain_without_text(const struct question *question, struct error *err)
@@ -238,9 +240,10 @@ json_t *report_explain(struct filter *filter, const struct report_scope *scope, 
     struct found_scan found = { 0 };
 
     const struct scan_lookup lookup = { id, copy, .user = question.user };
-    json_t *report = scope_check(scope, err) && filter_find_scan(filter, &lookup, &found, err)
-                         ? explain_found(&question, &found, copy, err)
-                         : NULL;
+    bool ok = scope_check(scope, err) && filter_find_scan(filter, &lookup, &found, err);
+    if (ok && scope_user(scope) == NULL)
+        add_follow_ups(filter, &found);
+    json_t *report = ok ? explain_found(&question, &found, copy, err) : NULL;
     found_scan_free(&found);
     return report;
 }

@@ -4,6 +4,7 @@ lib_sources += files(
   'evidence.c',
   'explain.c',
   'export.c',
+  'follow_ups.c',
   'labelled.c',
   'neighbours.c',
   'pager.c',

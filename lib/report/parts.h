@@ -15,6 +15,9 @@ bool scope_check(const struct report_scope *scope, struct error *err);
  * was given; its action is always the client's. Silence does not count as a label. */
 json_t *scan_json(struct filter *filter, const struct report_scope *scope,
                   const struct scan_record *record);
+/* Where the newest record with an id is a follow-up, replaces it with the scan itself, and the
+ * recipients of all. A failure leaves it as it is. */
+void add_follow_ups(struct filter *filter, struct found_scan *found);
 /* An ENTRY, for feedback. The sample may be NULL. */
 json_t *feedback_json(struct filter *filter, const struct entry *entry,
                       const struct sample *sample);

@@ -95,6 +95,7 @@ json_t *report_scans(struct filter *filter, const struct report_scope *scope,
         .until = search->until,
         .past_time = past[0],
         .past_serial = past[1],
+        .without_follow_ups = scope_user(scope) == NULL,
         .limit = listing.pager.limit + 1,
     };
     bool ok = message_id.failed ? error_no_memory(err)

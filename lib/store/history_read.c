@@ -161,7 +161,7 @@ static bool same_digest(const struct digest *wanted, const struct digest *digest
 
 bool history_matches(const struct history_query *query, const struct scan_record *record)
 {
-    if (!same_digest(query->id, &record->id) ||
+    if ((query->without_follow_ups && record->follow_up) || !same_digest(query->id, &record->id) ||
         !same_digest(query->fingerprint, &record->fingerprint) ||
         !same_text(query->from, record->sender) || !same_text(query->queue_id, record->queue_id) ||
         !same_text(query->message_id, record->message_id))

@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.chaffd import Chaffd  # noqa: E402
 from harness.dovecot import Dovecot  # noqa: E402
+from harness.opendkim import OpenDKIM  # noqa: E402
 from harness.opensmtpd import OpenSMTPD  # noqa: E402
 from harness.postfix import Postfix  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
@@ -31,6 +32,7 @@ def factory(server_class, scope):
 
 make_chaffd, module_chaffd = factory(Chaffd, "function"), factory(Chaffd, "module")
 make_dovecot, module_dovecot = factory(Dovecot, "function"), factory(Dovecot, "module")
+make_opendkim = factory(OpenDKIM, "function")
 module_opensmtpd = factory(OpenSMTPD, "module")
 make_postfix, module_postfix = factory(Postfix, "function"), factory(Postfix, "module")
 make_postgres, module_postgres = factory(Postgres, "function"), factory(Postgres, "module")

@@ -9,7 +9,7 @@ from email.message import EmailMessage
 import pytest
 
 from harness import corpus, mail, manual
-from harness.system import run, wait_for
+from harness.system import free_port, run, wait_for
 
 OURS = ["X-Spam-Flag", "X-Spam-Status", "X-Chaffd-Id"]
 FORGED = (b"X-Spam-Flag: NO\r\nx-spam-flag: no\r\nX-Chaffd-Id: forged\r\nX-Spam-Flag : NO\r\n"
@@ -122,6 +122,59 @@ def test_hold_and_reject(postfix, setting):
              "policy.reject_text": "100% spam"})
     assert refusal(postfix, mail.gtube()) == "550 5.7.1 100% spam"
     assert values(postfix.deliver(mail.ham(5)), "X-Spam-Flag") == ["NO"]
+
+
+@pytest.mark.parametrize("action", ["hold", "reject"])
+def test_mail_from_sendmail_is_neither_held_nor_bounced(postfix, trained, setting, action):
+    setting({"policy.tag": 0.95, f"policy.{action}": 0.95})
+    for headers, subject in [({}, "A test"), ({"Received": "from a (a.example [192.0.2.1]) by b"},
+                                              "[SPAM] A test")]:
+        postfix.submit(mail.gtube(sender="cron@example.test", headers=headers))
+        (copy,) = postfix.receive()
+        assert values(copy, "Subject") == [subject]
+        (scan_id,) = values(copy, "X-Chaffd-Id")
+        assert not trained.control.get(f"/v1/history/{scan_id}").ok()["held"]
+
+
+def test_a_redirect_keeps_the_verdict_that_it_came_with(postfix, trained, setting):
+    copy = postfix.deliver(mail.spam("redirected"), addr="192.0.2.1")
+    scans = trained.stats()["scanned"]
+    setting({"policy.tag": 0.5, "policy.reject": 0.5})
+    postfix.submit(copy.replace(b"Delivered-To", b"X-Was-To"), "away@example.test")
+    (again,) = postfix.receive()
+    assert all(values(again, name) == values(copy, name) for name in [*OURS, "Subject"])
+    assert trained.stats()["scanned"] == scans
+
+    # Its id excuses neither another message nor another host.
+    assert refusal(postfix, copy + b"More.\n").startswith("550")
+    assert refusal(postfix, copy, addr="192.0.2.1").startswith("550")
+
+
+def test_mail_that_a_content_filter_hands_back_is_judged_once(make_chaffd, make_postfix):
+    daemon, port = make_chaffd({"policy.hold": 0.9}), free_port()
+    postfix = make_postfix(daemon.milter, {"content_filter": f"smtp:[127.0.0.1]:{port}"},
+                           start=False)
+    postfix.add_service(f"127.0.0.1:{port} inet n - n - - smtpd -o content_filter= "
+                        "-o myhostname=filtered.example.test")
+    postfix.start()
+    copy = postfix.deliver(mail.gtube(subject="Out"), login="ann", addr="192.0.2.1")
+    assert b"filtered.example.test" in copy and values(copy, "X-Spam-Flag") == []
+
+    queue_id = postfix.send(mail.gtube(subject="In"), addr="192.0.2.1")
+    postfix.command("postsuper", "-H", queue_id)
+    postfix.command("postqueue", "-i", queue_id)
+    assert values(postfix.receive()[0], "X-Spam-Flag") == ["YES"]
+    assert daemon.stats()["scanned"] == 1
+
+
+def test_outgoing_mail_is_known_again_with_a_disclaimer(postfix):
+    message = mail.gtube(subject="Disclaimed")
+    copy = postfix.deliver(message, login="ann", addr="192.0.2.1")
+    changed = copy[copy.index(b"Received"):] + b"Confidential.\n"
+    assert values(postfix.deliver(changed), "X-Spam-Flag") == []
+    # Its recipient knows the Message-ID, and may write through fetchmail or directly.
+    assert values(postfix.deliver(changed.replace(b"192.0.2.1", b"203.0.113.9")), "X-Spam-Flag")
+    assert values(postfix.deliver(message, addr="192.0.2.1"), "X-Spam-Flag")
 
 
 def test_shadow_mode_records_and_changes_nothing(postfix, trained, setting):

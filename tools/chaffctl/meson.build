@@ -26,6 +26,7 @@ programs += {
     'host/doctor.c',
     'host/dovecot.c',
     'host/dovecot_users.c',
+    'host/forgeries.c',
     'host/host.c',
     'host/postfix.c',
     'host/probe.c',

@@ -162,17 +162,21 @@ static void offer(const struct call *call, const char *command, const char *opti
     buf_free(&line);
 }
 
+/* Dovecot judges it again at delivery, so it is taught first. It has reached no mailbox yet, so its
+ * recipient may be an alias; the site's label then holds for whoever gets it. */
 static void offer_release(const struct call *call, const json_t *why)
 {
     const char *queue_id = field_text(why, "scan.queue_id");
-    say_heading("It was held. If it is ham, release it and teach it");
+    say_heading("It was held. If it is ham, teach it and then release it");
+    offer(call, "learn ham", "user", field_flag(why, "user_exists") ? field_text(why, "user") : "",
+          field(why, "now") != NULL ? queue_id : "FILE");
     struct buf quoted = { 0 };
     add_shell_word(&quoted, queue_id);
     say("  postsuper -H %s", buf_text(&quoted));
     say("  postqueue -i %s", buf_text(&quoted));
+    if (field(why, "now") == NULL)
+        say("`postcat -bh -q %s > FILE` saves the message.", buf_text(&quoted));
     buf_free(&quoted);
-    offer(call, "learn ham", "user", field_text(why, "user"),
-          field(why, "now") != NULL ? queue_id : "FILE");
     say("With Sendmail, release it with `sendmail -qQ -qI%s -Q`.", queue_id);
 }
 

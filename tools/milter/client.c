@@ -134,14 +134,17 @@ static char read_verdict(struct session *session)
             return reply;
         if (session->mail->header == NULL || strchr("him", reply) == NULL)
             continue;
-        span_take(&rest, reply == 'h' ? 0 : sizeof(uint32_t)); /* the header's index */
+        uint32_t index = UINT32_MAX;
+        if (reply != 'h' && rest.len >= sizeof index)
+            memcpy(&index, span_take(&rest, sizeof index).data, sizeof index);
         if (!span_is_fold(span_cut(&rest, '\0'), session->mail->header))
             continue;
         struct milter_result *result = &session->result;
         result->removed_header |= reply == 'm';
-        if (result->added[0] == '\0')
-            text_copy_printable(result->added, sizeof result->added,
-                                span_trim(span_cut(&rest, '\0')));
+        if (result->added[0] != '\0')
+            continue;
+        text_copy_printable(result->added, sizeof result->added, span_trim(span_cut(&rest, '\0')));
+        result->added_on_top = reply == 'i' && ntohl(index) <= 1; /* 0 is the MTA's own Received */
     }
     return 0;
 }

@@ -124,6 +124,7 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
         .fingerprint = db_to_digest(&row[2]),
         .channel = (enum channel)row[3].number,
         .delivered = (row[4].number & SCAN_DELIVERED) != 0,
+        .follow_up = (row[4].number & SCAN_FOLLOW_UP) != 0,
         .truncated = (row[4].number & SCAN_TRUNCATED) != 0,
         .no_from = (row[4].number & SCAN_NO_FROM) != 0,
         .queue_id = row[5].bytes.data,

@@ -35,6 +35,7 @@ enum scan_flag {
     SCAN_DELIVERED = 1 << 0,
     SCAN_TRUNCATED = 1 << 1,
     SCAN_NO_FROM = 1 << 2,
+    SCAN_FOLLOW_UP = 1 << 3,
 };
 
 /* From this bit of the flags on, 1 << verdict is set for each recipient's, so that SQL can see it.

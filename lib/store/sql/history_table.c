@@ -98,7 +98,8 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
                    strlen(record->sender_name) + strlen(record->mail_from);
     batch->bytes += (int64_t)bytes;
     int flags = (record->delivered ? SCAN_DELIVERED : 0) |
-                (record->truncated ? SCAN_TRUNCATED : 0) | (record->no_from ? SCAN_NO_FROM : 0);
+                (record->truncated ? SCAN_TRUNCATED : 0) | (record->no_from ? SCAN_NO_FROM : 0) |
+                (record->follow_up ? SCAN_FOLLOW_UP : 0);
     for (size_t i = 0; i < record->recipient_count; i++)
         flags |= 1 << (SCAN_VERDICTS_SHIFT + record->recipients[i].judgement.verdict);
     if (!db_run(batch->db,

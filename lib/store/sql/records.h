@@ -53,6 +53,9 @@ struct scan_record {
     int64_t serial; /* set by the store: (time, serial) orders records */
     enum channel channel;
     bool delivered; /* an MTA brought it, and was not told to hold or reject it */
+    /* An alias led to a recipient that the scan with this id did not know of. This record adds
+     * them, and is no scan of its own. */
+    bool follow_up;
     bool truncated;
     bool no_from; /* the message had no From address, so `sender` is the envelope's */
     const char *queue_id, *message_id, *sender, *subject;
@@ -80,6 +83,7 @@ struct history_query {
     size_t limit;
     bool oldest_first;
     bool without_samples;
+    bool without_follow_ups;
     bool local; /* this node's scans suffice: do not ask PostgreSQL */
 };
 

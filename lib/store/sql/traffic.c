@@ -21,6 +21,8 @@ bool traffic_add(struct db *db, int64_t identity, const struct scan_record *cons
     for (size_t i = 0; i < count;) {
         int64_t day = records[i]->time / WHEN_DAY, scans[SLOTS] = { 0 };
         for (; i < count && records[i]->time / WHEN_DAY == day; i++) {
+            if (records[i]->follow_up)
+                continue;
             scans[bucket_of(records[i]->judgement.probability)]++;
             scans[TRAFFIC_BUCKETS + records[i]->judgement.verdict]++;
         }

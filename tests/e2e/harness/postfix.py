@@ -25,6 +25,7 @@ anvil unix - - n - 1 anvil
 scache unix - - n - 1 scache
 virtual unix - n n - - virtual
 lmtp unix - - n - - lmtp
+smtp unix - - n - - smtp
 postlog unix-dgram n - n - 1 postlogd
 """
 QUEUES = ["active", "bounce", "corrupt", "defer", "deferred", "flush", "hold", "incoming",
@@ -82,6 +83,9 @@ class Postfix(Server):
     def configure(self, settings):
         self.settings.update(settings or {})
         self._write("main.cf", "".join(f"{k} = {v}\n" for k, v in self.settings.items()))
+
+    def add_service(self, line):
+        self._write("master.cf", f"{(self.etc / 'master.cf').read_text()}{line}\n")
 
     def start(self):
         daemons = self.command("postconf", "-h", "daemon_directory").stdout.strip()

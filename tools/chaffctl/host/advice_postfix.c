@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "tools/chaffctl/host/advice.h"
+#include "tools/chaffctl/host/forgeries.h"
 #include "tools/chaffctl/host/program.h"
 #include "tools/chaffctl/output.h"
 
@@ -132,7 +133,7 @@ static bool trust_verifiers(struct advice *advice, const struct host *host)
                             "in their results: the host's, unless they set AuthservID.");
     }
     int place = postfix_find_milter(postfix, &host->milter);
-    if (id[0] == '\0' || host_strips_forgeries(host, id, place < 0 ? 0 : (size_t)place))
+    if (id[0] == '\0' || forgeable_method(host, id, place < 0 ? 0 : (size_t)place) == NULL)
         return false;
     strip_forgeries(advice, postfix, id);
     return true;

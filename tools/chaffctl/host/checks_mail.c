@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "tools/chaffctl/host/checks.h"
+#include "tools/chaffctl/host/forgeries.h"
 #include "tools/chaffctl/host/probe.h"
 #include "tools/chaffctl/host/program.h"
 
@@ -134,13 +135,14 @@ enum health check_authentication(struct doctor *doctor)
                      trusted);
     }
     int place = postfix_find_milter(&host->postfix, &host->milter);
-    if (host_strips_forgeries(host, trusted,
-                              place < 0 ? host->postfix.milter_count : (size_t)place))
-        return found(doctor, HEALTH_OK, "Forged Authentication-Results of %s are removed.",
+    const char *method =
+        forgeable_method(host, trusted, place < 0 ? host->postfix.milter_count : (size_t)place);
+    if (method == NULL)
+        return found(doctor, HEALTH_OK, "Forged Authentication-Results of %s do not count.",
                      trusted);
     set_fix(doctor, RUN_SETUP " Or unset policy.authserv_id.");
     return found(doctor, HEALTH_BROKEN,
-                 "Nothing removes forged Authentication-Results of %s, so anyone can pass for an "
-                 "allowed sender.",
-                 trusted);
+                 "Nothing removes every forged %s=pass in Authentication-Results of %s, so anyone "
+                 "can pass for an allowed sender.",
+                 method, trusted);
 }

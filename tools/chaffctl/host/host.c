@@ -1,9 +1,6 @@
 #include "tools/chaffctl/host/host.h"
 
 #include "tools/chaffctl/client.h"
-#include "tools/chaffctl/host/probe.h"
-
-#define RESULTS_HEADER "Authentication-Results"
 
 bool host_ask_daemon(struct host *host, struct call *call, struct error *err)
 {
@@ -39,24 +36,4 @@ void host_free(struct host *host)
 {
     json_decref(host->postfix.settings);
     json_decref(host->dovecot.settings);
-}
-
-bool host_strips_forgeries(const struct host *host, const char *authserv_id, size_t milters)
-{
-    char header[2 * CONFIG_TEXT_SIZE];
-    snprintf(header, sizeof header, RESULTS_HEADER ": %s; dkim=pass header.d=doctor.invalid",
-             authserv_id);
-    if (postfix_strips_header(&host->postfix, header))
-        return true;
-    struct probe_message message = { postfix_setting(&host->postfix, "myhostname"), RESULTS_HEADER,
-                                     header + sizeof RESULTS_HEADER + 1, "A test.\r\n" };
-    for (size_t i = 0; i < milters; i++) {
-        const struct listen_address *address = &host->postfix.milters[i].address;
-        struct milter_result result;
-        struct error ignored;
-        if (address->kind != ADDRESS_OFF && probe_milter(address, &message, &result, &ignored) &&
-            result.removed_header)
-            return true;
-    }
-    return false;
 }

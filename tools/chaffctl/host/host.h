@@ -31,8 +31,4 @@ bool host_ask_daemon(struct host *host, struct call *call, struct error *err);
 /* Reads the rest, once host->config is filled. Free it afterwards. */
 void host_read(struct host *host, const struct call *call);
 void host_free(struct host *host);
-
-/* Whether arriving mail loses an Authentication-Results header that claims this authserv-id, by
- * header_checks or by one of the first `milters` milters, which get a test message. */
-bool host_strips_forgeries(const struct host *host, const char *authserv_id, size_t milters);
 #endif
