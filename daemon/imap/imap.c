@@ -60,6 +60,7 @@ struct dialogue {
     bool preauthenticated, offers_plain, unavailable;
 };
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type. */
 static size_t read_line(char *data, size_t size, size_t count, void *context)
 {
     struct dialogue *dialogue = context;
