@@ -12,6 +12,7 @@ import {
 
 // Beside the sources, what Show can be.
 const BATCHES = 'batches';
+const REPORTED = Object.keys(SOURCES).filter(name => SOURCES[name].reported).join(',');
 
 function batchLink(batch, text) {
   return h('a', { href: href('ledger', { batch }) }, text);
@@ -23,7 +24,7 @@ function hasLapsed(entry) {
 }
 
 function describeFeedback(entry) {
-  const wrong = entry.label && entry.source === 'report' && entry.was !== entry.label;
+  const wrong = entry.label && labelSource(entry.source).reported && entry.was !== entry.label;
   const later = entry.current ? `since marked as ${verdictName(entry.current).toLowerCase()}`
     : 'no longer counts';
   return [
@@ -144,7 +145,7 @@ export function ledgerView(me, { query }) {
     }
     previewUndo(me, {
       title: 'Undo all that matches',
-      selection: { user, since, batch, source: source || (batch ? null : 'report') },
+      selection: { user, since, batch, source: source || (batch ? null : REPORTED) },
       whose: me.admin ? user || h('b.alarm', 'Everyone on the site') : 'Yours',
       when: [periodName(since), batch ? `, in batch ${batch}` : ''],
     }, list.reload);

@@ -62,8 +62,10 @@ export function scorePart(name) {
 }
 
 // Where labels come from. `how` stands under an entry. An `inferred` label is nobody's mark.
+// An undo of all that matches selects the `reported` ones until it is told otherwise.
 export const SOURCES = {
-  report: { title: 'Reports', how: 'reported' },
+  report: { title: 'Reports', how: 'reported', reported: true },
+  implied: { title: 'Implied by a move', how: 'implied by a move', reported: true },
   import: { title: 'Imported mail', how: 'imported' },
   silence: { title: 'Learned from silence', how: 'learned from silence', inferred: true },
 };

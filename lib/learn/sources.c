@@ -22,7 +22,7 @@ static const struct {
     [SOURCE_IMPLIED].user = { FULL_VOTE / 4, .weighed_by_trust = true, .affects_trust = true,
                               .trains_personal = true, .can_be_withheld = true,
                               .needs_confirming = true, .corrects = CORRECTS_ALWAYS },
-    [SOURCE_IMPLIED].site = { FULL_VOTE / 4 },
+    [SOURCE_IMPLIED].site = { .vote = FULL_VOTE / 4 },
 };
 
 const char *const outcome_names[] = { "learned", "relabelled", "duplicate", "forgotten",
