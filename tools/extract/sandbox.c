@@ -44,7 +44,7 @@ static bool filter_system_calls(void)
      */
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     bool ok = filter != NULL && seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(write), 1,
-                                                 SCMP_A0(SCMP_CMP_EQ, ANSWER_FD)) == 0;
+                                                 SCMP_A0(SCMP_CMP_EQ, ANSWER_FD, 0)) == 0;
     for (size_t i = 0; ok && i < COUNT_OF(harmless); i++)
         ok = seccomp_rule_add(filter, SCMP_ACT_ALLOW, harmless[i], 0) == 0;
     for (size_t i = 0; ok && i < COUNT_OF(mapping); i++)
