@@ -91,6 +91,16 @@ def test_only_the_id_together_with_its_message_leads_to_a_scan(trained):
     assert trained.control.get(f"/v1/history/{scan}", user=BOB).status == 404
 
 
+def test_another_node_sees_whom_an_alias_led_to(make_chaffd, postgres):
+    conninfo = postgres.database()
+    first, second = (make_chaffd({"store.postgres": conninfo, "store.node": name}) for name in "ab")
+    scan = first.check(mail.ham(1), INFO, mta=1)["id"]
+    first.check(f"X-Chaffd-Id: {scan}\r\n".encode() + mail.ham(1), ANN, delivery=1)
+    wait_for(lambda: history(second, "--user", ANN), "the other node")
+    assert len(history(second)) == 1
+    assert second.control.get(f"/v1/history/{scan}").ok()["user"] == ANN
+
+
 @pytest.mark.parametrize("to, known", [(ANN, [ANN]), (INFO, [])])
 def test_held_mail_is_released_into_the_inbox(site, to, known):
     site.reload({"policy.hold": 0.95})
