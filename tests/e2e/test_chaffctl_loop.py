@@ -18,6 +18,8 @@ class Site:
         self.daemon, self.dovecot, self.postfix = daemon, dovecot, postfix
 
     def ctl(self, *arguments):
+        if self.postfix.process is None:
+            self.postfix.start()
         reach = [] if "--url" in arguments else ["--state", self.daemon.state]
         done = chaffctl(*reach, "--json", *arguments, "--postfix-config", self.postfix.etc,
                         "--dovecot-config", self.dovecot.config, check=False)
@@ -39,7 +41,8 @@ def make_site(make_chaffd, make_dovecot, make_postfix):
     def make(settings=None, postfix=None, **dovecot):
         daemon = make_chaffd({**hook_settings(), **(settings or {})})
         store = make_dovecot(daemon, **dovecot)
-        return Site(daemon, store, make_postfix(daemon.milter, postfix, lmtp=store.lmtp))
+        return Site(daemon, store, make_postfix(daemon.milter, postfix, lmtp=store.lmtp,
+                                                start=False))
     return make
 
 
@@ -71,7 +74,7 @@ def test_the_loop_finds_junk_under_any_name(make_site):
 
 def test_mail_that_postfix_stores_by_itself_is_not_filed(make_site):
     site = make_site()
-    site.postfix.restart({"virtual_transport": "virtual",
+    site.postfix.configure({"virtual_transport": "virtual",
                           "virtual_mailbox_base": site.dovecot.dir / "home",
                           "virtual_mailbox_maps": f"static:{ANN}/Maildir/"})
     checks = site.doctor("--mailbox", ANN)
@@ -94,7 +97,7 @@ def test_a_user_with_another_name_at_delivery_is_found(make_site):
                      extra=f"protocol lmtp {{\n auth_username_format = {bare}\n}}\n")
     users = site.dovecot.dir / "userdb"
     users.write_text(users.read_text().replace(f"home/{ANN}", "home/ann"))
-    site.postfix.restart({"smtpd_milters": ""})
+    site.postfix.configure({"smtpd_milters": ""})
     assert site.loop() == f"broken: {ANN} reports mail that was judged for another name."
     site.daemon.reload({"users.default_domain": "example.test"})
     assert site.loop().startswith("ok")
@@ -142,7 +145,7 @@ def test_on_dovecots_own_host(make_site, make_dovecot, folder):
     token.write_text(site.daemon.token("mailstore"))
     site.dovecot = make_dovecot(site.daemon, script_settings(url=site.daemon.url, token_file=token,
                                                              spool=spool))
-    site.postfix.restart({"virtual_transport": f"lmtp:inet:{site.dovecot.lmtp}"})
+    site.postfix.configure({"virtual_transport": f"lmtp:inet:{site.dovecot.lmtp}"})
     remote = ["--url", site.daemon.url, "--token-file", site.daemon.state / "admin.token"]
     checks = site.doctor(*remote)
     assert "open to every user" in checks["hook"] and "is missing" in checks["spool"]
