@@ -169,6 +169,15 @@ def test_faults_in_dovecot(site, old, new, status, finding):
     site.expect("dovecot", finding, status)
 
 
+def test_a_copy_that_closes_special_use_to_users_is_warned_of(site):
+    if by_version(False, True):
+        pytest.skip("only the first release's file for Dovecot 2.3 did that")
+    site.dovecot.config.write_text(site.dovecot.config.read_text().replace(
+        "sieve_implicit_extensions =", "sieve_extensions =").replace(
+        "sieve_global_extensions =", "sieve_global_extensions = +special-use"))
+    site.expect("dovecot", "closes special-use", "warning")
+
+
 @pytest.mark.parametrize("name, mode, check, finding", [
     ("state/control.sock", 0o666, "sockets", "open to every user"),
     ("state/admin.token", 0o644, "sockets", "open to every user"),

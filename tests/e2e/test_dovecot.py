@@ -1,5 +1,6 @@
 """The whole loop with the shipped Sieve scripts: Postfix, Dovecot, and moves over IMAP."""
 import os
+import re
 import runpy
 import unicodedata
 
@@ -264,6 +265,17 @@ def test_users_scripts_keep_the_sites_extensions(make_dovecot, daemon, user):
             'fileinto :specialuse "\\\\Trash" "INBOX";\n')
         dovecot.deliver(mail.ham(8, headers=SCANNED), user)
         assert box.count("Weg") == 1
+
+
+def test_the_scripts_work_without_their_newer_settings(make_dovecot, daemon, user):
+    """As with a copy of 95-chaffd.conf from the first release."""
+    dovecot = make_dovecot(daemon, start=False)
+    text = re.sub(r".*chaffd_(prefix|url|token_file|ca_file) =\n", "", dovecot.config.read_text())
+    dovecot.config.write_text(re.sub(r"\n  #.*\n  sieve_implicit_extensions =", "", text))
+    dovecot.start().deliver(mail.gtube(headers=SCANNED), user)
+    with dovecot.login(user) as box:
+        box.move_all("Junk", "INBOX")
+    assert labels(daemon, user) == ["ham"]
 
 
 def test_a_refused_report_does_not_stop_the_move(daemon, dovecot, user):

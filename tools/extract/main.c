@@ -9,6 +9,7 @@
 #include "mail/attachments/answer.h"
 #include "tools/extract/extract.h"
 #include "tools/extract/sandbox.h"
+#include "tools/extract/xml.h"
 
 #define EXIT_USAGE 2
 
@@ -27,10 +28,10 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive gives names in the locale's charset */
+    struct span file = { bytes, (size_t)input.st_size };
+    xml_load_charset(file);
     if (!sandbox_enter())
         return EXIT_CANNOT_RUN;
     struct output output = { .fd = ANSWER_FD };
-    _exit(extract(&output, format, (struct span){ bytes, (size_t)input.st_size })
-              ? 0
-              : EXIT_UNREADABLE);
+    _exit(extract(&output, format, file) ? 0 : EXIT_UNREADABLE);
 }

@@ -2,6 +2,7 @@
 
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
+#include <stdio.h>
 
 #include "tools/extract/extract.h"
 
@@ -149,4 +150,14 @@ static int read_span(void *context, char *room, int size)
 bool extract_svg(struct output *output, struct span file)
 {
     return xml_extract(output, XML_SVG, read_span, &file);
+}
+
+void xml_load_charset(struct span file)
+{
+    char start[256] = "", name[41];
+    memcpy(start, file.data, file.len < sizeof start ? file.len : sizeof start - 1);
+    const char *declared = strstr(start, "encoding");
+    /* The handler is never closed, which keeps the module loaded. */
+    if (declared != NULL && sscanf(declared, "encoding%*[= \"']%40[-_.A-Za-z0-9]", name) == 1)
+        xmlFindCharEncodingHandler(name);
 }

@@ -26,7 +26,7 @@ check_data:
 
 def converse(folder, main, acl, message, to=("ann@example.test",)):
     """Returns the reply to the message, and its header fields as Exim queued it."""
-    root = unpack("exim4-daemon-heavy", "libmariadb3", "libidn12", "libspf2-2")
+    root = unpack("exim4-daemon-heavy")
     (folder / "exim.conf").write_text(CONFIG.format(dir=folder, main=main, acl=acl))
     (folder / "spool").mkdir(exist_ok=True)
     (folder / "spool").chmod(0o777)

@@ -56,7 +56,7 @@ class SmallDisk:
                                         *mount], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.holder.stdout.readline() == b"\n"
         inside = Path(f"/proc/{self.holder.pid}/root{folder}")
-        self.wrapper = ["nsenter", "--mount", "--target", self.holder.pid]
+        self.wrapper = ["nsenter", "--mount", "--root", "--wd", "--target", self.holder.pid]
         self.ballast = inside / "ballast"
         self.state = folder / "state"
         self.state.symlink_to(inside / "state")

@@ -16,7 +16,7 @@ def options(version=6, actions=0x1ff, flags=0x1fffff):
 
 def message_packets(message, to="ann@example.test", sender="sender@example.org", login=None):
     """Everything from MAIL up to, but without, the end of the message."""
-    head, body = (re.split(rb"\r?\n\r?\n", message, 1) + [b""])[:2]
+    head, body = (re.split(rb"\r?\n\r?\n", message, maxsplit=1) + [b""])[:2]
     packets = [packet("D", "{auth_authen}", login, data=b"M")] if login else []
     packets.append(packet("M", f"<{sender}>"))
     packets += [packet("R", f"<{name}>") for name in ([to] if isinstance(to, str) else to)]

@@ -23,9 +23,7 @@ class OpenDKIM(Server):
     def __init__(self, folder, domain, extra=""):
         self.dir, port = folder, free_port()
         self.address = f"127.0.0.1:{port}"
-        self.root = unpack("opendkim", "libopendkim11", "liblua5.3-0", "libmemcached11",
-                           "libhashkit2", "libmilter1.0.1", "libopendbx1", "librbl1", "libvbr2",
-                           "libunbound8")
+        self.root = unpack("opendkim")
         run("openssl", "genrsa", "-out", folder / "key", "1024")
         run("openssl", "rsa", "-in", folder / "key", "-pubout", "-outform", "DER",
             "-out", folder / "public")

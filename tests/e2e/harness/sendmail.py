@@ -40,7 +40,7 @@ class Sendmail:
 
     def __init__(self, folder, filter_lines, shared=False):
         self.namespaces = ["--uts"] if shared else ["--uts", "--net"]
-        self.root = unpack("sendmail-bin", "sendmail-base", "sendmail-cf", "libwrap0", "m4")
+        self.root = unpack("sendmail-bin", "sendmail-base", "sendmail-cf", "m4")
         self.dir, self.queue, self.out = folder, folder / "q", folder / "out"
         self.sessions = []
         self.queue.mkdir(0o700)

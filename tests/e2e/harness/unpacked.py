@@ -1,6 +1,7 @@
 """Debian packages that cannot be installed beside Postfix, unpacked once into a cache."""
 import fcntl
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -9,8 +10,14 @@ from .system import need_root, run
 CACHE = Path(os.environ.get("CHAFFD_TEST_CACHE", "/var/cache/chaffd-tests"))
 
 
+def missing_libraries(packages):
+    """Their names differ between Debian's releases, so apt is asked."""
+    plan = run("apt-get", "install", "--simulate", "--no-install-recommends", *packages).stdout
+    return re.findall(r"^Inst (lib\S+)", plan, re.MULTILINE)
+
+
 def unpack(*packages):
-    """The folder that holds their files, as they would lie under /."""
+    """The folder that holds their files and the libraries that they lack, as under /."""
     need_root(f"to run {packages[0]} privately")
     CACHE.mkdir(parents=True, exist_ok=True)
     root = CACHE / packages[0]
@@ -18,7 +25,7 @@ def unpack(*packages):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not root.exists():
             with tempfile.TemporaryDirectory(dir=CACHE) as work:
-                run("apt-get", "download", *packages, cwd=work)
+                run("apt-get", "download", *packages, *missing_libraries(packages), cwd=work)
                 for archive in Path(work).glob("*.deb"):
                     run("dpkg", "-x", archive, Path(work) / "root")
                 # The loader ignores LD_LIBRARY_PATH for set-id programs.
