@@ -147,10 +147,10 @@ json_t *bulk_learn(struct bulk *bulk, int64_t batch, struct error *err)
         if (!json_is_null(json_array_get(bulk->answers, i)))
             continue;
         const struct feedback_result *result = &list->messages.items[learned++].result;
-        json_t *answer =
-            json_pack("{s:s, s:f, s:f, s:f}", "outcome", outcome_names[result->outcome], "before",
-                      result->before.score, "after", result->after.score, "probability_before",
-                      result->before.probability);
+        json_t *answer = json_pack("{s:s, s:f, s:f, s:f, s:b}", "outcome",
+                                   outcome_names[result->outcome], "before", result->before.score,
+                                   "after", result->after.score, "probability_before",
+                                   result->before.probability, "new_sender", result->new_sender);
         ok = json_array_set_new(bulk->answers, i, answer) == 0;
     }
     return or_no_memory(ok ? json_pack("{s:O}", "items", bulk->answers) : NULL, err);

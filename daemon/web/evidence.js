@@ -82,9 +82,8 @@ export function scoreCard({ then, now }) {
   const latest = now || then;
   const row = (name, of) => ({ ...scorePart(name), of, weight: of(latest) });
   const rows = [
-    ...['bayes', 'perceptron'].map(name => row(name, judgement => judgement[name])),
     ...Object.keys(latest.parts).map(name => row(name, ({ parts }) => parts[name]))
-      .filter(({ of }) => moments.some(([, judgement]) => of(judgement) !== 0)),
+      .filter(({ of }, at) => at < 2 || moments.some(([, judgement]) => of(judgement) !== 0)),
     row('score', ({ score }) => score),
   ];
   const scale = Math.max(strongest(rows), 1);

@@ -7,7 +7,7 @@ const WORDING = {
 };
 
 // Of the wording and the other parts of the score, the one that does most for the verdict.
-function weightiest({ verdict, bayes, perceptron, parts }) {
+function weightiest({ verdict, parts: { bayes, perceptron, ...parts } }) {
   if (verdict === 'unsure') return 'it looks a little like spam, but not enough to be called that';
   const sign = verdict === 'spam' ? 1 : -1;
   const [[weight, cause]] = [

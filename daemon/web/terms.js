@@ -21,6 +21,21 @@ const PARTS = {
     title: 'Perceptron',
     about: 'The same evidence, weighed by a learner that adjusts to its mistakes.',
   },
+  passage: {
+    title: 'One passage',
+    about: 'One passage reads as spam, whatever other text surrounds it.',
+    spam: 'one passage in it reads as spam',
+  },
+  starter: {
+    title: 'Starter examples',
+    about: 'It is like the receipts, notices and letters that chaffd knows from the start.',
+    ham: 'it is like ordinary receipts, notices or letters',
+  },
+  unfamiliar: {
+    title: 'Unfamiliar words',
+    about: 'Makes the score less sure where much of the message is new to the filter.',
+    ham: 'too much of it is new to the filter to call it spam',
+  },
   withheld: {
     title: 'Reports left out',
     about: 'Takes out spam reports that nobody has confirmed, or that may be of a forgery.',

@@ -2,9 +2,9 @@
 
 #define FIRST_CAPACITY 16
 
-void *array_grow(void *items, size_t item_size, size_t count, size_t *capacity, bool *failed)
+void *array_grow(void *items, size_t item_size, size_t *capacity, bool *failed)
 {
-    if (count < *capacity || *failed)
+    if (*failed)
         return items;
     size_t wanted = *capacity == 0 ? FIRST_CAPACITY : 2 * *capacity;
     void *moved = reallocarray(items, wanted, item_size);

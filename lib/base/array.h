@@ -21,8 +21,10 @@
 
 /* Appends a value, which is evaluated only if there is room. Yields false without memory. */
 #define array_add(array, ...)                                                                      \
-    ((array)->items = array_grow((array)->items, sizeof(__typeof__(*(array)->items)),              \
-                                 (array)->count, &(array)->capacity, &(array)->failed),            \
+    ((array)->items = (array)->count < (array)->capacity                                           \
+                          ? (array)->items                                                         \
+                          : array_grow((array)->items, sizeof(__typeof__(*(array)->items)),        \
+                                       &(array)->capacity, &(array)->failed),                      \
      (array)->failed ? false                                                                       \
                      : ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count > 0))
 
@@ -38,6 +40,6 @@
 bool array_write(const void *items, size_t item_size, size_t count, FILE *out);
 void *array_read(size_t item_size, size_t count, FILE *in);
 
-/* For array_add(): the items, moved if need be so that one more fits. */
-void *array_grow(void *items, size_t item_size, size_t count, size_t *capacity, bool *failed);
+/* For array_add(): the items, moved to where more fit. */
+void *array_grow(void *items, size_t item_size, size_t *capacity, bool *failed);
 #endif

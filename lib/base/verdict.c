@@ -9,7 +9,9 @@ const char *const verdict_names[] = { "ham", "unsure", "spam" };
 const char *const rule_names[] = { "threshold", "untrained", "correction",  "allow", "block",
                                    "gtube",     "mailboxes", "unconfirmed", "sender" };
 const char *const proof_names[] = { "failed", "claimed", "familiar", "verified" };
-const char *const part_names[] = { "withheld", "personal_model", "sender", "reply", "correction" };
+const char *const part_names[] = { "bayes",   "perceptron", "unfamiliar",     "starter",
+                                   "passage", "withheld",   "personal_model", "sender",
+                                   "reply",   "correction" };
 const char *const action_names[] = { "accept", "tag", "hold", "reject" };
 const char *const channel_names[] = { "http", "milter", "spamd", "rspamd" };
 

@@ -61,8 +61,13 @@ enum proof {
     PROOF_COUNT
 };
 
-/* What is added to the score of the site's two learners. */
+/* What a score is the sum of. */
 enum score_part {
+    PART_BAYES,
+    PART_PERCEPTRON,
+    PART_UNFAMILIAR, /* allows for what the model does not know of the message */
+    PART_STARTER,    /* it is like the starter examples of wanted mail */
+    PART_PASSAGE,    /* one passage is spam, though the whole is not */
     PART_WITHHELD,   /* takes out what spam reports taught that must not count for this message */
     PART_PERSONAL,   /* the user's personal model */
     PART_SENDER,     /* the sender's record */
@@ -75,11 +80,12 @@ struct judgement {
     enum verdict verdict;
     enum rule rule;
     enum action action;
-    double probability; /* of spam; 1 or 0 where a list or GTUBE decides */
-    double threshold;   /* the probability from which this user calls mail spam */
-    double score;       /* the sum of the next three; higher is spammier */
-    double bayes, perceptron, personal;
-    double parts[PART_COUNT]; /* they add up to `personal` */
+    double probability;       /* of spam; 1 or 0 where a list or GTUBE decides */
+    double threshold;         /* the probability from which this user calls mail spam */
+    double score;             /* the sum of the next three; higher is spammier */
+    double bayes, perceptron; /* the site's model: PART_BAYES, and its other parts */
+    double personal;          /* the parts from PART_WITHHELD on */
+    double parts[PART_COUNT]; /* they add up to `score` too */
 };
 
 /* The judgement on SpamAssassin's scale, in tenths of a point: 5.0 or more exactly for spam. */

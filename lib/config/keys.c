@@ -63,6 +63,7 @@ const struct key config_keys[] = {
     KEY(users.daily_reports, KEY_COUNT, "50000", .min = 1, .max = BILLION),
 
     KEY(learning.trust_everyone, KEY_SWITCH, "no"),
+    KEY(learning.starter, KEY_SWITCH, "yes"),
     KEY(learning.daily_cap, KEY_COUNT, "500", .max = BILLION),
     KEY(learning.max_features, KEY_COUNT, "1500000", .min = 1000, .max = BILLION),
     KEY(learning.max_age, KEY_DURATION, "0", .max = CENTURY),

@@ -59,7 +59,7 @@ struct config {
         int64_t daily_reports;          /* of one user; past it they are refused */
     } users;
     struct config_learning {
-        bool trust_everyone;
+        bool starter, trust_everyone;
         int64_t daily_cap; /* reports of one user that teach the site */
         int64_t max_features;
         int64_t max_age; /* 0: feedback never ages out */

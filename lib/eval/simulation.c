@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/array.h"
 #include "filter/query.h"
@@ -24,12 +25,17 @@ struct pending {
     bool imported;
 };
 
+struct seen_sender {
+    uint64_t hash;
+};
+
 struct simulation {
     struct feedback_mode mode;
     struct filter *filter;
     char folder[CONFIG_TEXT_SIZE];
     _Atomic int64_t delivered;
     uint64_t random;
+    struct map senders;             /* hashes of the From addresses so far */
     ARRAY_OF(struct pending) queue; /* the first counts.taught of them have been given */
     struct simulation_counts counts;
 };
@@ -83,6 +89,7 @@ struct simulation *simulation_open(const struct config *config, const struct fee
         return NULL;
     simulation->mode = *mode;
     simulation->random = mode->seed;
+    simulation->senders = MAP_OF(struct seen_sender, hash);
     if (make_folder(simulation, err) && open_filter(simulation, *config, err))
         return simulation;
     simulation_close(simulation);
@@ -102,15 +109,25 @@ void simulation_close(struct simulation *simulation)
     for (size_t i = simulation->counts.taught; i < simulation->queue.count; i++)
         sample_free(simulation->queue.items[i].sample);
     array_free(&simulation->queue);
+    map_free(&simulation->senders);
     filter_close(simulation->filter);
     if (simulation->folder[0] != '\0')
         nftw(simulation->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     free(simulation);
 }
 
+/* Whether the address is new. */
+static bool note_sender(struct simulation *simulation, struct span address)
+{
+    size_t known = simulation->senders.count;
+    if (address.len > 0)
+        map_put(&simulation->senders, &(uint64_t){ XXH3_64bits(address.data, address.len) });
+    return simulation->senders.count > known;
+}
+
 /* The message's sample, for the caller to free, or NULL. */
 static struct sample *scan(struct simulation *simulation, struct span message, bool recorded,
-                           struct judgement *judgement, struct error *err)
+                           struct simulated *simulated, struct error *err)
 {
     static const char *const user[] = { USER };
     struct mail_reader *reader = filter_reader(simulation->filter, true);
@@ -121,12 +138,13 @@ static struct sample *scan(struct simulation *simulation, struct span message, b
                                           user,
                                           simulation->mode.errors_only,
                                           .channel = CHANNEL_MILTER,
-                                          .from_mta = true,
+                                          .from_mta = simulation->mode.errors_only,
                                           .unrecorded = !recorded };
     struct scan_result result;
     if (sample != NULL ? filter_scan(simulation->filter, &request, &result, err)
                        : error_no_memory(err)) {
-        *judgement = result.judgement;
+        simulated->judgement = result.judgement;
+        simulated->new_sender = note_sender(simulation, sample->field[SAMPLE_FROM]);
         return sample;
     }
     sample_free(sample);
@@ -136,7 +154,7 @@ static struct sample *scan(struct simulation *simulation, struct span message, b
 bool simulation_judge(struct simulation *simulation, struct span message, bool spam,
                       struct simulated *result, struct error *err)
 {
-    struct sample *sample = scan(simulation, message, false, &result->judgement, err);
+    struct sample *sample = scan(simulation, message, false, result, err);
     bool ok = sample != NULL;
     result->spam = spam;
     sample_free(sample);
@@ -174,8 +192,8 @@ static bool give_due_feedback(struct simulation *simulation, struct error *err)
         const struct pending *next = &simulation->queue.items[*taught];
         if (next->due > simulation->delivered)
             break;
-        const struct feedback_request request = { next->imported ? NULL : USER, next->label,
-                                                  next->sample,
+        const struct feedback_request request = { simulation->mode.errors_only ? USER : NULL,
+                                                  next->label, next->sample,
                                                   .source = next->imported ? SOURCE_IMPORT
                                                                            : SOURCE_REPORT };
         struct feedback_result result;
@@ -190,7 +208,7 @@ bool simulation_deliver(struct simulation *simulation, struct span message, bool
                         struct simulated *result, struct error *err)
 {
     bool silence = simulation->mode.errors_only && simulation->mode.grace > 0;
-    struct sample *sample = scan(simulation, message, silence, &result->judgement, err);
+    struct sample *sample = scan(simulation, message, silence, result, err);
     result->spam = spam;
     if (sample == NULL || !queue_feedback(simulation, sample, result, err) ||
         !give_due_feedback(simulation, err))

@@ -19,6 +19,7 @@ struct feedback_mode {
 
 struct simulated {
     bool spam;
+    bool new_sender; /* no earlier message had its From address. False if it has none */
     struct judgement judgement;
 };
 

@@ -55,23 +55,26 @@ static json_t *missed_spam(const struct scored *rows, size_t count, double rate)
                            PERCENT * measure_rate_interval(most, r.spam_count).high });
 }
 
-/* These two overwrite the rows' scores. */
+/* These two overwrite the rows. */
 static json_t *members(const struct simulated *results, struct scored *rows, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         rows[i].score = results[i].judgement.bayes;
     json_t *bayes = roca_error(rows, count);
     for (size_t i = 0; i < count; i++)
-        rows[i].score = results[i].judgement.perceptron;
+        rows[i].score = results[i].judgement.parts[PART_PERCEPTRON];
     return json_pack("{so so}", "bayes", bayes, "perceptron", roca_error(rows, count));
 }
 
-static json_t *verdicts(const struct simulated *results, struct scored *rows, size_t count)
+static json_t *verdicts(const struct simulated *results, struct scored *rows, size_t all,
+                        bool new_senders_only)
 {
-    size_t total[2] = { 0 }, wrong[2] = { 0 };
-    for (size_t i = 0; i < count; i++) {
+    size_t total[2] = { 0 }, wrong[2] = { 0 }, count = 0;
+    for (size_t i = 0; i < all; i++) {
         bool spam = results[i].spam;
-        rows[i].score = results[i].judgement.probability;
+        if (new_senders_only && !results[i].new_sender)
+            continue;
+        rows[count++] = (struct scored){ results[i].judgement.probability, spam };
         total[spam]++;
         wrong[spam] += spam != (results[i].judgement.verdict == VERDICT_SPAM);
     }
@@ -93,9 +96,11 @@ json_t *summary_make(const struct simulated *results, size_t count, size_t warm_
     json_t *missed = json_pack("{so so}", "one_in_1000", missed_spam(rows, count, 0.001),
                                "one_in_100", missed_spam(rows, count, 0.01));
     json_t *alone = members(results, rows, count);
-    json_t *judged = verdicts(results + skipped, rows + skipped, count - skipped);
+    json_t *judged = verdicts(results + skipped, rows, count - skipped, false);
+    json_t *strangers = verdicts(results + skipped, rows, count - skipped, true);
     free(rows);
-    return json_pack("{sI sI sI so so so so}", "messages", (json_int_t)count, "spam",
+    return json_pack("{sI sI sI so so so so so}", "messages", (json_int_t)count, "spam",
                      (json_int_t)spam, "ham", (json_int_t)(count - spam), "roca_error", error,
-                     "spam_missed_at", missed, "members", alone, "verdicts", judged);
+                     "spam_missed_at", missed, "members", alone, "verdicts", judged, "new_senders",
+                     strangers);
 }

@@ -88,7 +88,7 @@ static struct judgement judge_item(struct filter *filter, const struct item *ite
     if (item->sample == NULL)
         return (struct judgement){ .verdict = item->entry.was };
     struct filter_view view = filter_view_open(filter->core.state);
-    struct scoring scoring = scoring_start(&view, message);
+    struct scoring scoring = scoring_start(&view, message, true);
     struct judgement judgement = judge(&scoring, item->user, NULL);
     filter_view_close(filter->core.state, &view);
     return judgement;
@@ -260,6 +260,8 @@ static void apply_item(struct filter *filter, const struct item *item)
     struct tokenized message = message_of(item);
     result->after = result->before = judge_item(filter, item, &message);
     result->entry = entry->seq;
+    result->new_sender = !learned_knows_sender(writer_learned(filter->writer), item->user,
+                                               &item->features.sender.key);
     if (entry->seq == 0)
         return;
 

@@ -97,6 +97,7 @@ struct feedback_request {
 struct feedback_result {
     enum outcome outcome;
     struct judgement before, after; /* for this user, around this very entry */
+    bool new_sender;                /* nobody had labelled mail from its sender before */
     int64_t entry;                  /* its number in the ledger; 0 if nothing was written */
 };
 

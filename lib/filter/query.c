@@ -40,8 +40,8 @@ void filter_explain(struct filter *filter, const char *user, const struct sample
                     double *shares)
 {
     struct filter_view view = filter_view_open(filter->core.state);
-    struct scoring scoring =
-        scoring_start(&view, &(struct tokenized){ sample, { .features = features } });
+    struct tokenized message = { sample, { .features = features } };
+    struct scoring scoring = scoring_start(&view, &message, true);
     struct reason reason;
     *explanation = (struct explanation){ .judgement = judge(&scoring, user, &reason) };
     explanation->correction = reason.correction;
@@ -49,13 +49,17 @@ void filter_explain(struct filter *filter, const char *user, const struct sample
         snprintf(explanation->list_owner, USER_SIZE, "%s", reason.listed->owner);
         snprintf(explanation->list_sender, USER_SIZE, "%s", reason.listed->sender);
     }
+    if (explanation->judgement.parts[PART_PASSAGE] != 0) {
+        explanation->passage = features->runs.items[reason.run];
+        explanation->passage.text_start = passage_start(features, reason.run)->text_start;
+    }
     explanation->from = features->sender;
     explanation->sender = reason.sender;
     if (reason.unproven != NULL) {
         snprintf(explanation->unproven_owner, USER_SIZE, "%s", reason.unproven->owner);
         snprintf(explanation->unproven_sender, USER_SIZE, "%s", reason.unproven->sender);
     }
-    model_explain(view.learned->model, features, shares);
+    model_explain(view.learned->model, features, reason.viewer, shares);
     filter_view_close(filter->core.state, &view);
 }
 

@@ -31,6 +31,7 @@ struct explanation {
         unproven_sender[USER_SIZE]; /* an allow entry that lacked proof */
     struct sender from;
     struct sender_evidence sender;
+    struct run passage; /* its text, where judgement.parts has one */
     int64_t correction; /* for RULE_CORRECTION: the entry of the reported near-copy */
 };
 

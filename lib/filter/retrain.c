@@ -33,8 +33,12 @@ static void score_unlearned(void *context, const struct learned *learned, const 
 {
     struct test *test = context;
     if (entry->seq >= test->first && entry->seq <= test->last && !source_is_weak(entry->source))
-        array_add(&test->rows, (struct scored){ model_score(learned->model, features).score,
-                                                entry->label == LABEL_SPAM });
+        array_add(&test->rows,
+                  (struct scored){
+                      model_score(learned->model, features,
+                                  learned_viewer(learned, learned_user(learned, entry->user)))
+                          .score,
+                      entry->label == LABEL_SPAM });
 }
 
 /* Sets *error to the (1-ROCA)% of a model with these settings. */

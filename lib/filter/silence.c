@@ -17,7 +17,7 @@ struct candidate {
     struct sample *sample;
 };
 
-struct run {
+struct silence_run {
     struct filter *filter;
     struct features features;
     int64_t now, until;
@@ -28,7 +28,7 @@ struct run {
 
 static bool consider_scan(void *context, const struct scan_record *scan)
 {
-    struct run *run = context;
+    struct silence_run *run = context;
     struct state *state = run->filter->core.state;
     const struct digest message = scan_message_key(scan);
     if (!scan->delivered || map_get(&run->candidates, &message) != NULL)
@@ -44,7 +44,7 @@ static bool consider_scan(void *context, const struct scan_record *scan)
     if (!(sample->flags & SAMPLE_EMPTY) &&
         filter_tokenize(run->filter, sample, &run->features, NULL, NULL)) {
         view = filter_view_open(state);
-        label = silence_label(view.learned, &recipient->judgement, &run->features);
+        label = silence_label(view.learned, recipient, &run->features);
         filter_view_close(state, &view);
     }
     struct candidate *candidate = label == LABEL_NONE ? NULL : map_put(&run->candidates, &message);
@@ -58,7 +58,7 @@ static bool consider_scan(void *context, const struct scan_record *scan)
     return run->candidates.count < run->room && !run->filter->core.stopping;
 }
 
-static bool collect(struct run *run, struct error *err)
+static bool collect(struct silence_run *run, struct error *err)
 {
     /* A run's batch entry says how far it got, so that no node or restart looks at a scan twice. */
     const struct ledger_query last_batch = { .kinds = 1 << ENTRY_BATCH,
@@ -80,7 +80,7 @@ static bool collect(struct run *run, struct error *err)
 
 static bool append_batch(struct writer *writer, void *context, struct error *err)
 {
-    struct run *run = context;
+    struct silence_run *run = context;
     run->batch = (struct entry){ .kind = ENTRY_BATCH, .user = "", .source = SOURCE_SILENCE };
     return writer_append_json(writer, &run->batch,
                               json_pack("{ss sI}", "note", "verdicts that nobody corrected",
@@ -88,7 +88,7 @@ static bool append_batch(struct writer *writer, void *context, struct error *err
                               err);
 }
 
-static bool teach(struct run *run, size_t *learned, struct error *err)
+static bool teach(struct silence_run *run, size_t *learned, struct error *err)
 {
     enum {
         GROUP = 50
@@ -123,8 +123,8 @@ bool filter_learn_from_silence(struct filter *filter, size_t *learned, struct er
     if (!settings.enabled || settings.max_entries == 0)
         return true;
 
-    struct run run = { filter, .now = filter_now(filter),
-                       .candidates = MAP_OF(struct candidate, message) };
+    struct silence_run run = { filter, .now = filter_now(filter),
+                               .candidates = MAP_OF(struct candidate, message) };
     run.until = run.now - settings.grace + 1;
     run.room = (size_t)(settings.max_entries + RUN_ONE_IN - 1) / RUN_ONE_IN;
     bool ok = revision_begin(filter->core.rebuilder, err) && collect(&run, err) &&

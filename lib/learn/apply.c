@@ -7,12 +7,15 @@
 /* A score this far from 0 is a sure verdict, once the site has this many of each class. */
 #define SURE_SCORE 0.6
 #define SURE_AFTER 10
+#define OTHERS_LABELS 100
 
 /* From this score on, the site's model gets near-copies of a message right by itself. */
 #define SETTLED_SCORE 1.2
 
 /* The personal model steps until the total score is this far on the right side. */
 #define PERSONAL_MARGIN 1.0
+#define PERSONAL_DOUBT 4.0
+#define PERSONAL_LEAST_STEP 0.08
 
 /* With this many labels of their rarer class, a user's personal model takes half of each step. */
 #define PERSONAL_HALF_AT 5
@@ -54,11 +57,14 @@ void learned_list_earlier(const struct learned *learned, const struct entry *ent
         return;
     if (current.label != LABEL_NONE)
         list_entry(earlier, current.entry);
-    if (votes != NULL && votes->taught != LABEL_NONE)
+    int64_t refs[MODEL_MAX_REHEARSALS];
+    if (votes != NULL && votes->taught != LABEL_NONE) {
         list_entry(earlier, votes->taught_entry);
+        for (size_t n = model_past_rehearsals(learned->model, &votes->applied, refs); n > 0;)
+            list_entry(earlier, refs[--n]);
+    }
     /* With other votes on the message, either label may win. At most one of them ends a run. */
     for (enum label label = LABEL_HAM; label <= LABEL_SPAM; label++) {
-        int64_t refs[MODEL_MAX_REHEARSALS];
         if (votes != NULL || label == entry->label)
             for (size_t n = model_next_rehearsals(learned->model, label == LABEL_SPAM, refs);
                  n > 0;)
@@ -89,7 +95,9 @@ static bool site_can_be_sure(const struct learned_counts *counts)
 static double site_agreement(const struct update *update)
 {
     return sign_of(update->entry->label) *
-           model_score_cached(update->learned->model, update->score).score;
+           model_score_cached(update->learned->model, update->score,
+                              learned_viewer(update->learned, update->user))
+               .score;
 }
 
 /* Adds a label to the counts (change 1) or takes it out (change -1). */
@@ -140,27 +148,40 @@ static bool goes_against_the_rest(const struct update *update, double agreement)
     return site_can_be_sure(&update->learned->counts) && agreement < -SURE_SCORE;
 }
 
+/* Whether the site's model is more than this user's own work. */
+static bool others_have_taught(const struct update *update)
+{
+    const int64_t *site = update->learned->counts.site, *own = update->user->labels;
+    return site[LABEL_SPAM] - own[LABEL_SPAM] >= OTHERS_LABELS &&
+           site[LABEL_HAM] - own[LABEL_HAM] >= OTHERS_LABELS;
+}
+
 /* Updates the user's trust, and gives the weight of this label in the site's model. */
 static double weigh(const struct update *update, double agreement)
 {
     const struct learner_settings *settings = &update->learned->settings;
     struct learned_user *user = update->user;
     int64_t time = update->entry->time;
+    double share = 1;
     if (update->rules->affects_trust) {
         trust_count_report(&user->trust, update->entry->seq, time,
-                           goes_against_the_rest(update, agreement));
-        if (!settings->trust_everyone && user->trust.today > settings->daily_cap)
-            return 0;
+                           goes_against_the_rest(update, agreement),
+                           agreement < SURE_SCORE && others_have_taught(update));
+        if (!settings->trust_everyone)
+            share = user->trust.today > settings->daily_cap ? 0 : trust_daily_weight(&user->trust);
     }
-    return update->rules->weighed_by_trust ? learned_trust(update->learned, user, time)
+    return update->rules->weighed_by_trust ? share * learned_trust(update->learned, user, time)
                                            : !user->personal_only;
 }
 
-/* The features that the site's model learned from this entry, or NULL if it has unlearned them. */
+/* The features that the site's model learned from this entry, or NULL if it has unlearned them. A
+ * starter example has a negative number. */
 static const struct features *taught_features(void *context, int64_t entry)
 {
     const struct update *update = context;
     const struct earlier_message *message = find_earlier(update, entry);
+    if (message != NULL && entry < 0)
+        return &message->features;
     const struct message_votes *votes =
         message == NULL ? NULL : map_get(&update->learned->messages, &message->message);
     bool taught = votes != NULL && votes->taught != LABEL_NONE && votes->taught_entry == entry;
@@ -172,9 +193,12 @@ static void unteach_site(struct update *update)
     struct message_votes *votes = update->votes;
     const struct features *features = taught_features(update, votes->taught_entry);
     if (features != NULL)
-        model_unlearn(update->learned->model, features, &votes->applied);
+        model_unlearn(update->learned->model, features, &votes->applied,
+                      &(struct example_source){ taught_features, update });
     contributions_remove(&update->learned->contributions, votes->taught_entry);
     update->learned->counts.site[votes->taught]--;
+    struct learned_user *teacher = map_get(&update->learned->users, &votes->teacher);
+    learned_count_ham(update->learned, teacher, -(votes->taught == LABEL_HAM));
     votes->taught = LABEL_NONE;
 }
 
@@ -199,19 +223,18 @@ static void teach_site(struct update *update)
         .weak = weak,
         .unbiased = update->rules->calibrates && winner == update->entry->label,
         .ref = update->sample_entry,
+        .teacher = { update->user->owner, learned_viewer(update->learned, update->user).share },
+        .change = winner == LABEL_SPAM ? update->change : NULL,
     };
     votes->taught = winner;
     votes->taught_entry = example.ref;
     votes->taught_weight = weight;
     update->learned->counts.site[winner]++;
     const struct example_source source = { taught_features, update };
-    struct model *model = update->learned->model;
-    const struct features *features = update->score->features;
-    bool tracked = update->change != NULL && example.spam;
-    update->ok &= (!tracked || model_change_begin(model, features, update->change)) &&
-                  model_learn(model, update->score, &example, &source, &votes->applied);
-    if (tracked && update->ok)
-        model_change_end(model, features, &votes->applied, update->change);
+    update->ok &=
+        model_learn(update->learned->model, update->score, &example, &source, &votes->applied);
+    votes->teacher = update->user->key;
+    learned_count_ham(update->learned, update->user, winner == LABEL_HAM);
 }
 
 /* A spam label confirms other users' reports of such mail. Takes over the change. */
@@ -223,7 +246,7 @@ static void note_contribution(const struct update *update, const struct report *
     if (!update->rules->needs_confirming || learned->settings.trust_everyone ||
         update->votes->labels[LABEL_SPAM] > 1)
         agrees = report->entry;
-    if (change.weights != NULL)
+    if (change.weights.items != NULL)
         contributions_add(
             &learned->contributions,
             &(struct contribution){ *report, update->user->key, agrees, personal_step, change });
@@ -244,17 +267,23 @@ static bool leaves_correction(const struct update *update, bool was_unsure)
     }
 }
 
-/* The personal model learns what the site's score still lacks. Returns the step that it took. */
-static float teach_personal(struct update *update)
+/* The personal model learns what the site's score still lacks. `agreement` is from before the site
+ * learned the label. Returns the step that it took. */
+static float teach_personal(struct update *update, double agreement)
 {
     struct personal_model *personal = &update->user->personal;
     const struct features *features = update->score->features;
     int sign = sign_of(update->entry->label);
-    float loss = (float)(PERSONAL_MARGIN - site_agreement(update) -
-                         sign * personal_score(personal, features));
+    double own = sign * personal_score(personal, features);
+    double missing = PERSONAL_MARGIN - agreement - own;
+    float loss = (float)(PERSONAL_MARGIN - site_agreement(update) - own);
     /* A perceptron that sees one class only would learn that all mail is of that class. */
     const int64_t *labels = update->user->labels;
     float rarer = fminf((float)labels[LABEL_SPAM], (float)labels[LABEL_HAM]);
+    /* A report against a sure score may be a slip. Its correction sticks either way, but only
+     * repeated ones change how other mail is scored. */
+    loss *= (float)fmax(PERSONAL_LEAST_STEP,
+                        1 / (1 + exp(PERSONAL_DOUBT * (missing - 2 * PERSONAL_MARGIN))));
     loss *= rarer / (rarer + PERSONAL_HALF_AT);
     bool stepped = loss > 0 && personal_step(personal, features, sign * loss);
     update->ok &= stepped || loss <= 0;
@@ -284,7 +313,7 @@ static void add_label(struct update *update, struct user_label *given, const str
     update->change = counts_as_spam && rules->can_be_withheld ? &change : NULL;
     teach_site(update);
     update->change = NULL;
-    given->step = rules->trains_personal ? teach_personal(update) : 0;
+    given->step = rules->trains_personal ? teach_personal(update, agreement) : 0;
     if (rules->weak)
         return;
 

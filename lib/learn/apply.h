@@ -7,7 +7,7 @@
 #define LEARN_APPLY_H
 #include "learn/learned.h"
 
-#define MAX_EARLIER (2 + MODEL_MAX_REHEARSALS)
+#define MAX_EARLIER (2 + MODEL_MAX_REHEARSALS + MODEL_STARTER_REHEARSALS)
 
 struct earlier_message {
     int64_t entry;

@@ -8,7 +8,7 @@
 
 static void remove_at(struct contributions *all, size_t at)
 {
-    free(all->items[at].change.weights);
+    array_free(&all->items[at].change.weights);
     all->count--;
     memmove(&all->items[at], &all->items[at + 1], (all->count - at) * sizeof *all->items);
 }
@@ -80,7 +80,8 @@ size_t contributions_bytes(const struct contributions *all)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < all->count; i++)
-        bytes += sizeof all->items[i] + all->items[i].change.count * sizeof(struct weight_change);
+        bytes += sizeof all->items[i] +
+                 all->items[i].change.weights.capacity * sizeof(struct weight_change);
     return bytes;
 }
 
@@ -90,7 +91,8 @@ bool contributions_save(const struct contributions *all, FILE *out)
     for (size_t i = 0; ok && i < all->count; i++) {
         const struct model_change *change = &all->items[i].change;
         ok = array_write(&all->items[i], sizeof all->items[i], 1, out) &&
-             array_write(change->weights, sizeof *change->weights, change->count, out);
+             array_write(change->weights.items, sizeof(struct weight_change), change->weights.count,
+                         out);
     }
     return ok;
 }
@@ -102,10 +104,13 @@ bool contributions_load(struct contributions *all, FILE *in)
         return false;
     for (; all->count < count; all->count++) {
         struct contribution *one = &all->items[all->count];
-        if (fread(one, sizeof *one, 1, in) != 1 || one->change.count > TOKENIZE_MAX_FEATURES)
+        if (fread(one, sizeof *one, 1, in) != 1)
             return false;
-        one->change.weights = array_read(sizeof *one->change.weights, one->change.count, in);
-        if (one->change.weights == NULL && one->change.count > 0)
+        size_t weights = one->change.weights.capacity = one->change.weights.count;
+        one->change.weights.items = weights > 3 * TOKENIZE_MAX_FEATURES
+                                        ? NULL
+                                        : array_read(sizeof(struct weight_change), weights, in);
+        if (one->change.weights.items == NULL)
             return false;
     }
     return true;

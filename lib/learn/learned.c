@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 /* Raise this when the same entries give another learned state, or a saved struct changes. */
-#define LEARNED_VERSION 3
+#define LEARNED_VERSION 4
 
 static const uint64_t layout[] = { LEARNED_VERSION,
                                    TOKENIZER_VERSION,
@@ -87,9 +87,34 @@ struct learned_user *learned_add_user(struct learned *learned, const char *name)
 {
     uint64_t key = user_key(name);
     struct learned_user *user = map_put(&learned->users, &key);
-    if (user != NULL)
-        snprintf(user->name, sizeof user->name, "%s", name);
+    if (user == NULL || user->owner != 0)
+        return user;
+    size_t number = OWNER_SITE + learned->users.count;
+    user->owner = name[0] == '\0'         ? OWNER_SITE
+                  : number < OWNER_NOBODY ? (uint16_t)number
+                                          : OWNER_NOBODY;
+    snprintf(user->name, sizeof user->name, "%s", name);
     return user;
+}
+
+void learned_count_ham(struct learned *learned, struct learned_user *user, int change)
+{
+    int64_t *most = &learned->counts.most_ham;
+    bool most_falls = change < 0 && user->taught_ham == *most;
+    user->taught_ham += change;
+    if (most_falls || user->taught_ham > *most)
+        *most = user->taught_ham;
+    for (size_t i = 0; most_falls && i < learned->users.count; i++)
+        if (user_at(learned, i)->taught_ham > *most)
+            *most = user_at(learned, i)->taught_ham;
+}
+
+struct viewer learned_viewer(const struct learned *learned, const struct learned_user *user)
+{
+    if (user == NULL || user->taught_ham == 0)
+        return VIEWER_NOBODY;
+    return (struct viewer){ user->owner,
+                            (float)user->taught_ham / (float)learned->counts.most_ham };
 }
 
 struct current_label learned_label(const struct learned *learned, const char *name,
@@ -105,6 +130,13 @@ double learned_trust(const struct learned *learned, const struct learned_user *u
     if (user->personal_only)
         return 0;
     return learned->settings.trust_everyone ? 1 : trust_level(&user->trust, time);
+}
+
+bool learned_knows_sender(const struct learned *learned, const char *name,
+                          const struct sender_key *sender)
+{
+    struct sender_record record = senders_find(&learned->senders, user_key(name), sender);
+    return record.own != LABEL_NONE || record.wanted + record.junked > 0;
 }
 
 size_t learned_bytes(const struct learned *learned)

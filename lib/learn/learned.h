@@ -18,7 +18,9 @@ struct learned_user {
     uint64_t key;
     char name[USER_SIZE];
     bool personal_only;
+    uint16_t owner;              /* of their private features */
     int64_t labels[LABEL_COUNT]; /* their current ones, weak labels apart */
+    int64_t taught_ham;          /* messages that the site's model has learned as their ham */
     int64_t last_feedback;
     struct reporter_trust trust;
     struct personal_model personal;
@@ -45,6 +47,7 @@ struct message_votes {
     int32_t labels[LABEL_COUNT]; /* how many users gave each; weak labels are under LABEL_NONE */
     enum label taught;           /* what the model has learned it as */
     int64_t taught_entry;        /* whose sample the model saw */
+    uint64_t teacher;            /* the key of the user who gave it */
     float taught_weight;
     struct applied_update applied;
 };
@@ -56,6 +59,7 @@ struct learned_counts {
     int64_t site[LABEL_COUNT];    /* messages that the site's model was taught as each */
     int64_t silence;              /* current labels that come from silence */
     int64_t last_feedback;        /* 0 for never; silence does not count */
+    int64_t most_ham;             /* the highest taught_ham of any user */
     int64_t validation;           /* validation scores ever noted */
 };
 
@@ -94,11 +98,21 @@ const struct learned_user *learned_user(const struct learned *learned, const cha
 /* The same, but adds them. NULL without memory. */
 struct learned_user *learned_add_user(struct learned *learned, const char *name);
 
+/* Changes the user's taught_ham. */
+void learned_count_ham(struct learned *learned, struct learned_user *user, int change);
+
+/* How that user reads the site's model. NULL is one who has given no feedback. */
+struct viewer learned_viewer(const struct learned *learned, const struct learned_user *user);
+
 struct current_label learned_label(const struct learned *learned, const char *name,
                                    const struct digest *message);
 
 /* The weight that the site gives this user's reports at that time, before the daily cap. */
 double learned_trust(const struct learned *learned, const struct learned_user *user, int64_t time);
+
+/* Whether anyone has labelled mail from this sender, with its proof. */
+bool learned_knows_sender(const struct learned *learned, const char *name,
+                          const struct sender_key *sender);
 
 size_t learned_validation_count(const struct learned *learned);
 size_t learned_bytes(const struct learned *learned);

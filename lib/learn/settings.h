@@ -7,7 +7,7 @@
 /* No padding: they are compared and saved as bytes. */
 struct learner_settings {
     int64_t tokenizer_version, model_version;
-    int64_t trust_everyone, daily_cap;
+    int64_t trust_everyone, daily_cap, starter;
     int64_t max_features;
     int64_t max_age, cutoff; /* feedback from before the cutoff does not count */
 };

@@ -18,21 +18,29 @@
 
 #define CONTRARIAN_REPORTS 12
 
-void trust_count_report(struct reporter_trust *trust, int64_t entry, int64_t time, bool against)
+#define DAILY_DISPUTES 12 /* count in full. At twice as many, they count for nothing */
+
+void trust_count_report(struct reporter_trust *trust, int64_t entry, int64_t time, bool against,
+                        bool disputes)
 {
-    trust->today = trust_reports_today(trust, time) + 1;
+    trust->today = (int32_t)trust_reports_today(trust, time) + 1;
+    trust->disputes_today = (trust->today > 1 ? trust->disputes_today : 0) + disputes;
     trust->day = (uint32_t)(time / WHEN_DAY);
     trust->count += trust->count < TRUST_KEPT_REPORTS;
     memmove(trust->reports + 1, trust->reports, (trust->count - 1) * sizeof *trust->reports);
-    trust->reports[0] = (struct trusted_report){ (uint32_t)entry, (uint16_t)trust->day, against };
+    trust->reports[0] =
+        (struct trusted_report){ (uint32_t)entry, (uint16_t)trust->day, against, disputes };
 }
 
 void trust_withdraw_report(struct reporter_trust *trust, int64_t entry)
 {
     for (size_t i = 0; i < trust->count; i++)
-        if (trust->reports[i].entry == (uint32_t)entry)
+        if (trust->reports[i].entry == (uint32_t)entry) {
+            if (trust->reports[i].day == (uint16_t)trust->day)
+                trust->disputes_today -= trust->reports[i].disputes;
             memmove(trust->reports + i, trust->reports + i + 1,
                     (--trust->count - i) * sizeof *trust->reports);
+        }
 }
 
 int64_t trust_reports_today(const struct reporter_trust *trust, int64_t time)
@@ -69,6 +77,12 @@ double trust_level(const struct reporter_trust *trust, int64_t time)
     struct faded now = fade(trust, time);
     double share = now.against / (now.reports + GOODWILL);
     return fmax(0, fmin(1, (SHARE_DISTRUSTED - share) / (SHARE_DISTRUSTED - SHARE_TRUSTED)));
+}
+
+double trust_daily_weight(const struct reporter_trust *trust)
+{
+    double over = (double)trust->disputes_today / DAILY_DISPUTES - 1;
+    return trust->reports[0].disputes ? fmax(0, fmin(1, 1 - over)) : 1;
 }
 
 bool trust_is_contrarian(const struct reporter_trust *trust, int64_t time)

@@ -2,17 +2,19 @@
 
 #include <math.h>
 
-#define DEFAULT_SLOPE 5.0F
+#define DEFAULT_SLOPE 6.5F
 
 /* The defaults weigh about as much as 500 examples, and examples fade over about 10,000. */
 #define SLOPE_PRIOR 1.0
 #define OFFSET_PRIOR 8.0
 #define RETENTION 0.9999
 
-/* However lopsided an import is, it cannot move the thresholds further. */
+/* However lopsided an import is, it cannot move the thresholds further. An import is mostly
+ * repeats, which would justify a boldness that mail of a new kind does not. */
 #define MIN_SLOPE 3.0
-#define MAX_SLOPE 10.0
-#define MAX_OFFSET 1.5
+#define MAX_SLOPE 7.0
+#define MIN_OFFSET (-1.5)
+#define MAX_OFFSET 0.4
 
 struct calibration calibration_default(void)
 {
@@ -22,8 +24,8 @@ struct calibration calibration_default(void)
 bool calibration_is_possible(const struct calibration *calibration)
 {
     const struct calibration *c = calibration;
-    return c->slope >= MIN_SLOPE && c->slope <= MAX_SLOPE && fabsf(c->offset) <= MAX_OFFSET &&
-           c->slope_evidence >= 0 && c->offset_evidence >= 0 &&
+    return c->slope >= MIN_SLOPE && c->slope <= MAX_SLOPE && c->offset >= MIN_OFFSET &&
+           c->offset <= MAX_OFFSET && c->slope_evidence >= 0 && c->offset_evidence >= 0 &&
            isfinite(c->slope_evidence + c->joint_evidence + c->offset_evidence);
 }
 
@@ -53,5 +55,5 @@ void calibration_learn(struct calibration *calibration, double score, double spa
     double slope = c->slope + gain * (on_offset * score - joint);
     double offset = c->offset + gain * (on_slope - joint * score);
     c->slope = (float)fmin(fmax(slope, MIN_SLOPE), MAX_SLOPE);
-    c->offset = (float)fmin(fmax(offset, -MAX_OFFSET), MAX_OFFSET);
+    c->offset = (float)fmin(fmax(offset, MIN_OFFSET), MAX_OFFSET);
 }

@@ -6,9 +6,7 @@
 #define SMOOTHING 0.08F
 #define CONTRAST 0.7F        /* how much a feature's log ratio adds to its perceptron input */
 #define HEADER_EMPHASIS 0.45 /* header features repeat each other more than words do */
-#define RANK_DECAY 0.003F    /* a view's 333rd feature counts half as much as its first */
 #define PAIR_BAYES 1.3F
-#define PAIR_INPUT 0.6F
 
 /* Features are looked up a block at a time, while the next block is fetched from memory. The
  * arithmetic then has no branches, and is vectorized. */
@@ -27,225 +25,266 @@ static inline float plain_log(float x)
     return exponent * (float)M_LN2 + 2 * t * (1 + square * (1.0F / 3 + square * 0.2173F));
 }
 
-/* Goes through a message's features in order. */
+/* Goes through features in order. */
 struct walk {
-    const struct feature_table *table;
-    const struct features *features;
-    const struct deduction *deductions;
+    const struct ensemble_reading *reading;
+    struct feature_span span;
     float per_unit[2], smoothing;
-    int own[2];
     unsigned rank[SCORED_VIEWS];
-    /* The block in hand. */
-    struct table_entry *entry[BLOCK];
-    float emphasis[BLOCK], ratio[BLOCK], input[BLOCK];
+    /* The block in hand, before its views are scaled. Naive Bayes takes the mean of the log ratios,
+     * weighted by emphasis. */
+    float emphasis[BLOCK], ratio[BLOCK], input[BLOCK], weight[BLOCK];
+    float damping[BLOCK], known[BLOCK], own[BLOCK];
 };
 
-/* One feature, before its view is scaled. */
-struct term {
-    struct table_entry *entry;
-    float emphasis, ratio; /* naive Bayes takes the mean of the log ratios, so weighted */
-    float input;
-    unsigned view;
-};
-
-static struct walk walk_start(const struct ensemble *ensemble, const struct cached_score *cached)
+static void walk_start(struct walk *walk, const struct ensemble_reading *reading,
+                       struct feature_span span)
 {
-    struct walk walk = { .table = &ensemble->table,
-                         .features = cached->features,
-                         .deductions = cached->deductions };
-    float ham = (float)ensemble->total[0] + COUNT_UNIT;
-    float spam = fmaxf(0, (float)ensemble->total[1] - (float)cached->deducted_units) + COUNT_UNIT;
-    walk.per_unit[0] = 1 / ham;
-    walk.per_unit[1] = 1 / spam;
-    walk.smoothing = SMOOTHING * COUNT_UNIT / (ham + spam);
-    walk.own[cached->own.spam] = cached->own.units;
-    for (size_t i = 0; i < BLOCK && i < walk.features->count; i++)
-        feature_table_prefetch(walk.table, walk.features->items[i].hash);
-    return walk;
-}
-
-static inline int others_count(const struct walk *walk, const struct table_entry *entry, bool spam)
-{
-    int count = entry->count[spam] - walk->own[spam];
-    return count > 0 ? count : 0;
-}
-
-static inline float frequency(const struct walk *walk, int count, bool spam)
-{
-    return (float)count * walk->per_unit[spam] + walk->smoothing;
+    const struct ensemble *ensemble = reading->ensemble;
+    float deducted = reading->deductions != NULL ? (float)reading->deductions->spam_units : 0;
+    float ham = fmaxf(0, (float)ensemble->total[0] - (float)reading->left_out[0]) + COUNT_UNIT;
+    float spam =
+        fmaxf(0, (float)ensemble->total[1] - (float)reading->left_out[1] - deducted) + COUNT_UNIT;
+    walk->reading = reading;
+    walk->span = span;
+    walk->per_unit[0] = 1 / ham;
+    walk->per_unit[1] = 1 / spam;
+    walk->smoothing = SMOOTHING * COUNT_UNIT / (ham + spam);
+    memset(walk->rank, 0, sizeof walk->rank);
+    for (size_t i = 0; i < BLOCK && i < span.count; i++)
+        feature_table_prefetch(&ensemble->table, span.items[i].hash);
 }
 
 static inline unsigned view_of(const struct feature *feature)
 {
-    return feature->flags & FEATURE_UNSEEN ? VIEW_UNSEEN : feature->view;
+    return (feature->flags & FEATURE_UNSEEN) && feature->view == VIEW_BODY ? VIEW_UNSEEN
+                                                                           : feature->view;
 }
 
-static void walk_block(struct walk *walk, size_t first)
-{
-    const struct feature *items = walk->features->items + first;
-    size_t left = walk->features->count - first;
-    int ham[BLOCK] = { 0 }, spam[BLOCK] = { 0 }, rank[BLOCK] = { 0 }, pair[BLOCK] = { 0 };
-    for (size_t i = 0; i < BLOCK && i < left; i++) {
-        if (i + BLOCK < left)
-            feature_table_prefetch(walk->table, items[i + BLOCK].hash);
-        walk->entry[i] = feature_table_find(walk->table, items[i].hash);
-        ham[i] = others_count(walk, walk->entry[i], false);
-        spam[i] = others_count(walk, walk->entry[i], true);
-        pair[i] = (items[i].flags & FEATURE_PAIR) != 0;
-        rank[i] = (int)walk->rank[view_of(&items[i])]++;
-    }
-    for (size_t i = 0; walk->deductions != NULL && i < BLOCK && i < left; i++) {
-        int units = walk->deductions[first + i].spam_units;
-        spam[i] = spam[i] > units ? spam[i] - units : 0;
-    }
-    for (size_t i = 0; i < BLOCK; i++) {
-        float early = 1 / (1 + RANK_DECAY * (float)rank[i]);
-        float ratio = plain_log(frequency(walk, spam[i], true) / frequency(walk, ham[i], false));
-        walk->ratio[i] = ratio;
-        walk->emphasis[i] = early * (1 + (PAIR_BAYES - 1) * (float)pair[i]);
-        walk->input[i] =
-            early * (1 + (PAIR_INPUT - 1) * (float)pair[i]) * (1 + CONTRAST * fabsf(ratio));
-    }
-}
-
-static inline struct term walk_next(struct walk *walk, size_t index)
-{
-    const struct feature *feature = &walk->features->items[index];
-    size_t i = index % BLOCK;
-    if (i == 0)
-        walk_block(walk, index);
-    return (struct term){ walk->entry[i], walk->emphasis[i], walk->ratio[i], walk->input[i],
-                          view_of(feature) };
-}
-
-static float input_of(const struct cached_score *cached, const struct term *term)
-{
-    return term->input * cached->input_scale[term->view];
-}
-
-struct view_sums {
-    float emphasis, ratio, square, product;
+/* What the reading shows of a block's entries. */
+struct block {
+    int ham[BLOCK], spam[BLOCK], pair[BLOCK];
+    unsigned rank[BLOCK];
 };
 
-static void join_view(struct cached_score *cached, int view, const struct view_sums *sums,
+static inline void look_up(struct walk *walk, const struct feature *feature, struct block *block,
+                           size_t i)
+{
+    const struct ensemble_reading *reading = walk->reading;
+    const struct feature_table *table = &reading->ensemble->table;
+    const struct table_entry *entry = feature_table_find(table, feature->hash);
+    int own = entry_owner(entry) == reading->owner && reading->owner != OWNER_NOBODY;
+    int shown = own | (entry_owner(entry) == OWNER_PUBLIC);
+    block->ham[i] = shown * entry->count[false];
+    block->spam[i] = entry->count[true];
+    walk->weight[i] = (float)shown * entry->weight;
+    walk->own[i] = (float)own;
+    if ((entry->tag & TAG_ASIDE) && reading->owner != OWNER_NOBODY) {
+        entry = feature_table_find(table, aside_hash(feature->hash, reading->owner));
+        block->ham[i] += entry->count[false];
+        walk->weight[i] += entry->weight;
+    }
+    block->pair[i] = (feature->flags & FEATURE_PAIR) != 0;
+    block->rank[i] = walk->span.even ? 0 : walk->rank[view_of(feature)]++;
+}
+
+/* Gives the number of features in it. */
+static size_t walk_block(struct walk *walk, size_t first)
+{
+    const struct ensemble_reading *reading = walk->reading;
+    const struct feature *items = walk->span.items + first;
+    size_t left = walk->span.count - first, count = left < BLOCK ? left : BLOCK;
+    struct block block = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        if (i + BLOCK < left)
+            feature_table_prefetch(&reading->ensemble->table, items[i + BLOCK].hash);
+        look_up(walk, &items[i], &block, i);
+    }
+    for (size_t i = 0; reading->deductions != NULL && i < count; i++) {
+        struct deduction deduction = deduction_for(reading->deductions, items[i].hash);
+        block.spam[i] -= deduction.spam_units;
+        walk->weight[i] -= deduction.weight;
+    }
+    const int out_ham = reading->left_out[false], out_spam = reading->left_out[true];
+    for (size_t i = 0; i < BLOCK; i++) {
+        int ham = block.ham[i] > out_ham ? block.ham[i] - out_ham : 0;
+        int spam = block.spam[i] > out_spam ? block.spam[i] - out_spam : 0;
+        float early = early_emphasis(block.rank[i]);
+        float ratio = plain_log(((float)spam * walk->per_unit[true] + walk->smoothing) /
+                                ((float)ham * walk->per_unit[false] + walk->smoothing));
+        walk->ratio[i] = ratio;
+        walk->emphasis[i] = early * (1 + (PAIR_BAYES - 1) * (float)block.pair[i]);
+        walk->input[i] = plain_input(early, block.pair[i]) * (1 + CONTRAST * fabsf(ratio));
+        walk->damping[i] = damping((float)(ham + spam) / COUNT_UNIT);
+        walk->known[i] = (float)(ham + spam > 0);
+    }
+    return count;
+}
+
+static inline void add_term(struct view_sums *sums, const struct walk *walk, size_t i)
+{
+    float ratio = walk->emphasis[i] * walk->ratio[i], product = walk->input[i] * walk->weight[i];
+    float square = walk->input[i] * walk->input[i];
+    sums->emphasis += walk->emphasis[i];
+    sums->ratio += ratio;
+    sums->square += square;
+    sums->damped += square * walk->damping[i];
+    sums->product += product;
+    sums->known += walk->emphasis[i] * walk->known[i];
+    sums->own_ratio += ratio * walk->own[i];
+    sums->own_product += product * walk->own[i];
+    sums->count++;
+}
+
+void ensemble_sum(const struct ensemble_reading *reading, struct feature_span span,
+                  struct view_sums *sums)
+{
+    struct walk walk;
+    /* The view seldom changes, so its sums can stay in registers. */
+    unsigned view = VIEW_BODY;
+    struct view_sums current = sums[view];
+    walk_start(&walk, reading, span);
+    for (size_t first = 0; first < span.count; first += BLOCK)
+        for (size_t i = 0, count = walk_block(&walk, first); i < count; i++) {
+            if (view_of(&span.items[first + i]) != view) {
+                sums[view] = current;
+                view = view_of(&span.items[first + i]);
+                current = sums[view];
+            }
+            add_term(&current, &walk, i);
+        }
+    sums[view] = current;
+}
+
+void view_sums_add(struct view_sums *sums, const struct view_sums *more)
+{
+    sums->emphasis += more->emphasis;
+    sums->ratio += more->ratio;
+    sums->square += more->square;
+    sums->damped += more->damped;
+    sums->product += more->product;
+    sums->known += more->known;
+    sums->own_ratio += more->own_ratio;
+    sums->own_product += more->own_product;
+    sums->count += more->count;
+}
+
+static void join_view(struct joined *joined, int view, const struct view_sums *sums,
                       double bayes_share, double input_share)
 {
-    float bayes_scale = (float)(bayes_share / sums[view].emphasis);
-    float input_scale = (float)sqrt(input_share / sums[view].square);
-    float bayes = bayes_scale * sums[view].ratio, perceptron = input_scale * sums[view].product;
+    float bayes_scale = (float)(bayes_share / sums->emphasis);
+    float input_scale = (float)sqrt(input_share / sums->square);
+    float bayes = bayes_scale * sums->ratio, perceptron = input_scale * sums->product;
     if (view == VIEW_UNSEEN && bayes + perceptron <= 0)
         return;
-    cached->bayes_scale[view] = bayes_scale;
-    cached->input_scale[view] = input_scale;
-    cached->score.bayes += bayes;
-    cached->score.perceptron += perceptron;
-    cached->score.score = cached->score.bayes + cached->score.perceptron;
+    joined->bayes_scale[view] = bayes_scale;
+    joined->input_scale[view] = input_scale;
+    joined->bayes += bayes;
+    joined->perceptron += perceptron;
+    if (view == VIEW_UNSEEN)
+        return;
+    joined->own_bayes += bayes_scale * sums->own_ratio;
+    joined->own_perceptron += input_scale * sums->own_product;
+    joined->known += bayes_scale * sums->known;
+    joined->reach += input_scale * input_scale * sums->damped;
 }
 
 /* Each view gets a share of the score by the root of its size. The unseen one comes on top. */
-static void join_views(struct cached_score *cached, const struct view_sums *sums,
-                       const unsigned *sizes)
+struct joined ensemble_join(const struct view_sums *sums)
 {
-    double roots[VIEW_COUNT] = { [VIEW_HEADER] = HEADER_EMPHASIS * sqrt(sizes[VIEW_HEADER]),
-                                 [VIEW_BODY] = sqrt(sizes[VIEW_BODY]) };
-    double seen = roots[VIEW_HEADER] + roots[VIEW_BODY], unseen = sqrt(sizes[VIEW_UNSEEN]);
-    for (int view = 0; view < VIEW_COUNT; view++)
-        if (sizes[view] > 0)
-            join_view(cached, view, sums, roots[view] / seen, roots[view] / seen);
-    if (sizes[VIEW_UNSEEN] > 0) {
+    struct joined joined = { 0 };
+    const double roots[] = { [VIEW_HEADER] = HEADER_EMPHASIS * sqrt(sums[VIEW_HEADER].count),
+                             [VIEW_BODY] = sqrt(sums[VIEW_BODY].count) };
+    double seen = roots[VIEW_HEADER] + roots[VIEW_BODY], unseen = sqrt(sums[VIEW_UNSEEN].count);
+    for (int view = VIEW_HEADER; view <= VIEW_BODY; view++)
+        if (sums[view].count > 0)
+            join_view(&joined, view, &sums[view], roots[view] / seen, roots[view] / seen);
+    if (unseen > 0) {
         double share = unseen / (seen + unseen);
-        join_view(cached, VIEW_UNSEEN, sums, share, share * share);
+        join_view(&joined, VIEW_UNSEEN, &sums[VIEW_UNSEEN], share, share * share);
     }
+    return joined;
 }
 
-struct cached_score ensemble_score(const struct ensemble *ensemble, struct cached_score message)
+struct joined ensemble_score(const struct ensemble_reading *reading, struct feature_span span)
 {
-    const struct features *features = message.features;
-    struct cached_score cached = { features,
-                                   true,
-                                   ensemble->version,
-                                   .own = message.own,
-                                   .deductions = message.deductions,
-                                   .deducted_units = message.deducted_units };
     struct view_sums sums[SCORED_VIEWS] = { 0 };
-    struct walk walk = walk_start(ensemble, &cached);
-    for (size_t i = 0; i < features->count; i++) {
-        struct term term = walk_next(&walk, i);
-        struct view_sums *sum = &sums[term.view];
-        sum->emphasis += term.emphasis;
-        sum->ratio += term.emphasis * term.ratio;
-        sum->square += term.input * term.input;
-        sum->product +=
-            term.input *
-            (term.entry->weight - (cached.deductions != NULL ? cached.deductions[i].weight : 0));
-    }
-    join_views(&cached, sums, walk.rank);
-    return cached;
+    ensemble_sum(reading, span, sums);
+    return ensemble_join(sums);
 }
 
-void ensemble_explain(const struct ensemble *ensemble, const struct cached_score *cached,
+void ensemble_explain(const struct ensemble_reading *reading, struct feature_span span,
                       double *shares)
 {
-    struct walk walk = walk_start(ensemble, cached);
-    for (size_t i = 0; i < cached->features->count; i++) {
-        struct term term = walk_next(&walk, i);
-        shares[i] = term.emphasis * term.ratio * cached->bayes_scale[term.view] +
-                    input_of(cached, &term) * term.entry->weight;
-    }
+    const struct joined joined = ensemble_score(reading, span);
+    struct walk walk;
+    walk_start(&walk, reading, span);
+    for (size_t first = 0; first < span.count; first += BLOCK)
+        for (size_t i = 0, count = walk_block(&walk, first); i < count; i++) {
+            unsigned view = view_of(&span.items[first + i]);
+            shares[first + i] = walk.emphasis[i] * walk.ratio[i] * joined.bayes_scale[view] +
+                                walk.input[i] * walk.weight[i] * joined.input_scale[view];
+        }
 }
 
-static void change_entry(struct table_entry *entry, float weight, bool spam, int units)
+static void change_feature(struct feature_table *table, uint64_t hash, float weight,
+                           const struct ensemble_update *update)
 {
-    int count = entry->count[spam] + units;
+    const struct teacher teacher = update->teacher;
+    struct table_entry *entry = update->is_new
+                                    ? entry_to_teach(table, hash, teacher, update->common)
+                                    : entry_taught(table, hash, teacher);
+    if (entry == NULL)
+        return;
+    int count = entry->count[teacher.spam] + update->units;
     entry->weight += weight;
-    entry->count[spam] = (uint16_t)(count < 0 ? 0 : count > UINT16_MAX ? UINT16_MAX : count);
+    entry->count[teacher.spam] = (uint16_t)(count < 0            ? 0
+                                            : count > UINT16_MAX ? UINT16_MAX
+                                                                 : count);
+    if (update->change != NULL)
+        array_add(&update->change->weights, (struct weight_change){ (uint32_t)hash, weight });
+}
+
+static void change_total(struct ensemble *ensemble, bool spam, int units)
+{
+    int total = (int)ensemble->total[spam] + units;
+    ensemble->total[spam] = total > 0 ? (uint32_t)total : 0;
+    /* Halving keeps every frequency, and lets newer mail count for more. */
+    if (total > UINT16_MAX - COUNT_UNIT) {
+        ensemble->total[spam] /= 2;
+        feature_table_halve(&ensemble->table, spam);
+    }
 }
 
 /* A message that teaches nothing still shows which features are in use. */
-static void refresh(struct feature_table *table, const struct features *features)
+static void refresh(struct feature_table *table, struct feature_span span)
 {
-    for (size_t i = 0; i < features->count; i++)
-        if (view_of(&features->items[i]) != VIEW_UNSEEN)
-            feature_table_find(table, features->items[i].hash)->tag &= ~(uint64_t)TAG_AGE;
+    for (size_t i = 0; i < span.count; i++)
+        if (!(span.items[i].flags & FEATURE_UNSEEN))
+            feature_table_find(table, span.items[i].hash)->tag &= ~(uint64_t)TAG_AGE;
 }
 
-bool ensemble_add(struct ensemble *ensemble, const struct cached_score *cached,
-                  struct model_update change)
+bool ensemble_add(struct ensemble *ensemble, const struct ensemble_reading *reading,
+                  struct feature_span span, const struct joined *joined,
+                  const struct ensemble_update *update)
 {
-    if (change.units == 0 && change.step == 0) {
-        refresh(&ensemble->table, cached->features);
+    if (update->units == 0 && update->step == 0) {
+        refresh(&ensemble->table, span);
         return true;
     }
-    if (!feature_table_reserve(&ensemble->table, cached->features->count))
+    if (update->is_new && !feature_table_reserve(&ensemble->table, 2 * span.count))
         return false;
-    ensemble->version++;
-    struct walk walk = walk_start(ensemble, cached);
-    for (size_t i = 0; i < cached->features->count; i++) {
-        struct term term = walk_next(&walk, i);
-        if (term.view != VIEW_UNSEEN)
-            change_entry(feature_table_put(&ensemble->table, cached->features->items[i].hash),
-                         change.step * input_of(cached, &term), change.spam, change.units);
-    }
-    /* Halving keeps every frequency, and lets newer mail count for more. */
-    ensemble->total[change.spam] += (uint32_t)change.units;
-    if (ensemble->total[change.spam] > UINT16_MAX - COUNT_UNIT) {
-        ensemble->total[change.spam] /= 2;
-        feature_table_halve(&ensemble->table, change.spam);
-    }
+    float step = joined->reach > 0 ? update->step / joined->reach : 0;
+    struct walk walk;
+    walk_start(&walk, reading, span);
+    for (size_t first = 0; first < span.count; first += BLOCK)
+        for (size_t i = 0, count = walk_block(&walk, first); i < count; i++) {
+            const struct feature *feature = &span.items[first + i];
+            float input = walk.input[i] * joined->input_scale[feature->view];
+            if (!(feature->flags & FEATURE_UNSEEN))
+                change_feature(&ensemble->table, feature->hash, step * input * walk.damping[i],
+                               update);
+        }
+    change_total(ensemble, update->teacher.spam, update->units);
     return true;
-}
-
-void ensemble_subtract(struct ensemble *ensemble, const struct cached_score *cached,
-                       struct model_update change)
-{
-    ensemble->version++;
-    struct walk walk = walk_start(ensemble, cached);
-    for (size_t i = 0; i < cached->features->count; i++) {
-        struct term term = walk_next(&walk, i);
-        if (term.view != VIEW_UNSEEN && term.entry->tag != 0)
-            change_entry(term.entry, -change.step * input_of(cached, &term), change.spam,
-                         -change.units);
-    }
-    uint32_t *total = &ensemble->total[change.spam];
-    *total -= *total < (uint32_t)change.units ? *total : (uint32_t)change.units;
 }

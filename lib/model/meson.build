@@ -1,1 +1,2 @@
-lib_sources += files('calibration.c', 'ensemble.c', 'measure.c', 'model.c', 'personal.c', 'sketch.c', 'table.c')
+lib_sources += files('calibration.c', 'changes.c', 'ensemble.c', 'measure.c', 'model.c',
+  'owners.c', 'personal.c', 'score.c', 'sketch.c', 'starter.c', 'table.c', 'training.c')

@@ -12,9 +12,12 @@
 /* Most probes end within so many slots, which may lie in the next cache line. */
 #define TABLE_LOOKAHEAD 3
 
-/* A tag is the hash's upper 55 bits, a bit that marks the slot as taken, and the age. */
-#define TAG_TAKEN 0x100U
-#define TAG_AGE 0xFFU /* evictions since the feature was last in an example */
+/* A tag is the hash's upper 42 bits, the owner, two flags and the age. */
+#define TAG_HASH (~UINT64_C(0) << 22)
+#define TAG_OWNER_SHIFT 6
+#define TAG_ASIDE 0x20U /* some owner has an entry of their own for this feature */
+#define TAG_TAKEN 0x10U
+#define TAG_AGE 0xFU /* evictions since the feature was last in an example */
 
 struct table_entry {
     uint64_t tag; /* 0 in a free slot */
@@ -46,9 +49,8 @@ feature_table_prefetch(const struct feature_table *table, uint64_t hash)
 static inline struct table_entry *feature_table_find(const struct feature_table *table,
                                                      uint64_t hash)
 {
-    uint64_t wanted = hash | TAG_TAKEN | TAG_AGE;
     size_t at = hash >> table->shift;
-    while (table->slots[at].tag != 0 && (table->slots[at].tag | TAG_AGE) != wanted)
+    while (table->slots[at].tag != 0 && ((table->slots[at].tag ^ hash) & TAG_HASH) != 0)
         at = (at + 1) & (table->capacity - 1);
     return &table->slots[at];
 }
@@ -58,7 +60,7 @@ static inline struct table_entry *feature_table_put(struct feature_table *table,
 {
     struct table_entry *entry = feature_table_find(table, hash);
     table->count += entry->tag == 0;
-    entry->tag = (hash | TAG_TAKEN) & ~(uint64_t)TAG_AGE;
+    entry->tag = ((hash & TAG_HASH) | entry->tag | TAG_TAKEN) & ~(uint64_t)TAG_AGE;
     return entry;
 }
 

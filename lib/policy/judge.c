@@ -121,9 +121,9 @@ static struct judgement by_thresholds(const struct scoring *scoring, const struc
         .probability = probability,
         .threshold = score->threshold,
         .score = score->total,
-        .bayes = scoring->site.bayes,
-        .perceptron = scoring->site.perceptron,
-        .personal = score->total - scoring->site.score,
+        .bayes = score->site.bayes,
+        .perceptron = score->site.score - score->site.bayes,
+        .personal = score->total - score->site.score,
     };
 }
 
@@ -144,8 +144,10 @@ struct judgement judge(struct scoring *scoring, const char *user, struct reason 
 {
     struct decision decision = { scoring, user, .score = score_for_user(scoring, user) };
     decision.judgement = by_thresholds(scoring, &decision.score);
-    decision.reason =
-        (struct reason){ .sender = decision.score.sender, .contact = decision.score.contact };
+    decision.reason = (struct reason){ .sender = decision.score.sender,
+                                       .contact = decision.score.contact,
+                                       .viewer = decision.score.viewer,
+                                       .run = decision.score.site.run };
     memcpy(decision.judgement.parts, decision.score.parts, sizeof decision.score.parts);
     for (size_t i = 0; i < COUNT_OF(rules) && !rules[i](&decision); i++)
         continue;

@@ -11,6 +11,8 @@ struct reason {
         *unproven; /* an allow entry that matched, but the sender lacked proof */
     struct sender_evidence sender;
     struct contact_match contact;
+    struct viewer viewer;
+    size_t run;         /* as in struct model_score */
     int64_t correction; /* for RULE_CORRECTION: the entry of the reported near-copy */
 };
 

@@ -6,11 +6,11 @@
 /* A near-copy of a reported message is at least this sure to have its label. */
 #define CORRECTED_PROBABILITY 0.99
 
-struct scoring scoring_start(const struct filter_view *view, struct tokenized *message)
+struct scoring scoring_start(const struct filter_view *view, struct tokenized *message,
+                             bool for_admin)
 {
-    return (struct scoring){ view, message->sample, message->score.features,
-                             model_score_cached(view->learned->model, &message->score),
-                             .has_outline = false };
+    return (struct scoring){ view, message->sample, message->score.features, &message->score,
+                             .for_admin = for_admin };
 }
 
 bool is_trained(const struct filter_view *view, const int64_t counts[LABEL_COUNT])
@@ -63,10 +63,11 @@ static double withheld_part(struct scoring *scoring, struct user_score *score)
     score->withheld_personal = withheld.personal;
     if (withheld.count == 0 || score->total <= ceiling)
         return 0;
-    uint64_t hash = XXH3_64bits(withheld.changes, withheld.count * sizeof(void *));
+    uint64_t hash = XXH3_64bits_withSeed(withheld.changes, withheld.count * sizeof(void *),
+                                         score->viewer.owner);
     if (hash != scoring->withheld_hash)
-        scoring->without = model_score_without(learned->model, scoring->features, withheld.changes,
-                                               withheld.count);
+        scoring->without = model_score_without(learned->model, scoring->features, score->viewer,
+                                               withheld.changes, withheld.count);
     scoring->withheld_hash = hash;
     return fmax(scoring->without, ceiling) - score->total;
 }
@@ -134,12 +135,21 @@ struct user_score score_for_user(struct scoring *scoring, const char *name)
     struct user_score score = {
         .user = name[0] == '\0' ? NULL : learned_user(view->learned, name),
         .threshold = own_threshold > 0 ? own_threshold : view->settings->config.policy.spam,
-        .total = scoring->site.score,
         .contact = match_contacts(scoring, name),
     };
     score.sender = sender_evidence(
         sender, senders_find(&view->learned->senders, key_of(&score), &sender->key), score.contact);
-    for (size_t i = 0; i < PART_COUNT; i++)
+    score.viewer = learned_viewer(view->learned, name[0] == '\0' && scoring->for_admin
+                                                     ? learned_user(view->learned, "")
+                                                     : score.user);
+    score.site = model_score_cached(view->learned->model, scoring->cached, score.viewer);
+    score.parts[PART_BAYES] = score.site.bayes;
+    score.parts[PART_PERCEPTRON] = score.site.perceptron;
+    score.parts[PART_PASSAGE] = score.site.passage;
+    score.parts[PART_STARTER] = score.site.starter;
+    score.parts[PART_UNFAMILIAR] = score.site.unfamiliar;
+    score.total = score.site.score;
+    for (size_t i = PART_WITHHELD; i < PART_COUNT; i++)
         score.total += score.parts[i] = parts[i](scoring, &score);
     return score;
 }

@@ -19,20 +19,27 @@ struct scoring {
     const struct filter_view *view;
     const struct sample *sample;
     const struct features *features;
-    struct model_score site;
+    struct cached_score *cached;
+    /* Whether the site's score may use what was taught without a user. Only the admin may hear
+     * that one. */
+    bool for_admin;
     /* Each is made when it is first needed. */
     bool has_outline, has_contact_query;
     struct outline outline;
     struct contact_query contact_query;
-    uint64_t withheld_hash; /* names the changes that `without` leaves out; 0 for none yet */
+    uint64_t withheld_hash; /* names the changes that `without` leaves out, and for whom; 0 for none
+                               yet */
     double without;
 };
 
-struct scoring scoring_start(const struct filter_view *view, struct tokenized *message);
+struct scoring scoring_start(const struct filter_view *view, struct tokenized *message,
+                             bool for_admin);
 
 struct user_score {
     const struct learned_user *user; /* NULL for the site, and for one who has given no feedback */
     double threshold;                /* the probability from which their mail is spam */
+    struct viewer viewer;
+    struct model_score site;
     double total, parts[PART_COUNT];
     struct contact_match contact;
     struct sender_evidence sender;

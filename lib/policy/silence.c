@@ -11,7 +11,7 @@
 #define COLD_START_HAM 100
 
 /* A verdict is confident beyond the first score. Beyond the second, it has nothing to teach. */
-#define CONFIDENT_SCORE 0.5
+#define CONFIDENT_SCORE 0.4
 #define KNOWN_SCORE 2.5
 
 const struct scan_recipient *silence_recipient(const struct learned *learned,
@@ -33,17 +33,22 @@ const struct scan_recipient *silence_recipient(const struct learned *learned,
     return NULL;
 }
 
-enum label silence_label(const struct learned *learned, const struct judgement *then,
+enum label silence_label(const struct learned *learned, const struct scan_recipient *recipient,
                          const struct features *features)
 {
+    const struct judgement *then = &recipient->judgement;
     if (then->verdict != VERDICT_SPAM && learned->counts.site[LABEL_HAM] < COLD_START_HAM)
         return LABEL_HAM;
-    double now = model_score(learned->model, features).score;
+    struct cached_score cached = { .features = features };
+    double now = model_score_cached(learned->model, &cached,
+                                    learned_viewer(learned, learned_user(learned, recipient->user)))
+                     .score;
     if (fabs(now) > KNOWN_SCORE)
         return LABEL_NONE;
     if (then->verdict == VERDICT_SPAM && then->score > CONFIDENT_SCORE && now > 0)
         return LABEL_SPAM;
-    if (then->verdict == VERDICT_HAM && then->score < -CONFIDENT_SCORE && now < 0)
+    if (then->verdict == VERDICT_HAM && then->score < -CONFIDENT_SCORE && now < 0 &&
+        cached.worst_passage < -CONFIDENT_SCORE)
         return LABEL_HAM;
     return LABEL_NONE;
 }

@@ -9,7 +9,7 @@
 const struct scan_recipient *silence_recipient(const struct learned *learned,
                                                const struct scan_record *scan, int64_t now);
 
-/* The label to learn, or LABEL_NONE. `then` is what that recipient was told. */
-enum label silence_label(const struct learned *learned, const struct judgement *then,
+/* The label to learn, or LABEL_NONE. */
+enum label silence_label(const struct learned *learned, const struct scan_recipient *recipient,
                          const struct features *features);
 #endif

@@ -160,6 +160,17 @@ static json_t *segments_json(const struct evidence *evidence, enum sample_field 
     return list;
 }
 
+static json_t *passage_json(const struct sample *sample, const struct run *passage)
+{
+    const char *text = sample->field[passage->field].data;
+    if (passage->text_end == 0)
+        return json_null();
+    return json_pack("{so sb}", "text",
+                     text_json((struct span){ text + passage->text_start,
+                                              passage->text_end - passage->text_start }),
+                     "attached", passage->field == SAMPLE_ATTACHED_TEXT);
+}
+
 json_t *evidence_json(struct filter *filter, const char *user, const struct sample *sample,
                       bool discreet, struct explanation *explanation)
 {
@@ -169,11 +180,12 @@ json_t *evidence_json(struct filter *filter, const char *user, const struct samp
         !evidence.occurrences.failed && !evidence.names.failed &&
         (evidence.shares = calloc(evidence.features.count + 1, sizeof(double))) != NULL) {
         filter_explain(filter, user, sample, &evidence.features, explanation, evidence.shares);
-        json = json_pack("{so s{so so so so}}", "features", features_json(&evidence, discreet),
-                         "text", "subject", segments_json(&evidence, SAMPLE_SUBJECT), "body",
-                         segments_json(&evidence, SAMPLE_TEXT), "hidden",
-                         text_json(sample->field[SAMPLE_HIDDEN]), "attached",
-                         text_json(sample->field[SAMPLE_ATTACHED_TEXT]));
+        json = json_pack(
+            "{so so s{so so so so}}", "passage", passage_json(sample, &explanation->passage),
+            "features", features_json(&evidence, discreet), "text", "subject",
+            segments_json(&evidence, SAMPLE_SUBJECT), "body", segments_json(&evidence, SAMPLE_TEXT),
+            "hidden", text_json(sample->field[SAMPLE_HIDDEN]), "attached",
+            text_json(sample->field[SAMPLE_ATTACHED_TEXT]));
     }
     free(evidence.shares);
     features_free(&evidence.features);

@@ -187,10 +187,10 @@ static json_t *record_json(const struct question *question)
 static json_t *explain_without_text(const struct question *question, struct error *err)
 {
     json_t *rest =
-        json_pack("{sn so sn sn sn sn sn sn s{si s[] s[]} s{s[] s[] ss ss} s[]}", "now", "reason",
-                  arrival_reason(question->then), "list", "correction", "message", "sender",
-                  "unproven", "addressee", "features", "count", 0, "spam", "ham", "text", "subject",
-                  "body", "hidden", "", "attached", "", "similar");
+        json_pack("{sn so sn sn sn sn sn sn sn s{si s[] s[]} s{s[] s[] ss ss} s[]}", "now",
+                  "reason", arrival_reason(question->then), "list", "correction", "message",
+                  "sender", "unproven", "addressee", "passage", "features", "count", 0, "spam",
+                  "ham", "text", "subject", "body", "hidden", "", "attached", "", "similar");
 
     return or_no_memory(report_merge(record_json(question), rest), err);
 }

@@ -9,6 +9,11 @@
 
 #define STEM_CHARS 5
 
+/* A word is a code from so many digits, or from two if it is so long. */
+#define CODE_DIGITS 3
+#define CODE_LENGTH 6
+#define LONGEST_NUMBER 12
+
 static const char *const family_names[FAMILY_COUNT] = {
     [FAMILY_AUTH] = "auth",
     [FAMILY_CLIENT] = "client",
@@ -152,7 +157,9 @@ static inline bool add(struct tokenizer *tokenizer, const struct family *family,
     if (is_new) {
         if (collect_is_full(tokenizer))
             return false;
-        out->items[out->count++] = (struct feature){ hash, family->view, (uint8_t)flags, 1 };
+        out->items[out->count++] =
+            (struct feature){ hash, family->view,
+                              (uint8_t)(tokenizer->flags != 0 ? tokenizer->flags : flags), 1 };
         *slot = (uint16_t)out->count;
     } else if (out->items[*slot - 1].count < UINT16_MAX) {
         out->items[*slot - 1].count++;
@@ -175,12 +182,38 @@ void collect_value(struct tokenizer *tokenizer, const struct family *family, str
     add(tokenizer, family, hash_word(family, &word), 0, (struct naming){ NULL, &word });
 }
 
+void collect_trick(struct tokenizer *tokenizer, const char *name)
+{
+    tokenizer->out->deceptive = true;
+    collect_value(tokenizer, &tokenizer->families[FAMILY_TRICK], span_of(name));
+}
+
+/* Codes and account numbers are secrets, and never come again, so only their shape is kept. Years
+ * are no codes. Gives whether the word had a digit. */
+static inline bool mask_code(struct word *word)
+{
+    size_t digits = 0, len = word->len;
+    for (size_t i = 0; i < len; i++)
+        digits += ascii_is_digit(word->text[i]);
+    if (digits < 2 || (digits < CODE_DIGITS && len < CODE_LENGTH) ||
+        (len == 4 && (memcmp(word->text, "19", 2) == 0 || memcmp(word->text, "20", 2) == 0)))
+        return digits > 0;
+    memset(word->text, 0, WORD_PADDED);
+    word->len = digits < len ? 2 : len < LONGEST_NUMBER ? len : LONGEST_NUMBER;
+    memset(word->text, '#', word->len);
+    if (digits < len)
+        word->text[0] = 'a';
+    return true;
+}
+
 /* The next word that is no sign. */
 static bool next_plain_word(struct tokenizer *tokenizer, struct span *text, struct word *word)
 {
     while (word_take(tokenizer->lookalikes, text, word))
-        if (word->kind != WORD_SIGN)
+        if (word->kind != WORD_SIGN) {
+            mask_code(word);
             return true;
+        }
     return false;
 }
 
@@ -217,12 +250,16 @@ static void collect_stem(struct tokenizer *tokenizer, const struct family *stems
         collect_value(tokenizer, stems, (struct span){ word->text, len });
 }
 
-static uint8_t digits_flag(const struct word *word)
+/* True if the word or its pair is new. */
+static inline bool add_prose(struct tokenizer *tokenizer, const struct family *prose,
+                             const struct family *stems, struct feature single, struct feature pair,
+                             struct naming naming)
 {
-    bool found = false;
-    for (size_t i = 0; i < word->len; i++)
-        found |= ascii_is_digit(word->text[i]);
-    return found ? FEATURE_DIGITS : 0;
+    const struct word *word = naming.word;
+    bool is_new = add(tokenizer, prose, single.hash, single.flags, (struct naming){ NULL, word });
+    if (is_new && word->kind == WORD_SPACED && word->len > STEM_CHARS)
+        collect_stem(tokenizer, stems, word);
+    return (pair.hash != 0 && add(tokenizer, prose, pair.hash, pair.flags, naming)) || is_new;
 }
 
 void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words)
@@ -231,32 +268,35 @@ void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t 
     struct family stems = tokenizer->families[FAMILY_STEM];
     struct span text = tokenizer->sample->field[field];
     struct word words[2];
-    const struct word *before = NULL;
-    uint64_t before_hash = 0;
-    uint8_t before_digits = 0;
+    struct feature last = { 0 };
+    bool in_runs = field != SAMPLE_SUBJECT && text.len > 0;
+    if (field == SAMPLE_ATTACHED_TEXT)
+        prose.view = stems.view = VIEW_ATTACHED;
+    if (in_runs)
+        runs_start(&tokenizer->cutter, tokenizer->sample, field, tokenizer->out);
     collect_allow(tokenizer, 3 * max_words);
-    for (size_t turn = 0, spent = 0; spent < max_words; turn ^= 1) {
+    for (size_t turn = 0, spent = 0; in_runs || spent < max_words; turn ^= 1) {
         struct word *word = &words[turn];
         if (!word_take(tokenizer->lookalikes, &text, word))
             break;
         tokenizer->disguised |= word->disguised;
-        uint64_t hash = hash_word(&prose, word);
-        bool sign = word->kind == WORD_SIGN;
-        uint8_t digits = digits_flag(word);
-        bool is_new = add(tokenizer, &prose, hash, sign ? 0 : FEATURE_WORD | digits,
-                          (struct naming){ NULL, word });
-        if (is_new && word->kind == WORD_SPACED && word->len > STEM_CHARS)
-            collect_stem(tokenizer, &stems, word);
-        if (before != NULL)
-            is_new |=
-                add(tokenizer, &prose, combine(before_hash, hash),
-                    sign || before->kind == WORD_SIGN ? 0 : FEATURE_PAIR | before_digits | digits,
-                    (struct naming){ before, word });
-        before = word;
-        before_hash = hash;
-        before_digits = digits;
-        spent += is_new;
+        unsigned flags = word->kind == WORD_SIGN ? 0
+                         : mask_code(word)       ? FEATURE_WORD | FEATURE_DIGITS
+                                                 : FEATURE_WORD;
+        struct feature single = { hash_word(&prose, word), VIEW_BODY, (uint8_t)flags, 1 };
+        struct feature pair = { last.hash != 0 ? combine(last.hash, single.hash) : 0, VIEW_BODY, 0,
+                                1 };
+        if (flags & last.flags & FEATURE_WORD)
+            pair.flags = FEATURE_PAIR | ((flags | last.flags) & FEATURE_DIGITS);
+        if (spent < max_words)
+            spent += add_prose(tokenizer, &prose, &stems, single, pair,
+                               (struct naming){ &words[turn ^ 1], word });
+        if (in_runs)
+            runs_add(&tokenizer->cutter, word, single, pair);
+        last = single;
     }
+    if (in_runs)
+        runs_end(&tokenizer->cutter);
 }
 
 void collect_unseen(struct tokenizer *tokenizer, enum family_id id, struct span text)

@@ -3,8 +3,7 @@
 #define TOKENIZE_COLLECT_H
 #include <libpsl.h>
 
-#include "tokenize/features.h"
-#include "tokenize/words.h"
+#include "tokenize/runs.h"
 
 #define COLLECT_SLOTS (4 * TOKENIZE_MAX_FEATURES)
 
@@ -50,11 +49,13 @@ struct tokenizer {
     /* For the message in hand. */
     const struct sample *sample;
     struct features *out;
-    size_t limit; /* features past this count are passed over */
+    size_t limit;  /* features past this count are passed over */
+    uint8_t flags; /* if set, every feature gets these instead of its own */
     bool disguised;
     feature_origin_fn *each;
     void *context;
     struct buf name;
+    struct run_cutter cutter;
     uint16_t slots[COLLECT_SLOTS]; /* feature numbers from 1, probed linearly */
 };
 
@@ -75,11 +76,15 @@ bool collect_is_full(const struct tokenizer *tokenizer);
 /* One feature of the whole text, without regard to ASCII case. Empty text gives none. */
 void collect_value(struct tokenizer *tokenizer, const struct family *family, struct span text);
 
+/* A feature of FAMILY_TRICK, which also marks the message as deceptive. */
+void collect_trick(struct tokenizer *tokenizer, const char *name);
+
 /* The words and adjacent pairs of the text, until max_words of them were new. */
 void collect_words(struct tokenizer *tokenizer, const struct family *family, struct span text,
                    size_t max_words);
 
-/* The same for SAMPLE_SUBJECT or SAMPLE_TEXT, with punctuation and stems, in its own budget. */
+/* The same for SAMPLE_SUBJECT, SAMPLE_TEXT or SAMPLE_ATTACHED_TEXT, with punctuation and stems, in
+ * its own budget. The last two are also cut into runs, to their end. */
 void collect_prose(struct tokenizer *tokenizer, enum sample_field field, size_t max_words);
 
 /* The words of the text that the prose lacks, as FEATURE_UNSEEN. They hash as prose does, so

@@ -1,13 +1,15 @@
 /* What the tokenizer makes of a message. */
 #ifndef TOKENIZE_FEATURES_H
 #define TOKENIZE_FEATURES_H
+#include "base/array.h"
 #include "mail/sender.h"
 
 #define TOKENIZE_MAX_FEATURES 4096 /* of one message */
 
 enum view {
-    VIEW_HEADER, /* header fields and the envelope */
-    VIEW_BODY,   /* Subject, text, markup, links and attachments */
+    VIEW_HEADER,   /* header fields and the envelope */
+    VIEW_BODY,     /* Subject, text, markup, links and the list of parts */
+    VIEW_ATTACHED, /* the text of attachments. It is FEATURE_UNSEEN, and counts only in passages */
     VIEW_COUNT
 };
 
@@ -25,13 +27,24 @@ struct feature {
     uint16_t count; /* how often it occurred */
 };
 
+/* About forty words in a row, with their pairs. Two adjacent runs make a passage. */
+struct run {
+    uint32_t first, count; /* in run_features */
+    enum sample_field field;
+    uint32_t text_start, text_end; /* bytes in that field */
+};
+
 /* Each feature once, in an order that the key does not affect. Start from { 0 }; a set that is
  * used again keeps its memory. */
 struct features {
     struct feature *items;
     size_t count, capacity;
-    size_t view_count[VIEW_COUNT];
+    size_t header_count, subject_count; /* these come first, in this order */
     struct sender sender;
+    bool deceptive; /* it has a trick, or its sender is not who it claims to be */
+    /* All of the text, also past the budget of `items`. */
+    ARRAY_OF(struct run) runs;
+    ARRAY_OF(struct feature) run_features;
 };
 
 /* Where a feature came from. */

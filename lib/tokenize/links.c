@@ -63,7 +63,6 @@ static void collect_targets(struct tokenizer *tokenizer, struct span rest)
 {
     struct family links = tokenizer->families[FAMILY_LINK];
     struct family images = tokenizer->families[FAMILY_IMAGE];
-    struct family tricks = tokenizer->families[FAMILY_TRICK];
     struct span last = span_of("");
     struct host host = { .len = 0 };
     while (rest.len > 0 && !collect_is_full(tokenizer)) {
@@ -74,11 +73,11 @@ static void collect_targets(struct tokenizer *tokenizer, struct span rest)
         collect_value(tokenizer, link.image ? &images : &links, link.url.scheme);
         collect_host(tokenizer, link.image ? &images : &links, &host);
         if (host.numeric)
-            collect_value(tokenizer, &tricks, span_of("link to an address"));
+            collect_trick(tokenizer, "link to an address");
         if (link.url.has_user)
-            collect_value(tokenizer, &tricks, span_of("link with a user name"));
+            collect_trick(tokenizer, "link with a user name");
         if (link.anchor && names_another_host(tokenizer, link.text, &host))
-            collect_value(tokenizer, &tricks, span_of("link text names another host"));
+            collect_trick(tokenizer, "link text names another host");
     }
 }
 

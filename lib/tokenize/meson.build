@@ -6,6 +6,7 @@ lib_sources += files(
   'lookalike.c',
   'marks.c',
   'route.c',
+  'runs.c',
   'sender.c',
   'tokenize.c',
   'words.c',

@@ -45,6 +45,7 @@ void collect_sender(struct tokenizer *tokenizer)
     struct family name = tokenizer->families[FAMILY_SENDER_NAME];
     struct family mismatch = tokenizer->families[FAMILY_MISMATCH];
     struct host from, other;
+    tokenizer->out->deceptive = failed;
     collect_allow(tokenizer, SENDER_FEATURES);
     host_of_address(tokenizer, field[SAMPLE_FROM], &from);
     collect_value(tokenizer, &sender, field[SAMPLE_FROM]);
@@ -54,8 +55,10 @@ void collect_sender(struct tokenizer *tokenizer)
     host_of_address(tokenizer, field[SAMPLE_REPLY_TO], &other);
     if (hosts_differ(&from, &other))
         collect_value(tokenizer, &mismatch, span_of("reply-to"));
-    if (names_another_address(tokenizer, field[SAMPLE_FROM_NAME], &from))
+    if (names_another_address(tokenizer, field[SAMPLE_FROM_NAME], &from)) {
         collect_value(tokenizer, &mismatch, span_of("sender-name"));
+        tokenizer->out->deceptive = true;
+    }
     host_of_address(tokenizer, field[SAMPLE_MESSAGE_ID], &other);
     if (hosts_differ(&from, &other))
         collect_value(tokenizer, &mismatch, span_of("message-id"));

@@ -9,6 +9,9 @@ import time
 from abc import ABC, abstractmethod
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
+
+from corpora import BUILD
 
 START_SECONDS = 120
 ANSWER_SECONDS = 120
@@ -19,6 +22,7 @@ class Peer(ABC):
     title: str
     programs: tuple[str, ...]
     packages: str
+    spam_from: float  # the score from which it calls mail spam, as shipped
 
     def __init__(self, folder: Path, cleanup: ExitStack) -> None:
         self.folder = folder
@@ -38,9 +42,13 @@ class Peer(ABC):
     def learn(self, mail: bytes, label: str, score: float) -> None:
         """`score` is what judge() has just said."""
 
+    def learn_all(self, rows: list[tuple[str, bytes]]) -> None:
+        for label, mail in rows:
+            self.learn(mail, label, self.judge(mail))
+
     def serve(self, command: list[str], *sockets: str) -> None:
         """Runs a server until the clean-up, and waits for its sockets."""
-        log = self.folder / f"{command[0]}.log"
+        log = self.folder / f"{Path(command[0]).name}.log"
         with log.open("wb") as output:
             server = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output,
                                       stderr=output, cwd=self.folder)
@@ -63,10 +71,41 @@ class Peer(ABC):
                 return answer.read()
 
 
+class Chaffd(Peer):
+    """chaffd behind the same calls. It is taught as by an import."""
+    title = "chaffd"
+    programs = (str(BUILD / "chaffd"),)
+    packages = "chaffd"
+    spam_from = 0.95
+
+    def start(self) -> None:
+        self.serve([*self.programs, "--state=state", f"--http=unix:{self.folder}/http",
+                    f"--milter=unix:{self.folder}/milter"], "http", "state/admin.token")
+        self.token = (self.folder / "state/admin.token").read_text().strip()
+        self.batch = self.post("/v1/batches", b"{}")["batch"]
+
+    def post(self, target: str, body: bytes) -> Any:
+        head = f"POST {target} HTTP/1.0\r\nAuthorization: Bearer {self.token}"
+        return json.loads(self.ask("http", head, body).partition(b"\r\n\r\n")[2])
+
+    def judge(self, mail: bytes) -> float:
+        return float(self.post("/v1/check?record=0", mail)["probability"])
+
+    def learn(self, mail: bytes, label: str, score: float) -> None:
+        self.learn_all([(label, mail)])
+
+    def learn_all(self, rows: list[tuple[str, bytes]]) -> None:
+        for first in range(0, len(rows), 200):
+            self.post(f"/v1/batches/{self.batch}/messages", b"".join(
+                b"%s %d\n%s" % (label.encode(), len(mail), mail)
+                for label, mail in rows[first:first + 200]))
+
+
 class Bogofilter(Peer):
     title = "bogofilter"
     programs = ("bogofilter",)
     packages = "bogofilter-bdb"
+    spam_from = 0.99
     FAILED = 3  # lower exit statuses are verdicts
 
     def run(self, option: str, mail: bytes) -> bytes:
@@ -92,6 +131,7 @@ class Crm114(Peer):
     title = "CRM114 OSB"
     programs = ("crm",)
     packages = "crm114"
+    spam_from = 0
     CLASSIFIER = "<osb unique microgroom>"
     THICKNESS = 20
     BYTES_READ = 64 * 1024
@@ -119,6 +159,7 @@ class Rspamd(Peer):
     title = "Rspamd Bayes"
     programs = ("rspamd", "redis-server")
     packages = "rspamd redis-server"
+    spam_from = 0.95
 
     def settings(self) -> list[str]:
         return [f"--config={Path(__file__).resolve().with_name('rspamd.conf')}"]
@@ -147,6 +188,7 @@ class SpamAssassin(Peer):
     title = "SpamAssassin Bayes"
     programs = ("spamd",)
     packages = "spamd"
+    spam_from = 0.99
 
     def start(self) -> None:
         rules = self.folder / "rules"

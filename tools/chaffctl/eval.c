@@ -183,6 +183,24 @@ static void add_estimate(struct table *table, const char *name, int decimals,
         table_cell(table, "-");
 }
 
+static void show_verdicts(const json_t *verdicts, const char *which)
+{
+    struct table table;
+    if (field_int(verdicts, "messages") == 0)
+        return;
+    char headings[80];
+    snprintf(headings, sizeof headings, "Verdicts on %lld %s|>Value|95%% interval",
+             field_int(verdicts, "messages"), which);
+    putchar('\n');
+    table_start(&table, headings);
+    add_estimate(&table, "% of ham called spam", 2, field(verdicts, "ham_flagged"));
+    add_estimate(&table, "% of spam let through", 2, field(verdicts, "spam_missed"));
+    table_cell(&table, "expected calibration error");
+    table_cell(&table, "%.4f", field_number(verdicts, "calibration_error"));
+    table_cell(&table, "-");
+    table_print(&table);
+}
+
 static void show_summary(const struct call *call, const json_t *summary)
 {
     (void)call;
@@ -202,21 +220,8 @@ static void show_summary(const struct call *call, const json_t *summary)
     add_estimate(&table, "% of spam missed at 1% false positives", 2,
                  field(summary, "spam_missed_at.one_in_100"));
     table_print(&table);
-
-    const json_t *verdicts = field(summary, "verdicts");
-    if (field_int(verdicts, "messages") == 0)
-        return;
-    char headings[80];
-    snprintf(headings, sizeof headings, "Verdicts on the last %lld|>Value|95%% interval",
-             field_int(verdicts, "messages"));
-    putchar('\n');
-    table_start(&table, headings);
-    add_estimate(&table, "% of ham called spam", 2, field(verdicts, "ham_flagged"));
-    add_estimate(&table, "% of spam let through", 2, field(verdicts, "spam_missed"));
-    table_cell(&table, "expected calibration error");
-    table_cell(&table, "%.4f", field_number(verdicts, "calibration_error"));
-    table_cell(&table, "-");
-    table_print(&table);
+    show_verdicts(field(summary, "verdicts"), "messages, the last ones");
+    show_verdicts(field(summary, "new_senders"), "of them from new senders");
 }
 
 static bool show_results(const struct call *call, const struct simulated *results, size_t count,

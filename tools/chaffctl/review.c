@@ -58,14 +58,22 @@ static void add_suspect(struct review *review, struct suspect suspect)
     review->suspect_count += review->suspect_count < REVIEW_SUSPECTS;
 }
 
+static void count(struct review_counts *counts, enum label label, bool wrong)
+{
+    counts->judged[label]++;
+    counts->wrong[label] += wrong;
+}
+
 void review_note(struct review *review, size_t place, enum label label, const json_t *answer)
 {
     struct scored row = { field_number(answer, "before"), label == LABEL_SPAM };
     double probability = field_number(answer, "probability_before");
     if (place >= review->first_tested) {
         array_add(&review->tested, row);
-        review->counts[label]++;
-        review->wrong[label] += (probability >= review->threshold) != row.spam;
+        bool wrong = (probability >= review->threshold) != row.spam;
+        count(&review->all, label, wrong);
+        if (field_flag(answer, "new_sender"))
+            count(&review->new_senders, label, wrong);
     }
     bool trained = review->known[LABEL_HAM] >= MIN_KNOWN && review->known[LABEL_SPAM] >= MIN_KNOWN;
     if (trained && (row.spam ? 1 - probability : probability) >= SUSPECT_FROM)
@@ -74,17 +82,25 @@ void review_note(struct review *review, size_t place, enum label label, const js
     review->known[label]++;
 }
 
+static json_t *counts_json(const struct review_counts *counts)
+{
+    return json_pack("{s:I, s:I, s:I, s:I}", "spam", counts->judged[LABEL_SPAM], "ham",
+                     counts->judged[LABEL_HAM], "false_positives", counts->wrong[LABEL_HAM],
+                     "misses", counts->wrong[LABEL_SPAM]);
+}
+
 json_t *review_accuracy(const struct review *review)
 {
-    json_int_t hams = review->counts[LABEL_HAM], spams = review->counts[LABEL_SPAM];
-    json_int_t flagged = review->wrong[LABEL_HAM], missed = review->wrong[LABEL_SPAM];
-    if (hams < MIN_TESTED || spams < MIN_TESTED || review->tested.failed)
+    const json_int_t *judged = review->all.judged, *wrong = review->all.wrong;
+    if (judged[LABEL_HAM] < MIN_TESTED || judged[LABEL_SPAM] < MIN_TESTED || review->tested.failed)
         return json_null();
-    double error = measure_roca_error(review->tested.items, review->tested.count);
-    return json_pack("{s:I, s:I, s:I, s:I, s:f, s:f}", "spam", spams, "ham", hams,
-                     "false_positives", flagged, "misses", missed, "accuracy",
-                     100 - 100 * (double)(flagged + missed) / (double)(hams + spams), "roca_error",
-                     error);
+    double errors = (double)(wrong[LABEL_HAM] + wrong[LABEL_SPAM]) / (double)review->tested.count;
+    json_t *accuracy = counts_json(&review->all);
+    json_object_update_new(
+        accuracy, json_pack("{s:f, s:f, s:o}", "accuracy", 100 - 100 * errors, "roca_error",
+                            measure_roca_error(review->tested.items, review->tested.count),
+                            "new_senders", counts_json(&review->new_senders)));
+    return accuracy;
 }
 
 static json_t *describe(const struct suspect *suspect, struct plan *plan)
@@ -127,6 +143,10 @@ void review_show(const json_t *accuracy, const json_t *suspects)
         say("%lld of %lld ham called spam, %lld of %lld spam missed, (1-ROCA)%% %.4f.",
             field_int(accuracy, "false_positives"), hams, field_int(accuracy, "misses"), spams,
             field_number(accuracy, "roca_error"));
+        say("From first-time senders: %lld of %lld ham called spam, %lld of %lld spam missed.",
+            field_int(accuracy, "new_senders.false_positives"),
+            field_int(accuracy, "new_senders.ham"), field_int(accuracy, "new_senders.misses"),
+            field_int(accuracy, "new_senders.spam"));
     }
     if (json_array_size(suspects) == 0)
         return;

@@ -17,7 +17,9 @@ struct review {
     int64_t known[LABEL_COUNT]; /* messages that the site has learned so far */
     size_t first_tested;        /* a place in the plan */
     ARRAY_OF(struct scored) tested;
-    int64_t counts[LABEL_COUNT], wrong[LABEL_COUNT];
+    struct review_counts {
+        json_int_t judged[LABEL_COUNT], wrong[LABEL_COUNT];
+    } all, new_senders;
     struct map bodies;
     uint64_t seed;
     size_t suspect_count;
@@ -38,7 +40,7 @@ bool review_is_new(struct review *review, struct span message);
 void review_note(struct review *review, size_t place, enum label label, const json_t *answer);
 
 /* {"spam", "ham", "false_positives", "misses", "accuracy", "roca_error"}, the last two in per cent,
- * or null if too little was tested. */
+ * and the first four again in "new_senders"; or null if too little was tested. */
 json_t *review_accuracy(const struct review *review);
 
 /* [{"message", "user", "label", "probability", "sender", "subject"}] */

@@ -56,7 +56,7 @@ static void show_parts(const json_t *parts)
             buf_printf(&line, "%s%s %+.3f", line.len > 0 ? ", " : "", part_names[i],
                        field_number(parts, part_names[i]));
     if (line.len > 0)
-        say("Personal is made of: %s.", buf_text(&line));
+        say("The score is made of: %s.", buf_text(&line));
     buf_free(&line);
 }
 
@@ -81,6 +81,17 @@ static void show_verdicts(const json_t *why)
     if (field(why, "sender") != NULL)
         say("%s", field_text(why, "sender.reason"));
     show_parts(field(why, field(why, "now") != NULL ? "now.parts" : "then.parts"));
+    if (field_number(why, "now.parts.starter") < 0)
+        say("It is like the starter examples of wanted mail that come with chaffd.");
+    if (field(why, "passage") != NULL) {
+        say_heading(field_flag(why, "passage.attached")
+                        ? "The passage that decided, in an attachment"
+                        : "The passage that decided");
+        for (struct span rest = span_of(field_text(why, "passage.text")); rest.len > 0;) {
+            struct span line = span_cut(&rest, '\n');
+            say("%.*s", (int)line.len, line.data);
+        }
+    }
     if (field(why, "now") == NULL)
         say("The history keeps no text of this message. Name its file to see the rest.");
 }

@@ -1,6 +1,7 @@
 #include "filter/core/replay.h"
 
 #include "base/log.h"
+#include "learn/starter.h"
 
 /* One pass over the ledger. */
 struct pass {
@@ -92,7 +93,12 @@ bool replay_entry(struct worker_context *worker, struct learned *learned, struct
     for (size_t i = 0; teaches && i < worker->earlier.count; i++) {
         pass.earlier = &worker->earlier.items[i];
         pass.earlier->found = false;
-        pass.ok = run_pass(&pass, LEDGER_ENTRY(pass.earlier->entry), load_earlier);
+        if (pass.earlier->entry > 0)
+            pass.ok = run_pass(&pass, LEDGER_ENTRY(pass.earlier->entry), load_earlier);
+        else if (starter_tokenize(worker->tokenizer, pass.earlier->entry, &pass.earlier->features))
+            pass.earlier->found = true;
+        else
+            out_of_memory(&pass);
     }
 
     if (serving != NULL)
@@ -268,7 +274,8 @@ struct learned *replay_rebuild(struct worker_context *worker, const struct repla
     struct pass pass = { worker,     learned_new(&replay->settings),
                          replay,     MAP_OF(struct last_label, key),
                          .ok = true, .err = err };
-    if (pass.learned == NULL)
+    if (pass.learned == NULL ||
+        (replay->settings.starter && !starter_add_to(pass.learned->model, worker->tokenizer)))
         out_of_memory(&pass);
     for (size_t i = 0; pass.ok && replay->undo != NULL && i < replay->undo->count; i++)
         mark_undone(&pass, replay->undo->items[i]);

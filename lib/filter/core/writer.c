@@ -168,8 +168,9 @@ static bool catch_up(struct writer *writer, struct error *err)
     return ledger_read(writer->store, &query, apply_stored, &reader, err) && reader.ok;
 }
 
-/* The trust settings and a new version of the learner take effect at once. Settings that can cost
- * accuracy wait for a retrain and its test, unless nothing is learned yet. */
+/* The trust settings, the starter examples and a new version of the learner take effect at once.
+ * Settings that can cost accuracy wait for a retrain and its test, unless nothing is learned yet.
+ */
 static bool append_configured_settings(struct writer *writer, struct error *err)
 {
     const struct ledger_query feedback = { .kinds = 1 << ENTRY_FEEDBACK };
@@ -186,6 +187,7 @@ static bool append_configured_settings(struct writer *writer, struct error *err)
     if (store_is_shared(writer->store)) {
         wanted.trust_everyone = in_force.settings.trust_everyone;
         wanted.daily_cap = in_force.settings.daily_cap;
+        wanted.starter = in_force.settings.starter;
     }
     if (any_feedback != 0 || store_is_shared(writer->store)) {
         wanted.max_features = in_force.settings.max_features;

@@ -89,10 +89,13 @@ static bool take_judgement(struct span *rest, struct judgement *judgement)
     double *const numbers[] = NUMBERS_OF(judgement);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         ok = ok && take_double(rest, numbers[i]);
-    if (codes[0] & HAS_PARTS)
+    if (codes[0] & HAS_PARTS) {
         ok = ok && take_bytes(rest, &parts, sizeof parts) && parts <= PART_COUNT;
-    else
+    } else {
+        judgement->parts[PART_BAYES] = judgement->bayes;
+        judgement->parts[PART_PERCEPTRON] = judgement->perceptron;
         judgement->parts[PART_PERSONAL] = judgement->personal;
+    }
     for (size_t i = 0; ok && i < parts; i++)
         ok = take_double(rest, &judgement->parts[i]);
     return ok && judgement->verdict < VERDICT_COUNT && judgement->rule < RULE_COUNT &&

@@ -104,7 +104,7 @@ START_TEST(the_ensemble_sides_with_the_word_that_it_saw)
                                { 0x9999999999999999, VIEW_BODY, FEATURE_WORD, 1 } };
     struct features sets[COUNT_OF(words)], *const parts[PARTS] = { sets, sets };
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        sets[i] = (struct features){ &words[i], 1, 1, .view_count[VIEW_BODY] = 1 };
+        sets[i] = (struct features){ &words[i], 1, 1, .header_count = 0 };
     const struct matrix vectors[PARTS] = { { .count = 2 }, { .count = 3 } };
     const bool labels[] = { true, false };
     double scores[3];

@@ -224,7 +224,7 @@ START_TEST(renaming_moves_everything_and_erasing_takes_it)
     int64_t id;
     site_open("");
     site_train(0, 20);
-    double clean = site_probe(NULL);
+    double clean = site_probe(BOB);
     add_token(ANN, 0, secret, &id);
     site_report(ANN, LABEL_SPAM, newsletter(1));
     double own = site_probe(ANN);

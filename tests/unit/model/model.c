@@ -14,6 +14,7 @@
 #define TEST_COUNT 2000
 
 static uint64_t key = 1;
+static const struct viewer everyone = { OWNER_PUBLIC, 1 };
 
 static uint64_t hash_of(uint64_t word)
 {
@@ -40,7 +41,7 @@ static struct features *message(int64_t number)
             word = (uint64_t)(number + 1) * 10000 + place;
         items[place] = (struct feature){ hash_of(word), place < 8 ? VIEW_HEADER : VIEW_BODY, 0, 1 };
     }
-    features = (struct features){ items, WORDS, COUNT_OF(items), .view_count = { 8, WORDS - 8 } };
+    features = (struct features){ items, WORDS, COUNT_OF(items), .header_count = 8 };
     return &features;
 }
 
@@ -54,6 +55,7 @@ static struct applied_update teach_as(struct model *model, struct example exampl
 {
     const struct example_source source = { recall_message, NULL };
     struct applied_update applied;
+    example.teacher.share = 1;
     if (!model_learn(model, &(struct cached_score){ .features = message(example.ref) }, &example,
                      &source, &applied))
         ck_abort();
@@ -76,7 +78,7 @@ static struct model *taught(size_t max_features, int64_t count)
 
 static double score_of(const struct model *model, int64_t number)
 {
-    return model_score(model, message(number)).score;
+    return model_score(model, message(number), everyone).score;
 }
 
 /* Probabilities of new mail, valid until the next call. */
@@ -103,7 +105,7 @@ START_TEST(an_empty_model_or_message_is_undecided)
     ck_assert(score_of(model, 1) == 0);
     ck_assert(model_probability(model, 0) == 0.5);
     teach(model, 0, 50, 1);
-    ck_assert(model_score(model, &(struct features){ 0 }).score == 0);
+    ck_assert(model_score(model, &(struct features){ 0 }, everyone).score == 0);
     model_free(model);
 }
 END_TEST
@@ -124,12 +126,12 @@ START_TEST(shares_add_up_to_the_score)
     struct features *features = message(7);
     features->items[WORDS - 1].flags = FEATURE_UNSEEN;
     features->items[WORDS - 2].flags = FEATURE_PAIR;
-    model_explain(model, features, shares);
+    model_explain(model, features, everyone, shares);
     for (size_t i = 0; i < WORDS; i++)
         sum += shares[i];
-    struct model_score score = model_score(model, features);
-    ck_assert_double_eq_tol(sum, score.score, 1e-5);
-    ck_assert_double_eq_tol(score.bayes + score.perceptron, score.score, 1e-12);
+    struct model_score score = model_score(model, features, everyone);
+    ck_assert_double_eq_tol(sum, score.bayes + score.perceptron, 1e-5);
+    ck_assert_double_eq_tol(score.bayes + score.perceptron + score.unfamiliar, score.score, 1e-12);
     model_free(model);
 }
 END_TEST
@@ -141,7 +143,8 @@ START_TEST(unseen_features_are_not_learned)
     struct applied_update applied;
     features->items[WORDS - 1].flags = FEATURE_UNSEEN;
     ck_assert(model_learn(model, &(struct cached_score){ .features = features },
-                          &(struct example){ true, 1, .ref = 1 }, NULL, &applied));
+                          &(struct example){ true, 1, .ref = 1 }, &(struct example_source){ 0 },
+                          &applied));
     ck_assert_uint_eq(model_size(model).features, WORDS - 1);
     model_free(model);
 }
@@ -158,7 +161,7 @@ START_TEST(unseen_features_count_only_towards_spam)
             features->items[features->count++] =
                 (struct feature){ hash_of((uint64_t)(i + 1) * 10000 + 3), VIEW_BODY, FEATURE_UNSEEN,
                                   1 };
-        double padded = model_score(model, features).score;
+        double padded = model_score(model, features, everyone).score;
         ck_assert(is_spam(first) ? padded > plain : padded == plain);
     }
     model_free(model);
@@ -171,7 +174,7 @@ static double moved_by(struct example example)
     double before = score_of(model, example.ref);
     struct applied_update applied = teach_as(model, example);
     double moved = score_of(model, example.ref) - before;
-    model_unlearn(model, message(example.ref), &applied);
+    model_unlearn(model, message(example.ref), &applied, NULL);
     ck_assert_double_eq_tol(score_of(model, example.ref), before, 0.03);
     model_free(model);
     return moved;
@@ -322,10 +325,12 @@ START_TEST(a_kept_reading_follows_every_change)
     for (int64_t i = 0; i < 1000; i++) {
         struct applied_update applied =
             teach_as(model, (struct example){ is_spam(i), 1, .ref = i });
-        ck_assert(model_score_cached(model, &kept).score == model_score(model, &features).score);
+        ck_assert(model_score_cached(model, &kept, everyone).score ==
+                  model_score(model, &features, everyone).score);
         if (i % 7 == 0)
-            model_unlearn(model, message(i), &applied);
-        ck_assert(model_score_cached(model, &kept).score == model_score(model, &features).score);
+            model_unlearn(model, message(i), &applied, NULL);
+        ck_assert(model_score_cached(model, &kept, everyone).score ==
+                  model_score(model, &features, everyone).score);
     }
     features_free(&features);
     model_free(model);

@@ -224,7 +224,7 @@ START_TEST(names_and_keys_change_nothing_but_the_hashes)
     ck_assert(tokenize(one, sample, &plain) && tokenize(two, sample, &other));
     ck_assert(tokenize_named(one, sample, &named, check_origin, sample));
     ck_assert(plain.count == named.count && plain.count == other.count);
-    ck_assert_uint_eq(plain.count, plain.view_count[VIEW_HEADER] + plain.view_count[VIEW_BODY]);
+    ck_assert_uint_lt(plain.header_count + plain.subject_count, plain.count);
     size_t thrice = 0;
     for (size_t i = 0; i < plain.count; i++) {
         ck_assert(plain.items[i].hash == named.items[i].hash);

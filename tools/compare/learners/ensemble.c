@@ -11,14 +11,17 @@ static const struct features *recall_document(void *context, int64_t ref)
 static void run(struct task *task)
 {
     const struct example_source source = { recall_document, task->features[TRAIN] };
+    const struct viewer teacher = { OWNER_PUBLIC, 1 }; /* so that nothing is private */
     struct config config;
     config_defaults(&config);
     struct model *model = model_new((size_t)config.learning.max_features);
     need_memory(model != NULL);
     for (size_t i = 0; i < task->vectors[TRAIN].count; i++) {
-        const struct example example = {
-            .spam = task->labels[i], .weight = 1, .unbiased = true, .ref = (int64_t)i + 1
-        };
+        const struct example example = { .spam = task->labels[i],
+                                         .weight = 1,
+                                         .unbiased = true,
+                                         .ref = (int64_t)i + 1,
+                                         .teacher = teacher };
         struct applied_update applied;
         struct cached_score cached = { .features = &task->features[TRAIN][i] };
         need_memory(model_learn(model, &cached, &example, &source, &applied));
@@ -26,7 +29,7 @@ static void run(struct task *task)
     }
     task->trained = clock();
     for (size_t i = 0; i < task->vectors[TEST].count; i++)
-        task->scores[i] = model_score(model, &task->features[TEST][i]).score;
+        task->scores[i] = model_score(model, &task->features[TEST][i], teacher).score;
     model_free(model);
 }
 
