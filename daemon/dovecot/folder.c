@@ -15,9 +15,9 @@ static bool claim(int folder, const char *path, bool unused, struct error *err)
     struct stat status;
     if (faccessat(folder, ".", W_OK, 0) != 0 && errno == EROFS)
         return error_set(err, ERROR_INVALID,
-                         "hook.spool: %s is read-only; under systemd, add it to the unit's "
-                         "ReadWritePaths with `systemctl edit chaffd`",
-                         path);
+                         "hook.spool: %s is read-only; under systemd, add ReadWritePaths=-%s "
+                         "with `systemctl edit chaffd`",
+                         path, path);
     if (unused &&
         (fchown(folder, (uid_t)-1, getegid()) != 0 || fchmod(folder, SPOOL_FOLDER_MODE) != 0))
         return error_set(err, ERROR_UNAVAILABLE, "hook.spool: set up %s: %s", path,
