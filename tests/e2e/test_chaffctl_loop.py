@@ -75,8 +75,8 @@ def test_the_loop_finds_junk_under_any_name(make_site):
 def test_mail_that_postfix_stores_by_itself_is_not_filed(make_site):
     site = make_site()
     site.postfix.configure({"virtual_transport": "virtual",
-                          "virtual_mailbox_base": site.dovecot.dir / "home",
-                          "virtual_mailbox_maps": f"static:{ANN}/Maildir/"})
+                            "virtual_mailbox_base": site.dovecot.dir / "home",
+                            "virtual_mailbox_maps": f"static:{ANN}/Maildir/"})
     checks = site.doctor("--mailbox", ANN)
     assert checks["dovecot"].startswith("ok")
     assert checks["loop"] == f"broken: A test spam stayed in the Inbox of {ANN}."

@@ -183,7 +183,7 @@ END_TEST
 static void add_token(const char *user, int64_t expires, char secret[TOKEN_SECRET_SIZE],
                       int64_t *id)
 {
-    struct token token = { .caller = { ROLE_USER, "", expires } };
+    struct token token = { .caller = { .role = ROLE_USER, .expires = expires } };
     snprintf(token.caller.user, USER_SIZE, "%s", user);
     ck_assert_ok(filter_token_add(site, &token, secret, &site_error));
     *id = token.id;

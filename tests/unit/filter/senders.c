@@ -128,7 +128,7 @@ START_TEST(a_conditional_rescue_counts_only_for_junked_mail)
 END_TEST
 
 static const char *const automatic[] = { "Auto-Submitted: auto-replied", "Return-Path: <>",
-                                         "X-Sieve-Redirected-From: " ANN };
+                                         ("X-Sieve-Redirected-From: " ANN) };
 
 START_TEST(automatic_mail_makes_no_correspondent)
 {

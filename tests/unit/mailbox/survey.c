@@ -180,7 +180,7 @@ static const struct {
       "[||deleted][||spam]" },
     { "r",
       LABEL_NONE,
-      { "r/Inbox.sbd/Old.sbd/Junk", MBOX, "r/Inbox/cur/1.eml", "X-Mozilla-Status: 0001\n\nb\n",
+      { "r/Inbox.sbd/Old.sbd/Junk", (MBOX), "r/Inbox/cur/1.eml", "X-Mozilla-Status: 0001\n\nb\n",
         "r/Inbox/cur/2:2,", "X-Status: A\n\nb\n" },
       "[|Inbox|ham][|Inbox|unread][|Inbox/Old/Junk|spam]" },
     { "r",
