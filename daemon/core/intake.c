@@ -239,6 +239,11 @@ void intake_keep(struct intake *intake)
     intake->keep = true;
 }
 
+void intake_set_owner(struct intake *intake, uint64_t owner)
+{
+    intake->job.owner = owner;
+}
+
 struct span intake_kept(const struct intake *intake)
 {
     return buf_span(&intake->batch);

@@ -32,6 +32,9 @@ struct intake *intake_new(struct server *server, bool imported, const struct int
  * INTAKE_MAX_KEPT. Such an intake outlives done(), until intake_abandon(). */
 void intake_keep(struct intake *intake);
 
+/* Before the first bytes: has its jobs wait in that owner's queues, in place of the site's. */
+void intake_set_owner(struct intake *intake, uint64_t owner);
+
 /* Those bytes, from work() onwards. */
 struct span intake_kept(const struct intake *intake);
 

@@ -148,6 +148,7 @@ struct submission *submission_new(const struct submission *settings)
         free(submission);
         return NULL;
     }
+    intake_set_owner(submission->intake, settings->owner);
     if (settings->keep)
         intake_keep(submission->intake);
     if (settings->lane == LANE_SCAN && (settings->at_delivery || settings->from_hook))

@@ -25,6 +25,7 @@ struct submission {
     void (*resume)(void *context);
     submission_done_fn *done;
     void *context;
+    uint64_t owner; /* as in struct job */
     bool keep;      /* the task or the answer needs the message's bytes */
     bool from_hook; /* it came by hook.socket */
     bool from_mta, at_delivery, may_be_back, queued, unrecorded; /* as in struct scan_request */

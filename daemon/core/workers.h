@@ -1,5 +1,7 @@
-/* Threads for whatever would hold up the event loop. Each lane has threads and a bounded queue of
- * its own, so that one kind of work cannot starve another. Call these on the loop thread. */
+/* Threads for whatever would hold up the event loop. Each lane has threads of its own, so that one
+ * kind of work cannot starve another. Within a lane, each owner has a bounded queue, so that one
+ * user cannot starve another: the site has every other turn, and users take the rest in rotation.
+ * Call these on the loop thread. */
 #ifndef DAEMON_CORE_WORKERS_H
 #define DAEMON_CORE_WORKERS_H
 #include <event2/event.h>
@@ -20,18 +22,21 @@ enum lane {
 
 extern const char *const lane_names[LANE_COUNT];
 
-/* Lives in its owner's memory, which must last until done() is called, even if the client has
+#define JOB_OF_SITE 0 /* the owner for mail servers, the admin and chaffd itself */
+
+/* Lives in its caller's memory, which must last until done() is called, even if the client has
  * gone. done() may free it or submit it again. */
 struct job {
     void (*run)(void *context);  /* on a worker */
     void (*done)(void *context); /* afterwards, on the loop thread */
     void *context;
+    uint64_t owner;         /* a number that stands for one user, or JOB_OF_SITE */
     STAILQ_ENTRY(job) link; /* the workers' own */
 };
 
 struct workers *workers_new(struct event_base *base, size_t scan_threads, struct error *err);
 
-/* ERROR_UNAVAILABLE at once if the lane's queue is full; neither function is then called. */
+/* ERROR_UNAVAILABLE at once if the owner's queue is full; neither function is then called. */
 bool workers_submit(struct workers *workers, enum lane lane, struct job *job, struct error *err);
 
 struct lane_load {

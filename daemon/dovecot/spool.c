@@ -25,7 +25,7 @@ struct spool {
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
     uint64_t asked, answered; /* requests to drain it, and how many of them have been met */
-    int64_t refused;
+    struct spool_stats stats;
     bool stopping;
 };
 
@@ -43,6 +43,25 @@ static bool await_change(struct spool *spool, const struct timespec *deadline)
     return pthread_cond_timedwait(&spool->changed, &spool->lock, deadline) == 0;
 }
 
+static bool count_report(void *context, const struct spool_entry *entry)
+{
+    struct spool_stats *stats = context;
+    if (entry->is_report && (stats->waiting++ == 0 || entry->status.st_mtime < stats->oldest))
+        stats->oldest = entry->status.st_mtime;
+    return true;
+}
+
+static void count_reports(struct spool *spool)
+{
+    struct spool_stats found = { 0 };
+    struct error ignored; /* draining meets and logs it too */
+    spool_folder_walk(spool->folder, count_report, &found, &ignored);
+    pthread_mutex_lock(&spool->lock);
+    found.refused = spool->stats.refused;
+    spool->stats = found;
+    pthread_mutex_unlock(&spool->lock);
+}
+
 /* Logs only the first of a run of failures. */
 static struct drain_result drain_some(struct spool *spool, bool *failing)
 {
@@ -54,6 +73,7 @@ static struct drain_result drain_some(struct spool *spool, bool *failing)
     if (!ok && !*failing)
         log_event(LOG_LEVEL_ERROR, "spool_stalled", "error=%s", err.text);
     *failing = !ok;
+    count_reports(spool);
     return result;
 }
 
@@ -61,13 +81,15 @@ static void *keep_draining(void *context)
 {
     struct spool *spool = context;
     bool failing = false;
+    pthread_setname_np(pthread_self(), "spool");
+    count_reports(spool);
     pthread_mutex_lock(&spool->lock);
     while (!spool->stopping) {
         uint64_t asked = spool->asked;
         pthread_mutex_unlock(&spool->lock);
         struct drain_result result = drain_some(spool, &failing);
         pthread_mutex_lock(&spool->lock);
-        spool->refused += (int64_t)result.refused;
+        spool->stats.refused += (int64_t)result.refused;
         if (result.more && !failing)
             continue;
         spool->answered = asked;
@@ -187,20 +209,16 @@ bool spool_erase(struct spool *spool, const char *user, struct error *err)
     return ok;
 }
 
-static bool count_report(void *context, const struct spool_entry *entry)
+void spool_last_stats(struct spool *spool, struct spool_stats *stats)
 {
-    struct spool_stats *stats = context;
-    if (entry->is_report && (stats->waiting++ == 0 || entry->status.st_mtime < stats->oldest))
-        stats->oldest = entry->status.st_mtime;
-    return true;
+    pthread_mutex_lock(&spool->lock);
+    *stats = spool->stats;
+    pthread_mutex_unlock(&spool->lock);
 }
 
 void spool_stats(struct spool *spool, struct spool_stats *stats)
 {
-    pthread_mutex_lock(&spool->lock);
-    *stats = (struct spool_stats){ .refused = spool->refused };
-    pthread_mutex_unlock(&spool->lock);
-    struct error ignored; /* the spool's thread logs it */
     if (spool->folder >= 0)
-        spool_folder_walk(spool->folder, count_report, stats, &ignored);
+        count_reports(spool);
+    spool_last_stats(spool, stats);
 }

@@ -25,5 +25,8 @@ struct spool_stats {
     int64_t refused; /* since start-up: damaged, or from a uid that may not speak for the user */
 };
 
+/* The first lists the folder. The second waits for no disk, and is as of the last listing, which
+ * the spool's thread makes after each round. */
 void spool_stats(struct spool *spool, struct spool_stats *stats);
+void spool_last_stats(struct spool *spool, struct spool_stats *stats);
 #endif

@@ -84,8 +84,11 @@ const struct feedback_result *request_learn(struct request *request, struct erro
         !may_learn(request, user, err))
         return NULL;
     smtp_info_set_user(&submission->smtp, span_of(user));
-    return submission_learn(submission, err) ? &submission->feedback.messages.items[0].result
-                                             : NULL;
+    if (!submission_learn(submission, err))
+        return NULL;
+    const struct feedback_result *result = &submission->feedback.messages.items[0].result;
+    request->taught = outcome_changes(result->outcome);
+    return result;
 }
 
 struct discard {
@@ -157,5 +160,6 @@ void reply_free(struct reply *reply)
     buf_free(&reply->text);
     if (reply->file != NULL)
         fclose(reply->file);
+    report_export_free(reply->export);
     *reply = (struct reply){ 0 };
 }

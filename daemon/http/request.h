@@ -15,6 +15,7 @@ struct reply {
     struct buf text;
     struct span constant;
     FILE *file;
+    struct export *export; /* whose further parts follow `text` */
 };
 
 struct request {
@@ -27,6 +28,7 @@ struct request {
     struct caller caller;
     bool anonymous; /* let in by rspamd.anonymous_scan */
     bool from_hook;
+    bool taught; /* its feedback changed a label, which has a daily limit of its own */
     const char *path;
     struct params params;
     struct smtp_info smtp;         /* from the parameters, or a dialect's headers */

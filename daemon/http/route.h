@@ -20,6 +20,7 @@ enum route_flag {
     ROUTE_HOOK = 1 << 1,      /* open on hook.socket, so it must suit users and the mail store */
     ROUTE_ANONYMOUS = 1 << 2, /* needs no token if rspamd.anonymous_scan is on */
     ROUTE_EDITS = 1 << 3,     /* its reply needs request->edits */
+    ROUTE_SCORES = 1 << 4,    /* it tells a message's score, so users may ask only so often */
 };
 
 /* How another program's protocol, carried over HTTP, differs from our own API. */

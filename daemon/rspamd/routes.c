@@ -106,7 +106,7 @@ static const struct dialect rspamd = { CHANNEL_RSPAMD, "Password", "Compression"
 
 static const struct route routes[] = {
     { "POST", "/checkv2", ANY_ROLE, handle_check, LANE_SCAN, PAYLOAD_MESSAGE,
-      .flags = ROUTE_SCAN | ROUTE_ANONYMOUS | ROUTE_EDITS, .dialect = &rspamd },
+      .flags = ROUTE_SCAN | ROUTE_ANONYMOUS | ROUTE_EDITS | ROUTE_SCORES, .dialect = &rspamd },
     { "POST", "/learnspam", ALL_BUT(ROLE_SCAN), handle_learn, LANE_FEEDBACK, PAYLOAD_MESSAGE,
       .dialect = &rspamd, .label = LABEL_SPAM },
     { "POST", "/learnham", ALL_BUT(ROLE_SCAN), handle_learn, LANE_FEEDBACK, PAYLOAD_MESSAGE,

@@ -9,11 +9,20 @@ struct list_change {
     bool remove;
 };
 
+static bool says_the_same(const struct list_entry *a, const struct list_entry *b)
+{
+    return a->kind == b->kind && a->unauthenticated == b->unauthenticated &&
+           strcmp(a->origins, b->origins) == 0;
+}
+
 static bool append_list_change(struct writer *writer, void *context, struct error *err)
 {
     const struct list_change *change = context;
     const struct map *list = &accounts_get(writer_accounts(writer), change->entry.owner)->list;
-    bool present = list_find(list, change->entry.sender) != NULL;
+    const struct list_entry *old = list_find(list, change->entry.sender);
+    bool present = old != NULL;
+    if (present && !change->remove && says_the_same(old, &change->entry))
+        return true;
     if (!present && change->remove)
         return error_set(err, ERROR_MISSING, "%s is not on this list", change->entry.sender);
     if (!present && list->count >= MAX_LIST_ENTRIES)
@@ -82,26 +91,72 @@ static int by_owner_and_sender(const void *a, const void *b)
     return order != 0 ? order : strcmp(first->sender, second->sender);
 }
 
+bool filter_list_kind(struct filter *filter, const char *owner, const char *sender,
+                      enum list_kind *kind, struct error *err)
+{
+    char stored_owner[USER_SIZE];
+    if (!parse_owner(filter, owner, stored_owner, err))
+        return false;
+    const struct accounts *accounts = state_read_accounts(filter->core.state);
+    const struct list_entry *entry = list_find(&accounts_get(accounts, stored_owner)->list, sender);
+    *kind = entry != NULL ? entry->kind : LIST_KIND_COUNT;
+    state_unlock_accounts(filter->core.state);
+    return true;
+}
+
+struct list_copy {
+    ARRAY_OF(struct list_entry) entries;
+    struct buf texts; /* each entry's owner, sender and origins, with a NUL after each */
+};
+
+static void copy_list(struct list_copy *copy, const struct account *account)
+{
+    for (size_t i = 0; i < account->list.count; i++) {
+        const struct list_entry *entry =
+            &((const struct list_item *)map_at(&account->list, i))->entry;
+        const char *const texts[] = { entry->owner, entry->sender, entry->origins };
+        for (size_t k = 0; k < COUNT_OF(texts); k++)
+            buf_add(&copy->texts, texts[k], strlen(texts[k]) + 1);
+        array_add(&copy->entries, *entry);
+    }
+}
+
+/* Scans need the lock, so it is held only while one list is copied. NULL is everyone's. */
+static bool copy_lists(struct state *state, const char *owner, struct list_copy *copy)
+{
+    bool more = true;
+    for (size_t i = 0; more; i++) {
+        const struct accounts *accounts = state_read_accounts(state);
+        more = owner == NULL && i < accounts->accounts.count;
+        if (more || owner != NULL)
+            copy_list(copy, more ? map_at(&accounts->accounts, i) : accounts_get(accounts, owner));
+        state_unlock_accounts(state);
+    }
+    if (copy->entries.failed || copy->texts.failed)
+        return false;
+    struct span rest = buf_span(&copy->texts);
+    for (size_t i = 0; i < copy->entries.count; i++) {
+        struct list_entry *entry = &copy->entries.items[i];
+        entry->owner = span_cut(&rest, '\0').data;
+        entry->sender = span_cut(&rest, '\0').data;
+        entry->origins = span_cut(&rest, '\0').data;
+    }
+    return true;
+}
+
 bool filter_lists(struct filter *filter, const char *owner, list_entry_fn *each, void *context,
                   struct error *err)
 {
     char wanted[USER_SIZE];
-    if (!parse_owner(filter, owner, wanted, err))
-        return false;
-
-    ARRAY_OF(struct list_entry) entries = { 0 };
-    const struct map *accounts = &state_read_accounts(filter->core.state)->accounts;
-    for (size_t i = 0; i < accounts->count; i++) {
-        const struct account *account = map_at(accounts, i);
-        bool listed = owner == NULL || strcmp(account->name, wanted) == 0;
-        for (size_t k = 0; listed && k < account->list.count; k++)
-            array_add(&entries, ((const struct list_item *)map_at(&account->list, k))->entry);
-    }
-    bool ok = !entries.failed || error_no_memory(err);
-    array_sort(&entries, by_owner_and_sender);
-    for (size_t i = 0; ok && i < entries.count; i++)
-        each(context, &entries.items[i]);
-    state_unlock_accounts(filter->core.state);
-    array_free(&entries);
+    struct list_copy copy = { 0 };
+    bool ok = parse_owner(filter, owner, wanted, err) &&
+              (copy_lists(filter->core.state, owner != NULL ? wanted : NULL, &copy) ||
+               error_no_memory(err));
+    if (ok)
+        array_sort(&copy.entries, by_owner_and_sender);
+    for (size_t i = 0; ok && i < copy.entries.count; i++)
+        each(context, &copy.entries.items[i]);
+    array_free(&copy.entries);
+    buf_free(&copy.texts);
     return ok;
 }

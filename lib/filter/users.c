@@ -112,12 +112,17 @@ static bool append_settings(struct writer *writer, void *context, struct error *
 {
     const struct setting *setting = context;
     const struct user_change *change = setting->change;
-    const struct user_settings old = accounts_get(writer_accounts(writer), setting->user)->settings;
+    const struct account *account = accounts_get(writer_accounts(writer), setting->user);
+    const struct user_settings old = account->settings;
     const struct user_settings new = {
         change->threshold != NULL ? *change->threshold : old.threshold,
         change->personal_only != NULL ? *change->personal_only : old.personal_only,
     };
     struct entry entry = { .kind = ENTRY_SETTINGS, .user = setting->user };
+    /* A first entry makes the user known, even with the defaults. */
+    if (account->name[0] != '\0' &&
+        new.threshold == old.threshold &&new.personal_only == old.personal_only)
+        return true;
     return writer_append_json(writer, &entry, user_settings_data(&new), err) &&
            (new.personal_only == old.personal_only || writer_append_rebuild(writer, NULL, err));
 }

@@ -1,6 +1,6 @@
 /* Who is who, and what each has set: identities, tokens, thresholds, allow and block lists.
- * Changes are ledger entries, durable on return. Functions given to the listing calls must not
- * call the filter. */
+ * Changes are ledger entries, durable on return; what changes nothing adds none. The listing
+ * calls work on a copy, and hold no lock while they call their function. */
 #ifndef FILTER_USERS_H
 #define FILTER_USERS_H
 #include "accounts/accounts.h"
@@ -69,6 +69,10 @@ bool filter_list_add(struct filter *filter, const struct list_entry *entry,
                      struct added_entry *added, struct error *err);
 bool filter_list_remove(struct filter *filter, const char *owner, const char *sender,
                         struct error *err);
+
+/* The kind of the owner's entry for exactly this sender, or LIST_KIND_COUNT if there is none. */
+bool filter_list_kind(struct filter *filter, const char *owner, const char *sender,
+                      enum list_kind *kind, struct error *err);
 
 typedef void list_entry_fn(void *context, const struct list_entry *entry);
 

@@ -1,38 +1,51 @@
 /* Everything that is kept about one user. */
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "base/when.h"
 #include "report/parts.h"
 
-struct exporting {
+#define PART_BYTES (256 << 10) /* after which a part ends with its present item */
+#define READ_AT_ONCE 16        /* records */
+
+struct export
+{
     struct filter *filter;
-    struct report_scope scope;
-    FILE *out;
-    const char *separator; /* before the next item of the open list */
-    bool failed;
+    char user[USER_SIZE];
+    size_t section;              /* that is being written */
+    int64_t entry, time, serial; /* of its last item */
+    const char *separator;       /* before its next one */
+
+    /* Of the present part. */
+    struct buf *out;
+    size_t items;
 };
 
-static void write_value(struct exporting *job, const char *before, json_t *value)
+static int add_json_text(const char *bytes, size_t len, void *out)
 {
-    fputs(before, job->out);
-    if (value == NULL || json_dumpf(value, job->out, JSON_ENCODE_ANY) != 0)
-        job->failed = true;
+    buf_add(out, bytes, len);
+    return 0;
+}
+
+static void write_value(struct export *job, const char *before, json_t *value)
+{
+    buf_add_text(job->out, before);
+    if (value == NULL || json_dump_callback(value, add_json_text, job->out, JSON_ENCODE_ANY) != 0)
+        job->out->failed = true;
     json_decref(value);
 }
 
-static void open_list(struct exporting *job, const char *before, const char *name)
+static bool has_room(const struct export *job)
 {
-    fprintf(job->out, "%s,\n\"%s\": [", before, name);
-    job->separator = "\n";
+    return job->out->len < PART_BYTES && !job->out->failed;
 }
 
-static bool write_item(struct exporting *job, json_t *item)
+static bool write_item(struct export *job, json_t *item)
 {
     write_value(job, job->separator, item);
     job->separator = ",\n";
-    return !job->failed;
+    job->items++;
+    return has_room(job);
 }
 
 static void write_list_entry(void *context, const struct list_entry *entry)
@@ -42,9 +55,9 @@ static void write_list_entry(void *context, const struct list_entry *entry)
 
 static void write_token(void *context, const struct token *token)
 {
-    struct exporting *job = context;
+    struct export *job = context;
 
-    if (strcmp(token->caller.user, job->scope.user) == 0)
+    if (strcmp(token->caller.user, job->user) == 0)
         write_item(job, report_token(token));
 }
 
@@ -56,65 +69,164 @@ static void write_contact(void *context, const struct contact *contact)
                                   report_time((contact->expires + 1) * WHEN_DAY)));
 }
 
-static json_t *with_text(json_t *item, const struct sample *sample)
+static json_t *with_sample(const struct export *job, json_t *item, const struct sample *sample)
 {
     json_t *text = sample != NULL ? text_json(sample->field[SAMPLE_TEXT]) : json_null();
 
-    return report_merge(item, json_pack("{so}", "text", text));
+    return report_merge(item, json_pack("{so so}", "text", text, "message",
+                                        sample != NULL ? sample_json(job->filter, job->user, sample)
+                                                       : json_null()));
+}
+
+static bool write_change(void *context, const struct entry *entry)
+{
+    struct export *job = context;
+    json_t *data = entry_data(entry, &(struct error){ 0 });
+
+    job->entry = entry->seq;
+    return write_item(job, json_pack("{sI so ss so?}", "entry", (json_int_t)entry->seq, "time",
+                                     report_time(entry->time), "kind",
+                                     entry_kind_names[entry->kind], "data", data));
 }
 
 static bool write_feedback(void *context, const struct entry *entry)
 {
-    struct exporting *job = context;
+    struct export *job = context;
     struct sample *sample = filter_unpack(job->filter, entry->data);
-    json_t *item = with_text(feedback_json(job->filter, entry, sample), sample);
+    json_t *item = with_sample(job, feedback_json(job->filter, entry, sample), sample);
 
     sample_free(sample);
+    job->entry = entry->seq;
     return write_item(job, item);
 }
 
 static bool write_scan(void *context, const struct scan_record *record)
 {
-    struct exporting *job = context;
+    struct export *job = context;
+    const struct report_scope scope = { .user = job->user };
     struct sample *sample = filter_unpack(job->filter, record->sample);
-    json_t *item = with_text(scan_json(job->filter, &job->scope, record), sample);
+    json_t *item = with_sample(job, scan_json(job->filter, &scope, record), sample);
 
     sample_free(sample);
+    job->time = record->time;
+    job->serial = record->serial;
     return write_item(job, item);
 }
 
-bool report_export(struct filter *filter, const char *user, FILE *out, struct error *err)
+static bool export_lists(struct export *job, struct error *err)
 {
-    struct exporting *job = &(struct exporting){ filter, { .user = user }, .out = out };
-    if (scope_user(&job->scope) == NULL)
-        return error_set(err, ERROR_INVALID, "an export is of one user; name one");
-    struct ledger_query feedback = { .user = user, .kinds = 1U << ENTRY_FEEDBACK };
-    struct history_query scans = { .user = user, .oldest_first = true };
+    return filter_lists(job->filter, job->user, write_list_entry, job, err);
+}
+
+static bool export_tokens(struct export *job, struct error *err)
+{
+    return filter_tokens(job->filter, write_token, job, err);
+}
+
+static bool export_contacts(struct export *job, struct error *err)
+{
+    return filter_contacts(job->filter, job->user, write_contact, job, err);
+}
+
+static struct ledger_query next_entries(const struct export *job, unsigned kinds)
+{
+    return (struct ledger_query){
+        .after = job->entry, .kinds = kinds, .user = job->user, .limit = READ_AT_ONCE
+    };
+}
+
+static bool export_changes(struct export *job, struct error *err)
+{
+    const struct ledger_query query =
+        next_entries(job, 1U << ENTRY_SETTINGS | 1U << ENTRY_LIST | 1U << ENTRY_UNDO);
+
+    return filter_read_ledger(job->filter, &query, write_change, job, err);
+}
+
+static bool export_feedback(struct export *job, struct error *err)
+{
+    const struct ledger_query query = next_entries(job, 1U << ENTRY_FEEDBACK);
+
+    return filter_read_ledger(job->filter, &query, write_feedback, job, err);
+}
+
+static bool export_history(struct export *job, struct error *err)
+{
+    const struct history_query query = { .user = job->user,
+                                         .past_time = job->time,
+                                         .past_serial = job->serial,
+                                         .limit = READ_AT_ONCE,
+                                         .oldest_first = true };
+
+    return filter_read_history(job->filter, &query, write_scan, job, err);
+}
+
+static const struct section {
+    const char *name;
+    bool (*write)(struct export *job, struct error *err);
+    bool stored; /* it has no bound, so each call writes only the next few items */
+} sections[] = {
+    { "lists", export_lists, false },       { "tokens", export_tokens, false },
+    { "contacts", export_contacts, false }, { "changes", export_changes, true },
+    { "feedback", export_feedback, true },  { "history", export_history, true },
+};
+
+static void write_account(struct export *job)
+{
     struct user_info account;
 
-    filter_user(filter, user, &account);
-    write_value(job, "{\"user\": ", report_text(user));
-    write_value(job, ",\n\"exported\": ", report_time(filter_now(filter)));
+    filter_user(job->filter, job->user, &account);
+    write_value(job, "{\"user\": ", report_text(job->user));
+    write_value(job, ",\n\"exported\": ", report_time(filter_now(job->filter)));
     write_value(job, ",\n\"account\": ", report_user(&account));
+}
 
-    open_list(job, "", "lists");
-    if (!filter_lists(filter, user, write_list_entry, job, err))
-        return false;
-    open_list(job, "]", "tokens");
-    if (!filter_tokens(filter, write_token, job, err))
-        return false;
-    open_list(job, "]", "contacts");
-    if (!filter_contacts(filter, user, write_contact, job, err))
-        return false;
-    open_list(job, "]", "feedback");
-    if (!filter_read_ledger(filter, &feedback, write_feedback, job, err))
-        return false;
-    open_list(job, "]", "history");
-    if (!filter_read_history(filter, &scans, write_scan, job, err))
-        return false;
-    fputs("]}\n", out);
+static bool write_more(struct export *job, struct error *err)
+{
+    const struct section *section = &sections[job->section];
 
-    if (fflush(out) != 0 || ferror(out))
-        return error_set(err, ERROR_UNAVAILABLE, "cannot write the export: %s", strerror(errno));
-    return !job->failed || error_no_memory(err);
+    if (job->separator == NULL) {
+        if (job->section == 0)
+            write_account(job);
+        buf_printf(job->out, ",\n\"%s\": [", section->name);
+        job->separator = "\n";
+        job->entry = 0;
+    }
+    job->items = 0;
+    if (!section->write(job, err))
+        return false;
+    if (!section->stored || job->items == 0) {
+        buf_add_text(job->out, ++job->section < COUNT_OF(sections) ? "]" : "]}\n");
+        job->separator = NULL;
+    }
+    return true;
+}
+
+struct export *report_export_new(struct filter *filter, const char *user, struct error *err)
+{
+    if (user[0] == '\0') {
+        error_format(err, ERROR_INVALID, "an export is of one user; name one");
+        return NULL;
+    }
+    struct export *job = or_no_memory(calloc(1, sizeof *job), err);
+    if (job != NULL) {
+        job->filter = filter;
+        snprintf(job->user, sizeof job->user, "%s", user);
+    }
+    return job;
+}
+
+bool report_export_next(struct export *job, struct buf *out, struct error *err)
+{
+    buf_clear(out);
+    job->out = out;
+    while (job->section < COUNT_OF(sections) && has_room(job))
+        if (!write_more(job, err))
+            return false;
+    return !out->failed || error_no_memory(err);
+}
+
+void report_export_free(struct export *job)
+{
+    free(job);
 }

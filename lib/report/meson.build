@@ -11,6 +11,7 @@ lib_sources += files(
   'parts.c',
   'ranking.c',
   'period.c',
+  'sample.c',
   'scans.c',
   'sender.c',
   'similar.c',

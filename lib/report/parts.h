@@ -22,6 +22,10 @@ void add_follow_ups(struct filter *filter, struct found_scan *found);
 json_t *feedback_json(struct filter *filter, const struct entry *entry,
                       const struct sample *sample);
 
+/* The "message" of an exported item: all of the sample but its text. Its headers name no recipient
+ * but this user. */
+json_t *sample_json(struct filter *filter, const char *user, const struct sample *sample);
+
 /* Judges a message, and gives the "features" and "text" of an EXPLANATION. With `discreet`, only
  * those header features are named that cannot name a recipient. */
 json_t *evidence_json(struct filter *filter, const char *user, const struct sample *sample,

@@ -60,8 +60,15 @@ json_t *report_stats(struct filter *filter, const char *user, int64_t days, stru
 json_t *report_counters(struct filter *filter, struct error *err);
 /* TOP. It quotes everyone's mail, so it is for the admin only. A limit of 0 is the default. */
 json_t *report_top(struct filter *filter, enum criterion by, size_t limit, struct error *err);
-/* Writes the EXPORT of a resolved user, oldest first, in memory that does not grow with it. */
-bool report_export(struct filter *filter, const char *user, FILE *out, struct error *err);
+
+/* The EXPORT of a resolved user, oldest first, in parts whose size does not grow with it. Between
+ * them it holds no lock or connection. */
+struct export;
+struct export *report_export_new(struct filter *filter, const char *user, struct error *err);
+/* Replaces the contents of `out` with the next part, which is empty after the last. */
+bool report_export_next(struct export *job, struct buf *out, struct error *err);
+/* NULL is allowed. */
+void report_export_free(struct export *job);
 
 /* JUDGEMENT, ACCOUNT, LISTENTRY, TOKEN, and one of the changes of an UNDO. */
 json_t *report_judgement(const struct judgement *judgement);

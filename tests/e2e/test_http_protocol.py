@@ -388,21 +388,6 @@ def test_compressed_uploads_take_turns(chaffd, folder):
     wait_for(lambda: post() == 200)
 
 
-def test_users_may_hold_only_a_few_exports(chaffd):
-    for n in range(60):
-        chaffd.check(mail.message(body=f"Message {n} is long. " * 2000), ANN)
-    token, path = chaffd.token(user=ANN), f"/v1/users/{ANN}/export"
-    chaffd.restart({"server.http": "unix:{dir}/http.sock"})  # whose buffers are small
-    with contextlib.ExitStack() as stack:
-        for _ in range(4):
-            stream = stack.enter_context(connect(chaffd.http))
-            stream.sendall(f"GET {path} HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n".encode())
-            assert b" 200 " in stream.recv(20)
-        assert chaffd.client(token).get(path).status == 503
-        assert len(chaffd.admin.get(path).ok()["history"]) == 60
-    wait_for(lambda: chaffd.client(token).get(path).status == 200)
-
-
 def test_a_shutdown_lets_a_request_finish(chaffd):
     message = mail.spam()
     with connect(chaffd.http) as stream:

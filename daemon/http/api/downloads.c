@@ -1,5 +1,5 @@
-/* Replies too large for memory. Each is written to a private file in the state folder, whose name
- * is gone before the first byte is sent. */
+/* Replies too large for memory. A backup is written to a private file in the state folder, whose
+ * name is gone before the first byte is sent. An export is sent part by part. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -56,14 +56,11 @@ static bool exported_user(const struct request *request, char user[USER_SIZE], s
 bool handle_user_export(struct request *request, struct error *err)
 {
     struct reply *reply = &request->reply;
-    char user[USER_SIZE], path[PATH_MAX];
-    choose_path(request->filter, path);
-    if (!exported_user(request, user, err) || !open_and_unlink(path, reply, err) ||
-        !report_export(request->filter, user, reply->file, err))
-        return false;
+    char user[USER_SIZE];
     reply->content_type = "application/json";
-    return fflush(reply->file) == 0 ||
-           error_set(err, ERROR_UNAVAILABLE, "write the export: %s", strerror(errno));
+    return exported_user(request, user, err) &&
+           (reply->export = report_export_new(request->filter, user, err)) != NULL &&
+           report_export_next(reply->export, &reply->text, err);
 }
 
 void downloads_sweep(const char *state)

@@ -50,18 +50,6 @@ bool handle_lists(struct request *request, struct error *err)
     return reply_report(request, pager_close(&listing.pager, listed, err), err);
 }
 
-struct replaced {
-    char sender[USER_SIZE];
-    const char *kind; /* NULL if the list has no entry for that sender */
-};
-
-static void note_replaced(void *context, const struct list_entry *entry)
-{
-    struct replaced *replaced = context;
-    if (strcmp(entry->sender, replaced->sender) == 0)
-        replaced->kind = list_kind_names[entry->kind];
-}
-
 bool handle_list_add(struct request *request, struct error *err)
 {
     char owner[USER_SIZE];
@@ -71,17 +59,19 @@ bool handle_list_add(struct request *request, struct error *err)
         .kind = (enum list_kind)request_number(request, PARAM_LIST_KIND),
         .unauthenticated = request_number(request, PARAM_UNAUTHENTICATED),
     };
-    struct replaced replaced = { .kind = NULL };
+    char sender[USER_SIZE];
+    enum list_kind replaced;
     struct added_entry added = { .entry = entry };
-    added.entry.sender = replaced.sender;
-    if (!read_owner(request, owner, err) ||
-        !list_parse_sender(entry.sender, replaced.sender, err) ||
-        !filter_lists(request->filter, owner, note_replaced, &replaced, err) ||
+    added.entry.sender = sender;
+    if (!read_owner(request, owner, err) || !list_parse_sender(entry.sender, sender, err) ||
+        !filter_list_kind(request->filter, owner, sender, &replaced, err) ||
         !(request_number(request, PARAM_DRY_RUN) ||
           filter_list_add(request->filter, &entry, &added, err)))
         return false;
-    bool suffix = strchr(replaced.sender, '@') == NULL && domain_is_public_suffix(replaced.sender);
-    json_t *effect = json_pack("{s:s?, s:b}", "replaces", replaced.kind, "public_suffix", suffix);
+    bool suffix = strchr(sender, '@') == NULL && domain_is_public_suffix(sender);
+    json_t *effect = json_pack("{s:s?, s:b}", "replaces",
+                               replaced < LIST_KIND_COUNT ? list_kind_names[replaced] : NULL,
+                               "public_suffix", suffix);
     return reply_json(request, report_merge(report_added_entry(&added), effect), err);
 }
 

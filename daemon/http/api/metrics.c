@@ -116,7 +116,7 @@ static void add_attachments(struct buf *out)
 static void add_spool(struct buf *out, struct spool *spool)
 {
     struct spool_stats stats;
-    spool_stats(spool, &stats);
+    spool_last_stats(spool, &stats);
     add_single(out, "spool_reports", "Reports that wait in the hook's spool.", stats.waiting);
     add_single(out, "spool_oldest_timestamp_seconds",
                "When the oldest of them was made; 0 if none waits.", stats.oldest);

@@ -68,7 +68,7 @@ static void message_done(void *context, const struct error *err)
 
 static bool claim_quota(struct exchange *exchange)
 {
-    static const size_t limits[QUOTA_COUNT] = { [QUOTA_UNDO] = 1, [QUOTA_EXPORT] = 4 };
+    static const size_t limits[QUOTA_COUNT] = { [QUOTA_UNDO] = 1 };
     enum quota quota = exchange->route->quota;
     size_t *used = &exchange->client->shared->quota_used[quota];
     if (quota == QUOTA_NONE || request_is_admin(&exchange->request))
@@ -101,7 +101,7 @@ static bool hand_to_worker(struct exchange *exchange)
         return true;
     }
     struct error err;
-    exchange->job = (struct job){ .run = run_request, .done = request_done, .context = exchange };
+    exchange->job = (struct job){ run_request, request_done, exchange, .owner = exchange->owner };
     return workers_submit(server->workers, route->lane, &exchange->job, &err) ||
            exchange_fail(exchange, &err);
 }
@@ -127,7 +127,8 @@ static bool take_head(struct exchange *exchange, const char *method)
 {
     exchange->client->shared->exchanges++;
     exchange->stage = STAGE_BODY;
-    if (admission_check(exchange, method) && upload_begin(exchange, run_message, message_done))
+    if (admission_check(exchange, method) && allowance_claim(exchange) &&
+        upload_begin(exchange, run_message, message_done))
         return true;
     return !should_refuse_at_once(exchange) || send_reply(exchange);
 }
@@ -188,6 +189,7 @@ void dispatch_end(struct exchange *exchange, bool completed)
     if (exchange->holds_quota)
         shared->quota_used[exchange->route->quota]--;
     upload_free(exchange);
+    allowance_release(exchange);
     request_free(&exchange->request);
     buf_free(&exchange->allowed);
     free(exchange);

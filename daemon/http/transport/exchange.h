@@ -18,7 +18,7 @@ struct client {
 };
 
 /* A suspended connection is neither read nor closed, so a worker may use its request. Suspend only
- * from within dispatch_advance(). Resuming one that is not suspended does nothing. */
+ * from within a call by libmicrohttpd. Resuming one that is not suspended does nothing. */
 void client_suspend(struct client *client);
 void client_resume(struct client *client);
 
@@ -33,11 +33,13 @@ struct exchange {
     } stage;
     const struct route *route; /* NULL if none matched */
     struct request request;
-    uid_t peer; /* on the hook's socket */
-    bool holds_quota;
+    uid_t peer;     /* on the hook's socket */
+    uint64_t owner; /* of its jobs */
+    bool has_allowance, holds_quota;
     double began;        /* when the last byte came */
     double scan_timeout; /* 0 unless it is a scan */
     struct job job;
+    size_t sent; /* of the present part of an export */
 
     struct upload {
         struct buf bytes; /* a JSON body, or bulk that waits for a worker */

@@ -43,6 +43,7 @@ struct http *http_start(struct server *server, const struct listeners *listeners
         return NULL;
     http->shared.server = server;
     http->shared.tables = tables;
+    http->shared.allowances = MAP_OF(struct allowance, owner);
     pthread_mutex_init(&http->shared.attempts.lock, NULL);
     static const enum listener_kind kinds[] = { LISTENER_HTTP, LISTENER_CONTROL, LISTENER_HOOK };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
@@ -115,5 +116,6 @@ void http_stop(struct http *http)
     array_free(&http->retired);
     for (size_t i = 0; i < LISTENER_KIND_COUNT; i++)
         endpoint_free(http->endpoints[i]);
+    map_free(&http->shared.allowances);
     free(http);
 }

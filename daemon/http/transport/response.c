@@ -76,9 +76,59 @@ static struct MHD_Response *wrap_file(FILE *file)
                                              NULL);
 }
 
-/* The reply outlives the response: it is freed when the request has ended. */
-static struct MHD_Response *wrap_body(struct reply *reply)
+static void write_next_part(void *context)
 {
+    struct exchange *exchange = context;
+    struct reply *reply = &exchange->request.reply;
+    struct error err;
+    exchange->sent = 0;
+    if (!report_export_next(reply->export, &reply->text, &err))
+        exchange_fail(exchange, &err);
+}
+
+static void send_next_part(void *context)
+{
+    client_resume(((struct exchange *)context)->client);
+}
+
+/* A part is made only when the client has taken the one before, so one who does not read holds
+ * neither a thread nor much memory. A failure cuts the reply off without its last chunk. */
+static ssize_t read_export(void *context, uint64_t offset, char *out, size_t size)
+{
+    (void)offset;
+    struct exchange *exchange = context;
+    if (exchange->client->suspended)
+        return 0;
+    struct span rest = buf_span(&exchange->request.reply.text);
+    if (exchange->failure_status != 0) {
+        response_log(exchange, exchange->failure_status, exchange->failure.text);
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    if (rest.len == 0)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    span_take(&rest, exchange->sent);
+    struct span block = span_take(&rest, size);
+    if (block.len > 0) {
+        memcpy(out, block.data, block.len);
+        exchange->sent += block.len;
+        return (ssize_t)block.len;
+    }
+    exchange->job =
+        (struct job){ write_next_part, send_next_part, exchange, .owner = exchange->owner };
+    if (!workers_submit(exchange->request.server->workers, exchange->route->lane, &exchange->job,
+                        &(struct error){ 0 }))
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    client_suspend(exchange->client);
+    return 0;
+}
+
+/* The reply outlives the response: it is freed when the request has ended. */
+static struct MHD_Response *wrap_body(struct exchange *exchange)
+{
+    const struct reply *reply = &exchange->request.reply;
+    if (reply->export != NULL)
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, FILE_BLOCK, read_export,
+                                                 exchange, NULL);
     if (reply->file != NULL)
         return wrap_file(reply->file);
     struct span body = reply->constant.data != NULL ? reply->constant : buf_span(&reply->text);
@@ -123,7 +173,7 @@ bool response_send(struct exchange *exchange)
     unsigned status = reply->status != 0 ? reply->status : MHD_HTTP_OK;
     exchange->client->shared->replies[status / 100]++;
 
-    struct MHD_Response *response = wrap_body(reply);
+    struct MHD_Response *response = wrap_body(exchange);
     if (response == NULL)
         return false;
     add_headers(response, exchange, status);

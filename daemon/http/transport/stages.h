@@ -7,8 +7,25 @@
 #define UPLOAD_MAX_DISCARDED (64 << 20) /* of a body that is refused or has no use */
 #define UPLOAD_MAX_DECODERS 32          /* compressed bodies at a time, since each holds a window */
 
+/* For each holder of a user's token. */
+#define USER_MAX_REQUESTS 16 /* under way at once */
+#define USER_MAX_DECODERS 8  /* and users leave as many to the site */
+#define USER_SCORE_BURST                                                                           \
+    2000                      /* requests with ROUTE_SCORES; enough for a backlog of fetched mail  \
+                               */
+#define USER_SCORE_INTERVAL 1 /* seconds for each further one */
+
 /* admission.c: from the head, fills in the route, the caller and the parameters. */
 bool admission_check(struct exchange *exchange, const char *method);
+
+/* allowance.c: sets the owner, and counts the request against a user's limits until it is
+ * released. Releasing what was refused does nothing. */
+bool allowance_claim(struct exchange *exchange);
+void allowance_release(struct exchange *exchange);
+
+/* The same for its decoder, which is released only if it was granted. */
+bool allowance_claim_decoder(struct exchange *exchange);
+void allowance_release_decoder(struct exchange *exchange);
 
 /* upload.c takes in the body, as the route's payload says. A message goes to a submission with this
  * task and done(), whose context is the exchange. */

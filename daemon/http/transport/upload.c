@@ -3,7 +3,7 @@
 #include "daemon/http/bulk.h"
 #include "daemon/http/transport/decoder.h"
 
-static bool begin_decoder(struct exchange *exchange, struct error *err)
+static bool begin_decoder(struct exchange *exchange)
 {
     const char *encoding = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING);
     if (encoding == NULL && exchange->route->dialect != NULL)
@@ -14,23 +14,22 @@ static bool begin_decoder(struct exchange *exchange, struct error *err)
     /* rspamc compresses even the empty body of a request that has none. */
     bool empty = exchange->route->payload == PAYLOAD_NONE && exchange->route->dialect != NULL;
     if (!span_is_fold(name, "zstd") || (exchange->route->payload != PAYLOAD_MESSAGE && !empty))
-        return error_set(err, ERROR_INVALID, "only a single message may be compressed, with zstd");
+        return exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST,
+                               "only a single message may be compressed, with zstd");
 
-    struct http_shared *shared = exchange->client->shared;
-    if (shared->decoders == UPLOAD_MAX_DECODERS)
-        return error_set(err, ERROR_UNAVAILABLE, "%d compressed uploads are under way already",
-                         UPLOAD_MAX_DECODERS);
+    if (!allowance_claim_decoder(exchange))
+        return false;
     exchange->upload.decoder = decoder_new();
-    if (exchange->upload.decoder == NULL)
-        return error_no_memory(err);
-    shared->decoders++;
-    return true;
+    if (exchange->upload.decoder != NULL)
+        return true;
+    allowance_release_decoder(exchange);
+    return exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory");
 }
 
 static void end_decoder(struct exchange *exchange)
 {
     if (exchange->upload.decoder != NULL)
-        exchange->client->shared->decoders--;
+        allowance_release_decoder(exchange);
     decoder_free(exchange->upload.decoder);
     exchange->upload.decoder = NULL;
 }
@@ -51,7 +50,7 @@ static bool begin_message(struct exchange *exchange, submission_task_fn *task,
         header_edits_begin(&request->edits, &request->server->config.policy);
     request->submission = submission_new(&(struct submission){
         request->server, route_channel(exchange->route), exchange->route->lane, task, resume, done,
-        exchange, .from_hook = request->from_hook, .label = exchange->route->label,
+        exchange, exchange->owner, .from_hook = request->from_hook, .label = exchange->route->label,
         .at_delivery = request_number(request, PARAM_DELIVERY),
         .feedback = { .source = (enum source)request_number(request, PARAM_SOURCE),
                       .if_junked = request_number(request, PARAM_IF_JUNKED),
@@ -79,8 +78,8 @@ static bool begin_payload(struct exchange *exchange, submission_task_fn *task,
 bool upload_begin(struct exchange *exchange, submission_task_fn *task, submission_done_fn *done)
 {
     struct error err;
-    return (begin_decoder(exchange, &err) && begin_payload(exchange, task, done, &err)) ||
-           exchange_fail(exchange, &err);
+    return begin_decoder(exchange) &&
+           (begin_payload(exchange, task, done, &err) || exchange_fail(exchange, &err));
 }
 
 static bool add_to_submission(void *context, struct span bytes)

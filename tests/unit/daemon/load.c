@@ -134,6 +134,58 @@ static void finish(struct client *client)
         turn();
 }
 
+static char turns[32];
+
+static void note_turn(void *context)
+{
+    turns[strlen(turns)] = *(const char *)context;
+}
+
+static void do_nothing(void *context)
+{
+    (void)context;
+}
+
+START_TEST(the_site_has_every_other_turn_and_users_take_the_rest_in_rotation)
+{
+    static char owners[] = "aaaaabbsssc";
+    struct job jobs[sizeof owners];
+    size_t done = 0;
+    fill(LANE_SCAN, 1, &done);
+    for (size_t i = 0; owners[i] != '\0'; i++) {
+        jobs[i] = (struct job){ note_turn, do_nothing, &owners[i],
+                                .owner = owners[i] == 's' ? JOB_OF_SITE : (uint64_t)owners[i] };
+        ck_assert(workers_submit(server.workers, LANE_SCAN, &jobs[i], &err));
+    }
+    sem_post(&gate);
+    settle();
+    ck_assert_str_eq(turns, "asbscsabaaa");
+}
+END_TEST
+
+START_TEST(users_with_long_jobs_leave_room_for_each_other_and_for_the_site)
+{
+    static struct job jobs[200];
+    size_t count = 0, done = 0;
+    for (uint64_t owner = 1; owner <= 2; owner++) {
+        do
+            jobs[count] = (struct job){ wait_at_gate, count_done, &done, .owner = owner };
+        while (workers_submit(server.workers, LANE_ADMIN, &jobs[count], &err) &&
+               ++count < COUNT_OF(jobs));
+        ck_assert_int_eq(workers_load(server.workers, LANE_ADMIN).refused, (int64_t)owner);
+
+        /* After one user's flood another is served, and after two the site still is. */
+        struct job quick = { do_nothing, count_done, &done, .owner = owner == 1 ? 9 : JOB_OF_SITE };
+        ck_assert(workers_submit(server.workers, LANE_ADMIN, &quick, &err));
+        while (done < owner)
+            turn();
+    }
+    sem_post(&gate);
+    workers_drain(server.workers);
+    ck_assert_uint_eq(done, count + 2);
+}
+END_TEST
+
 START_TEST(a_full_lane_refuses_at_once_and_starves_no_other)
 {
     size_t done = 0, taken = fill(_i, SIZE_MAX, &done);
@@ -219,6 +271,8 @@ END_TEST
 void unit_register(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, the_site_has_every_other_turn_and_users_take_the_rest_in_rotation);
+    tcase_add_test(tests, users_with_long_jobs_leave_room_for_each_other_and_for_the_site);
     tcase_add_loop_test(tests, a_full_lane_refuses_at_once_and_starves_no_other, 0, LANE_COUNT);
     tcase_add_test(tests, a_large_message_passes_through_little_memory);
     tcase_add_loop_test(tests, a_client_may_go_while_a_worker_has_its_message, 0, 4);

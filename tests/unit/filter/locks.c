@@ -23,6 +23,28 @@ START_TEST(a_reload_does_not_wait_for_the_writer)
 }
 END_TEST
 
+static void remove_listed(void *context, const struct list_entry *entry)
+{
+    ++*(int *)context;
+    ck_assert_ok(filter_list_remove(site, entry->owner, entry->sender, &site_error));
+    ck_assert_str_eq(entry->sender, "pest.example");
+}
+
+START_TEST(lists_are_read_without_the_lock_that_scans_need)
+{
+    int listed = 0;
+    struct added_entry added;
+    site_open("");
+    for (int i = 0; i < 2; i++) {
+        const struct list_entry entry = { i == 0 ? ANN : BOB, "pest.example", .kind = LIST_BLOCK };
+        ck_assert_ok(filter_list_add(site, &entry, &added, &site_error));
+    }
+    ck_assert_ok(filter_lists(site, _i == 0 ? ANN : NULL, remove_listed, &listed, &site_error));
+    ck_assert_int_eq(listed, 1 + _i);
+    site_close();
+}
+END_TEST
+
 #ifndef NDEBUG
 START_TEST(breaking_a_lock_rule_aborts)
 {
@@ -44,6 +66,7 @@ END_TEST
 void unit_register(TCase *tests)
 {
     tcase_add_test(tests, a_reload_does_not_wait_for_the_writer);
+    tcase_add_loop_test(tests, lists_are_read_without_the_lock_that_scans_need, 0, 2);
 #ifndef NDEBUG
     tcase_add_loop_test_raise_signal(tests, breaking_a_lock_rule_aborts, SIGABRT, 0, 4);
 #endif

@@ -1,0 +1,185 @@
+"""No user, and no flood of mail, takes the time or the room that belongs to others."""
+import base64
+import contextlib
+import json
+import os
+import pwd
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import mail
+from harness.client import Client
+from harness.faults import thread_frozen, writes_held_up
+from harness.system import NOBODY, connect, need_root, wait_for
+
+ANN, BOB, EVE = "ann@example.test", "bob@example.test", "eve@example.test"
+REQUESTS_AT_ONCE, SCORES_AT_ONCE = 16, 2000
+
+
+def bulky(seed=0):
+    """Some 90 KB, even when it is packed."""
+    return mail.message("Large", base64.encodebytes(random.Random(seed).randbytes(90000)).decode())
+
+
+def begin(stack, daemon, token, target, *headers):
+    """Sends the head of a request, and gives the connection and the first status."""
+    stream = stack.enter_context(connect(daemon.http))
+    lines = [f"{target} HTTP/1.1", "Host: x", f"Authorization: Bearer {token}", *headers]
+    stream.sendall("\r\n".join([*lines, "", ""]).encode())
+    return stream, int(stream.recv(12).split()[1])
+
+
+def position(daemon):
+    return daemon.metrics()["chaffd_ledger_position"]
+
+
+def test_a_users_scores_are_limited_by_every_route_and_token_and_nobody_elses(chaffd):
+    eve, message = chaffd.client(chaffd.token(user=EVE)), mail.ham()
+    scan, started = chaffd.check(message, EVE)["id"], time.monotonic()
+    for seed in range(50):  # these teach, and so do not count
+        eve.post("/v1/feedback/spam", mail.spam(seed)).ok()
+    served = 0
+    while (reply := eve.post("/v1/check", message, record=0)).status == 200:
+        served += 1
+        assert served <= SCORES_AT_ONCE + 1 + time.monotonic() - started
+    assert served >= SCORES_AT_ONCE
+    assert (reply.status, reply.headers["Retry-After"]) == (429, "1")
+
+    again = chaffd.client(chaffd.token(user=EVE))
+    for ask in [lambda: again.post("/v1/check", message, delivery=1),
+                lambda: again.post("/checkv2", message),
+                lambda: again.post("/v1/explain", message),
+                lambda: again.get(f"/v1/history/{scan}"),
+                lambda: again.post("/v1/feedback/forget", message),
+                lambda: again.post("/v1/feedback/ham", message, if_junked=1),
+                lambda: again.post("/v1/feedback/spam", mail.spam(0))]:
+        assert any(ask().status == 429 for _ in range(20))
+
+    eve.get("/v1/history").ok()
+    chaffd.client(chaffd.token(user=BOB)).post("/v1/explain", message).ok()
+    for other in (chaffd.admin, *(chaffd.client(chaffd.token(r)) for r in ("scan", "mailstore"))):
+        for _ in range(20):
+            other.post("/v1/check", message, user=EVE).ok()
+    wait_for(lambda: eve.post("/v1/explain", message).status == 200, "the allowance to come back")
+
+
+def test_dovecots_checks_under_a_users_own_uid_are_never_limited(make_chaffd):
+    need_root("to act as other users")
+    daemon = make_chaffd({"hook.socket": "{dir}/hook.sock"})
+    hook, message = Client(f"unix:{daemon.dir}/hook.sock"), mail.ham()
+    os.seteuid(NOBODY)
+    try:
+        statuses = {hook.post("/v1/check", message, delivery=1).status
+                    for _ in range(SCORES_AT_ONCE + 200)}
+    finally:
+        os.seteuid(0)
+    assert statuses == {200} and f"user={pwd.getpwuid(NOBODY).pw_name} " in daemon.log
+
+
+def test_a_user_whose_requests_pile_up_is_the_only_one_refused(chaffd):
+    eve, bob = (chaffd.client(chaffd.token(user=user)) for user in (EVE, BOB))
+    with ThreadPoolExecutor(80) as pool, writes_held_up(chaffd):
+        piled = [pool.submit(eve.patch, f"/v1/users/{EVE}", json={"threshold": 0.5 + n / 1000})
+                 for n in range(80)]
+        wait_for(lambda: sum(each.done() for each in piled) >= 80 - REQUESTS_AT_ONCE)
+        for other in (bob, chaffd.admin):
+            other.get("/v1/feedback").ok()
+            other.post("/v1/explain", mail.ham()).ok()
+        refused = [each.result() for each in piled if each.done()]
+    assert [(reply.status, reply.headers["Retry-After"]) for reply in refused] == \
+        [(429, "1")] * (80 - REQUESTS_AT_ONCE)
+    eve.get("/v1/me").ok()
+
+
+def test_users_cannot_take_all_the_decoders(chaffd):
+    def compress(stack, token):
+        return begin(stack, chaffd, token, "POST /v1/check", "Content-Encoding: zstd",
+                     "Content-Length: 9", "Expect: 100-continue")[1]
+
+    tokens = [chaffd.token(user=f"user{n}@example.test") for n in range(4)]
+    with contextlib.ExitStack() as stack:
+        for token in tokens[:3]:
+            assert [compress(stack, token) for _ in range(9)] == [100] * 8 + [429]
+        assert (compress(stack, tokens[3]), compress(stack, chaffd.token("scan"))) == (503, 100)
+    with contextlib.ExitStack() as stack:
+        wait_for(lambda: compress(stack, tokens[0]) == 100)
+
+
+def test_unread_exports_hold_no_file_or_thread_and_block_nobody(chaffd):
+    for seed in range(40):
+        chaffd.check(bulky(seed), recipient=[EVE, BOB])
+    eve, bob = chaffd.token(user=EVE), chaffd.token(user=BOB)
+    chaffd.restart({"server.http": "unix:{dir}/http.sock"})  # whose buffers are small
+    with contextlib.ExitStack() as stack:
+        for _ in range(REQUESTS_AT_ONCE):
+            assert begin(stack, chaffd, eve, f"GET /v1/users/{EVE}/export")[1] == 200
+        wait_for(lambda: chaffd.metrics()['chaffd_jobs_running{lane="admin"}'] == 0)
+        for descriptor in os.scandir(f"/proc/{chaffd.pid}/fd"):
+            with contextlib.suppress(FileNotFoundError):
+                assert "(deleted)" not in os.readlink(descriptor)
+        scans = chaffd.client(bob).get(f"/v1/users/{BOB}/export").ok()["history"]
+        assert len({scan["id"] for scan in scans}) == len(scans) == 40
+    wait_for(lambda: chaffd.client(eve).get(f"/v1/users/{EVE}/export").status == 200)
+
+
+def test_an_export_that_is_under_way_is_finished_before_a_stop(chaffd):
+    for seed in range(40):
+        chaffd.feedback("ham", bulky(seed), ANN)
+    chaffd.restart({"server.http": "unix:{dir}/http.sock"})
+    with connect(chaffd.http) as stream:
+        stream.sendall(f"GET /v1/users/{ANN}/export HTTP/1.0\r\n"
+                       f"Authorization: Bearer {chaffd.admin_token}\r\n\r\n".encode())
+        assert b" 200 " in stream.recv(20)
+        start = len(chaffd.log)
+        chaffd.process.terminate()
+        chaffd.wait_log("event=stopping", start)
+        body = stream.makefile("rb").read().partition(b"\r\n\r\n")[2]
+    assert len(json.loads(body)["feedback"]) == 40 and chaffd.wait() == 0
+
+
+@pytest.mark.parametrize("method, path, first, second", [
+    ("PATCH", f"/v1/users/{EVE}", {"threshold": 0.8}, {"threshold": 0.9}),
+    ("POST", "/v1/lists", {"sender": "a@b.example", "kind": "block"},
+     {"sender": "a@b.example", "kind": "allow"}),
+    ("POST", "/v1/lists", {"sender": "b.example", "kind": "allow"},
+     {"sender": "b.example", "kind": "allow", "unauthenticated": True})])
+def test_a_write_that_changes_nothing_adds_no_entry(chaffd, method, path, first, second):
+    eve = chaffd.client(chaffd.token(user=EVE))
+    before = position(chaffd)
+    for fields in [first] * 3 + [second] * 3:
+        eve.request(method, path, json=fields).ok()
+    assert position(chaffd) == before + 2
+
+
+def test_lists_are_whole_and_in_order_while_they_change_and_mail_is_scanned(chaffd):
+    eve = chaffd.client(chaffd.token(user=EVE))
+    kept = [f"sender{n:03}@example.net" for n in range(200)]
+    for sender in reversed(kept):
+        eve.post("/v1/lists", json={"sender": sender, "kind": "block"}).ok()
+
+    def change():
+        for number in range(50):
+            entry = {"sender": f"z{number}@example.net", "owner": BOB}
+            chaffd.admin.post("/v1/lists", json={**entry, "kind": "block"}).ok()
+            assert chaffd.check(mail.ham(sender=entry["sender"]), BOB)["rule"] == "block"
+            chaffd.admin.delete("/v1/lists", json=entry).ok()
+
+    with ThreadPoolExecutor() as pool:
+        changing = pool.submit(change)
+        for _ in range(30):
+            for reader in (eve, chaffd.admin):
+                items = reader.get("/v1/lists", limit=500).ok()["items"]
+                assert [item["sender"] for item in items if item["owner"] == EVE] == kept
+        changing.result()
+
+
+def test_metrics_count_the_spool_without_listing_it(make_chaffd):
+    daemon = make_chaffd({"hook.spool": "{dir}/spool"})
+    with thread_frozen(daemon, "spool"):
+        (daemon.dir / "spool/report-1").write_text("damaged")
+        assert daemon.metrics()["chaffd_spool_reports"] == 0
+        assert daemon.stats()["spool"]["waiting"] == daemon.metrics()["chaffd_spool_reports"] == 1
+    wait_for(lambda: daemon.metrics()["chaffd_spool_reports"] == 0)
