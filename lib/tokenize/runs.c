@@ -41,10 +41,10 @@ void runs_start(struct run_cutter *cutter, const struct sample *sample, enum sam
 
 static inline void add_feature(struct run_cutter *cutter, struct feature feature)
 {
-    const struct feature *items = cutter->out->run_features.items + cutter->run.first;
+    const struct feature *items = cutter->out->run_features.items;
     size_t at = feature.hash % RUN_SLOTS;
     for (; cutter->slots[at] != 0; at = (at + 1) % RUN_SLOTS)
-        if (items[cutter->slots[at] - 1].hash == feature.hash)
+        if (items[cutter->run.first + cutter->slots[at] - 1].hash == feature.hash)
             return;
     if (array_add(&cutter->out->run_features, feature))
         cutter->slots[at] = (uint8_t)++cutter->run.count;
