@@ -20,7 +20,8 @@ struct intake {
     size_t charged;
     enum lane lane;
     struct envelope envelope;
-    bool imported, keep;
+    enum message_form form;
+    bool keep;
     bool paused, finished, on_worker, completed, failed;
     atomic_bool abandoned;
     struct error failure;
@@ -103,7 +104,7 @@ static void complete(struct intake *intake)
 static bool parse_batch(struct intake *intake, struct error *err)
 {
     if (intake->reader == NULL)
-        intake->reader = filter_reader(intake->server->filter, intake->imported);
+        intake->reader = filter_reader(intake->server->filter, intake->form);
     if (intake->reader == NULL)
         return error_no_memory(err);
     mail_reader_feed(intake->reader, buf_span(&intake->batch));
@@ -220,14 +221,14 @@ static void job_done(void *context)
     }
 }
 
-struct intake *intake_new(struct server *server, bool imported, const struct intake_calls *calls,
-                          void *context)
+struct intake *intake_new(struct server *server, enum message_form form,
+                          const struct intake_calls *calls, void *context)
 {
     struct intake *intake = calloc(1, sizeof *intake);
     if (intake == NULL)
         return NULL;
     intake->server = server;
-    intake->imported = imported;
+    intake->form = form;
     intake->calls = calls;
     intake->context = context;
     intake->job = (struct job){ .run = run_job, .done = job_done, .context = intake };

@@ -24,9 +24,9 @@ struct intake_calls {
     void (*done)(void *context, const struct error *err);
 };
 
-/* `calls` must outlast the intake. `imported` is as for filter_reader(). NULL without memory. */
-struct intake *intake_new(struct server *server, bool imported, const struct intake_calls *calls,
-                          void *context);
+/* `calls` must outlast the intake. NULL without memory. */
+struct intake *intake_new(struct server *server, enum message_form form,
+                          const struct intake_calls *calls, void *context);
 
 /* Before the first bytes: keeps the whole message, which fails with ERROR_TOO_LARGE past
  * INTAKE_MAX_KEPT. Such an intake outlives done(), until intake_abandon(). */

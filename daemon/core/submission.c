@@ -82,7 +82,7 @@ static bool add_attached(void *context, struct span message)
     if (submission->feedback.messages.count == SUBMISSION_MAX_ATTACHED)
         return found->ok = error_set(found->err, ERROR_TOO_LARGE,
                                      "more than %d messages are attached", SUBMISSION_MAX_ATTACHED);
-    struct mail_reader *reader = filter_reader(submission->server->filter, false);
+    struct mail_reader *reader = filter_reader(submission->server->filter, FORM_WHOLE);
     if (reader == NULL)
         return found->ok = error_no_memory(found->err);
     mail_reader_feed(reader, message);
@@ -142,8 +142,10 @@ struct submission *submission_new(const struct submission *settings)
     if (submission == NULL)
         return NULL;
     *submission = *settings;
-    submission->intake = intake_new(settings->server, settings->feedback.source == SOURCE_IMPORT,
-                                    &calls, submission);
+    enum message_form form = settings->channel == CHANNEL_MILTER          ? FORM_MILTER
+                             : settings->feedback.source == SOURCE_IMPORT ? FORM_IMPORTED
+                                                                          : FORM_WHOLE;
+    submission->intake = intake_new(settings->server, form, &calls, submission);
     if (submission->intake == NULL) {
         free(submission);
         return NULL;

@@ -79,7 +79,7 @@ static bool feed(const struct opened *file, struct mail_reader *reader, struct e
 static bool add_message(const struct opened *file, const char *user, struct filter *filter,
                         struct feedback_list *list, struct error *err)
 {
-    struct mail_reader *reader = filter_reader(filter, false);
+    struct mail_reader *reader = filter_reader(filter, FORM_WHOLE);
     if (reader == NULL)
         return error_no_memory(err);
     if (!feed(file, reader, err)) {

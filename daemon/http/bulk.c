@@ -64,7 +64,7 @@ static bool begin_message(struct bulk *bulk, struct span line, struct error *err
     bulk->label = (enum label)label;
     snprintf(bulk->user, sizeof bulk->user, "%.*s", (int)line.len, line.len > 0 ? line.data : "");
     bulk->remaining = (size_t)length;
-    bulk->reader = filter_reader(bulk->filter, true);
+    bulk->reader = filter_reader(bulk->filter, FORM_IMPORTED);
     return bulk->reader != NULL || error_no_memory(err);
 }
 

@@ -155,8 +155,9 @@ as does all of [learning] with PostgreSQL.
 	The name in the Authentication-Results headers of your own DKIM or DMARC
 	checker. No others are believed.
 
-*authserv\_methods* = spf, dkim, dmarc
-	Which of its results are believed. Name only those that it writes.
+*authserv\_stripped* = no
+	Your MTA removes such headers from arriving mail. Until you say so, the
+	milter believes no pass, since a sender may have written it.
 
 *shadow* = no
 	Judge, record and learn, but change no message.

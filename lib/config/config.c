@@ -145,12 +145,6 @@ bool config_check(const struct config *config, struct error *err)
     if ((config->http.tls_certificate[0] == '\0') != (config->http.tls_key[0] == '\0'))
         return error_set(err, ERROR_INVALID,
                          "http.tls_certificate and http.tls_key must be set together");
-    for (struct span rest = span_of(policy->authserv_methods), method;
-         config_list_next(&rest, &method);)
-        if (!config_list_has(span_of("spf, dkim, dmarc"), method))
-            return error_set(err, ERROR_INVALID,
-                             "policy.authserv_methods takes spf, dkim and dmarc, not %.*s",
-                             (int)method.len, method.data);
     struct span spam = span_of(config->report.spam), address;
     while (config_list_next(&spam, &address))
         if (config_list_has(span_of(config->report.ham), address))

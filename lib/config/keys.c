@@ -52,7 +52,7 @@ const struct key config_keys[] = {
     KEY(policy.header_prefix, KEY_HEADER_NAME, "X-Spam", .min = 1, .max = 60),
     KEY(policy.reject_text, KEY_ASCII, "Message rejected as spam", .min = 1, .max = 200),
     KEY(policy.authserv_id, KEY_TEXT, "", .max = 255),
-    KEY(policy.authserv_methods, KEY_TEXT, "spf, dkim, dmarc", .min = 1, .max = 255),
+    KEY(policy.authserv_stripped, KEY_SWITCH, "no"),
     KEY(policy.shadow, KEY_SWITCH, "no"),
     KEY(policy.scan_authenticated, KEY_SWITCH, "no"),
     KEY(policy.min_learned, KEY_COUNT, "20", .max = BILLION),

@@ -47,7 +47,8 @@ struct config {
         char subject_tag[CONFIG_TEXT_SIZE];
         char header_prefix[CONFIG_TEXT_SIZE]; /* "X-Spam", as in X-Spam-Flag */
         char reject_text[CONFIG_TEXT_SIZE];
-        char authserv_id[CONFIG_TEXT_SIZE], authserv_methods[CONFIG_TEXT_SIZE];
+        char authserv_id[CONFIG_TEXT_SIZE];
+        bool authserv_stripped;
         bool shadow;
         bool scan_authenticated;
         int64_t min_learned; /* of each class, before the model calls anything spam */

@@ -130,7 +130,7 @@ static struct sample *scan(struct simulation *simulation, struct span message, b
                            struct simulated *simulated, struct error *err)
 {
     static const char *const user[] = { USER };
-    struct mail_reader *reader = filter_reader(simulation->filter, true);
+    struct mail_reader *reader = filter_reader(simulation->filter, FORM_IMPORTED);
     if (reader != NULL)
         mail_reader_feed(reader, message);
     struct sample *sample = reader != NULL ? mail_reader_finish(reader, NULL) : NULL;

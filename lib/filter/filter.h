@@ -40,8 +40,16 @@ void filter_interrupt(struct filter *filter);
 /* Writes what is pending. No other call may be under way. */
 void filter_close(struct filter *filter);
 
-/* A mail reader with the site's key and settings. For `imported`, see struct auth_reader. */
-struct mail_reader *filter_reader(struct filter *filter, bool imported);
+/* The form in which a message comes, which decides where a verifier's passes are believed. */
+enum message_form {
+    FORM_WHOLE,
+    FORM_IMPORTED, /* it may be older than the removal of forged results */
+    FORM_MILTER /* without the MTA's own Received field, which marks where the sender's part begins
+                 */
+};
+
+/* A mail reader with the site's key and settings. */
+struct mail_reader *filter_reader(struct filter *filter, enum message_form form);
 
 struct scan_request {
     const struct sample *sample;

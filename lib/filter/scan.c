@@ -28,7 +28,14 @@ struct scan {
     ARRAY_OF(struct first_reply) first_replies;
 };
 
-struct mail_reader *filter_reader(struct filter *filter, bool imported)
+static enum auth_scope scope_of_passes(const struct config_policy *policy, enum message_form form)
+{
+    if (policy->authserv_stripped && form != FORM_IMPORTED)
+        return AUTH_ANYWHERE;
+    return form == FORM_MILTER ? AUTH_NOWHERE : AUTH_ABOVE_ENTRY;
+}
+
+struct mail_reader *filter_reader(struct filter *filter, enum message_form form)
 {
     struct settings *settings = state_settings(filter->core.state);
     const struct config_policy *policy = &settings->config.policy;
@@ -36,8 +43,7 @@ struct mail_reader *filter_reader(struct filter *filter, bool imported)
         .subject_tag = policy->subject_tag,
         .header_prefix = policy->header_prefix,
         .authserv_id = policy->authserv_id[0] == '\0' ? NULL : policy->authserv_id,
-        .ignored_methods = auth_methods_except(policy->authserv_methods),
-        .imported = imported,
+        .auth_scope = scope_of_passes(policy, form),
     };
     memcpy(options.key, filter->core.keys.fingerprint, sizeof options.key);
     struct mail_reader *reader = mail_reader_new(&options);

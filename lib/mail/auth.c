@@ -1,6 +1,5 @@
 #include "mail/auth.h"
 
-#include "config/config.h"
 #include "mail/bounds.h"
 #include "mail/domain.h"
 #include "mail/mime/syntax.h"
@@ -62,42 +61,20 @@ static bool take_id(struct span *value, const char *authserv_id)
            (span_is_fold(id, authserv_id) || span_is_fold(span_cut(&job, '/'), authserv_id));
 }
 
-unsigned auth_methods_except(const char *list)
-{
-    unsigned others = 0;
-    for (size_t i = 0; i < COUNT_OF(methods); i++)
-        others |= config_list_has(span_of(list), span_of(methods[i].name)) ? 0 : 1U << i;
-    return others;
-}
-
 void auth_read_header(struct auth_reader *reader, struct sample_builder *builder, struct span name,
                       struct span value)
 {
     if (reader->authserv_id == NULL)
         return;
-    if (reader->imported && span_is(name, "received") && !route_is_internal(value))
-        reader->authserv_id = NULL;
+    if (reader->scope == AUTH_ABOVE_ENTRY && span_is(name, "received") && !route_is_internal(value))
+        reader->scope = AUTH_NOWHERE;
     else if (span_is(name, "authentication-results") && take_id(&value, reader->authserv_id))
-        for (unsigned earlier = reader->given; value.len > 0;) {
+        while (value.len > 0) {
             struct span statement = syntax_cut(&value, ";"), result;
             const struct method *method = take_method(&statement, &result);
-            unsigned bit = method != NULL ? 1U << (method - methods) : 0;
-            reader->given |= bit;
-            if (method != NULL && !(bit & reader->ignored) &&
-                !((bit & earlier) && span_is_fold(result, "pass")))
+            if (method != NULL && (reader->scope != AUTH_NOWHERE || !span_is_fold(result, "pass")))
                 add_result(builder, method, result, statement);
         }
-}
-
-bool auth_has_result(struct span value, const char *authserv_id, const char *method)
-{
-    for (bool ours = take_id(&value, authserv_id); ours && value.len > 0;) {
-        struct span statement = syntax_cut(&value, ";"), result;
-        const struct method *found = take_method(&statement, &result);
-        if (found != NULL && strcmp(found->name, method) == 0)
-            return true;
-    }
-    return false;
 }
 
 static bool is_aligned(struct span domain, const char *author)

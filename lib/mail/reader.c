@@ -85,8 +85,7 @@ struct mail_reader *mail_reader_new(const struct mail_options *options)
     reader->headers.subject_tag = keep_string(&room, options->subject_tag);
     reader->headers.header_prefix = keep_string(&room, options->header_prefix);
     reader->headers.auth =
-        (struct auth_reader){ keep_string(&room, options->authserv_id), options->ignored_methods,
-                              .imported = options->imported };
+        (struct auth_reader){ keep_string(&room, options->authserv_id), options->auth_scope };
     builder_init(&reader->builder);
     fingerprint_begin(&reader->fingerprint, options->key, MAIL_KEY_SIZE);
     return reader;

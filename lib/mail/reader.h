@@ -3,6 +3,7 @@
 #ifndef MAIL_READER_H
 #define MAIL_READER_H
 #include "mail/attachments/helper.h"
+#include "mail/auth.h"
 #include "mail/sample.h"
 
 #define MAIL_KEY_SIZE 32
@@ -14,8 +15,7 @@ struct mail_options {
     const char *header_prefix;  /* of chaffd's own verdict headers, which are left out */
     const char *authserv_id;    /* whose Authentication-Results are believed */
     extract_fn *extract;        /* reads documents; NULL for helper_extract() */
-    unsigned ignored_methods;   /* these two as in struct auth_reader */
-    bool imported;
+    enum auth_scope auth_scope;
 };
 
 /* What the MTA knows besides the message. Each may be NULL, and may hold any bytes. */

@@ -37,9 +37,10 @@ static struct hop without_unknown_name(struct hop hop)
     return hop;
 }
 
-/* The step from the server into the mailbox. */
+/* The step from the server into the mailbox. The sender chose the address that follows "for". */
 static bool is_delivery(struct span received)
 {
+    received.len = span_search(received, LITERAL("for <"));
     return !span_starts_fold(received, "from ") || span_has(received, " with LMTP");
 }
 

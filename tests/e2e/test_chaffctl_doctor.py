@@ -277,7 +277,7 @@ def test_the_test_scan_allows_for_the_policy(own_site, settings, warnings):
 
 
 def test_forged_results_must_be_stripped_where_they_are_trusted(own_site, folder):
-    site = own_site({"policy.authserv_id": "mx.example.test"})
+    site = own_site({"policy.authserv_id": "mx.example.test", "policy.authserv_stripped": True})
     site.expect("authentication", "Nothing removes")
     ours, verifier = site.postfix.settings["smtpd_milters"], folder / "verifier"
     site.postfix.configure({"smtpd_milters": f"unix:{verifier}, {ours}"})
@@ -306,7 +306,7 @@ def test_setup_puts_chaffd_after_the_verifiers(site):
 
     settings, _ = site.follow_setup("Postfix", "postconf")
     assert settings == {"users.delimiters": "-", "users.aliases": str(aliases),
-                        "policy.authserv_id": "mx.example.test"}
+                        "policy.authserv_id": "mx.example.test", "policy.authserv_stripped": "yes"}
     assert site.postfix.command("postconf", "-h", "smtpd_milters").stdout == \
         f"{verifiers}, {{ inet:{site.daemon.milter}, default_action=accept }}\n"
 

@@ -48,23 +48,34 @@ def diagnosis(site):
     return check["status"]
 
 
-@pytest.mark.parametrize("methods, opendkim", [
-    (None, ""), (None, "RemoveARAll yes\n"), (None, "AlwaysAddARHeader yes\n"), ("dkim", "")])
-def test_doctor_finds_each_setup_that_a_forgery_passes(make_site, methods, opendkim):
-    site = make_site({"policy.authserv_methods": methods}, opendkim)
+def is_allowed_at_delivery(site, message):
+    copy = site.postfix.deliver(message, **OUTSIDE)
+    return site.check(copy, ANN)["rule"] == "allow"
+
+
+def test_by_default_no_forgery_passes(make_site):
+    site = make_site()
+    for results in FORGERIES:
+        assert not is_allowed(site, forged(results))
+        assert not is_allowed_at_delivery(site, forged(results))
+    assert is_allowed_at_delivery(site, signed(site, mail.ham(1, sender=SHOP)))
+    assert diagnosis(site) == "warning"
+    advice = ask(site, "setup")
+    assert "header_checks" in json.dumps(advice)
+    assert advice["settings"]["policy.authserv_stripped"] == "yes"
+
+
+@pytest.mark.parametrize("opendkim", ["", "RemoveARAll yes\n"])
+def test_doctor_finds_that_opendkim_does_not_strip_every_forgery(make_site, opendkim):
+    site = make_site({"policy.authserv_stripped": True}, opendkim)
     assert any(is_allowed(site, forged(results)) for results in FORGERIES)
     assert diagnosis(site) == "broken"
     assert "header_checks" in json.dumps(ask(site, "setup"))
 
 
-@pytest.mark.parametrize("remedy", ["header_checks", "methods"])
-def test_either_remedy_of_the_manual_stops_forgeries_and_no_real_mail(make_site, remedy):
-    if remedy == "methods":
-        site = make_site(manual.settings(manual.snippet("senders.md", "[policy]")),
-                         "AlwaysAddARHeader yes\n")
-    else:
-        site = make_site()
-        site.postfix.restart(manual.settings(manual.snippet("senders.md", "header_checks")))
+def test_the_settings_of_the_manual_stop_forgeries_and_no_real_mail(make_site):
+    site = make_site(manual.settings(manual.snippet("senders.md", "[policy]")))
+    site.postfix.restart(manual.settings(manual.snippet("senders.md", "header_checks")))
     assert diagnosis(site) == "ok"
     assert not any(is_allowed(site, forged(results)) for results in FORGERIES)
     assert is_allowed(site, signed(site, mail.ham(1, sender=SHOP)))
@@ -77,11 +88,11 @@ def test_an_import_believes_only_what_stands_above_our_own_received(make_site, m
     assert b"dmarc=pass" in fake
 
     def is_learned_as_verified(copy):
-        daemon = make_chaffd({"policy.authserv_id": ID})
+        daemon = make_chaffd({"policy.authserv_id": ID, "policy.authserv_stripped": True})
         daemon.ctl("import", "--user", ANN, "--ham", "-", input=copy)
         daemon.ctl("import", "--spam", "-", input=mail.spam(2))
-        why = daemon.control.post("/v1/explain", forged("dkim=pass header.d=shop.example; "
-                                                        + FORGERIES[0], 3)).ok()
+        message = forged("dkim=pass header.d=shop.example; " + FORGERIES[0], 3)
+        why = daemon.control.post(f"/v1/explain?user={ANN}", message).ok()
         return any(feature["name"].startswith("auth:") for feature in why["features"]["ham"])
 
     assert is_learned_as_verified(real) and not is_learned_as_verified(fake)

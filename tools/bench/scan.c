@@ -19,7 +19,7 @@ static bool judge_message(void *context, const struct index_entry *entry, struct
     struct run *run = context;
     if (!mailbox_read_message(entry->path, &run->message, err))
         return false;
-    struct mail_reader *reader = filter_reader(run->filter, false);
+    struct mail_reader *reader = filter_reader(run->filter, FORM_WHOLE);
     if (reader == NULL)
         return error_no_memory(err);
     mail_reader_feed(reader, buf_span(&run->message));

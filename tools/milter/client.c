@@ -134,9 +134,8 @@ static char read_verdict(struct session *session)
             return reply;
         if (session->mail->header == NULL || strchr("him", reply) == NULL)
             continue;
-        uint32_t index = UINT32_MAX;
-        if (reply != 'h' && rest.len >= sizeof index)
-            memcpy(&index, span_take(&rest, sizeof index).data, sizeof index);
+        if (reply != 'h' && rest.len >= sizeof(uint32_t))
+            span_take(&rest, sizeof(uint32_t)); /* the header's index */
         if (!span_is_fold(span_cut(&rest, '\0'), session->mail->header))
             continue;
         struct milter_result *result = &session->result;
@@ -144,7 +143,6 @@ static char read_verdict(struct session *session)
         if (result->added[0] != '\0')
             continue;
         text_copy_printable(result->added, sizeof result->added, span_trim(span_cut(&rest, '\0')));
-        result->added_on_top = reply == 'i' && ntohl(index) <= 1; /* 0 is the MTA's own Received */
     }
     return 0;
 }

@@ -24,7 +24,6 @@ struct milter_result {
     char verdict;
     bool removed_header; /* or changed it */
     char added[512];     /* the first value that it gave that header */
-    bool added_on_top;   /* so that it stands above all that the message came with */
 };
 
 /* The caller closes the socket. */

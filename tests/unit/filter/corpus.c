@@ -23,7 +23,7 @@ static bool add_message(void *context, const struct index_entry *entry, struct e
     FILE *file = fopen(entry->path, "rb");
     if (file == NULL || count == MESSAGES)
         return error_set(err, ERROR_INVALID, "this is not the expected corpus");
-    struct mail_reader *reader = filter_reader(site, true);
+    struct mail_reader *reader = filter_reader(site, FORM_IMPORTED);
     char chunk[16384];
     for (size_t len; (len = fread(chunk, 1, sizeof chunk, file)) > 0;)
         mail_reader_feed(reader, (struct span){ chunk, len });

@@ -112,7 +112,7 @@ const char *newsletter(unsigned edition)
 
 struct sample *site_read(const char *text, const struct envelope *envelope)
 {
-    struct mail_reader *reader = filter_reader(site, false);
+    struct mail_reader *reader = filter_reader(site, FORM_WHOLE);
     ck_assert_ptr_nonnull(reader);
     mail_reader_feed(reader, span_of(text));
     struct sample *sample = mail_reader_finish(reader, envelope);

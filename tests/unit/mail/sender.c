@@ -63,22 +63,25 @@ END_TEST
 #define PASS "Authentication-Results: mx; dkim=pass header.d=shop.example\n"
 #define OUTSIDE HOP("x (unknown [203.0.113.9])")
 
-static const struct import_case {
+static const struct pass_case {
     const char *headers;
     bool believed;
-} import_cases[] = {
+} pass_cases[] = {
     { "Received: from mx ([203.0.113.1]) by store with LMTP\n" PASS OUTSIDE, true },
     { HOP("localhost (localhost [127.0.0.1])") PASS OUTSIDE, true },
     { OUTSIDE PASS, false },
     { OUTSIDE HOP("localhost (localhost [127.0.0.1])") PASS OUTSIDE, false },
     { HOP("nowhere") PASS, false },
+    { "Received: from x (x [203.0.113.9]) by mx\n\tfor <\"a+ with LMTP\"@example.org>\n" PASS,
+      false },
+    { OUTSIDE "Authentication-Results: mx; dmarc=fail\n", true },
 };
 
-START_TEST(imported_results_count_only_where_no_sender_can_write)
+START_TEST(passes_count_only_where_no_sender_can_write)
 {
-    const struct mail_options options = { .authserv_id = "mx", .imported = true };
-    struct sample *sample = mail_read(&options, span_of(import_cases[_i].headers), NULL);
-    ck_assert_int_eq(sample->field[SAMPLE_AUTH].len > 0, import_cases[_i].believed);
+    const struct mail_options options = { .authserv_id = "mx" };
+    struct sample *sample = mail_read(&options, span_of(pass_cases[_i].headers), NULL);
+    ck_assert_int_eq(sample->field[SAMPLE_AUTH].len > 0, pass_cases[_i].believed);
     sample_free(sample);
 }
 END_TEST
@@ -154,7 +157,7 @@ END_TEST
 void unit_register(TCase *tests)
 {
     unit_add_table(tests, the_origin_is_the_first_host_outside, origin_cases);
-    unit_add_table(tests, imported_results_count_only_where_no_sender_can_write, import_cases);
+    unit_add_table(tests, passes_count_only_where_no_sender_can_write, pass_cases);
     unit_add_table(tests, one_sender_has_one_name, pair_cases);
     unit_add_table(tests, bounces_and_automatic_mail_are_known, kind_cases);
     tcase_add_test(tests, a_message_key_never_changes);

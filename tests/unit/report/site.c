@@ -26,7 +26,7 @@ struct filter *site_open(void)
 
 static struct sample *read_message(struct filter *filter, const char *message)
 {
-    struct mail_reader *reader = filter_reader(filter, false);
+    struct mail_reader *reader = filter_reader(filter, FORM_WHOLE);
 
     mail_reader_feed(reader, span_of(message));
     return mail_reader_finish(reader, NULL);

@@ -132,6 +132,8 @@ static bool trust_verifiers(struct advice *advice, const struct host *host)
         advise_note(advice, "policy.authserv_id must be the name that OpenDKIM and OpenDMARC write "
                             "in their results: the host's, unless they set AuthservID.");
     }
+    if (id[0] != '\0' && !host->config.policy.authserv_stripped)
+        advise_setting(advice, "policy.authserv_stripped", "yes");
     int place = postfix_find_milter(postfix, &host->milter);
     if (id[0] == '\0' || forgeable_method(host, id, place < 0 ? 0 : (size_t)place) == NULL)
         return false;

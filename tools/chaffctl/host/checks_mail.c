@@ -129,6 +129,13 @@ enum health check_authentication(struct doctor *doctor)
     const char *trusted = host->config.policy.authserv_id;
     if (trusted[0] == '\0')
         return found(doctor, HEALTH_SKIPPED, "No Authentication-Results header is trusted.");
+    if (!host->config.policy.authserv_stripped) {
+        set_fix(doctor, RUN_SETUP);
+        return host->postfix_error.kind != 0
+                   ? found(doctor, HEALTH_OK, "Only passes above your own Received field count.")
+                   : found(doctor, HEALTH_WARNING,
+                           "The milter believes no pass of %s, since it may be forged.", trusted);
+    }
     if (host->postfix_error.kind != 0) {
         set_fix(doctor, "See for yourself that your MTA removes them from arriving mail.");
         return found(doctor, HEALTH_WARNING, "Without Postfix, forged results of %s go untested.",
@@ -140,7 +147,7 @@ enum health check_authentication(struct doctor *doctor)
     if (method == NULL)
         return found(doctor, HEALTH_OK, "Forged Authentication-Results of %s do not count.",
                      trusted);
-    set_fix(doctor, RUN_SETUP " Or unset policy.authserv_id.");
+    set_fix(doctor, RUN_SETUP " Or unset policy.authserv_stripped.");
     return found(doctor, HEALTH_BROKEN,
                  "Nothing removes every forged %s=pass in Authentication-Results of %s, so anyone "
                  "can pass for an allowed sender.",

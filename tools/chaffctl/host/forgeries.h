@@ -3,7 +3,7 @@
 #define CHAFFCTL_HOST_FORGERIES_H
 #include "tools/chaffctl/host/host.h"
 
-/* The first of policy.authserv_methods whose forged pass would get past header_checks and the first
+/* The first method whose forged pass would get past header_checks and the first
  * `milters` milters, which get test messages. NULL if there is none. */
 const char *forgeable_method(const struct host *host, const char *authserv_id, size_t milters);
 #endif
