@@ -14,9 +14,10 @@ static const struct {
     size_t queued;  /* jobs of one owner */
     size_t of_user; /* threads that one user may hold, where jobs are long; 0 for no limit */
 } limits[LANE_COUNT] = {
-    [LANE_SCAN] = { .queued = 2048 }, [LANE_DELIVERY] = { 8, 2048 }, [LANE_FEEDBACK] = { 32, 512 },
-    [LANE_ADMIN] = { 4, 64, 2 },      [LANE_RELOAD] = { 1, 1 },      [LANE_SIGN_IN] = { 32, 64 },
-    [LANE_ATTACHMENTS] = { 4, 64 },
+    [LANE_SCAN] = { .queued = 2048 },  [LANE_DELIVERY] = { 8, 2048, 0 },
+    [LANE_FEEDBACK] = { 32, 512, 0 },  [LANE_ADMIN] = { 4, 64, 2 },
+    [LANE_RELOAD] = { 1, 1, 0 },       [LANE_SIGN_IN] = { 32, 64, 0 },
+    [LANE_ATTACHMENTS] = { 4, 64, 0 },
 };
 
 STAILQ_HEAD(queue, job);
