@@ -19,6 +19,13 @@ groups:
           summary: chaffd on {{ $labels.instance }} cannot write
           description: Mail is still judged, but feedback is refused. Its log gives the cause.
 
+      - alert: ChaffdOutgoingSpam
+        expr: chaffd_alarm_timestamp_seconds > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The login {{ $labels.login }} has sent a burst of spam to strangers
+          description: Change its password and look at the mail queue, then run chaffctl alarm clear.
+
       - alert: ChaffdMailUnjudged
         expr: sum by (instance) (increase(chaffd_unjudged_total[10m])) > 0
         labels: {severity: warning}

@@ -9,7 +9,7 @@ daemon_sources = spool_format + files(
   'http/throttle.c',
   'http/api/downloads.c', 'http/api/lists.c', 'http/api/messages.c', 'http/api/metrics.c',
   'http/api/reports.c', 'http/api/revisions.c', 'http/api/routes.c', 'http/api/status.c',
-  'http/api/sessions.c', 'http/api/tokens.c', 'http/api/users.c',
+  'http/api/alarms.c', 'http/api/sessions.c', 'http/api/tokens.c', 'http/api/users.c',
   'http/transport/admission.c', 'http/transport/allowance.c', 'http/transport/decoder.c',
   'http/transport/dispatch.c',
   'http/transport/endpoint.c', 'http/transport/exchange.c', 'http/transport/http.c',

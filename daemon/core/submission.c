@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/when.h"
+#include "filter/outgoing.h"
 #include "mail/attached.h"
 
 static void list_recipients(const struct smtp_info *smtp,
@@ -22,7 +23,8 @@ bool submission_note_sent(struct submission *submission, struct error *err)
         return false;
     list_recipients(smtp, recipients);
     return !submission->from_mta || request.user == NULL ||
-           filter_note_sent(submission->server->filter, &request, err);
+           filter_watch_sent(submission->server->filter, &request,
+                             smtp_info_get(smtp, SMTP_QUEUE_ID), err);
 }
 
 bool submission_scan(struct submission *submission, struct error *err)
@@ -37,6 +39,7 @@ bool submission_scan(struct submission *submission, struct error *err)
         .recipients = recipients,
         .recipient_count = smtp->recipient_count,
         .queue_id = smtp_info_get(smtp, SMTP_QUEUE_ID),
+        .login = submission->by_user ? NULL : smtp_info_get(smtp, SMTP_LOGIN),
         .channel = submission->channel,
         /* Outgoing mail reaches no user of ours who could correct its verdict. */
         .from_mta = submission->from_mta && smtp_info_get(smtp, SMTP_LOGIN) == NULL,
@@ -46,7 +49,7 @@ bool submission_scan(struct submission *submission, struct error *err)
         .unrecorded = submission->unrecorded,
     };
     submission->scanned = filter_scan(submission->server->filter, &request, &submission->scan, err);
-    if (submission->scanned && submission->scan.judgement.action < ACTION_HOLD)
+    if (submission->scanned)
         submission_note_sent(submission, &(struct error){ 0 });
     return submission->scanned;
 }
@@ -188,6 +191,12 @@ void submission_free(struct submission *submission)
     feedback_list_free(&submission->feedback);
     smtp_info_free(&submission->smtp);
     free(submission);
+}
+
+enum outgoing_policy submission_restraint(struct server *server, const struct smtp_info *smtp)
+{
+    const char *login = smtp_info_get(smtp, SMTP_LOGIN);
+    return login != NULL ? filter_restraint(server->filter, login) : OUTGOING_OFF;
 }
 
 void submission_note_unjudged(struct server *server, enum channel channel,

@@ -7,6 +7,7 @@
 #include "daemon/core/smtp_info.h"
 
 #define SUBMISSION_MAX_ATTACHED 200
+#define RESTRAINT_TEXT "This account has sent spam, and may not send until the postmaster clears it"
 
 struct submission;
 
@@ -28,6 +29,7 @@ struct submission {
     uint64_t owner; /* as in struct job */
     bool keep;      /* the task or the answer needs the message's bytes */
     bool from_hook; /* it came by hook.socket */
+    bool by_user;   /* a user asks, who may not vouch for a login */
     bool from_mta, at_delivery, may_be_back, queued, unrecorded; /* as in struct scan_request */
     enum label label;
     struct feedback_list feedback; /* its source, batch and scan_id; the task adds the messages */
@@ -59,7 +61,10 @@ void submission_free(struct submission *submission);
 void submission_note_unjudged(struct server *server, enum channel channel,
                               const struct smtp_info *smtp, const char *action, const char *why);
 
-/* If an MTA brought it from a user who had logged in, remembers whom they write to. */
+/* As filter_restraint(), for the login of this message if it has one. On any thread. */
+enum outgoing_policy submission_restraint(struct server *server, const struct smtp_info *smtp);
+
+/* If an MTA brought it from a user who had logged in, does what filter_watch_sent() does. */
 submission_task_fn submission_note_sent;
 
 /* Scans the message for its recipients, and does the same. */

@@ -56,6 +56,7 @@ static bool restrict_to_caller(struct request *request, struct error *err)
 
 bool request_scan(struct request *request, struct error *err)
 {
+    request->submission->by_user = request->caller.role == ROLE_USER;
     /* Only a server may vouch for an envelope, since what it brings can teach the whole site. */
     if (request->caller.role == ROLE_USER && !request->submission->from_hook)
         request->submission->from_mta = false;

@@ -75,7 +75,7 @@ static void add_verdict(struct milter_session *session, const struct scan_result
         edit(session, MILTER_MAY_ADD_HEADER, MILTER_ADD_HEADER, "Subject",
              buf_text(&edits->new_subject));
     if (result->judgement.action == ACTION_HOLD)
-        edit(session, MILTER_MAY_QUARANTINE, MILTER_QUARANTINE, "chaffd judged it spam", NULL);
+        milter_hold(session, "chaffd judged it spam");
 }
 
 void milter_answer(struct milter_session *session, const struct scan_result *result)
@@ -124,4 +124,9 @@ void milter_discard(struct milter_session *session)
 void milter_drop_recipient(struct milter_session *session, const char *recipient)
 {
     edit(session, MILTER_MAY_DELETE_RECIPIENT, MILTER_DELETE_RECIPIENT, recipient, NULL);
+}
+
+void milter_hold(struct milter_session *session, const char *reason)
+{
+    edit(session, MILTER_MAY_QUARANTINE, MILTER_QUARANTINE, reason, NULL);
 }

@@ -1,4 +1,4 @@
-/* The answers to the end of a message. Each but milter_drop_recipient() appends a verdict to the
+/* The answers to the end of a message. Each but the last two appends a verdict to the
  * session's output and makes it ready for the next message. In shadow mode they all leave the
  * message alone. */
 #ifndef DAEMON_MILTER_ANSWER_H
@@ -13,6 +13,7 @@ void milter_refuse(struct milter_session *session, const char *code, const char 
 
 void milter_discard(struct milter_session *session);
 
-/* An edit, to come before milter_answer(). */
+/* Edits, to come before milter_answer(). */
 void milter_drop_recipient(struct milter_session *session, const char *recipient);
+void milter_hold(struct milter_session *session, const char *reason);
 #endif

@@ -83,7 +83,17 @@ static void answer_unjudged(struct client *client, const char *why)
 
 static void answer(struct client *client, const struct error *err)
 {
-    if (client->purpose == PURPOSE_REPORT)
+    /* It holds even where the message could not be scored. A mere report goes to nobody. */
+    enum outgoing_policy restraint =
+        client->purpose == PURPOSE_REPORT && !client->report.to[LABEL_NONE]
+            ? OUTGOING_OFF
+            : submission_restraint(client->server, &client->session.smtp);
+    if (restraint == OUTGOING_HOLD)
+        milter_hold(&client->session, "chaffd has an alarm for this login");
+
+    if (restraint == OUTGOING_DEFER)
+        milter_refuse(&client->session, "451 4.7.1", RESTRAINT_TEXT);
+    else if (client->purpose == PURPOSE_REPORT)
         milter_report_answer(&client->report, &client->session, err);
     else if (client->purpose == PURPOSE_PASS ||
              (err == NULL && client->submission->scan.id[0] == '\0'))

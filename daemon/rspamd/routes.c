@@ -4,6 +4,17 @@
 
 #include "daemon/rspamd/reply.h"
 
+/* The protocol cannot hold mail, so either restraint defers it. */
+static bool reply_check(struct request *request, json_t *answer, struct error *err)
+{
+    const struct submission *submission = request->submission;
+    if (submission->from_mta &&
+        submission_restraint(request->server, &submission->smtp) != OUTGOING_OFF)
+        answer = report_merge(answer, json_pack("{s:s, s:{s:s}}", "action", "soft reject",
+                                                "messages", "smtp_message", RESTRAINT_TEXT));
+    return reply_json(request, answer, err);
+}
+
 static bool handle_check(struct request *request, struct error *err)
 {
     struct submission *submission = request->submission;
@@ -16,7 +27,7 @@ static bool handle_check(struct request *request, struct error *err)
         request->anonymous ? config.rspamd.from_mta : request->caller.role != ROLE_USER;
     if (smtp_info_get(&submission->smtp, SMTP_LOGIN) != NULL && !config.policy.scan_authenticated) {
         submission_note_sent(submission, &(struct error){ 0 });
-        return reply_json(request, rspamd_reply_skipped(removals), err);
+        return reply_check(request, rspamd_reply_skipped(removals), err);
     }
     if (!request_scan(request, err)) {
         json_decref(removals);
@@ -33,7 +44,7 @@ static bool handle_check(struct request *request, struct error *err)
     json_t *answer = rspamd_reply_verdict(removals, &request->edits, &result,
                                           submission->sample->field[SAMPLE_MESSAGE_ID].data,
                                           config.policy.reject_text);
-    return reply_json(request, answer, err);
+    return reply_check(request, answer, err);
 }
 
 /* Some clients ignore the status, so an error also says what to do with the mail. Only mail that
@@ -43,7 +54,8 @@ static void add_fallback(const struct request *request, bool busy, json_t *answe
     const struct config *config = &request->server->config;
     json_t *removals = NULL;
     if (busy && !config->policy.shadow && !config->server.defer_on_failure &&
-        request->submission != NULL)
+        request->submission != NULL &&
+        submission_restraint(request->server, &request->smtp) == OUTGOING_OFF)
         removals = rspamd_removals(&request->edits);
     json_object_update_new(answer, removals != NULL || (busy && config->policy.shadow)
                                        ? rspamd_reply_skipped(removals)

@@ -1,10 +1,12 @@
 // How the filter is doing: warnings, totals and charts, for the site or for one mailbox.
-import { get } from './api.js';
+import { call, get } from './api.js';
 import { dayChart, distributionChart } from './charts.js';
 import { h } from './dom.js';
 import { ago, bytes, count, percent, plural } from './format.js';
 import { href, remember } from './route.js';
-import { card, empty, facts, field, heading, panel, select, table } from './widgets.js';
+import {
+  ask, button, card, empty, facts, field, heading, panel, select, table, toast,
+} from './widgets.js';
 
 const PERIODS = { 7: 'Last 7 days', 30: 'Last 30 days', 90: 'Last 90 days', 365: 'Last year' };
 const TRAFFIC = [
@@ -17,10 +19,24 @@ const ERRORS = [
   { key: 'misses', title: 'Missed spam', style: 'spam' },
 ];
 
-function warningList(warnings) {
-  return h('ul.warnings', warnings.map(({ text, fix, user }) => h('li.notice',
-    h('b', text), ' ', fix,
-    user && [' ', h('a', { href: href('ledger', { user }) }, 'See their reports')])));
+async function clearAlarm(login, reload) {
+  const advice = ['Change its password first. Mail that was held stays in the mail server’s queue.'];
+  if (!await ask(`Clear the alarm for ${login}?`, advice, 'Clear')) return;
+  await call('DELETE', `alarms/${encodeURIComponent(login)}`);
+  toast(`Cleared the alarm for ${login}`);
+  await reload();
+}
+
+// What a warning offers, by its code.
+const REMEDIES = {
+  contrarian: ({ user }) => h('a', { href: href('ledger', { user }) }, 'See their reports'),
+  outgoing_spam: ({ user }, reload) => button('Clear the alarm', () => clearAlarm(user, reload)),
+};
+
+function warningList(warnings, reload) {
+  return h('ul.warnings', warnings.map(warning => h('li.notice',
+    h('b', warning.text), ' ', warning.fix,
+    REMEDIES[warning.code] && [' ', REMEDIES[warning.code](warning, reload)])));
 }
 
 function tile(title, value, note) {
@@ -95,7 +111,7 @@ export function overviewView(me, { query }) {
   const content = panel(async () => {
     const stats = await get('stats', { days });
     const common = [tiles(stats, me.admin), charts(stats)];
-    return me.admin ? [warningList(stats.warnings), common, system(stats)] : common;
+    return me.admin ? [warningList(stats.warnings, content.reload), common, system(stats)] : common;
   });
   const periods = { ...PERIODS, [days]: PERIODS[days] || `Last ${plural(Number(days), 'day')}` };
   const period = select('days', periods, days, event => {

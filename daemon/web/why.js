@@ -41,6 +41,7 @@ function detailsCard(me, { scan, message, user }) {
   return card('Details', null, facts([
     ['Judged for', me.admin && userName(user)],
     ['Recipients', several && recipientList(scan)],
+    ['Sent by the login', scan && scan.login],
     ['Action', scan && ACTIONS[scan.action]],
     ['Return path', returnPath && quoted(returnPath)],
     ['Size', message && bytes(message.size)],

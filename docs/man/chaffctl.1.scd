@@ -357,6 +357,19 @@ Take a sender off the allow or block list.
 *--owner* _OWNER_
 	A mailbox, or @DOMAIN for all of its mailboxes.
 
+## alarm list
+
+List the logins that have sent a burst of spam to strangers.
+
+The setting policy.outgoing says whether their mail is accepted, held or
+deferred.
+
+## alarm clear LOGIN
+
+End a login's alarm, so that it may send again.
+
+Change its password first. Another burst raises another alarm.
+
 ## token add
 
 Make a token for the HTTP API, and print it alone.

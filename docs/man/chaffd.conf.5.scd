@@ -163,7 +163,13 @@ as does all of [learning] with PostgreSQL.
 	Judge, record and learn, but change no message.
 
 *scan\_authenticated* = no
-	Have the milter also judge mail from clients that logged in.
+	Give mail from clients that logged in the verdict headers and a place in
+	the history. It is never tagged, held or rejected.
+
+*outgoing* = warn
+	What follows when a login sends a burst of spam to strangers: warn; also
+	hold, or defer, its mail until the alarm is cleared; or off, which scores
+	no outgoing mail.
 
 *min\_learned* = 20
 	How many messages of each class the site's model needs before it calls

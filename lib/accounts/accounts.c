@@ -25,6 +25,8 @@ bool accounts_apply(struct accounts *accounts, const struct entry *entry, struct
         ok = tokens_apply(&accounts->tokens, entry, data);
     else if (entry->kind == ENTRY_LIST)
         ok = list_apply(&account->list, entry, data);
+    else if (entry->kind == ENTRY_ALARM)
+        account->alarm = entry_number(data, "raised");
     else
         account->settings =
             (struct user_settings){ json_number_value(json_object_get(data, "threshold")),

@@ -1,11 +1,12 @@
-/* Settings, lists and tokens, as the ledger's entries have left them. An entry's `user` says whose
- * they are, so that renaming and erasing reach them all. No lock. */
+/* Settings, lists, tokens and alarms, as the ledger's entries have left them. An entry's `user`
+ * says whose they are, so that renaming and erasing reach them all. No lock. */
 #ifndef ACCOUNTS_ACCOUNTS_H
 #define ACCOUNTS_ACCOUNTS_H
 #include "accounts/lists.h"
 #include "accounts/tokens.h"
 
-#define ACCOUNTS_ENTRY_KINDS (1U << ENTRY_SETTINGS | 1U << ENTRY_TOKEN | 1U << ENTRY_LIST)
+#define ACCOUNTS_ENTRY_KINDS                                                                       \
+    (1U << ENTRY_SETTINGS | 1U << ENTRY_TOKEN | 1U << ENTRY_LIST | 1U << ENTRY_ALARM)
 
 struct user_settings {
     double threshold;   /* the probability from which mail is spam; 0 for the site's */
@@ -18,6 +19,7 @@ struct account {
     char name[USER_SIZE];
     struct user_settings settings;
     struct map list;
+    int64_t alarm; /* when their login sent a burst of spam; 0 once the admin has cleared it */
 };
 
 struct accounts {

@@ -55,6 +55,7 @@ const struct key config_keys[] = {
     KEY(policy.authserv_stripped, KEY_SWITCH, "no"),
     KEY(policy.shadow, KEY_SWITCH, "no"),
     KEY(policy.scan_authenticated, KEY_SWITCH, "no"),
+    KEY(policy.outgoing, KEY_OUTGOING, "warn"),
     KEY(policy.min_learned, KEY_COUNT, "20", .max = BILLION),
 
     KEY(users.delimiters, KEY_ASCII, "+", .max = 16),

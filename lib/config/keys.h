@@ -13,6 +13,7 @@ enum key_type {
     KEY_ASCII,
     KEY_UTF8,
     KEY_SWITCH,
+    KEY_OUTGOING, /* an enum outgoing_policy */
     KEY_PROBABILITY,
     KEY_THRESHOLD, /* a probability, or off */
     KEY_COUNT,

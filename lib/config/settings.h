@@ -5,6 +5,17 @@
 
 #define CONFIG_TEXT_SIZE 1024
 
+/* What follows a burst of spam from a login. */
+enum outgoing_policy {
+    OUTGOING_OFF, /* outgoing mail is not scored */
+    OUTGOING_WARN,
+    OUTGOING_HOLD,
+    OUTGOING_DEFER,
+    OUTGOING_COUNT
+};
+
+extern const char *const outgoing_names[OUTGOING_COUNT];
+
 /* Plain data, so it is copied by assignment. A member is the key SECTION.NAME. Text is empty when
  * unset, lists are separated by commas or spaces, durations are in seconds and sizes in bytes. */
 struct config {
@@ -51,6 +62,7 @@ struct config {
         bool authserv_stripped;
         bool shadow;
         bool scan_authenticated;
+        enum outgoing_policy outgoing;
         int64_t min_learned; /* of each class, before the model calls anything spam */
     } policy;
     struct config_users {

@@ -22,6 +22,8 @@ static const struct unit time_units[] = {
     { "d", WHEN_DAY }, { "h", WHEN_HOUR }, { "m", 60 }, { "s", 1 }
 };
 
+const char *const outgoing_names[OUTGOING_COUNT] = { "off", "warn", "hold", "defer" };
+
 static bool is_not(struct span text, const char *expected, struct error *err)
 {
     return error_set(err, ERROR_INVALID, "\"%.*s\" is not %s", (int)text.len, text.data, expected);
@@ -101,6 +103,15 @@ static bool parse_switch(struct span text, bool *value, struct error *err)
     return true;
 }
 
+static bool parse_outgoing(struct span text, enum outgoing_policy *value, struct error *err)
+{
+    int choice = text_choice(text, outgoing_names, OUTGOING_COUNT);
+    if (choice < 0)
+        return is_not(text, "off, warn, hold or defer", err);
+    *value = (enum outgoing_policy)choice;
+    return true;
+}
+
 static bool parse_probability(const struct key *key, struct span text, double *value,
                               struct error *err)
 {
@@ -160,6 +171,8 @@ bool key_parse(const struct key *key, struct span text, struct config *config, s
     switch (key->type) {
     case KEY_SWITCH:
         return parse_switch(text, value, err);
+    case KEY_OUTGOING:
+        return parse_outgoing(text, value, err);
     case KEY_PROBABILITY:
     case KEY_THRESHOLD:
         return parse_probability(key, text, value, err);
@@ -180,6 +193,9 @@ void key_format(const struct key *key, const struct config *config, char out[CON
     switch (key->type) {
     case KEY_SWITCH:
         snprintf(out, CONFIG_TEXT_SIZE, "%s", *(const bool *)value ? "yes" : "no");
+        break;
+    case KEY_OUTGOING:
+        snprintf(out, CONFIG_TEXT_SIZE, "%s", outgoing_names[*(const enum outgoing_policy *)value]);
         break;
     case KEY_PROBABILITY:
     case KEY_THRESHOLD:

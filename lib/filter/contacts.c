@@ -81,7 +81,7 @@ static bool note_sent(struct filter *filter, const struct addresses *addresses,
         add_recipient(&sent, span_of(request->recipients[i]));
     if (request->recipient_count == 0)
         sample_each_recipient(request->sample, add_recipient, &sent);
-    if (sent.to.count > MAX_CORRESPONDENTS)
+    if (sent.to.count > MAX_CORRESPONDENTS || request->replies_only)
         sent.to.count = 0;
     for (size_t i = 0; i < sent.to.count; i++)
         origins_find_first(filter, sent.user, sent.to.items[i].address, NULL,

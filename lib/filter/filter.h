@@ -56,6 +56,7 @@ struct scan_request {
     const char *const *recipients; /* with or without angle brackets */
     size_t recipient_count;        /* 0: the site's model */
     const char *queue_id;          /* may be NULL */
+    const char *login; /* of outgoing mail, which is never tagged, held or rejected; else NULL */
     enum channel channel;
     bool from_mta;    /* on its way to a mailbox, so silence may teach */
     bool at_delivery; /* for one user, at delivery: use the earlier scan, if there is one */
@@ -85,6 +86,7 @@ struct sent_request {
     size_t recipient_count;
     int64_t time;           /* of sending; 0 for now */
     size_t *correspondents; /* gets their number, unless it is NULL or the message is passed over */
+    bool replies_only; /* answers to it get credit, but its recipients become no correspondents */
 };
 
 /* Remembers whom a user has written to, so that answers get credit. That counts at once, and is

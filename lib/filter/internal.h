@@ -9,9 +9,11 @@ struct filter {
     struct writer *writer;
     struct store *store; /* the writer's; here only to be closed */
     struct maintenance *maintenance;
+    struct watch *watch;
     struct digest admin_token;
     bool simulated;
     _Atomic int64_t scanned, outcomes[OUTCOME_COUNT];
+    _Atomic int64_t outgoing[2];   /* by whether it was spam */
     _Atomic int64_t silence_until; /* scans before this time have had their chance to teach */
 };
 #endif

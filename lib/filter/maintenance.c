@@ -10,6 +10,7 @@
 #include "filter/contacts.h"
 #include "filter/expiry.h"
 #include "filter/internal.h"
+#include "filter/outgoing.h"
 #include "filter/query.h"
 
 /* Seconds. A crash loses at most a tick of history, and other nodes lag by about one. */
@@ -91,6 +92,7 @@ static void *run_ticks(void *context)
     for (bool behind = false; rest(maintenance, behind ? TRIM_PAUSE : tick);) {
         writer_flush_history(filter->writer);
         contacts_save(filter);
+        alarms_save(filter, &(struct error){ 0 });
         turn_take(writer_turn(filter->writer));
         writer_follow(filter->writer);
         if (when_monotonic() >= trim_at) {

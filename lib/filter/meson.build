@@ -3,5 +3,6 @@ lib_sources += files(
   'core/rebuilder.c', 'core/replay.c', 'core/state.c', 'core/turn.c', 'core/worker.c',
   'core/writer.c',
   'contacts.c', 'expiry.c', 'feedback.c', 'lists.c', 'maintenance.c', 'open.c', 'origins.c',
+  'outgoing.c', 'watch.c',
   'query.c', 'query_store.c',
   'retrain.c', 'scan.c', 'silence.c', 'tokens.c', 'undo.c', 'users.c')

@@ -6,6 +6,7 @@
 #include "filter/core/rebuild.h"
 #include "filter/internal.h"
 #include "filter/maintenance.h"
+#include "filter/outgoing.h"
 #include "filter/query.h"
 
 static int64_t system_clock(void *context)
@@ -39,8 +40,9 @@ static bool open_parts(struct filter *filter, const struct config *config, const
     core->history = history_queue_new();
     core->health = health_new();
     core->rebuilder = rebuilder_new(&core->stopping);
+    filter->watch = watch_new();
     if (core->workers == NULL || core->history == NULL || core->health == NULL ||
-        core->rebuilder == NULL)
+        core->rebuilder == NULL || filter->watch == NULL)
         return error_no_memory(err);
     return (filter->writer = writer_new(core, filter->store, err)) != NULL;
 }
@@ -75,6 +77,7 @@ static void free_parts(struct filter *filter)
         store_close(filter->store);
     history_queue_free(filter->core.history);
     state_free(filter->core.state);
+    watch_free(filter->watch);
     free(filter->core.health);
     free(filter->core.rebuilder);
     free(filter);
@@ -131,6 +134,7 @@ void filter_close(struct filter *filter)
     stop_threads(filter);
     writer_flush_history(filter->writer);
     contacts_save(filter);
+    alarms_save(filter, &(struct error){ 0 });
     if (!filter->simulated) {
         turn_take(writer_turn(filter->writer));
         writer_snapshot(filter->writer);

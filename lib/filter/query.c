@@ -128,6 +128,8 @@ void filter_status(struct filter *filter, struct filter_status *status)
 
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
         status->outcomes[i] = filter->outcomes[i];
+    for (size_t i = 0; i < COUNT_OF(status->outgoing); i++)
+        status->outgoing[i] = filter->outgoing[i];
     status->feedback_queue = turn_queued(writer_turn(filter->writer));
     status->store_errors = health_failures(core->health, &status->store_error);
 }

@@ -70,6 +70,7 @@ struct filter_status {
     bool needs_retrain; /* the configured learner settings are not the model's */
     /* Since the start. */
     int64_t outcomes[OUTCOME_COUNT];
+    int64_t outgoing[2]; /* messages, by whether they were spam */
     int64_t store_errors, history_dropped;
     size_t feedback_queue, history_queue;
     struct error store_error; /* why writing fails; its text is empty while it works */

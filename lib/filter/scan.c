@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "filter/internal.h"
+#include "filter/outgoing.h"
 #include "filter/query.h"
 #include "mail/route.h"
 #include "policy/judge.h"
@@ -22,6 +23,7 @@ struct scan {
     struct settings *settings;
     struct worker_context *worker;
     struct user_set users;
+    char login[USER_SIZE];
     struct scan_recipient *recipients; /* one for each user */
     struct digest id;
     struct found_scan earlier; /* of this very message, on its way in */
@@ -55,6 +57,7 @@ static void find_users(struct scan *scan)
 {
     const struct scan_request *request = scan->request;
     const struct addresses *addresses = scan->settings->addresses;
+    login_user(addresses, request->login, scan->login);
     /* Mail on its way in follows every alias. Otherwise a name that is a user means that user. */
     bool one_user = request->recipient_count == 1 && (request->at_delivery || !request->from_mta);
     if (!one_user || !addresses_add_resolved(addresses, request->recipients[0], &scan->users))
@@ -127,6 +130,8 @@ static bool is_made_here(const struct scan *scan)
 static void soften_action(const struct scan *scan, struct judgement *judgement)
 {
     double tag = scan->settings->config.policy.tag;
+    if (scan->request->login != NULL)
+        judgement->action = ACTION_ACCEPT;
     if (scan->request->queued && judgement->action != ACTION_ACCEPT)
         judgement->action = !is_made_here(scan) && tag > 0 && judgement->probability >= tag
                                 ? ACTION_TAG
@@ -176,6 +181,7 @@ static void record_scan(struct filter *filter, const struct scan *scan,
         .subject = subject,
         .sender_name = sender_name,
         .mail_from = mail_from,
+        .login = scan->login,
         .judgement = result->judgement,
         .recipients = scan->recipients,
         .recipient_count = scan->users.map.count,
@@ -194,12 +200,12 @@ static void log_scan(const struct scan *scan, const struct scan_result *result)
     size_t count = scan->users.map.count;
     log_event(LOG_LEVEL_INFO, scan->request->at_delivery ? "delivery" : "verdict",
               "id=%s verdict=%s probability=%.4f score=%.3f action=%s rule=%s via=%s queue_id=%s "
-              "from=%s user=%s recipients=%zu size=%lu truncated=%d shadow=%d",
+              "from=%s user=%s recipients=%zu size=%lu truncated=%d shadow=%d login=%s",
               result->id, verdict_names[judgement->verdict], judgement->probability,
               judgement->score, action_names[judgement->action], rule_names[judgement->rule],
               channel_names[scan->request->channel], scan->request->queue_id,
               shown_sender(scan->sample).data, count == 1 ? user_at(scan, 0) : "", count,
-              (unsigned long)scan->sample->size, result->truncated, result->shadow);
+              (unsigned long)scan->sample->size, result->truncated, result->shadow, scan->login);
 }
 
 /* The scan that the message names in its header. Nobody can guess an id, so that ties the two even

@@ -47,7 +47,10 @@ json_t *scan_json(struct filter *filter, const struct report_scope *scope,
     scan =
         report_merge(scan, user_verdict_json(filter, record,
                                              recipient != NULL ? recipient->user : "", &judgement));
-    return scope->admin ? report_merge(scan, recipients_json(filter, record)) : scan;
+    if (!scope->admin)
+        return scan;
+    scan = report_merge(scan, json_pack("{so}", "login", report_text(record->login)));
+    return report_merge(scan, recipients_json(filter, record));
 }
 
 struct scan_listing {

@@ -144,6 +144,10 @@ static json_t *site_json(struct stats *stats)
     for (size_t i = 0; i < stats->labellers.count && i < STATS_MAX_USERS; i++)
         report_append(&busiest, report_user(&stats->labellers.items[i]));
     json = report_merge(json, sizes_json(&stats->facts));
+    json = report_merge(json, json_pack("{s{sI sI sI}}", "outgoing", "ham",
+                                        (json_int_t)status->outgoing[false], "spam",
+                                        (json_int_t)status->outgoing[true], "alarms",
+                                        (json_int_t)stats->facts.alarms.count));
     return report_merge(json,
                         json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION,
                                   "users", (json_int_t)status->users, "shadow",
@@ -161,11 +165,15 @@ static json_t *site_stats(struct stats *stats, struct error *err)
     stats->nodes = json_array();
     stats->facts.min_learned = stats->config.policy.min_learned;
     stats->facts.read_error = read_store(stats, NULL, &unreadable) ? NULL : unreadable.text;
-    if (filter_users(stats->filter, note_account, stats, err))
+    stats->facts.outgoing =
+        stats->config.policy.shadow ? OUTGOING_WARN : stats->config.policy.outgoing;
+    if (filter_users(stats->filter, note_account, stats, err) &&
+        filter_alarms(stats->filter, &stats->facts.alarms, err))
         json = or_no_memory(site_json(stats), err);
     stats->facts.read_error = NULL;
     json_decref(stats->nodes);
     array_free(&stats->labellers);
+    array_free(&stats->facts.alarms);
     return json;
 }
 

@@ -43,6 +43,20 @@ static void warn_of_store(json_t **list, const struct site_facts *facts)
              "Check that each runs and can reach PostgreSQL.", NULL);
 }
 
+static void warn_of_logins(json_t **list, const struct site_facts *facts)
+{
+    const char *fate = facts->outgoing == OUTGOING_HOLD    ? "is held"
+                       : facts->outgoing == OUTGOING_DEFER ? "is deferred"
+                                                           : "still goes out";
+
+    for (size_t i = 0; i < facts->alarms.count && i < WARN_MAX_ALARMS; i++)
+        warn(list, "outgoing_spam",
+             json_sprintf("The login %s has sent a burst of spam to strangers. Its mail %s.",
+                          facts->alarms.items[i].login, fate),
+             "Change its password and look at the mail queue, then run chaffctl alarm clear.",
+             facts->alarms.items[i].login);
+}
+
 static json_t *quiet_text(const struct site_facts *facts)
 {
     int64_t last = facts->status.counts.last_feedback;
@@ -85,6 +99,7 @@ json_t *warnings_json(const struct site_facts *facts)
 {
     json_t *list = json_array();
 
+    warn_of_logins(&list, facts);
     warn_of_store(&list, facts);
     warn_of_learning(&list, facts);
     return list;

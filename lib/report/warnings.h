@@ -2,12 +2,14 @@
 #ifndef REPORT_WARNINGS_H
 #define REPORT_WARNINGS_H
 #include "base/when.h"
+#include "filter/outgoing.h"
 #include "report/report.h"
 
 #define WARN_FREE_BYTES (INT64_C(256) << 20) /* or less than the database, which a backup needs */
 #define WARN_QUIET_TIME (7 * WHEN_DAY)       /* without feedback */
 #define WARN_NODE_LAG 1000                   /* entries */
 #define WARN_MAX_CONTRARIANS 10              /* that are named */
+#define WARN_MAX_ALARMS 10
 
 struct site_facts {
     int64_t now;
@@ -18,6 +20,8 @@ struct site_facts {
     size_t nodes_behind; /* by WARN_NODE_LAG or more */
     char contrarians[WARN_MAX_CONTRARIANS][USER_SIZE];
     size_t contrarian_count;
+    alarm_list alarms;
+    enum outgoing_policy outgoing; /* what becomes of those logins' mail */
 };
 
 /* The "warnings" of STATS, the gravest first. */

@@ -29,7 +29,8 @@ bool history_trim(struct store *store, int64_t before, int64_t max_bytes, bool *
 /* The record lasts for the call. Return false to stop early, which is no error. */
 typedef bool history_fn(void *context, const struct scan_record *record);
 
-/* Whether the record passes the query's tests of id, fingerprint, user and whole texts. */
+/* Whether the record passes the query's tests of id, fingerprint, likeness, user and whole texts.
+ */
 bool history_matches(const struct history_query *query, const struct scan_record *record);
 
 bool history_read(struct store *store, const struct history_query *query, history_fn *each,

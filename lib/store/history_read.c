@@ -159,12 +159,21 @@ static bool same_digest(const struct digest *wanted, const struct digest *digest
     return wanted == NULL || digest_equal(wanted, digest);
 }
 
+static bool is_alike(uint32_t wanted, const struct likeness *likeness)
+{
+    for (size_t i = 0; i < LIKENESS_KEYS; i++)
+        if (likeness->keys[i] == wanted)
+            return true;
+    return wanted == 0;
+}
+
 bool history_matches(const struct history_query *query, const struct scan_record *record)
 {
     if ((query->without_follow_ups && record->follow_up) || !same_digest(query->id, &record->id) ||
         !same_digest(query->fingerprint, &record->fingerprint) ||
         !same_text(query->from, record->sender) || !same_text(query->queue_id, record->queue_id) ||
-        !same_text(query->message_id, record->message_id))
+        !same_text(query->message_id, record->message_id) ||
+        !is_alike(query->alike, &record->likeness))
         return false;
     if (query->user == NULL)
         return true;

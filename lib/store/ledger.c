@@ -6,7 +6,8 @@
 #include "store/sql/entries.h"
 
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
-    "feedback", "key", "batch", "undo", "rebuild", "account", "token", "list", "edit", "contacts",
+    "feedback", "key",  "batch", "undo",     "rebuild", "account",
+    "token",    "list", "edit",  "contacts", "alarm",
 };
 const char *const source_names[SOURCE_COUNT] = { "report", "import", "silence", "implied" };
 

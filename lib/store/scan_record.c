@@ -14,7 +14,8 @@ static const char *copy_text(char **room, const char *text)
 struct scan_record *scan_record_copy(const struct scan_record *record, size_t *bytes)
 {
     const char *texts[] = { record->queue_id, record->message_id,  record->sender,
-                            record->subject,  record->sender_name, record->mail_from };
+                            record->subject,  record->sender_name, record->mail_from,
+                            record->login };
     struct {
         struct scan_record record;
         struct scan_recipient recipients[]; /* and after them the strings and the sample */
@@ -35,6 +36,7 @@ struct scan_record *scan_record_copy(const struct scan_record *record, size_t *b
     copy->record.subject = copy_text(&room, record->subject);
     copy->record.sender_name = copy_text(&room, record->sender_name);
     copy->record.mail_from = copy_text(&room, record->mail_from);
+    copy->record.login = copy_text(&room, record->login);
     copy->record.recipients = copy->recipients;
     for (size_t i = 0; i < record->recipient_count; i++)
         copy->recipients[i] = (struct scan_recipient){ copy_text(&room, record->recipients[i].user),

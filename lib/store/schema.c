@@ -49,12 +49,14 @@
     "CREATE TABLE nodes (identity bigint PRIMARY KEY, number bigint NOT NULL UNIQUE,"              \
     " name text NOT NULL, seq bigint NOT NULL, seen bigint NOT NULL);"
 
-#define COMMON_2(TEXT)                                                                             \
+#define COMMON_2(TEXT, BLOB)                                                                       \
     "ALTER TABLE history ADD COLUMN sender_name " TEXT " NOT NULL DEFAULT '';"                     \
-    "ALTER TABLE history ADD COLUMN mail_from " TEXT " NOT NULL DEFAULT '';"
+    "ALTER TABLE history ADD COLUMN mail_from " TEXT " NOT NULL DEFAULT '';"                       \
+    "ALTER TABLE history ADD COLUMN login " TEXT " NOT NULL DEFAULT '';"                           \
+    "ALTER TABLE history ADD COLUMN likeness " BLOB " NOT NULL DEFAULT '';"
 
-static const char *const local_steps[] = { LOCAL_1, COMMON_2("TEXT") };
-static const char *const shared_steps[] = { SHARED_1, COMMON_2("text COLLATE \"C\"") };
+static const char *const local_steps[] = { LOCAL_1, COMMON_2("TEXT", "BLOB") };
+static const char *const shared_steps[] = { SHARED_1, COMMON_2("text COLLATE \"C\"", "bytea") };
 
 const struct schema schema_local = { local_steps, COUNT_OF(local_steps) };
 const struct schema schema_shared = { shared_steps, COUNT_OF(shared_steps) };

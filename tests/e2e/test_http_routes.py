@@ -34,7 +34,8 @@ RIGHTS = {
     "A": ["POST /v1/batches", "POST /v1/batches/{batch}/messages", "POST /v1/retrain",
           "GET /v1/top", "GET /v1/tune", "GET /v1/users", "DELETE /v1/users/{user}",
           "POST /v1/users/{user}/rename", "GET /v1/tokens", "POST /v1/tokens",
-          "DELETE /v1/tokens/{token}", "POST /v1/links", "GET /v1/backup", "GET /v1/config"],
+          "DELETE /v1/tokens/{token}", "POST /v1/links", "GET /v1/backup", "GET /v1/config",
+          "GET /v1/alarms", "DELETE /v1/alarms/{user}"],
 }
 ALLOWED = {route: roles for roles, routes in RIGHTS.items() for route in routes}
 serial = itertools.count()
@@ -77,6 +78,9 @@ def example(site, route, user=ANN):
     if route in ("DELETE /v1/users/{user}", "POST /v1/users/{user}/rename"):
         user = f"passing{next(serial)}@example.test"
         site.feedback("spam", message, user)
+    if "/v1/alarms" in route:
+        for number in range(6):
+            admin.post("/checkv2", mail.gtube(), headers={"User": user, "Rcpt": f"{number}@x.test"})
     if route == "DELETE /v1/lists":
         admin.post(path, owner=user, sender="example.net", kind="block").ok()
     options.update({

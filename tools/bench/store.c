@@ -90,6 +90,7 @@ static void make_scan(const struct node *node, struct scan_text *scan)
         .subject = "A subject of about the usual length",
         .sender_name = "A newsletter",
         .mail_from = "bounces@example.net",
+        .login = "",
         .recipients = &scan->recipient,
         .recipient_count = 1,
         .sample = { node->sample, sizeof node->sample },

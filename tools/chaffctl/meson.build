@@ -9,6 +9,7 @@ programs += {
   'name': 'chaffctl',
   'sources': milter_client + files(
     'access.c',
+    'alarms.c',
     'client.c',
     'command.c',
     'commands.c',

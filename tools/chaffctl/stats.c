@@ -41,6 +41,9 @@ static void add_site_facts(struct table *table, const json_t *stats)
     else
         table_fact(table, "Scan latency", "no scan since the start");
     add_attachments(table, field(stats, "attachments"));
+    if (field_int(stats, "outgoing.ham") + field_int(stats, "outgoing.spam") > 0)
+        table_fact(table, "Outgoing", "%lld spam, %lld other since the start",
+                   field_int(stats, "outgoing.spam"), field_int(stats, "outgoing.ham"));
     if (field_int(stats, "spool.waiting") > 0)
         table_fact(table, "Spool", "%lld reports wait", field_int(stats, "spool.waiting"));
     if (field_flag(stats, "shadow"))

@@ -28,6 +28,7 @@ static void show_message(const json_t *why)
         table_fact(&table, "Scanned", "%s, by %s", show_time(field_text(scan, "time")).text,
                    field_text(scan, "channel"));
     add_fact(&table, "Scan id", field_text(scan, "id"));
+    add_fact(&table, "Login", field_text(scan, "login"));
     add_fact(&table, "Queue id", field_text(scan, "queue_id"));
     if (field(why, "label") != NULL)
         table_fact(&table, "Label", "%s, by %s (entry %lld)", field_text(why, "label.label"),

@@ -1,7 +1,11 @@
-/* /metrics, in Prometheus's text format. No label holds anything from mail or users. */
+/* /metrics, in Prometheus's text format. No label holds anything from mail, and only an alarm
+ * names a user. */
 #include "base/text.h"
 #include "daemon/dovecot/spool.h"
 #include "daemon/http/api/handlers.h"
+#include "filter/outgoing.h"
+
+#define MAX_NAMED_ALARMS 100
 
 /* By Prometheus's convention, the end of a name gives its type. */
 static void describe(struct buf *out, const char *name, const char *help)
@@ -32,6 +36,17 @@ static void add_series(struct buf *out, const char *name, const char *help, stru
     for (size_t i = 0; i < series.count; i++)
         buf_printf(out, "chaffd_%s{%s=\"%s\"} %lld\n", name, series.label, series.names[i],
                    (long long)values[i]);
+}
+
+/* One sample, whose label may hold any text. */
+static void add_named(struct buf *out, const char *name, const char *label, const char *text,
+                      int64_t value)
+{
+    char printable[CONFIG_TEXT_SIZE];
+    text_copy_printable(printable, sizeof printable, span_of(text));
+    buf_printf(out, "chaffd_%s{%s=", name, label);
+    text_add_quoted(out, printable);
+    buf_printf(out, "} %lld\n", (long long)value);
 }
 
 static void add_latency(struct buf *out, const struct counters *counters)
@@ -145,6 +160,21 @@ static void add_learning(struct buf *out, const struct filter_status *status)
                status->counts.position);
 }
 
+static void add_outgoing(struct buf *out, struct filter *filter, const struct filter_status *status)
+{
+    add_series(out, "outgoing_total", "Messages scored from logins.",
+               (struct series){ "verdict", &label_names[LABEL_HAM], COUNT_OF(status->outgoing) },
+               status->outgoing);
+    alarm_list alarms = { 0 };
+    const char *name = "alarm_timestamp_seconds";
+    out->failed |= !filter_alarms(filter, &alarms, &(struct error){ 0 });
+    add_single(out, "alarms", "Logins that have sent a burst of spam.", (int64_t)alarms.count);
+    describe(out, name, "When each of them did.");
+    for (size_t i = 0; i < alarms.count && i < MAX_NAMED_ALARMS; i++)
+        add_named(out, name, "login", alarms.items[i].login, alarms.items[i].raised);
+    array_free(&alarms);
+}
+
 static void add_store(struct buf *out, const struct filter_status *status)
 {
     add_single(out, "store_errors_total", "Writes that failed.", status->store_errors);
@@ -170,6 +200,7 @@ bool prepare_metrics(struct request *request)
     add_attachments(out);
     add_spool(out, server->spool);
     add_learning(out, &status);
+    add_outgoing(out, request->filter, &status);
     add_store(out, &status);
     request->reply.content_type = "text/plain; version=0.0.4; charset=utf-8";
     return out->failed || server->config.store.postgres[0] != '\0';
@@ -179,20 +210,11 @@ struct node_series {
     struct buf lag, seen;
 };
 
-static void add_node_sample(struct buf *out, const char *name, const char *node, int64_t value)
-{
-    char printable[CONFIG_TEXT_SIZE];
-    text_copy_printable(printable, sizeof printable, span_of(node));
-    buf_printf(out, "chaffd_%s{node=", name);
-    text_add_quoted(out, printable);
-    buf_printf(out, "} %lld\n", (long long)value);
-}
-
 static void add_node(void *context, const struct store_node *node)
 {
     struct node_series *series = context;
-    add_node_sample(&series->lag, "node_lag_entries", node->name, node->lag);
-    add_node_sample(&series->seen, "node_seen_timestamp_seconds", node->name, node->seen);
+    add_named(&series->lag, "node_lag_entries", "node", node->name, node->lag);
+    add_named(&series->seen, "node_seen_timestamp_seconds", "node", node->name, node->seen);
 }
 
 /* Adds the nodes. While PostgreSQL is down they are left out, and the rest still serves. */

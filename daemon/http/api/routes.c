@@ -67,6 +67,9 @@ static const struct route routes[] = {
     { "DELETE", "/v1/lists", ADMIN | USER, handle_list_remove, LANE_FEEDBACK, PAYLOAD_JSON,
       LIST_KEY, LIST_KEY, .required = P(SENDER) },
 
+    { "GET", "/v1/alarms", ADMIN, handle_alarms, LANE_FEEDBACK, .query = PAGE },
+    { "DELETE", "/v1/alarms/{user}", ADMIN, handle_alarm_clear, .lane = LANE_FEEDBACK },
+
     { "GET", "/v1/tokens", ADMIN, handle_tokens, LANE_FEEDBACK, .query = PAGE },
     { "POST", "/v1/tokens", ADMIN, handle_token_add, LANE_FEEDBACK, PAYLOAD_JSON,
       .members = P(ROLE) | P(USER) | P(NOTE) | P(TTL) },

@@ -66,6 +66,16 @@ void scan_pack_judgements(const struct scan_record *record, struct buf *out)
     }
 }
 
+struct span scan_pack_likeness(const struct scan_record *record, struct likeness *room)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < LIKENESS_KEYS; i++) {
+        room->keys[i] = htole32(record->likeness.keys[i]);
+        used = room->keys[i] != 0 ? i + 1 : used;
+    }
+    return (struct span){ (const char *)room->keys, used * sizeof *room->keys };
+}
+
 static bool take_bytes(struct span *rest, void *out, size_t len)
 {
     struct span bytes = span_take(rest, len);
@@ -116,6 +126,15 @@ static bool unpack_judgements(struct span rest, struct history_row *scan)
     return ok;
 }
 
+static struct likeness unpack_likeness(struct span rest)
+{
+    struct likeness likeness = { 0 };
+    uint32_t key;
+    for (size_t i = 0; i < LIKENESS_KEYS && take_bytes(&rest, &key, sizeof key); i++)
+        likeness.keys[i] = le32toh(key);
+    return likeness;
+}
+
 bool history_row_read(const struct db_value *row, struct history_row *scan, struct error *err)
 {
     scan->place = row[0].number;
@@ -136,7 +155,9 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
         .subject = row[8].bytes.data,
         .sender_name = row[11].bytes.data,
         .mail_from = row[12].bytes.data,
-        .sample = row[13].bytes,
+        .login = row[13].bytes.data,
+        .likeness = unpack_likeness(row[14].bytes),
+        .sample = row[15].bytes,
     };
     if ((uint64_t)row[3].number >= CHANNEL_COUNT || !unpack_judgements(row[9].bytes, scan))
         return error_set(err, ERROR_DAMAGED,
@@ -178,6 +199,11 @@ void scan_add_keys(const struct scan_record *record, int64_t place, scan_keys *k
         add_key(keys, text_key(record->queue_id, KEY_QUEUE_ID), place);
     if (record->message_id[0] != '\0')
         add_key(keys, text_key(record->message_id, KEY_MESSAGE_ID), place);
+    if (record->login[0] != '\0') /* so that renaming and erasing find it */
+        add_key(keys, scan_user_key(scan_user_hash(record->login)), place);
+    for (size_t i = 0; i < LIKENESS_KEYS; i++)
+        if (record->likeness.keys[i] != 0)
+            add_key(keys, (int32_t)record->likeness.keys[i], place);
     for (size_t i = 0; i < record->recipient_count; i++) {
         int64_t user_hash = scan_user_hash(record->recipients[i].user);
         add_key(keys, scan_user_key(user_hash), place);
@@ -190,6 +216,8 @@ bool scan_query_key(const struct history_query *query, int64_t *key)
 {
     if (query->id != NULL)
         *key = digest_key(query->id, KEY_ID);
+    else if (query->alike != 0)
+        *key = (int32_t)query->alike;
     else if (query->fingerprint != NULL && query->user != NULL)
         *key = digest_key(query->fingerprint, (uint64_t)scan_user_hash(query->user));
     else if (query->queue_id != NULL)

@@ -11,7 +11,7 @@
 
 #define SCAN_COLUMNS                                                                               \
     "h.place, id, fingerprint, channel, flags, queue_id, message_id, sender, subject, judgements," \
-    " bytes, sender_name, mail_from, "
+    " bytes, sender_name, mail_from, login, likeness, "
 #define SCAN_SAMPLE "(SELECT sample FROM history_samples s WHERE s.place = h.place)"
 #define SCAN_NO_SAMPLE "NULL"
 
@@ -30,6 +30,9 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
 
 /* Appends the `judgements` column. */
 void scan_pack_judgements(const struct scan_record *record, struct buf *out);
+
+/* The `likeness` column, which points into `room`. It is empty where there are no keys. */
+struct span scan_pack_likeness(const struct scan_record *record, struct likeness *room);
 
 enum scan_flag {
     SCAN_DELIVERED = 1 << 0,

@@ -92,10 +92,13 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
     if (batch->judgements.failed)
         return error_no_memory(err);
 
+    struct likeness room;
+    const struct span likeness = scan_pack_likeness(record, &room);
     size_t bytes = ROW_OVERHEAD_BYTES + record->sample.len + batch->judgements.len +
                    (batch->keys.count - keys_before) * KEY_BYTES + strlen(record->queue_id) +
                    strlen(record->message_id) + strlen(record->sender) + strlen(record->subject) +
-                   strlen(record->sender_name) + strlen(record->mail_from);
+                   strlen(record->sender_name) + strlen(record->mail_from) + strlen(record->login) +
+                   likeness.len;
     batch->bytes += (int64_t)bytes;
     int flags = (record->delivered ? SCAN_DELIVERED : 0) |
                 (record->truncated ? SCAN_TRUNCATED : 0) | (record->no_from ? SCAN_NO_FROM : 0) |
@@ -104,13 +107,14 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
         flags |= 1 << (SCAN_VERDICTS_SHIFT + record->recipients[i].judgement.verdict);
     if (!db_run(batch->db,
                 "INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,"
-                " ?13, ?14)",
+                " ?13, ?14, ?15, ?16)",
                 DB_ARGS(db_int(place), db_digest(&record->id), db_digest(&record->fingerprint),
                         db_int(record->channel), db_int(flags), db_text(record->queue_id),
                         db_text(record->message_id), db_text(record->sender),
                         db_text(record->subject), db_int(record->judgement.verdict),
                         db_blob(buf_span(&batch->judgements)), db_int((int64_t)bytes),
-                        db_text(record->sender_name), db_text(record->mail_from)),
+                        db_text(record->sender_name), db_text(record->mail_from),
+                        db_text(record->login), db_blob(likeness)),
                 err))
         return false;
     return record->sample.len == 0 ||
@@ -183,6 +187,17 @@ static bool rename_recipient(struct history_row *scan, int64_t user_hash, const 
     return found;
 }
 
+/* False unless that user sent it. What an erased user sent goes, whoever received it. */
+static bool rename_login(struct history_row *scan, int64_t user_hash, const char *to)
+{
+    if (scan->record.login[0] == '\0' || scan_user_hash(scan->record.login) != user_hash)
+        return false;
+    scan->record.login = to;
+    if (to[0] == '\0')
+        scan->record.recipient_count = 0;
+    return true;
+}
+
 static bool rename_in_row(struct db *db, const struct db_value *row, int64_t user_hash,
                           const char *to, struct error *err)
 {
@@ -190,7 +205,9 @@ static bool rename_in_row(struct db *db, const struct db_value *row, int64_t use
     struct history_row scan = { 0 };
     bool ok = history_row_read(row, &scan, err);
     note_removal(&removals, &scan);
-    if (ok && rename_recipient(&scan, user_hash, to)) {
+    bool received = ok && rename_recipient(&scan, user_hash, to);
+    bool sent = ok && rename_login(&scan, user_hash, to);
+    if (received || sent) {
         ok = finish_batch(&removals, delete_keys, delete_places(db, scan.place, scan.place, err),
                           err) &&
              (scan.record.recipient_count == 0 ||

@@ -16,6 +16,7 @@ enum entry_kind {
     ENTRY_LIST,
     ENTRY_EDIT, /* the store's own: earlier entries were dropped or renamed */
     ENTRY_CONTACTS,
+    ENTRY_ALARM, /* a login has sent a burst of spam, or the admin has cleared that */
     ENTRY_KIND_COUNT
 };
 
@@ -46,6 +47,13 @@ struct scan_recipient {
     struct judgement judgement;
 };
 
+#define LIKENESS_KEYS 7
+
+/* Keyed hashes, of which similar messages share at least one. 0 is none. */
+struct likeness {
+    uint32_t keys[LIKENESS_KEYS];
+};
+
 /* Strings are valid UTF-8 and never NULL. */
 struct scan_record {
     struct digest id, fingerprint;
@@ -60,7 +68,9 @@ struct scan_record {
     bool no_from; /* the message had no From address, so `sender` is the envelope's */
     const char *queue_id, *message_id, *sender, *subject;
     const char *sender_name, *mail_from; /* of From, and the envelope's; empty in format 1 */
-    struct judgement judgement;          /* the one that the client was given */
+    const char *login;          /* the user who sent it after SMTP AUTH; empty for incoming mail */
+    struct likeness likeness;   /* of delivered mail whose text is kept */
+    struct judgement judgement; /* the one that the client was given */
     const struct scan_recipient *recipients;
     size_t recipient_count;
     struct span sample; /* packed; empty where the site keeps no text */
@@ -72,6 +82,7 @@ struct scan_record {
 struct history_query {
     const struct digest *id, *fingerprint;
     const char *user, *queue_id, *message_id;
+    uint32_t alike;     /* one key of its likeness */
     const char *from;   /* with `user` only: the whole sender. It misses scans in format 1 */
     const char *sender; /* a part of the sender, in any letter case */
     /* Words, each a part of the sender, their name, the envelope sender or the subject, likewise.

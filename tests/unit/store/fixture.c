@@ -190,6 +190,7 @@ struct scan_record scan_of(int number, int64_t time)
         .subject = text_of("%d", number),
         .sender_name = "The Shop",
         .mail_from = "bounces@mailer.example",
+        .login = "",
         .sample = span_of("sample"),
     };
 }
