@@ -69,6 +69,16 @@ READINGS = {
                      ["скидка"]),
     "html.tnef": (d.tnef(d.tnef_property(0x10130102, b"<a href=//a.example>zeppelin</a>")),
                   ["zeppelin", LINK, "!href"]),
+    "rich.tnef": (d.tnef(d.tnef_rich_text(
+        rb"{\rtf1\ansicpg1251{\fonttbl{\f0 Arial;}}{\*\generator Riched}one\par two zep{\b pe}"
+        b"\r\n" rb"lin \'f1\'ea\'e8\'e4\'ea\'e0 caf\u233?s <three> {\pict\bin3 }}}hovercraft}"
+        rb'{\field{\*\fldinst{HYPERLINK "https://a.example/"}}{\fldrslt here}}}')),
+        ["one two", "two zeppelin", "скидка", "cafés", "three", LINK, "!arial", "!riched",
+         "!hovercraft"]),
+    "wrapped.tnef": (d.tnef(d.tnef_rich_text(
+        rb"{\rtf1\fromhtml1{\*\htmltag84 <a href=//a.example>}\htmlrtf hovercraft \htmlrtf0 "
+        rb"zeppelin{\*\htmltag92 </a>}}", packed=False)),
+        ["zeppelin", LINK, "!href", "!hovercraft"]),
     "winmail.dat": (d.tnef(d.tnef_file(b"offer.pdf", GOOD[1])), ["zeppelin", "file:offer"]),
     "names.zip": (d.zip_of({"folder/Счёт.pdf.scr": "hovercraft"}),
                   ["file:.scr", "file:счёт", "!hovercraft", "!file:folder"]),

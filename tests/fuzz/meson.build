@@ -12,6 +12,7 @@ fuzzers = [
 ]
 if extract_found
   fuzzers += {'name': 'xml', 'sources': files('xml.c') + extract_sources, 'dependencies': extract_deps}
+  fuzzers += {'name': 'rtf', 'sources': files('rtf.c') + extract_sources, 'dependencies': extract_deps}
 endif
 
 foreach fuzzer : fuzzers

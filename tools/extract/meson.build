@@ -7,7 +7,8 @@ foreach name : ['libarchive', 'libical', 'libseccomp', 'libxml-2.0', 'libytnef',
 endforeach
 
 # All but main() and the sandbox, for the fuzzer too.
-extract_sources = files('archive.c', 'calendar.c', 'extract.c', 'output.c', 'pdf.c', 'tnef.c', 'xml.c')
+extract_sources = files('archive.c', 'calendar.c', 'extract.c', 'output.c', 'pdf.c', 'rtf.c',
+  'tnef.c', 'xml.c')
 
 # It starts once for each document, so it leaves out the rest of lib/ and the libraries of that.
 # A sanitizer could not run in its sandbox.

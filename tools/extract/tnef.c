@@ -1,10 +1,13 @@
 /* winmail.dat: Outlook's wrapping of a message's text and files. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <ytnef.h>
 
 #include "tools/extract/extract.h"
+#include "tools/extract/rtf.h"
 
 #define LABEL_SIZE 16
+#define RTF_HEADER_SIZE 16 /* two sizes, the kind of packing, and a checksum (MS-OXRTFCP) */
 
 static struct span bytes_of(const variableLength *value)
 {
@@ -32,7 +35,23 @@ static void label_code_page(char label[LABEL_SIZE], struct span number)
              number.len >= 2 ? bytes[0] | (unsigned)bytes[1] << 8 : 1252);
 }
 
-/* The first form that it has. Rich text is not read: Outlook sends the same as plain text. */
+static void add_rich_text(struct output *output, MAPIProps *properties)
+{
+    variableLength *value = MAPIFindProperty(properties, PROP_TAG(PT_BINARY, PR_RTF_COMPRESSED));
+    struct span rest = bytes_of(value), header = span_take(&rest, RTF_HEADER_SIZE);
+    int size = 0;
+    /* libytnef gives nothing for text that is not packed. */
+    if (span_has(header, "MELA")) {
+        rtf_extract(output, rest);
+    } else if (span_has(header, "LZFu")) {
+        BYTE *text = DecompressRTF(value, &size);
+        if (text != NULL)
+            rtf_extract(output, (struct span){ (const char *)text, (size_t)size });
+        free(text);
+    }
+}
+
+/* The first form that it has. */
 static void add_body(struct output *output, TNEFStruct *tnef)
 {
     MAPIProps *properties = &tnef->MapiProperties;
@@ -52,9 +71,12 @@ static void add_body(struct output *output, TNEFStruct *tnef)
         { RECORD_TEXT, own, bytes_of(&tnef->body) },
     };
     size_t i = 0;
-    while (i + 1 < COUNT_OF(forms) && forms[i].text.len == 0)
+    while (i < COUNT_OF(forms) && forms[i].text.len == 0)
         i++;
-    output_text(output, forms[i].kind, forms[i].charset, forms[i].text);
+    if (i < COUNT_OF(forms))
+        output_text(output, forms[i].kind, forms[i].charset, forms[i].text);
+    else
+        add_rich_text(output, properties);
 }
 
 /* Outlook shows these as the message's own attachments, so they are read as such. */

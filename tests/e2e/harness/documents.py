@@ -104,6 +104,13 @@ def tnef_property(tag, data):
                           bytes(-len(data) % 4))
 
 
+def tnef_rich_text(rtf, packed=True):
+    """Packed as MS-OXRTFCP has it, though with nothing but literal bytes."""
+    data = b"".join(b"\0" + rtf[i:i + 8] for i in range(0, len(rtf), 8)) if packed else rtf
+    return tnef_property(0x10090102, struct.pack("<II4sI", len(data) + 12, len(rtf),
+                                                 b"LZFu" if packed else b"MELA", 0) + data)
+
+
 def tnef_file(name, data):
     return (tnef_attribute(2, 0x69002, bytes(14)) + tnef_attribute(2, 0x18010, name + b"\0") +
             tnef_attribute(2, 0x6800f, data))
