@@ -15,6 +15,7 @@
 struct attempts {
     pthread_mutex_t lock;
     struct throttle clients, users;
+    _Atomic int64_t next_probe; /* until then, the IMAP server is known to tell domains apart */
 };
 
 /* Call it before a password is checked, so that attempts which run together all count. Returns 0 if

@@ -95,6 +95,26 @@ def test_the_password_must_be_that_of_the_user_whom_the_name_leads_to(site):
     assert sign_in(site, "cat", PASSWORDS["cat"]).ok()["user"] == "cat@example.test"
 
 
+def test_a_server_that_drops_the_domain_opens_nobody_elses_mail(make_chaffd, make_dovecot):
+    bare = by_version("%Ln", "%{user | username | lower}")
+    server = make_dovecot(passwords={"ann": PASSWORD, "sales": "stale"},
+                          extra=f"auth_username_format = {bare}\n")
+    site = make_chaffd({"http.imap": server.imap_url})
+    assert sign_in(site, "ann@other.test").ok()["user"] == "ann"
+    (site.dir / "aliases").write_text(f"sales@example.test {BOB}\n")
+    site.reload({"users.aliases": "{dir}/aliases", "users.default_domain": "example.test"})
+    assert {sign_in(site, name).ok()["user"] for name in ("ann", ANN, "ann@other.test")} == {ANN}
+    assert sign_in(site, "sales@other.test", "stale").status == 401
+
+
+def test_a_server_that_tells_domains_apart_is_asked_so_once(make_chaffd, make_dovecot):
+    server = make_dovecot(passwords=PASSWORDS)
+    site = make_chaffd({"http.imap": server.imap_url})
+    assert [sign_in(site).ok()["user"] for _ in range(3)] == [ANN] * 3
+    wait_for(lambda: server.log.count(f"user=<{ANN}>, method") == 3, "the logins")
+    assert server.log.count("user=<ann@chaffd-probe.invalid>") == 1
+
+
 def test_wrong_passwords_are_limited_for_each_user_and_each_client(site):
     def statuses(count, user, client):
         with ThreadPoolExecutor(count) as pool:

@@ -4,6 +4,8 @@
 #include "daemon/imap/imap.h"
 
 #define SESSION_TTL (12 * WHEN_HOUR)
+#define PROBE_DOMAIN "chaffd-probe.invalid"
+#define PROBE_INTERVAL WHEN_DAY
 #define STATUS_UNAUTHORIZED 401
 #define STATUS_TOO_MANY_REQUESTS 429
 
@@ -41,8 +43,46 @@ static void name_login(const char *typed, const char *user, const struct config 
     snprintf(login, USER_SIZE, "%.*s", bare ? (int)(at - user) : USER_SIZE - 1, user);
 }
 
-static bool check_password(struct request *request, const struct config *config, const char *user,
-                           struct error *err)
+/* Whether the password also opens this name at a domain that cannot exist. A refusal is slow and
+ * is logged as a failed login, so it is remembered. */
+static bool ignores_domains(struct request *request, const struct config *config,
+                            struct imap_login login, const char *bare)
+{
+    _Atomic int64_t *next_probe = &request->attempts->next_probe;
+    int64_t now = filter_now(request->filter);
+    if (now < *next_probe)
+        return false;
+    char name[USER_SIZE + sizeof PROBE_DOMAIN];
+    struct error err;
+    snprintf(name, sizeof name, "%s@" PROBE_DOMAIN, bare);
+    login.name = name;
+    if (imap_log_in(&config->http, &login, &err))
+        return true;
+    if (err.kind == ERROR_DENIED)
+        *next_probe = now + PROBE_INTERVAL;
+    return false;
+}
+
+/* A server that drops the domain has checked the password of the bare name, and the address may be
+ * someone else's. The user is then that of the bare name, as in the server's own reports. */
+static bool settle_user(struct request *request, const struct config *config,
+                        const struct imap_login *login, char user[USER_SIZE])
+{
+    const char *at = strrchr(login->name, '@');
+    if (at == NULL || span_is_fold(span_of(at + 1), config->users.default_domain))
+        return true;
+    char bare[USER_SIZE], own_login[USER_SIZE];
+    snprintf(bare, sizeof bare, "%.*s", (int)(at - login->name), login->name);
+    if (!ignores_domains(request, config, *login, bare))
+        return true;
+    if (!filter_resolve(request->filter, bare, user, &(struct error){ 0 }))
+        return false;
+    name_login(bare, user, config, own_login);
+    return strcmp(own_login, bare) == 0;
+}
+
+static bool check_password(struct request *request, const struct config *config,
+                           char user[USER_SIZE], struct error *err)
 {
     const struct sockaddr *client = (const struct sockaddr *)&request->client;
     request->retry_after = attempts_take(request->attempts, client, user, when_monotonic());
@@ -59,7 +99,7 @@ static bool check_password(struct request *request, const struct config *config,
     if (!ok && err->kind == ERROR_DENIED)
         return refuse(request, err);
     attempts_give_back(request->attempts, client, user);
-    return ok;
+    return ok && (settle_user(request, config, &login, user) || refuse(request, err));
 }
 
 /* No login holds these, and they could end a line of IMAP. */
