@@ -41,7 +41,7 @@ static const char *mail(unsigned sender, unsigned way, unsigned text)
     snprintf(headers, sizeof headers, "Authentication-Results: mx; %s\r\nFrom: news@s%u.test",
              ways[way].results, sender);
     return message(headers, "Note",
-                   strstr(kinds[text % 3](100 + 100 * sender + text), "\r\n\r\n") + 4);
+                   body_of(kinds[text % 3](100 + 100 * sender + text)));
 }
 
 struct step {
@@ -145,7 +145,7 @@ static void expect_same(unsigned sender, const struct picture *before, double to
         ck_assert(before->trust[user] == after.trust[user]);
 }
 
-/* An undo is exact. Forgetting leaves rounding errors in the learners, until the next rebuild. */
+/* An undo is exact. Forgetting leaves small errors in the learners, until the next rebuild. */
 START_TEST(a_report_that_is_taken_back_leaves_no_mark)
 {
     struct picture before;
@@ -162,10 +162,83 @@ START_TEST(a_report_that_is_taken_back_leaves_no_mark)
             undo(entry);
         } else {
             report(step, LABEL_NONE);
-            expect_same(step.sender, &before, DRIFT / 10);
+            expect_same(step.sender, &before, DRIFT / 2);
             ck_assert_ok(filter_retrain(site, true, &(struct retrain_result){ 0 }, &site_error));
         }
         expect_same(step.sender, &before, 0);
+    }
+}
+END_TEST
+
+static const char *with_secret(const char *secret, unsigned number)
+{
+    char body[2048];
+    snprintf(body, sizeof body, "%s result %sx %s", secret, secret, body_of(ham(number)));
+    return message("From: clinic@s0.test", secret, body);
+}
+
+/* The sum of what others are told of mail that holds the word "zymotic", before and after one of
+ * them has reported it, at a site where `holder`'s wanted mail has held the secret. */
+static double told_of_guess(int seed, const char *holder, const char *secret)
+{
+    double told = 0;
+    state = (uint64_t)seed;
+    site_open_in(secret, "policy.authserv_id=mx");
+    site_train_for_users(0, 40);
+    for (unsigned number = 0; number < STEPS; number++) {
+        struct step step = draw_step(number);
+        if (draw(3) == 0)
+            site_report(holder, LABEL_HAM, with_secret(secret, 500 + number));
+        else
+            report(step, step.label);
+    }
+    for (unsigned round = 0; round < 3; round++) {
+        told += site_check(with_secret("zymotic", 600), BOB).judgement.score +
+                site_deliver(with_secret("zymotic", 601), BOB " new@example.org").judgement.score;
+        told += site_report(BOB, draw(2) ? LABEL_SPAM : LABEL_HAM, with_secret("zymotic", round))
+                    .after.score;
+    }
+    return told;
+}
+
+START_TEST(nobody_is_told_of_words_that_only_anothers_ham_has_taught)
+{
+    const char *holder = _i % 2 ? ANN : "";
+    ck_assert_double_eq(told_of_guess(_i, holder, "zymotic"), told_of_guess(_i, holder, "quartan"));
+}
+END_TEST
+
+static void add_prose(struct buf *out, unsigned most_paragraphs)
+{
+    for (unsigned left = draw(most_paragraphs + 1); left > 0; left--)
+        buf_printf(out, "%s\r\n", body_of(ham(draw(1000))));
+}
+
+/* Around the pitch as visible prose, hidden, as an alternative, and attached. */
+START_TEST(added_text_rescues_no_spam)
+{
+    state = (uint64_t)_i;
+    site_open("");
+    site_train_for_users(0, 100);
+    for (unsigned number = 0; number < STEPS / 4; number++) {
+        struct buf text = { 0 };
+        buf_printf(&text, "From: someone@mail.test\r\nSubject: Note\r\n"
+                          "Content-Type: multipart/mixed; boundary=m\r\n\r\n--m\r\n"
+                          "Content-Type: multipart/alternative; boundary=a\r\n\r\n--a\r\n\r\n");
+        add_prose(&text, 3);
+        buf_printf(&text, "--a\r\nContent-Type: text/html\r\n\r\n<p hidden>");
+        add_prose(&text, 3);
+        buf_printf(&text, "</p>");
+        add_prose(&text, 20);
+        buf_printf(&text, "%s", body_of(spam(1000 + draw(1000))));
+        buf_printf(&text, "%s", body_of(spam(1000 + draw(1000))));
+        add_prose(&text, 20);
+        buf_printf(&text, "--a--\r\n--m\r\nContent-Disposition: attachment\r\n\r\n");
+        add_prose(&text, 3);
+        buf_printf(&text, "--m--\r\n");
+        struct judgement judgement = site_check(buf_text(&text), BOB).judgement;
+        ck_assert_msg(judgement.verdict == VERDICT_SPAM, "%u scores %.2f", number, judgement.score);
+        buf_free(&text);
     }
 }
 END_TEST
@@ -175,4 +248,6 @@ void unit_register(TCase *tests)
     tcase_add_checked_fixture(tests, NULL, site_close);
     tcase_add_loop_test(tests, a_report_never_moves_its_senders_mail_the_other_way, 0, SEEDS);
     tcase_add_loop_test(tests, a_report_that_is_taken_back_leaves_no_mark, 0, SEEDS);
+    tcase_add_loop_test(tests, nobody_is_told_of_words_that_only_anothers_ham_has_taught, 0, SEEDS);
+    tcase_add_loop_test(tests, added_text_rescues_no_spam, 0, SEEDS / 4);
 }

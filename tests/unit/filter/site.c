@@ -63,6 +63,11 @@ const char *message(const char *headers, const char *subject, const char *body)
     return text;
 }
 
+const char *body_of(const char *text)
+{
+    return strstr(text, "\r\n\r\n") + 4;
+}
+
 /* Made-up words: a third from the topic's own vocabulary, the rest from one that all share. */
 static void add_words(struct buf *out, char topic, uint64_t seed, unsigned count)
 {
@@ -194,6 +199,17 @@ int64_t site_train(unsigned first, unsigned count)
               ham(i), NULL);
     }
     return batch;
+}
+
+void site_train_for_users(unsigned first, unsigned count)
+{
+    for (unsigned i = first; i < first + count; i++) {
+        struct feedback_request request = { i % 2 ? "one@example.org" : "two@example.org",
+                                            LABEL_SPAM, .source = SOURCE_IMPORT };
+        teach(request, spam(i), NULL);
+        request.label = LABEL_HAM;
+        teach(request, ham(i), NULL);
+    }
 }
 
 double site_probe(const char *user)

@@ -23,6 +23,7 @@ void site_open_in(const char *folder, const char *settings);
 void site_close(void);
 
 /* Each text lasts until eight more have been made. The same number gives the same message. */
+const char *body_of(const char *text);
 const char *spam(unsigned number);
 const char *ham(unsigned number);
 const char *newsletter(unsigned edition);
@@ -45,6 +46,9 @@ struct feedback_result site_report_from(const struct envelope *host, const char 
 
 /* Imports spam and ham numbered from `first`, `count` of each, as a batch, which it returns. */
 int64_t site_train(unsigned first, unsigned count);
+
+/* The same from the mailboxes of two further users, so that what the hams share is not private. */
+void site_train_for_users(unsigned first, unsigned count);
 
 /* A sum over probe messages that changes with any of their scores. */
 double site_probe(const char *user);
