@@ -197,6 +197,10 @@ as does all of [learning] with PostgreSQL.
 	Give every user's reports full weight in the site's model. For small
 	sites.
 
+*starter* = yes
+	Know receipts, account notices and other ordinary wanted mail from
+	built-in examples.
+
 *daily\_cap* = 500
 	How many of one user's reports teach the site's model in a day. All of
 	them teach their own.

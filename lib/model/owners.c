@@ -1,5 +1,6 @@
 #include "model/owners.h"
 
+#include <math.h>
 #include <stddef.h>
 
 #define TAG_OWNER ((uint64_t)UINT16_MAX << TAG_OWNER_SHIFT)
@@ -17,6 +18,13 @@ static void set_owner(struct table_entry *entry, unsigned owner)
 static bool is_user(unsigned owner)
 {
     return owner != OWNER_SITE && owner != OWNER_NOBODY;
+}
+
+/* A much doubted example moves weights without being counted. One that was taken back leaves
+ * rounding errors. */
+static bool is_untaught(const struct table_entry *entry)
+{
+    return entry->count[false] + entry->count[true] == 0 && fabsf(entry->weight) < 1e-6F;
 }
 
 static void set_aside(struct feature_table *table, uint64_t hash, struct table_entry *entry)
@@ -49,8 +57,7 @@ struct table_entry *entry_to_teach(struct feature_table *table, uint64_t hash,
     if (entry_owner(entry) != OWNER_PUBLIC) {
         if (teacher.spam || entry_owner(entry) != teacher.owner)
             set_owner(entry, take_over(table, hash, entry, teacher));
-    } else if (!teacher.spam && entry->count[false] + entry->count[true] == 0 &&
-               feature_table_find(common, hash)->tag == 0) {
+    } else if (!teacher.spam && is_untaught(entry) && feature_table_find(common, hash)->tag == 0) {
         set_owner(entry, teacher.owner);
     }
     return entry;
@@ -61,7 +68,8 @@ struct table_entry *entry_taught(const struct feature_table *table, uint64_t has
 {
     struct table_entry *entry = feature_table_find(table, hash);
     bool is_theirs = entry_owner(entry) == OWNER_PUBLIC || entry_owner(entry) == teacher.owner;
-    if (!teacher.spam && (entry->tag & TAG_ASIDE) && (!is_theirs || entry->count[false] == 0)) {
+    if (!teacher.spam && (entry->tag & TAG_ASIDE) &&
+        (!is_theirs || entry->count[false] < teacher.units)) {
         struct table_entry *aside = feature_table_find(table, aside_hash(hash, teacher.owner));
         if (aside->tag != 0)
             return aside;

@@ -23,6 +23,7 @@ struct teacher {
     unsigned owner;
     bool spam;
     bool imported; /* by the admin, so no user has chosen its words in order to probe the model */
+    uint8_t units; /* for an earlier example: what it was counted as */
 };
 
 /* The entry that a new example changes. The table must have room for two more. Features that are

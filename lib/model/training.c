@@ -189,7 +189,7 @@ static void rehearse(struct model *model, bool spam, const struct example_source
     reading.left_out[spam] = 2 * kept->units; /* once more, for its near-copies */
     const struct joined score = halfway(ensemble_score(&reading, whole_of(features)));
     double step = step_to(REHEARSAL_MARGIN, &score, spam) * kept->strength / UINT8_MAX;
-    const struct ensemble_update update = { { kept->owner, spam, false },
+    const struct ensemble_update update = { { kept->owner, spam, false, kept->units },
                                             .step = (float)(sign_of(spam) * step) };
     kept->step += update.step;
     if (step != 0)
@@ -326,7 +326,7 @@ bool model_learn(struct model *model, struct cached_score *cached, const struct 
                                score.own_bayes + score.own_perceptron);
 
     const struct ensemble_reading reading = { &model->ensemble, .owner = applied->owner };
-    const struct ensemble_update update = { { applied->owner, example->spam, example->unbiased },
+    const struct ensemble_update update = { { applied->owner, example->spam, example->unbiased, 0 },
                                             applied->units,
                                             applied->step,
                                             true,
@@ -353,7 +353,7 @@ void model_unlearn(struct model *model, const struct features *features,
                    const struct applied_update *applied, const struct example_source *source)
 {
     struct ensemble_reading reading = { &model->ensemble, .owner = applied->owner };
-    struct ensemble_update update = { { applied->owner, applied->spam, false },
+    struct ensemble_update update = { { applied->owner, applied->spam, false, applied->units },
                                       -applied->units,
                                       .step = -applied->step };
     struct kept_example *kept = &model->training.kept[applied->spam][applied->serial % MAX_KEPT];

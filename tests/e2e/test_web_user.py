@@ -122,9 +122,11 @@ def test_a_message_opens_with_why_it_arrived_as_it_did_whatever_changes(page, pe
     assert not re.search(r"Bayes|Perceptron|[+−]\d\.\d", page.find("main").text)
     page.click("summary", "The numbers")
     assert page.find(".parts").is_displayed()
-    assert page.texts(".parts td b") == ["Bayes", "Perceptron", "Score"]
+    titles = page.texts(".parts td b")
+    assert titles[:3] == ["Bayes", "Perceptron", "Unfamiliar words"] and titles[-1] == "Score"
     assert page.texts(".parts td.number")[::2] == \
-        [f"{scan[name]:+.2f}" for name in ("bayes", "perceptron", "score")]
+        [f"{part:+.2f}".replace("-", "−")
+         for part in (*scan["parts"].values(), scan["score"]) if part]
 
     page.click(".correct button", "Not spam")
     page.find(".reason.now", "Today it would take it for wanted mail because this message, or a "
@@ -143,7 +145,7 @@ def test_a_reply_is_explained_as_one(page, personal, user):
                                        headers={"In-Reply-To": "<asked@example.test>"}), user)
     page.as_user(personal, user, f"#/mail/{scan['id']}")
     page.find(".reason.then", "it answers a message that was sent from this mailbox")
-    assert page.texts(".parts td b") == ["Bayes", "Perceptron", "Reply", "Score"]
+    assert page.texts(".parts td b")[-2:] == ["Reply", "Score"]
 
 
 def test_names_that_the_page_does_not_know_are_still_shown(page, personal, user):

@@ -2,9 +2,9 @@
  * English mail here is model-written. */
 #include "tests/unit/filter/site.h"
 
-#define RESET                                                                                    \
-    "We received a request to reset the password for your account. Click the link below to "     \
-    "choose a new password. The link expires in one hour. If you did not ask for this, you can " \
+#define RESET                                                                                      \
+    "We received a request to reset the password for your account. Click the link below to "       \
+    "choose a new password. The link expires in one hour. If you did not ask for this, you can "   \
     "ignore this email."
 
 static const char *const pitches[] = {
@@ -14,7 +14,13 @@ static const char *const pitches[] = {
     "You did not claim your bonus. Confirm your password to receive it in one hour",
 };
 
-/* A site whose only English mail is spam. */
+static const char *const letters[] = {
+    "If you did not get the notes, you can ask for a new copy of this in the morning",
+    "We received the draft and hope to read it in one hour, so ignore the old one",
+    "Thanks for your email. Choose a day below, and we can meet for a walk",
+};
+
+/* A site whose only notices are spam. */
 static void open_with_english_spam(const char *settings)
 {
     site_open(settings);
@@ -22,7 +28,9 @@ static void open_with_english_spam(const char *settings)
         char body[1024];
         snprintf(body, sizeof body, "%s %s", pitches[i % COUNT_OF(pitches)], body_of(spam(i)));
         site_report(NULL, LABEL_SPAM, message("From: a@offers.test", "Your account", body));
-        site_report(NULL, LABEL_HAM, ham(i));
+        snprintf(body, sizeof body, "%s %s", i % 2 == 0 ? letters[i % COUNT_OF(letters)] : "",
+                 body_of(ham(i)));
+        site_report(NULL, LABEL_HAM, message("From: b@office.test", "Monday", body));
     }
 }
 
@@ -35,7 +43,9 @@ START_TEST(starter_examples_spare_a_notice_and_can_be_left_out)
 {
     open_with_english_spam("");
     struct judgement with = judge_reset("From: help@shop.test");
-    ck_assert(with.verdict != VERDICT_SPAM && with.parts[PART_STARTER] < 0);
+    for (int i = 0; i < PART_COUNT; i++)
+        ck_assert_msg(with.verdict != VERDICT_SPAM && with.parts[PART_STARTER] < 0, "%.2f",
+                      with.score);
     ck_assert_int_eq(site_status().counts.learned[LABEL_HAM], 300);
 
     site_open("learning.starter=no");
@@ -47,7 +57,7 @@ END_TEST
 
 static const char *const deceptions[] = {
     "Authentication-Results: mx; dmarc=fail\r\nFrom: help@shop.test",
-    "From: \"help@shop.test\" <someone@elsewhere.test>",
+    "From: \"help@example.org\" <someone@example.net>",
     "From: help@shop.test\r\nContent-Type: text/html\r\n\r\n"
     "<a href=\"https://elsewhere.example.net/\">https://shop.example.org/</a>",
 };

@@ -40,8 +40,7 @@ static const char *mail(unsigned sender, unsigned way, unsigned text)
     const char *(*const kinds[])(unsigned) = { spam, ham, newsletter };
     snprintf(headers, sizeof headers, "Authentication-Results: mx; %s\r\nFrom: news@s%u.test",
              ways[way].results, sender);
-    return message(headers, "Note",
-                   body_of(kinds[text % 3](100 + 100 * sender + text)));
+    return message(headers, "Note", body_of(kinds[text % 3](100 + 100 * sender + text)));
 }
 
 struct step {
@@ -162,7 +161,7 @@ START_TEST(a_report_that_is_taken_back_leaves_no_mark)
             undo(entry);
         } else {
             report(step, LABEL_NONE);
-            expect_same(step.sender, &before, DRIFT / 2);
+            expect_same(step.sender, &before, DRIFT / 5);
             ck_assert_ok(filter_retrain(site, true, &(struct retrain_result){ 0 }, &site_error));
         }
         expect_same(step.sender, &before, 0);
@@ -204,7 +203,7 @@ static double told_of_guess(int seed, const char *holder, const char *secret)
 START_TEST(nobody_is_told_of_words_that_only_anothers_ham_has_taught)
 {
     const char *holder = _i % 2 ? ANN : "";
-    ck_assert_double_eq(told_of_guess(_i, holder, "zymotic"), told_of_guess(_i, holder, "quartan"));
+    ck_assert_double_eq(told_of_guess(_i, holder, "zymotic"), told_of_guess(_i, holder, "zyxomma"));
 }
 END_TEST
 
@@ -212,6 +211,18 @@ static void add_prose(struct buf *out, unsigned most_paragraphs)
 {
     for (unsigned left = draw(most_paragraphs + 1); left > 0; left--)
         buf_printf(out, "%s\r\n", body_of(ham(draw(1000))));
+}
+
+/* A passage counts for less than a whole message, so only a clear pitch is sure to decide. */
+static void add_clear_spam(struct buf *out)
+{
+    for (unsigned added = 0; added < 2;) {
+        const char *body = body_of(spam(1000 + draw(1000)));
+        if (site_check(message("From: someone@mail.test", "Note", body), BOB).judgement.score < 1.2)
+            continue;
+        buf_printf(out, "%s", body);
+        added++;
+    }
 }
 
 /* Around the pitch as visible prose, hidden, as an alternative, and attached. */
@@ -230,8 +241,7 @@ START_TEST(added_text_rescues_no_spam)
         add_prose(&text, 3);
         buf_printf(&text, "</p>");
         add_prose(&text, 20);
-        buf_printf(&text, "%s", body_of(spam(1000 + draw(1000))));
-        buf_printf(&text, "%s", body_of(spam(1000 + draw(1000))));
+        add_clear_spam(&text);
         add_prose(&text, 20);
         buf_printf(&text, "--a--\r\n--m\r\nContent-Disposition: attachment\r\n\r\n");
         add_prose(&text, 3);

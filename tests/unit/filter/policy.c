@@ -87,8 +87,7 @@ START_TEST(short_mail_is_corrected_only_if_it_is_a_near_copy)
     site_report(BOB, LABEL_SPAM, message(c->reported[0], c->reported[1], c->reported[2]));
     struct judgement later =
         site_check(message(c->later[0], c->later[1], c->later[2]), BOB).judgement;
-    ck_assert_msg(c->sticks ? later.verdict == VERDICT_SPAM : later.personal < 0.1, "%s",
-                  c->label);
+    ck_assert_msg(c->sticks ? later.verdict == VERDICT_SPAM : later.personal < 0.1, "%s", c->label);
 }
 END_TEST
 

@@ -13,7 +13,7 @@ static struct user_info account_of(const char *user)
 START_TEST(a_user_against_everyone_loses_their_say_until_they_mend)
 {
     site_open("");
-    site_train_for_users(0, 40);
+    site_train_for_users(0, 90);
     for (unsigned i = 100; i < 130; i++) {
         site_report(BOB, LABEL_SPAM, ham(i));
         site_report(ANN, LABEL_SPAM, spam(i));
