@@ -79,6 +79,13 @@ groups:
           summary: The node {{ $labels.node }} is behind the shared ledger
           description: It is down or cannot reach PostgreSQL, so it lacks recent feedback.
 
+      - alert: ChaffdHistoryFull
+        expr: increase(chaffd_history_trimmed_early_total[1h]) > 0
+        labels: {severity: info}
+        annotations:
+          summary: The history on {{ $labels.instance }} is full, so scans go before their time
+          description: chaffctl stats says whose mail takes most. It may be a flood.
+
       - alert: ChaffdUntrained
         expr: chaffd_model_trained == 0
         for: 1d

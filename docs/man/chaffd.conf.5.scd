@@ -188,8 +188,12 @@ as does all of [learning] with PostgreSQL.
 	A file in Postfix's virtual format that maps addresses to mailboxes.
 
 *daily\_reports* = 50000
-	How many reports one user may make in a day. More are refused, so that
-	nobody can fill the disk at once.
+	How many reports one user may make in a day. More are refused.
+
+*max\_size* = 500M
+	The most space that one user's reports, lists and settings take. More are
+	refused, so that nobody can fill the disk. Mail that was imported for them
+	does not count.
 
 ## [learning]
 
@@ -235,7 +239,8 @@ as does all of [learning] with PostgreSQL.
 	How long scans are kept.
 
 *max\_size* = 1G
-	The most space that they take.
+	The most space that they take. Past it, the mailboxes that take most lose
+	their oldest scans first.
 
 ## [store]
 

@@ -7,7 +7,6 @@
 #include "base/verdict.h"
 #include "config/config.h"
 
-#define USER_SIZE 321       /* the longest address of RFC 5321, and a NUL */
 #define MAX_RECIPIENTS 1000 /* after aliases; past it, mail is neither held nor rejected */
 
 struct addresses;

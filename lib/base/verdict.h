@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define USER_SIZE 321 /* of a user's name: the longest address of RFC 5321, and a NUL */
+
 /* What a user says of a message. Feedback with LABEL_NONE takes a label back. */
 enum label {
     LABEL_NONE,

@@ -62,6 +62,7 @@ const struct key config_keys[] = {
     KEY(users.default_domain, KEY_TEXT, "", .max = 255),
     KEY(users.aliases, KEY_TEXT, ""),
     KEY(users.daily_reports, KEY_COUNT, "50000", .min = 1, .max = BILLION),
+    KEY(users.max_size, KEY_SIZE, "500M", .min = 1 << 16, .max = INT64_C(1) << 50),
 
     KEY(learning.trust_everyone, KEY_SWITCH, "no"),
     KEY(learning.starter, KEY_SWITCH, "yes"),

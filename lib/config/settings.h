@@ -70,6 +70,7 @@ struct config {
         char default_domain[CONFIG_TEXT_SIZE];
         char aliases[CONFIG_TEXT_SIZE]; /* a file in Postfix's virtual format */
         int64_t daily_reports;          /* of one user; past it they are refused */
+        int64_t max_size;               /* likewise, of all that one user has added to the ledger */
     } users;
     struct config_learning {
         bool starter, trust_everyone;

@@ -7,6 +7,7 @@
 #include "filter/internal.h"
 #include "filter/origins.h"
 #include "filter/query.h"
+#include "filter/quota.h"
 #include "filter/users.h"
 #include "mail/route.h"
 #include "policy/judge.h"
@@ -33,11 +34,6 @@ struct feedback_call {
     struct error *err;
 };
 
-static bool is_report(const struct feedback_request *request)
-{
-    return request->source == SOURCE_REPORT || request->source == SOURCE_IMPLIED;
-}
-
 /* A mailbox copy lacks the envelope, so a report learns from the scan if there was one. */
 static bool find_message(struct filter *filter, const struct feedback_request *request,
                          struct item *item, struct error *err)
@@ -46,7 +42,7 @@ static bool find_message(struct filter *filter, const struct feedback_request *r
     const struct found_scan *scan = &item->scan;
     if (request->sample != NULL && (request->sample->flags & SAMPLE_EMPTY))
         return error_set(err, ERROR_INVALID, "the message is empty");
-    if ((request->sample == NULL || is_report(request)) &&
+    if ((request->sample == NULL || source_is_users_own(request->source)) &&
         !filter_find_scan(filter, &lookup, &item->scan, err))
         return false;
     if (request->sample == NULL && scan->record == NULL)
@@ -99,20 +95,6 @@ static struct tokenized message_of(const struct item *item)
     return (struct tokenized){ item->sample, { .features = &item->features } };
 }
 
-static bool within_daily_limit(struct filter *filter, const struct entry *entry, struct error *err)
-{
-    if (!source_rules(entry)->affects_trust || entry->label == LABEL_NONE)
-        return true;
-    struct filter_view view = filter_view_open(filter->core.state);
-    const struct learned_user *user = learned_user(view.learned, entry->user);
-    int64_t limit = view.settings->config.users.daily_reports;
-    bool within = user == NULL || trust_reports_today(&user->trust, filter_now(filter)) < limit;
-    filter_view_close(filter->core.state, &view);
-    return within ||
-           error_set(err, ERROR_TOO_LARGE, "%s has made %lld reports today (users.daily_reports)",
-                     entry->user, (long long)limit);
-}
-
 static bool prepare(struct filter *filter, struct worker_context *worker,
                     const struct feedback_request *request, struct item *item, struct error *err)
 {
@@ -124,9 +106,10 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
                                   .was = VERDICT_UNSURE };
     item->if_junked = request->if_junked;
     if (!filter_resolve(filter, request->user, item->user, err) ||
-        !within_daily_limit(filter, &item->entry, err) || !find_message(filter, request, item, err))
+        !find_message(filter, request, item, err))
         return false;
-    if (is_report(request) && request->label == LABEL_SPAM && !add_usual_origin(filter, item))
+    if (source_is_users_own(request->source) && request->label == LABEL_SPAM &&
+        !add_usual_origin(filter, item))
         return error_no_memory(err);
     if (item->sample != NULL && !(tokenize(worker->tokenizer, item->sample, &worker->features) &&
                                   features_copy(&item->features, &worker->features)))
@@ -138,7 +121,7 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
         item->entry.was = item->user[0] == '\0'
                               ? scan->judgement.verdict
                               : scan_recipient(scan, item->user)->judgement.verdict;
-    else if (is_report(request))
+    else if (source_is_users_own(request->source))
         item->entry.was = judge_item(filter, item, &message).verdict;
     if (request->label != LABEL_NONE &&
         !sample_pack(worker->codec, item->sample, &item->packed, err))
@@ -234,14 +217,28 @@ static bool append_item(struct writer *writer, struct map *pending, struct item 
     return writer_append(writer, entry, err);
 }
 
-static bool append_group(struct writer *writer, struct ticket *first, struct error *err)
+/* Where a limit is passed, only this call is refused. False if the transaction has failed. */
+static bool admit_call(struct filter *filter, struct feedback_call *call, struct error *err)
+{
+    call->ok = true;
+    for (size_t i = 0; call->ok && i < call->count; i++) {
+        const struct entry *entry = &call->items[i].entry;
+        call->ok = !source_is_users_own(entry->source) || entry->label == LABEL_NONE ||
+                   quota_allows(filter, entry->user, ADD_REPORT, call->err);
+    }
+    return call->ok || call->err->kind == ERROR_TOO_LARGE ||
+           error_set(err, call->err->kind, "%s", call->err->text);
+}
+
+static bool append_group(struct filter *filter, struct ticket *first, struct error *err)
 {
     struct map pending = MAP_OF(struct user_label, key);
     bool ok = true;
     for (struct ticket *ticket = first; ok && ticket != NULL; ticket = ticket->next) {
-        const struct feedback_call *call = (const struct feedback_call *)ticket;
-        for (size_t i = 0; ok && i < call->count; i++)
-            ok = append_item(writer, &pending, &call->items[i], err);
+        struct feedback_call *call = (struct feedback_call *)ticket;
+        ok = admit_call(filter, call, err);
+        for (size_t i = 0; ok && call->ok && i < call->count; i++)
+            ok = append_item(filter->writer, &pending, &call->items[i], err);
     }
     map_free(&pending);
     return ok;
@@ -280,12 +277,12 @@ static void serve_group(void *context, struct ticket *first)
     struct writer *writer = filter->writer;
     struct error err;
     bool ok =
-        writer_begin(writer, &err) && writer_end(writer, append_group(writer, first, &err), &err);
+        writer_begin(writer, &err) && writer_end(writer, append_group(filter, first, &err), &err);
     for (struct ticket *ticket = first; ticket != NULL; ticket = ticket->next) {
         struct feedback_call *call = (struct feedback_call *)ticket;
-        call->ok =
-            ok || error_set(call->err, err.kind, "the feedback was not stored: %s", err.text);
-        for (size_t i = 0; ok && i < call->count; i++)
+        if (!ok)
+            call->ok = error_set(call->err, err.kind, "the feedback was not stored: %s", err.text);
+        for (size_t i = 0; call->ok && i < call->count; i++)
             apply_item(filter, &call->items[i]);
     }
 }

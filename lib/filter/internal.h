@@ -13,7 +13,8 @@ struct filter {
     struct digest admin_token;
     bool simulated;
     _Atomic int64_t scanned, outcomes[OUTCOME_COUNT];
-    _Atomic int64_t outgoing[2];   /* by whether it was spam */
+    _Atomic int64_t outgoing[2];                     /* by whether it was spam */
+    _Atomic int64_t trimmed_early, trimmed_early_at; /* as in struct filter_status */
     _Atomic int64_t silence_until; /* scans before this time have had their chance to teach */
 };
 #endif

@@ -2,9 +2,11 @@
 #include "base/log.h"
 #include "filter/internal.h"
 #include "filter/origins.h"
+#include "filter/quota.h"
 #include "filter/users.h"
 
 struct list_change {
+    struct filter *filter;
     struct list_entry entry;
     bool remove;
 };
@@ -29,12 +31,13 @@ static bool append_list_change(struct writer *writer, void *context, struct erro
         return error_set(err, ERROR_TOO_LARGE, "this list has %d entries already",
                          MAX_LIST_ENTRIES);
     struct entry entry = { .kind = ENTRY_LIST, .user = change->entry.owner };
-    return writer_append_json(writer, &entry, list_entry_data(&change->entry, change->remove), err);
+    return (change->remove || quota_allows(change->filter, entry.user, ADD_SETTING, err)) &&
+           writer_append_json(writer, &entry, list_entry_data(&change->entry, change->remove), err);
 }
 
-static bool change_list(struct filter *filter, struct list_change change, struct error *err)
+static bool change_list(struct list_change change, struct error *err)
 {
-    if (!writer_change(filter->writer, append_list_change, &change, err))
+    if (!writer_change(change.filter->writer, append_list_change, &change, err))
         return false;
     log_event(LOG_LEVEL_INFO, "list", "owner=%s sender=%s change=%s", change.entry.owner,
               change.entry.sender, change.remove ? "remove" : list_kind_names[change.entry.kind]);
@@ -70,7 +73,7 @@ bool filter_list_add(struct filter *filter, const struct list_entry *entry,
     added->waits =
         needs_proof && added->origins[0] == '\0' && settings->config.policy.authserv_id[0] == '\0';
     settings_release(settings);
-    return change_list(filter, (struct list_change){ added->entry, false }, err);
+    return change_list((struct list_change){ filter, added->entry, false }, err);
 }
 
 bool filter_list_remove(struct filter *filter, const char *owner, const char *sender,
@@ -80,7 +83,7 @@ bool filter_list_remove(struct filter *filter, const char *owner, const char *se
     /* An entry that would be refused today can still be removed. */
     list_parse_sender(sender, stored, &(struct error){ 0 });
     return parse_owner(filter, owner, stored_owner, err) &&
-           change_list(filter, (struct list_change){ { stored_owner, .sender = stored }, true },
+           change_list((struct list_change){ filter, { stored_owner, .sender = stored }, true },
                        err);
 }
 

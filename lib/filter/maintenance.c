@@ -49,17 +49,33 @@ static bool rest(struct maintenance *maintenance, double seconds)
     return go_on && !maintenance->filter->core.stopping;
 }
 
+/* Logs the first in each hour. */
+static void note_trimmed_early(struct filter *filter, size_t count)
+{
+    int64_t now = filter_now(filter);
+    struct store_usage usage;
+    if (now / WHEN_HOUR != filter->trimmed_early_at / WHEN_HOUR &&
+        store_usage(writer_store(filter->writer), &usage, &(struct error){ 0 }))
+        log_event(LOG_LEVEL_WARNING, "history_full", "most_for=%s bytes=%lld warning=%s",
+                  usage.in_history.user, (long long)usage.in_history.bytes,
+                  "scans go before history.keep is over; see history.max_size");
+    filter->trimmed_early += (int64_t)count;
+    filter->trimmed_early_at = now;
+}
+
 /* Returns whether there is more to trim. */
 static bool trim_history(struct filter *filter)
 {
     struct settings *settings = state_settings(filter->core.state);
     const struct config_history *history = &settings->config.history;
     struct error err;
-    bool more = false;
+    struct trimmed trimmed;
     bool ok = history_trim(writer_store(filter->writer), filter_now(filter) - history->keep,
-                           history->max_size, &more, &err);
+                           history->max_size, &trimmed, &err);
     settings_release(settings);
-    return health_note(filter->core.health, ACTIVITY_TRIM, ok, &err) && more;
+    if (ok && trimmed.early > 0)
+        note_trimmed_early(filter, trimmed.early);
+    return health_note(filter->core.health, ACTIVITY_TRIM, ok, &err) && trimmed.more;
 }
 
 struct snapshot_timer {

@@ -4,5 +4,5 @@ lib_sources += files(
   'core/writer.c',
   'contacts.c', 'expiry.c', 'feedback.c', 'lists.c', 'maintenance.c', 'open.c', 'origins.c',
   'outgoing.c', 'watch.c',
-  'query.c', 'query_store.c',
+  'query.c', 'query_store.c', 'quota.c',
   'retrain.c', 'scan.c', 'silence.c', 'tokens.c', 'undo.c', 'users.c')

@@ -117,6 +117,8 @@ void filter_status(struct filter *filter, struct filter_status *status)
         .rebuilding = rebuilding,
         .needs_retrain = !rebuilding && !learner_equal(&configured, &learned->settings),
         .history_dropped = history_queue_dropped(core->history),
+        .trimmed_early = filter->trimmed_early,
+        .trimmed_early_at = filter->trimmed_early_at,
         .history_queue = history_queue_length(core->history),
     };
     for (size_t i = 0; i < learned->users.count; i++) {

@@ -72,6 +72,8 @@ struct filter_status {
     int64_t outcomes[OUTCOME_COUNT];
     int64_t outgoing[2]; /* messages, by whether they were spam */
     int64_t store_errors, history_dropped;
+    int64_t trimmed_early,
+        trimmed_early_at; /* scans that went for lack of room; when the last did */
     size_t feedback_queue, history_queue;
     struct error store_error; /* why writing fails; its text is empty while it works */
 };

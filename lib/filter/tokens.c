@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "filter/internal.h"
 #include "filter/query.h"
+#include "filter/quota.h"
 #include "filter/users.h"
 
 /* One who has left is often made an alias of someone who has not, whose mail they must not see. */
@@ -51,14 +52,21 @@ static bool make_room_for_session(struct writer *writer, const char *user, struc
            writer_append_json(writer, &entry, token_entry_data(oldest, true), err);
 }
 
+struct new_token {
+    struct filter *filter;
+    struct token *token;
+};
+
 static bool append_token(struct writer *writer, void *context, struct error *err)
 {
-    struct token *token = context;
+    const struct new_token *new = context;
+    struct token *token = new->token;
     struct entry entry = { .kind = ENTRY_TOKEN, .user = token->caller.user };
     if (writer_accounts(writer)->tokens.count >= MAX_TOKENS)
         return error_set(err, ERROR_TOO_LARGE, "there are %d tokens already; revoke some",
                          MAX_TOKENS);
-    bool ok = (!token->session || make_room_for_session(writer, entry.user, err)) &&
+    bool ok = (!token->session || (quota_allows(new->filter, entry.user, ADD_SESSION, err) &&
+                                   make_room_for_session(writer, entry.user, err))) &&
               writer_append_json(writer, &entry, token_entry_data(token, false), err);
     token->id = entry.seq;
     token->created = entry.time;
@@ -79,7 +87,7 @@ bool filter_token_add(struct filter *filter, struct token *token, char secret[TO
 
     token_make_secret(secret);
     token->hash = token_hash(secret);
-    if (!writer_change(filter->writer, append_token, token, err))
+    if (!writer_change(filter->writer, append_token, &(struct new_token){ filter, token }, err))
         return false;
     log_event(LOG_LEVEL_INFO, "token_added", "id=%lld role=%s user=%s", (long long)token->id,
               role_names[caller->role], caller->user);

@@ -4,6 +4,7 @@
 #include "filter/contacts.h"
 #include "filter/internal.h"
 #include "filter/query.h"
+#include "filter/quota.h"
 #include "filter/revise.h"
 
 bool filter_resolve(struct filter *filter, const char *name, char user[USER_SIZE],
@@ -104,6 +105,7 @@ bool filter_users(struct filter *filter, user_fn *each, void *context, struct er
 }
 
 struct setting {
+    struct filter *filter;
     char user[USER_SIZE];
     const struct user_change *change;
 };
@@ -123,6 +125,10 @@ static bool append_settings(struct writer *writer, void *context, struct error *
     if (account->name[0] != '\0' &&
         new.threshold == old.threshold &&new.personal_only == old.personal_only)
         return true;
+    /* Only the admin makes a user personal-only, and must be able to whatever they have used. */
+    if (new.personal_only == old.personal_only &&
+        !quota_allows(setting->filter, entry.user, ADD_SETTING, err))
+        return false;
     return writer_append_json(writer, &entry, user_settings_data(&new), err) &&
            (new.personal_only == old.personal_only || writer_append_rebuild(writer, NULL, err));
 }
@@ -130,7 +136,7 @@ static bool append_settings(struct writer *writer, void *context, struct error *
 bool filter_user_set(struct filter *filter, const char *user, const struct user_change *change,
                      struct error *err)
 {
-    struct setting setting = { .change = change };
+    struct setting setting = { filter, .change = change };
     if (change->threshold != NULL && !(*change->threshold >= 0 && *change->threshold <= 1))
         return error_set(err, ERROR_INVALID, "a threshold is a probability, between 0 and 1");
     return resolve_user(filter, user, setting.user, err) &&

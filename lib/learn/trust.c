@@ -23,7 +23,7 @@
 void trust_count_report(struct reporter_trust *trust, int64_t entry, int64_t time, bool against,
                         bool disputes)
 {
-    trust->today = (int32_t)trust_reports_today(trust, time) + 1;
+    trust->today = (time / WHEN_DAY == trust->day ? trust->today : 0) + 1;
     trust->disputes_today = (trust->today > 1 ? trust->disputes_today : 0) + disputes;
     trust->day = (uint32_t)(time / WHEN_DAY);
     trust->count += trust->count < TRUST_KEPT_REPORTS;
@@ -41,11 +41,6 @@ void trust_withdraw_report(struct reporter_trust *trust, int64_t entry)
             memmove(trust->reports + i, trust->reports + i + 1,
                     (--trust->count - i) * sizeof *trust->reports);
         }
-}
-
-int64_t trust_reports_today(const struct reporter_trust *trust, int64_t time)
-{
-    return time / WHEN_DAY == trust->day ? trust->today : 0;
 }
 
 struct faded {

@@ -29,9 +29,6 @@ void trust_count_report(struct reporter_trust *trust, int64_t entry, int64_t tim
                         bool disputes);
 void trust_withdraw_report(struct reporter_trust *trust, int64_t entry);
 
-/* The reports so far on the day of that time. */
-int64_t trust_reports_today(const struct reporter_trust *trust, int64_t time);
-
 /* From 0 to 1, as of that time. */
 double trust_level(const struct reporter_trust *trust, int64_t time);
 

@@ -164,6 +164,7 @@ static json_t *site_stats(struct stats *stats, struct error *err)
 
     stats->nodes = json_array();
     stats->facts.min_learned = stats->config.policy.min_learned;
+    stats->facts.user_max_size = stats->config.users.max_size;
     stats->facts.read_error = read_store(stats, NULL, &unreadable) ? NULL : unreadable.text;
     stats->facts.outgoing =
         stats->config.policy.shadow ? OUTGOING_WARN : stats->config.policy.outgoing;

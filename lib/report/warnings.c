@@ -57,6 +57,34 @@ static void warn_of_logins(json_t **list, const struct site_facts *facts)
              facts->alarms.items[i].login);
 }
 
+static json_t *history_full_text(const struct site_facts *facts)
+{
+    const struct largest *most = &facts->usage.in_history;
+
+    return json_sprintf("History is full. Scans deleted early since the start: %" PRId64
+                        ". Mail to %s%s takes most, %" PRId64 " MB.",
+                        facts->status.trimmed_early,
+                        most->user[0] != '\0' ? most->user : "no named user",
+                        most->others > 0 ? " with others" : "", most->bytes / MEGABYTE);
+}
+
+static void warn_of_room(json_t **list, const struct site_facts *facts)
+{
+    const struct largest *fullest = &facts->usage.in_ledger;
+
+    if (facts->status.trimmed_early > 0 &&
+        facts->now - facts->status.trimmed_early_at < WARN_HISTORY_FULL_TIME)
+        warn(list, "history_full", history_full_text(facts),
+             "Look for a flood of mail. Otherwise raise history.max_size, or lower history.keep.",
+             NULL);
+    if (fullest->bytes > facts->user_max_size / 100 * WARN_USER_FULL_PERCENT)
+        warn(list, "user_full",
+             json_sprintf("The reports and settings of %s take %" PRId64
+                          "%% of users.max_size. At 100%%, more are refused.",
+                          fullest->user, fullest->bytes * 100 / facts->user_max_size),
+             "Look at their reports. If those are honest, raise users.max_size.", fullest->user);
+}
+
 static json_t *quiet_text(const struct site_facts *facts)
 {
     int64_t last = facts->status.counts.last_feedback;
@@ -101,6 +129,7 @@ json_t *warnings_json(const struct site_facts *facts)
 
     warn_of_logins(&list, facts);
     warn_of_store(&list, facts);
+    warn_of_room(&list, facts);
     warn_of_learning(&list, facts);
     return list;
 }

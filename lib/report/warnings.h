@@ -7,13 +7,15 @@
 
 #define WARN_FREE_BYTES (INT64_C(256) << 20) /* or less than the database, which a backup needs */
 #define WARN_QUIET_TIME (7 * WHEN_DAY)       /* without feedback */
+#define WARN_HISTORY_FULL_TIME WHEN_DAY      /* after the last scan went for lack of room */
+#define WARN_USER_FULL_PERCENT 90            /* of users.max_size */
 #define WARN_NODE_LAG 1000                   /* entries */
 #define WARN_MAX_CONTRARIANS 10              /* that are named */
 #define WARN_MAX_ALARMS 10
 
 struct site_facts {
     int64_t now;
-    int64_t min_learned;
+    int64_t min_learned, user_max_size;
     struct filter_status status;
     const char *read_error; /* NULL if the store could be read */
     struct store_usage usage;

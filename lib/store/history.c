@@ -46,19 +46,20 @@ bool history_write(struct store *store, const struct scan_record *const *records
     return true;
 }
 
-bool history_trim(struct store *store, int64_t before, int64_t max_bytes, bool *more,
+bool history_trim(struct store *store, int64_t before, int64_t max_bytes, struct trimmed *trimmed,
                   struct error *err)
 {
     struct db *db = store->local;
-    *more = false;
-    bool ok = db_begin(db, DB_WRITE, err) && history_table_trim(db, before, max_bytes, more, err) &&
+    *trimmed = (struct trimmed){ 0 };
+    bool ok = db_begin(db, DB_WRITE, err) &&
+              history_table_trim(db, before, max_bytes, trimmed, err) &&
               db_run(db,
                      "DELETE FROM outbox"
                      " WHERE place < coalesce((SELECT min(place) FROM history), ?1)",
                      DB_ARGS(db_int(INT64_MAX)), err);
     if (!db_end(db, ok, err))
         return false;
-    if (store->cluster != NULL && outbox_trim_history(store->cluster, before, max_bytes))
-        *more = true;
+    if (store->cluster != NULL)
+        outbox_trim_history(store->cluster, before, max_bytes, trimmed);
     return true;
 }

@@ -21,9 +21,10 @@ bool scan_is_from_mta(const struct scan_record *record);
 bool history_write(struct store *store, const struct scan_record *const *records, size_t count,
                    struct error *err);
 
-/* Deletes a bounded number of the oldest records that are older than `before` or past the size.
- * Sets *more if there is more to delete. Writer only, outside a transaction. */
-bool history_trim(struct store *store, int64_t before, int64_t max_bytes, bool *more,
+/* Deletes a bounded number of records that are older than `before` or past the size. Past the size,
+ * the recipients who take most lose their oldest; once nobody takes much, the oldest of all go.
+ * Writer only, outside a transaction. */
+bool history_trim(struct store *store, int64_t before, int64_t max_bytes, struct trimmed *trimmed,
                   struct error *err);
 
 /* The record lasts for the call. Return false to stop early, which is no error. */

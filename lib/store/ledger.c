@@ -1,6 +1,7 @@
 /* Writing the ledger. */
 #include "store/ledger.h"
 
+#include "base/when.h"
 #include "store/handle.h"
 #include "store/sql/edit.h"
 #include "store/sql/entries.h"
@@ -100,6 +101,16 @@ void ledger_rollback(struct store *store)
 bool ledger_head(struct store *store, int64_t *seq, struct error *err)
 {
     return entries_head(store->local, seq, err);
+}
+
+bool ledger_usage(struct store *store, const char *user, int64_t now, struct ledger_usage *usage,
+                  struct error *err)
+{
+    struct db_args args = DB_ARGS(db_text(user), db_int(now / WHEN_DAY));
+    return db_number(store->local, "SELECT bytes FROM usage WHERE mailbox = ?1", args,
+                     &usage->bytes, err) &&
+           db_number(store->local, "SELECT reports FROM usage WHERE mailbox = ?1 AND day = ?2",
+                     args, &usage->reports, err);
 }
 
 bool ledger_follow(struct store *store, struct error *err)

@@ -61,6 +61,15 @@ bool ledger_read(struct store *store, const struct ledger_query *query, ledger_f
 /* The number of the last entry; 0 if there is none. */
 bool ledger_head(struct store *store, int64_t *seq, struct error *err);
 
+/* What a user has added by their own doing. Taking it back does not lessen it; deleting does. */
+struct ledger_usage {
+    int64_t bytes;
+    int64_t reports; /* on the day (UTC) of `now` */
+};
+
+bool ledger_usage(struct store *store, const char *user, int64_t now, struct ledger_usage *usage,
+                  struct error *err);
+
 /* For entries whose data is JSON. */
 
 /* Takes over `data`, which may be NULL after a failed allocation. */

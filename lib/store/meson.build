@@ -3,7 +3,7 @@ lib_sources += files(
   'pattern.c', 'scan_record.c', 'schema.c', 'snapshot.c', 'sqlite.c', 'store.c', 'transfer.c',
   'cluster/cluster.c', 'cluster/migrate.c', 'cluster/nodes.c', 'cluster/outbox.c',
   'sql/db.c', 'sql/edit.c', 'sql/entries.c', 'sql/facts.c', 'sql/history_row.c',
-  'sql/history_table.c', 'sql/traffic.c')
+  'sql/history_table.c', 'sql/traffic.c', 'sql/usage.c')
 
 # Pipeline mode came with libpq 14.
 libpq_dep = dependency('libpq', version: '>= 14', required: get_option('postgres'))

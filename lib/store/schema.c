@@ -49,14 +49,29 @@
     "CREATE TABLE nodes (identity bigint PRIMARY KEY, number bigint NOT NULL UNIQUE,"              \
     " name text NOT NULL, seq bigint NOT NULL, seen bigint NOT NULL);"
 
-#define COMMON_2(TEXT, BLOB)                                                                       \
+#define COMMON_2(INT, TEXT, BLOB)                                                                  \
     "ALTER TABLE history ADD COLUMN sender_name " TEXT " NOT NULL DEFAULT '';"                     \
     "ALTER TABLE history ADD COLUMN mail_from " TEXT " NOT NULL DEFAULT '';"                       \
     "ALTER TABLE history ADD COLUMN login " TEXT " NOT NULL DEFAULT '';"                           \
-    "ALTER TABLE history ADD COLUMN likeness " BLOB " NOT NULL DEFAULT '';"
+    "ALTER TABLE history ADD COLUMN likeness " BLOB " NOT NULL DEFAULT '';"                        \
+    "ALTER TABLE history ADD COLUMN share " INT " NOT NULL DEFAULT 0;"                             \
+    "CREATE INDEX history_by_share ON history (share, place) WHERE share <> 0;"                    \
+    "CREATE TABLE history_shares (share " INT " PRIMARY KEY, bytes " INT " NOT NULL);"             \
+    "ALTER TABLE ledger ADD COLUMN sample_of " INT " NOT NULL DEFAULT 0;"                          \
+    "CREATE INDEX ledger_by_sample ON ledger (sample_of, seq) WHERE sample_of <> 0;"               \
+    "ALTER TABLE ledger_samples ADD COLUMN hash " BLOB ";"                                         \
+    "CREATE UNIQUE INDEX ledger_samples_by_hash ON ledger_samples (hash);"
 
-static const char *const local_steps[] = { LOCAL_1, COMMON_2("TEXT", "BLOB") };
-static const char *const shared_steps[] = { SHARED_1, COMMON_2("text COLLATE \"C\"", "bytea") };
+#define USAGE_2                                                                                    \
+    "CREATE TABLE usage (mailbox TEXT PRIMARY KEY, bytes INTEGER NOT NULL,"                        \
+    " day INTEGER NOT NULL DEFAULT 0, reports INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;"          \
+    "INSERT INTO usage (mailbox, bytes) SELECT mailbox, sum(200 + length(data) + coalesce("        \
+    "(SELECT length(sample) FROM ledger_samples s WHERE s.seq = ledger.seq), 0)) FROM ledger"      \
+    " WHERE mailbox <> '' AND kind <> 8 AND source = 0 GROUP BY mailbox;"
+
+static const char *const local_steps[] = { LOCAL_1, COMMON_2("INTEGER", "TEXT", "BLOB") USAGE_2 };
+static const char *const shared_steps[] = { SHARED_1,
+                                            COMMON_2("bigint", "text COLLATE \"C\"", "bytea") };
 
 const struct schema schema_local = { local_steps, COUNT_OF(local_steps) };
 const struct schema schema_shared = { shared_steps, COUNT_OF(shared_steps) };

@@ -11,6 +11,7 @@
 #include "store/handle.h"
 #include "store/schema.h"
 #include "store/sql/facts.h"
+#include "store/sql/history_table.h"
 #include "store/sqlite.h"
 
 static struct store *store_new(struct error *err)
@@ -157,6 +158,21 @@ bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t 
     return true;
 }
 
+static bool find_fullest_user(struct db *db, struct largest *largest, struct error *err)
+{
+    struct db_rows rows = { 0 };
+    bool ok = db_select(db,
+                        "SELECT mailbox, bytes FROM usage WHERE mailbox NOT LIKE '@%'"
+                        " ORDER BY bytes DESC LIMIT 1",
+                        DB_NO_ARGS, &rows, err);
+    if (ok && rows.count > 0) {
+        snprintf(largest->user, sizeof largest->user, "%s", db_row(&rows, 0)[0].bytes.data);
+        largest->bytes = db_row(&rows, 0)[1].number;
+    }
+    db_rows_free(&rows);
+    return ok;
+}
+
 bool store_usage(struct store *store, struct store_usage *usage, struct error *err)
 {
     struct statvfs disk;
@@ -168,7 +184,9 @@ bool store_usage(struct store *store, struct store_usage *usage, struct error *e
         .free_disk_bytes = (int64_t)(disk.f_bavail * disk.f_frsize),
     };
     return db_number(store->local, SCHEMA_FILE_BYTES, DB_NO_ARGS, &usage->database_bytes, err) &&
-           fact_get(store->local, FACT_HISTORY_BYTES, &usage->history_bytes, err);
+           fact_get(store->local, FACT_HISTORY_BYTES, &usage->history_bytes, err) &&
+           history_table_largest(store->local, &usage->in_history, err) &&
+           find_fullest_user(store->local, &usage->in_ledger, err);
 }
 
 bool store_nodes(struct store *store, store_node_fn *each, void *context, struct error *err)

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "store/sql/records.h"
 
 struct store;
 
@@ -42,6 +43,7 @@ bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t 
 struct store_usage {
     int64_t database_bytes; /* with the pages that are so far only in the log */
     int64_t wal_bytes, history_bytes, free_disk_bytes;
+    struct largest in_history, in_ledger; /* the second as by ledger_usage() */
 };
 
 bool store_usage(struct store *store, struct store_usage *usage, struct error *err);

@@ -5,12 +5,13 @@ import json
 import os
 import pwd
 import random
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import mail
+from harness import mail, milter
 from harness.client import Client
 from harness.faults import thread_frozen, writes_held_up
 from harness.system import NOBODY, connect, need_root, wait_for
@@ -152,6 +153,92 @@ def test_a_write_that_changes_nothing_adds_no_entry(chaffd, method, path, first,
     for fields in [first] * 3 + [second] * 3:
         eve.request(method, path, json=fields).ok()
     assert position(chaffd) == before + 2
+
+
+def stored_samples(daemon):
+    with contextlib.closing(sqlite3.connect(daemon.state / "chaffd.db")) as database:
+        return database.execute("SELECT count(*) FROM ledger_samples").fetchone()[0]
+
+
+def test_a_message_is_stored_once_however_often_and_by_whomever_it_is_labelled(chaffd):
+    scan = chaffd.check(bulky(), recipient=[EVE, BOB])["id"]
+    eve = chaffd.client(chaffd.token(user=EVE))
+    for label in ["spam", "ham", "forget"] * 10:
+        eve.post(f"/v1/feedback/{label}", id=scan).ok()
+    chaffd.feedback("spam", user=BOB, id=scan)
+    assert stored_samples(chaffd) == 1
+
+    chaffd.admin.delete(f"/v1/users/{EVE}").ok()
+    [report] = chaffd.admin.get(f"/v1/users/{BOB}/export").ok()["feedback"]
+    assert (report["subject"], report["stands"]) == ("Large", True)
+    chaffd.admin.delete(f"/v1/users/{BOB}").ok()
+    assert stored_samples(chaffd) == 0
+
+
+def test_nothing_that_a_user_takes_back_resets_their_daily_limit(make_chaffd):
+    daemon = make_chaffd({"users.daily_reports": 10})
+    eve = daemon.client(daemon.token(user=EVE))
+    if (left := -time.time() % 86400) < 60:
+        time.sleep(left + 1)  # the limit is for a day in UTC
+    with ThreadPoolExecutor(8) as pool:
+        statuses = list(pool.map(lambda seed: eve.post("/v1/feedback/spam", mail.spam(seed)).status,
+                                 range(30)))
+    assert sorted(statuses) == [200] * 10 + [413] * 20
+    for step in [lambda: eve.post("/v1/feedback/forget", mail.spam(statuses.index(200))).ok(),
+                 lambda: eve.post("/v1/undo", since="1d").ok(),
+                 lambda: daemon.ctl("retrain", "--force"), daemon.restart]:
+        step()
+        assert "users.daily_reports" in eve.post("/v1/feedback/ham", mail.ham()).json["error"]
+    assert daemon.feedback("ham", mail.ham(), BOB)["outcome"] == "learned"
+
+
+def test_a_user_has_a_bound_in_bytes(make_chaffd):
+    def warned():
+        return [each["user"] for each in daemon.stats()["warnings"] if each["code"] == "user_full"]
+
+    daemon = make_chaffd({"users.max_size": "1M"})
+    eve = daemon.client(daemon.token(user=EVE))
+    for seed in range(20):
+        daemon.feedback("ham", bulky(f"imported {seed}"), EVE, source="import")
+    eve.post("/v1/lists", json={"sender": "a.example", "kind": "block"}).ok()
+    assert not warned()
+    statuses = [eve.post("/v1/feedback/spam", bulky(seed)).status for seed in range(15)]
+    assert statuses == [200] * 12 + [413] * 3 and warned() == [EVE]
+
+    eve.post("/v1/feedback/forget", bulky(0)).ok()
+    eve.post("/v1/undo", since="1d", source="report").ok()
+    eve.delete("/v1/lists", json={"sender": "a.example"}).ok()
+    daemon.admin.patch(f"/v1/users/{EVE}", json={"personal_only": True}).ok()
+    daemon.restart()
+    for reply in [eve.post("/v1/feedback/ham", mail.ham()),
+                  eve.post("/v1/lists", json={"sender": "b.example", "kind": "block"}),
+                  eve.patch(f"/v1/users/{EVE}", json={"threshold": 0.5})]:
+        assert reply.status == 413 and "users.max_size" in reply.json["error"]
+    assert daemon.feedback("spam", bulky(99), BOB)["outcome"] == "learned"
+
+    daemon.reload({"users.max_size": "2M"})
+    assert eve.post("/v1/feedback/ham", mail.ham()).status == 200 and not warned()
+
+
+def test_a_flood_costs_only_its_own_history_which_stays_within_its_cap(make_chaffd):
+    cap, flooded = 4 << 20, "info@example.test"
+    daemon = make_chaffd({"history.max_size": "4M"})
+    own = [daemon.check(mail.ham(seed), recipient=[ANN, flooded][:1 + seed % 2])["id"]
+           for seed in range(50)]
+    assert "history_full" not in str(daemon.stats()["warnings"])
+    flood = bulky()
+    for wave in range(10):
+        for number in range(20):
+            milter.scan(daemon.milter, flood + b"%d %d\r\n" % (wave, number), to=flooded)
+        wait_for(lambda: daemon.stats()["database"]["history_bytes"] <= cap)
+
+    stats = daemon.stats()
+    assert cap * 0.9 < stats["database"]["history_bytes"] and stats["database"]["bytes"] < 2 * cap
+    left = daemon.admin.get("/v1/history", user=ANN, limit=500).ok()["items"]
+    assert [scan["id"] for scan in reversed(left)] == own
+    [warning] = [each for each in stats["warnings"] if each["code"] == "history_full"]
+    assert flooded in warning["text"] and daemon.events("history_full")[0]["most_for"] == flooded
+    wait_for(lambda: daemon.metrics()["chaffd_history_trimmed_early_total"] > 150)
 
 
 def test_lists_are_whole_and_in_order_while_they_change_and_mail_is_scanned(chaffd):

@@ -135,8 +135,8 @@ static void *send_scans(void *context)
             records[j] = &node->scans[j].record;
         }
         check(node, history_write(node->store, records, node->group, &node->err));
-        for (bool more = true; more;)
-            check(node, history_trim(node->store, 0, HISTORY_BYTES, &more, &node->err));
+        for (struct trimmed trimmed = { .more = true }; trimmed.more;)
+            check(node, history_trim(node->store, 0, HISTORY_BYTES, &trimmed, &node->err));
     }
     while (node->store->cluster != NULL && node->store->cluster->unsent) {
         catch_up(node);

@@ -181,6 +181,8 @@ static void add_store(struct buf *out, const struct filter_status *status)
     add_single(out, "store_failing", "1 while writes fail.", status->store_error.text[0] != '\0');
     add_single(out, "history_dropped_total", "Scans that history could not keep.",
                status->history_dropped);
+    add_single(out, "history_trimmed_early_total", "Scans that were deleted for lack of room.",
+               status->trimmed_early);
 }
 
 /* Without PostgreSQL no worker is needed, so metrics still come when all of them are busy. */

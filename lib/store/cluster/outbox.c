@@ -53,12 +53,14 @@ void outbox_send(struct cluster *cluster)
     db_rows_free(&rows);
 }
 
-bool outbox_trim_history(struct cluster *cluster, int64_t before, int64_t max_bytes)
+void outbox_trim_history(struct cluster *cluster, int64_t before, int64_t max_bytes,
+                         struct trimmed *trimmed)
 {
     struct db *db = cluster->db;
     struct error ignored;
-    bool more = false;
+    struct trimmed both = *trimmed;
     bool ok = db_begin(db, DB_DURABLE, &ignored) && cluster_lock(db, LOCK_HISTORY, &ignored) &&
-              history_table_trim(db, before, max_bytes, &more, &ignored);
-    return db_end(db, ok, &ignored) && more;
+              history_table_trim(db, before, max_bytes, &both, &ignored);
+    if (db_end(db, ok, &ignored))
+        *trimmed = both;
 }

@@ -38,7 +38,8 @@ bool nodes_leave(struct cluster *cluster, struct error *err);
 bool nodes_select(struct db *db, struct db_rows *rows, struct error *err);
 
 /* The shared history. Scans are written locally, listed in the outbox, and sent from there. Both
- * do what they can, and leave the rest for later. Trimming says whether there is more. */
+ * do what they can, and leave the rest for later. Trimming adds to *trimmed. */
 void outbox_send(struct cluster *cluster);
-bool outbox_trim_history(struct cluster *cluster, int64_t before, int64_t max_bytes);
+void outbox_trim_history(struct cluster *cluster, int64_t before, int64_t max_bytes,
+                         struct trimmed *trimmed);
 #endif

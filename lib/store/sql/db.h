@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "store/sql/records.h"
 
-#define DB_MAX_ARGS 16
+#define DB_MAX_ARGS 17
 #define DB_SLICE 128 /* rows that a long read takes at a time */
 
 enum db_type {

@@ -5,6 +5,7 @@
 
 #include "store/sql/facts.h"
 #include "store/sql/history_table.h"
+#include "store/sql/usage.h"
 
 bool edit_describe(const int64_t *seqs, size_t count, const char *user, struct buf *data,
                    struct error *err)
@@ -19,14 +20,36 @@ bool edit_describe(const int64_t *seqs, size_t count, const char *user, struct b
     return !data->failed || error_no_memory(err);
 }
 
+#define SHARERS "sample_of = ?1 AND sample_of <> 0"
+#define HEIR "(SELECT max(seq) FROM ledger WHERE " SHARERS ")"
+
+/* For an entry that is gone. If others have the same sample, the newest of them takes it over.
+ * Only the local file is asked which, since waiting for PostgreSQL at each entry would be slow. */
+static bool release_sample(struct db *db, int64_t seq, struct error *err)
+{
+    struct db_args args = DB_ARGS(db_int(seq));
+    int64_t heir = 0;
+    if (db->local && !db_number(db, "SELECT " HEIR, args, &heir, err))
+        return false;
+    return ((db->local && heir == 0) ||
+            (usage_count_bytes(db, heir, -1, err) &&
+             db_run(db, "UPDATE ledger_samples SET seq = " HEIR " WHERE seq = ?1 AND " HEIR " > 0",
+                    args, err) &&
+             db_run(db, "UPDATE ledger SET sample_of = " HEIR " WHERE " SHARERS, args, err) &&
+             usage_count_bytes(db, heir, 1, err))) &&
+           db_run(db, "DELETE FROM ledger_samples WHERE seq = ?1", args, err);
+}
+
 static bool edit_entry(struct db *db, int64_t seq, const char *to, bool by_user, struct error *err)
 {
     struct db_args args = DB_ARGS(db_int(seq), db_text(to), db_int(ENTRY_EDIT), db_int(ENTRY_KEY));
-    if (by_user && !db_run(db, "UPDATE ledger SET mailbox = ?2 WHERE seq = ?1", args, err))
+    if (!usage_count_bytes(db, seq, -1, err) ||
+        (by_user && !db_run(db, "UPDATE ledger SET mailbox = ?2 WHERE seq = ?1", args, err)))
         return false;
-    return to[0] != '\0' ||
-           (db_run(db, "DELETE FROM ledger WHERE seq = ?1 AND kind NOT IN (?3, ?4)", args, err) &&
-            db_run(db, "DELETE FROM ledger_samples WHERE seq = ?1", args, err));
+    if (to[0] != '\0')
+        return usage_count_bytes(db, seq, 1, err);
+    return db_run(db, "DELETE FROM ledger WHERE seq = ?1 AND kind NOT IN (?3, ?4)", args, err) &&
+           release_sample(db, seq, err);
 }
 
 bool edit_apply(struct db *db, const struct entry *edit, struct error *err)
@@ -39,6 +62,7 @@ bool edit_apply(struct db *db, const struct entry *edit, struct error *err)
               error_set(err, ERROR_DAMAGED, "cannot read ledger entry %" PRId64, edit->seq);
     for (size_t i = 0; ok && i < json_array_size(seqs); i++)
         ok = edit_entry(db, json_integer_value(json_array_get(seqs, i)), edit->user, by_user, err);
+    ok = ok && usage_drop_empty(db, err);
     if (ok && by_user)
         ok = history_table_rename(db, json_integer_value(user_hash), edit->user, err);
     if (ok && by_user && edit->user[0] == '\0' && db->local)

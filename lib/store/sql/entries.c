@@ -1,8 +1,10 @@
 #include "store/sql/entries.h"
 
 #include <inttypes.h>
+#include <sodium.h>
 
 #include "store/sql/edit.h"
+#include "store/sql/usage.h"
 
 static bool below(const struct db_value *value, int64_t count)
 {
@@ -40,15 +42,24 @@ bool entries_head(struct db *db, int64_t *seq, struct error *err)
 static bool insert(struct db *db, const struct entry *entry, struct error *err)
 {
     bool has_sample = entry->kind == ENTRY_FEEDBACK && entry->data.len > 0;
-    if (!db_run(db, "INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
-                DB_ARGS(db_int(entry->seq), db_int(entry->time), db_int(entry->kind),
-                        db_text(entry->user), db_int(entry->batch), db_int(entry->label),
-                        db_int(entry->source), db_int(entry->was), db_digest(&entry->fingerprint),
-                        db_blob(has_sample ? span_of("") : entry->data)),
-                err))
-        return false;
-    return !has_sample || db_run(db, "INSERT INTO ledger_samples VALUES (?1, ?2)",
-                                 DB_ARGS(db_int(entry->seq), db_blob(entry->data)), err);
+    const struct span none = span_of("");
+    struct digest hash = { 0 };
+    if (has_sample)
+        crypto_generichash(hash.bytes, sizeof hash.bytes, (const uint8_t *)entry->data.data,
+                           entry->data.len, NULL, 0);
+    return db_run(db,
+                  "INSERT INTO ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10,"
+                  " coalesce((SELECT seq FROM ledger_samples WHERE hash = ?11), 0))",
+                  DB_ARGS(db_int(entry->seq), db_int(entry->time), db_int(entry->kind),
+                          db_text(entry->user), db_int(entry->batch), db_int(entry->label),
+                          db_int(entry->source), db_int(entry->was), db_digest(&entry->fingerprint),
+                          db_blob(has_sample ? none : entry->data), db_digest(&hash)),
+                  err) &&
+           (!has_sample ||
+            db_run(db,
+                   "INSERT INTO ledger_samples VALUES (?1, ?2, ?3) ON CONFLICT (hash) DO NOTHING",
+                   DB_ARGS(db_int(entry->seq), db_blob(entry->data), db_digest(&hash)), err)) &&
+           usage_add(db, entry, err);
 }
 
 bool entries_add(struct db *db, const struct entry *entry, struct error *err)

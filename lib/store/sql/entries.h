@@ -4,8 +4,11 @@
 #include "store/sql/db.h"
 
 #define ENTRY_COLUMNS "seq, time, kind, mailbox, batch, label, source, was, fingerprint, "
+/* A sample is stored once, under the number of one of its entries. The others have that number
+ * in `sample_of`. */
 #define ENTRY_SAMPLE                                                                               \
-    "coalesce((SELECT sample FROM ledger_samples s WHERE s.seq = ledger.seq), data)"
+    "coalesce((SELECT sample FROM ledger_samples s"                                                \
+    " WHERE s.seq = coalesce(nullif(sample_of, 0), ledger.seq)), data)"
 
 /* Reads ENTRY_COLUMNS and the data. The entry points into the row. */
 bool entry_from_row(const struct db_value *row, struct entry *entry, struct error *err);

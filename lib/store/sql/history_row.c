@@ -139,6 +139,7 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
 {
     scan->place = row[0].number;
     scan->bytes = row[10].number;
+    scan->share = row[15].number;
     scan->record = (struct scan_record){
         .time = scan->place >> SCAN_SERIAL_BITS,
         .serial = scan->place & SERIAL_MASK,
@@ -157,7 +158,7 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
         .mail_from = row[12].bytes.data,
         .login = row[13].bytes.data,
         .likeness = unpack_likeness(row[14].bytes),
-        .sample = row[15].bytes,
+        .sample = row[16].bytes,
     };
     if ((uint64_t)row[3].number >= CHANNEL_COUNT || !unpack_judgements(row[9].bytes, scan))
         return error_set(err, ERROR_DAMAGED,
@@ -184,6 +185,14 @@ int64_t scan_user_hash(const char *user)
 int64_t scan_user_key(int64_t user_hash)
 {
     return (int32_t)user_hash;
+}
+
+int64_t scan_share(const struct scan_record *record)
+{
+    uint64_t sum = record->recipient_count == 0 ? ~(uint64_t)scan_user_hash(record->login) : 0;
+    for (size_t i = 0; i < record->recipient_count; i++)
+        sum += (uint64_t)scan_user_hash(record->recipients[i].user);
+    return (int64_t)(sum | 1);
 }
 
 static void add_key(scan_keys *keys, int64_t key, int64_t place)

@@ -11,7 +11,7 @@
 
 #define SCAN_COLUMNS                                                                               \
     "h.place, id, fingerprint, channel, flags, queue_id, message_id, sender, subject, judgements," \
-    " bytes, sender_name, mail_from, login, likeness, "
+    " bytes, sender_name, mail_from, login, likeness, share, "
 #define SCAN_SAMPLE "(SELECT sample FROM history_samples s WHERE s.place = h.place)"
 #define SCAN_NO_SAMPLE "NULL"
 
@@ -21,6 +21,7 @@ int64_t scan_place(int64_t time, int64_t serial);
 /* Start from { 0 }, and free `recipients`. The record points into the row that it was read from. */
 struct history_row {
     int64_t place, bytes;
+    int64_t share; /* 0 in format 1 */
     struct scan_record record;
     ARRAY_OF(struct scan_recipient) recipients;
 };
@@ -55,6 +56,10 @@ typedef ARRAY_OF(struct scan_key) scan_keys;
 
 int64_t scan_user_hash(const char *user);
 int64_t scan_user_key(int64_t user_hash);
+
+/* Scans with the same recipients, in any order, count towards one share of the history. So do those
+ * without any that one login sent. Never 0. */
+int64_t scan_share(const struct scan_record *record);
 
 /* Appends a key for each way to find the record. */
 void scan_add_keys(const struct scan_record *record, int64_t place, scan_keys *keys);

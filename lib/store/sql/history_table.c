@@ -3,12 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "store/sql/facts.h"
 
 #define TRIM_ROWS 1024
+/* A share loses scans before the others only while it has more than this part of the room, and this
+ * many bytes. So a flood costs the others that much at most. */
+#define SAFE_SHARE_ONE_IN 100
+#define SAFE_SHARE_BYTES (1 << 20)
 #define KEYS_AT_ONCE ((size_t)DB_MAX_ARGS / 2)
 /* What a scan and each of its keys take on disk beyond their contents, free space included. */
-#define ROW_OVERHEAD_BYTES 400
+#define ROW_OVERHEAD_BYTES 440
 #define KEY_BYTES 24
 
 static int compare_keys(const void *left, const void *right)
@@ -66,12 +71,47 @@ static bool delete_keys(struct db *db, const struct scan_key *keys, size_t count
 
 typedef bool keys_fn(struct db *db, const struct scan_key *keys, size_t count, struct error *err);
 
+static int by_share(const void *left, const void *right)
+{
+    const struct share_change *a = left, *b = right;
+    return (a->share > b->share) - (a->share < b->share);
+}
+
+static bool change_share(struct db *db, struct share_change change, struct error *err)
+{
+    struct db_args args = DB_ARGS(db_int(change.share), db_int(change.bytes));
+    return change.share == 0 ||
+           (db_run(db,
+                   "INSERT INTO history_shares VALUES (?1, ?2) ON CONFLICT (share)"
+                   " DO UPDATE SET bytes = history_shares.bytes + ?2",
+                   args, err) &&
+            (change.bytes > 0 ||
+             db_run(db, "DELETE FROM history_shares WHERE share = ?1 AND bytes <= 0", args, err)));
+}
+
+static bool count_bytes(struct history_batch *batch, struct error *err)
+{
+    struct share_change *changes = batch->changes.items;
+    int64_t total = 0;
+    array_sort(&batch->changes, by_share);
+    for (size_t i = 0; i < batch->changes.count; i++) {
+        if (i + 1 < batch->changes.count && changes[i + 1].share == changes[i].share) {
+            changes[i + 1].bytes += changes[i].bytes;
+            continue;
+        }
+        total += changes[i].bytes;
+        if (!change_share(batch->db, changes[i], err))
+            return false;
+    }
+    return total == 0 || fact_add(batch->db, FACT_HISTORY_BYTES, total, err);
+}
+
 static bool finish_batch(struct history_batch *batch, keys_fn *write, bool ok, struct error *err)
 {
     struct scan_key *keys = batch->keys.items;
-    ok = ok && (!batch->keys.failed || error_no_memory(err)) &&
-         write(batch->db, keys, sort_keys(keys, batch->keys.count), err) &&
-         (batch->bytes == 0 || fact_add(batch->db, FACT_HISTORY_BYTES, batch->bytes, err));
+    ok = ok && (!(batch->keys.failed || batch->changes.failed) || error_no_memory(err)) &&
+         write(batch->db, keys, sort_keys(keys, batch->keys.count), err) && count_bytes(batch, err);
+    array_free(&batch->changes);
     array_free(&batch->keys);
     buf_free(&batch->judgements);
     return ok;
@@ -99,7 +139,8 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
                    strlen(record->message_id) + strlen(record->sender) + strlen(record->subject) +
                    strlen(record->sender_name) + strlen(record->mail_from) + strlen(record->login) +
                    likeness.len;
-    batch->bytes += (int64_t)bytes;
+    int64_t share = scan_share(record);
+    array_add(&batch->changes, (struct share_change){ share, (int64_t)bytes });
     int flags = (record->delivered ? SCAN_DELIVERED : 0) |
                 (record->truncated ? SCAN_TRUNCATED : 0) | (record->no_from ? SCAN_NO_FROM : 0) |
                 (record->follow_up ? SCAN_FOLLOW_UP : 0);
@@ -107,14 +148,14 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
         flags |= 1 << (SCAN_VERDICTS_SHIFT + record->recipients[i].judgement.verdict);
     if (!db_run(batch->db,
                 "INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,"
-                " ?13, ?14, ?15, ?16)",
+                " ?13, ?14, ?15, ?16, ?17)",
                 DB_ARGS(db_int(place), db_digest(&record->id), db_digest(&record->fingerprint),
                         db_int(record->channel), db_int(flags), db_text(record->queue_id),
                         db_text(record->message_id), db_text(record->sender),
                         db_text(record->subject), db_int(record->judgement.verdict),
                         db_blob(buf_span(&batch->judgements)), db_int((int64_t)bytes),
                         db_text(record->sender_name), db_text(record->mail_from),
-                        db_text(record->login), db_blob(likeness)),
+                        db_text(record->login), db_blob(likeness), db_int(share)),
                 err))
         return false;
     return record->sample.len == 0 ||
@@ -125,44 +166,103 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
 static void note_removal(struct history_batch *removals, const struct history_row *scan)
 {
     scan_add_keys(&scan->record, scan->place, &removals->keys);
-    removals->bytes -= scan->bytes;
+    array_add(&removals->changes, (struct share_change){ scan->share, -scan->bytes });
 }
 
-static bool delete_places(struct db *db, int64_t first, int64_t last, struct error *err)
+static bool delete_scan(struct db *db, int64_t place, struct error *err)
 {
-    struct db_args range = DB_ARGS(db_int(first), db_int(last));
-    return db_run(db, "DELETE FROM history WHERE place BETWEEN ?1 AND ?2", range, err) &&
-           db_run(db, "DELETE FROM history_samples WHERE place BETWEEN ?1 AND ?2", range, err);
+    struct db_args args = DB_ARGS(db_int(place));
+    return db_run(db, "DELETE FROM history WHERE place = ?1", args, err) &&
+           db_run(db, "DELETE FROM history_samples WHERE place = ?1", args, err);
 }
 
-bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, bool *more,
-                        struct error *err)
+#define OLDEST(where)                                                                              \
+    "SELECT " SCAN_COLUMNS SCAN_NO_SAMPLE " FROM history h WHERE " where " ORDER BY place LIMIT "  \
+    "?2"
+#define OLDEST_BEFORE OLDEST("place < ?1")
+#define OLDEST_OF_SHARE OLDEST("share = ?1 AND share <> 0")
+
+/* Deletes what one of those queries gives, until so many bytes are free. */
+static bool delete_oldest(struct db *db, const char *sql, int64_t which, int64_t bytes,
+                          size_t *count, struct error *err)
 {
     struct history_batch removals = { .db = db };
     struct db_rows rows = { 0 };
     struct history_row scan = { 0 };
-    int64_t bytes, end = scan_place(before, 0);
-    bool ok = fact_get(db, FACT_HISTORY_BYTES, &bytes, err) &&
-              db_select(db,
-                        "SELECT " SCAN_COLUMNS SCAN_NO_SAMPLE
-                        " FROM history h WHERE place < ?1 ORDER BY place LIMIT ?2",
-                        DB_ARGS(db_int(bytes > max_bytes ? INT64_MAX : end), db_int(TRIM_ROWS)),
-                        &rows, err);
-    size_t count = 0;
-    for (; ok && count < rows.count; count++) {
-        const struct db_value *row = db_row(&rows, count);
-        if (row->number >= end && bytes + removals.bytes <= max_bytes)
-            break;
+    bool ok = db_select(db, sql, DB_ARGS(db_int(which), db_int(TRIM_ROWS)), &rows, err);
+    for (*count = 0; ok && *count < rows.count && bytes > 0; ++*count) {
         /* A damaged record must expire like any other. */
-        struct error ignored;
-        history_row_read(row, &scan, &ignored);
+        history_row_read(db_row(&rows, *count), &scan, &(struct error){ 0 });
         note_removal(&removals, &scan);
+        bytes -= scan.bytes;
+        ok = delete_scan(db, scan.place, err);
     }
-    *more = count == TRIM_ROWS;
-    ok = ok && (count == 0 || delete_places(db, db_row(&rows, 0)->number, scan.place, err));
     array_free(&scan.recipients);
     db_rows_free(&rows);
     return finish_batch(&removals, delete_keys, ok, err);
+}
+
+/* Zeroes if there is none. */
+static bool largest_share(struct db *db, struct share_change *largest, struct error *err)
+{
+    struct db_rows rows = { 0 };
+    bool ok = db_select(db, "SELECT share, bytes FROM history_shares ORDER BY bytes DESC LIMIT 1",
+                        DB_NO_ARGS, &rows, err);
+    *largest = (struct share_change){ 0 };
+    if (ok && rows.count > 0)
+        *largest = (struct share_change){ db_row(&rows, 0)[0].number, db_row(&rows, 0)[1].number };
+    db_rows_free(&rows);
+    return ok;
+}
+
+static bool make_history_fit(struct db *db, int64_t excess, int64_t max_bytes, size_t *count,
+                             struct error *err)
+{
+    struct share_change largest;
+    int64_t safe = max_bytes / SAFE_SHARE_ONE_IN;
+    if (!largest_share(db, &largest, err))
+        return false;
+    int64_t unsafe = largest.bytes - (safe > SAFE_SHARE_BYTES ? safe : SAFE_SHARE_BYTES);
+    if (unsafe > 0 && !delete_oldest(db, OLDEST_OF_SHARE, largest.share,
+                                     unsafe < excess ? unsafe : excess, count, err))
+        return false;
+    return *count > 0 || delete_oldest(db, OLDEST_BEFORE, INT64_MAX, excess, count, err);
+}
+
+bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, struct trimmed *trimmed,
+                        struct error *err)
+{
+    size_t expired, early = 0;
+    int64_t bytes;
+    if (!delete_oldest(db, OLDEST_BEFORE, scan_place(before, 0), INT64_MAX, &expired, err) ||
+        !fact_get(db, FACT_HISTORY_BYTES, &bytes, err))
+        return false;
+    if (expired < TRIM_ROWS && bytes > max_bytes &&
+        !(make_history_fit(db, bytes - max_bytes, max_bytes, &early, err) &&
+          fact_get(db, FACT_HISTORY_BYTES, &bytes, err)))
+        return false;
+    trimmed->early += early;
+    trimmed->more |= expired == TRIM_ROWS || (early > 0 && bytes > max_bytes);
+    return true;
+}
+
+bool history_table_largest(struct db *db, struct largest *largest, struct error *err)
+{
+    struct share_change share;
+    struct db_rows rows = { 0 };
+    struct history_row scan = { 0 };
+    bool ok = largest_share(db, &share, err) &&
+              db_select(db, OLDEST_OF_SHARE, DB_ARGS(db_int(share.share), db_int(1)), &rows, err);
+    *largest = (struct largest){ .bytes = share.bytes };
+    if (ok && rows.count > 0 && history_row_read(db_row(&rows, 0), &scan, &(struct error){ 0 }) &&
+        scan.record.recipient_count > 0) {
+        text_copy_printable(largest->user, sizeof largest->user,
+                            span_of(scan.record.recipients[0].user));
+        largest->others = scan.record.recipient_count - 1;
+    }
+    array_free(&scan.recipients);
+    db_rows_free(&rows);
+    return ok;
 }
 
 /* False if the scan is not that user's. Where the new name has a verdict already, that stays. */
@@ -208,12 +308,12 @@ static bool rename_in_row(struct db *db, const struct db_value *row, int64_t use
     bool received = ok && rename_recipient(&scan, user_hash, to);
     bool sent = ok && rename_login(&scan, user_hash, to);
     if (received || sent) {
-        ok = finish_batch(&removals, delete_keys, delete_places(db, scan.place, scan.place, err),
-                          err) &&
+        ok = finish_batch(&removals, delete_keys, delete_scan(db, scan.place, err), err) &&
              (scan.record.recipient_count == 0 ||
               history_batch_add(&additions, &scan.record, scan.place, err));
     }
     array_free(&removals.keys);
+    array_free(&removals.changes);
     array_free(&scan.recipients);
     return history_batch_end(&additions, ok, err);
 }

@@ -3,12 +3,16 @@
 #define STORE_SQL_HISTORY_TABLE_H
 #include "store/sql/history_row.h"
 
+struct share_change {
+    int64_t share, bytes;
+};
+
 /* Start from { .db = ... }. Keys are held back and written in order, to visit each page once. */
 struct history_batch {
     struct db *db;
     scan_keys keys;
     struct buf judgements;
-    int64_t bytes;
+    ARRAY_OF(struct share_change) changes;
 };
 
 /* The place must be free. */
@@ -19,8 +23,11 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
 bool history_batch_end(struct history_batch *batch, bool ok, struct error *err);
 
 /* As history_trim(). */
-bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, bool *more,
+bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, struct trimmed *trimmed,
                         struct error *err);
+
+/* The recipients whose scans take most. */
+bool history_table_largest(struct db *db, struct largest *largest, struct error *err);
 
 /* Gives a user's scans to another, or with "" to nobody: a scan left without recipients goes. */
 bool history_table_rename(struct db *db, int64_t user_hash, const char *to, struct error *err);

@@ -28,6 +28,12 @@ enum source {
     SOURCE_COUNT
 };
 
+/* As against what the admin imported for them, or chaffd inferred. */
+static inline bool source_is_users_own(enum source source)
+{
+    return source == SOURCE_REPORT || source == SOURCE_IMPLIED;
+}
+
 struct entry {
     int64_t seq; /* from 1, rising, never used twice */
     int64_t time;
@@ -96,6 +102,19 @@ struct history_query {
     bool without_samples;
     bool without_follow_ups;
     bool local; /* this node's scans suffice: do not ask PostgreSQL */
+};
+
+/* What trimming the history has done. */
+struct trimmed {
+    size_t early; /* scans that went for lack of room, before their time */
+    bool more;    /* is left to delete */
+};
+
+/* Whose data takes most room. */
+struct largest {
+    char user[USER_SIZE]; /* "" for nobody's */
+    size_t others;        /* further recipients of the same scans */
+    int64_t bytes;
 };
 
 #define TRAFFIC_BUCKETS 20

@@ -153,8 +153,7 @@ START_TEST(rows_that_make_no_sense_are_errors_and_still_expire)
             ERROR_DAMAGED, "entry 1");
     REFUSED(history_read(store, &(struct history_query){ 0 }, ignore_scan, NULL, &err),
             ERROR_DAMAGED, "history record");
-    bool more;
-    MUST(history_trim(store, NOW + 1, INT64_MAX, &more, &err));
+    MUST(history_trim(store, NOW + 1, INT64_MAX, &(struct trimmed){ 0 }, &err));
     ck_assert_str_eq(scans(store, (struct history_query){ 0 }), "");
     store_close(store);
 }
@@ -295,9 +294,10 @@ END_TEST
 
 static bool write_meanwhile(void *writer, const struct entry *entry)
 {
-    static const char large[1 << 20];
+    static char large[1 << 20];
     (void)entry;
     for (int i = 0; i < (SQLITE_WAL_CAP >> 20) + 4; i++) {
+        large[0]++; /* or it would be stored only once */
         commit_one(writer, (struct entry){ .data = { large, sizeof large } });
         ck_assert_int_le(files_size(DATABASE, "-wal"), SQLITE_WAL_CAP);
     }

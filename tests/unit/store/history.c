@@ -205,8 +205,8 @@ END_TEST
 static int trim(struct store *store, int64_t before, int64_t max_bytes)
 {
     int calls = 0;
-    for (bool more = true; more; calls++)
-        MUST(history_trim(store, before, max_bytes, &more, &err));
+    for (struct trimmed trimmed = { .more = true }; trimmed.more; calls++)
+        MUST(history_trim(store, before, max_bytes, &trimmed, &err));
     return calls;
 }
 
@@ -229,6 +229,48 @@ START_TEST(trimming_takes_the_oldest_by_age_and_by_size)
     trim(store, INT64_MAX, INT64_MAX);
     ck_assert_int_eq(history_bytes(store), 0);
     ck_assert_int_eq(total_traffic(observer), 1300);
+    store_close(observer);
+    store_close(store);
+}
+END_TEST
+
+static void deliver_large(struct store *store, int number, const char *first, const char *second)
+{
+    static const char text[100 << 10];
+    const struct scan_recipient recipients[] = { { .user = first }, { .user = second } };
+    struct scan_record record = scan_of(number, NOW + number);
+    record.sample = (struct span){ text, sizeof text };
+    record.recipients = recipients;
+    record.recipient_count = second != NULL ? 2 : 1;
+    write_scan(store, &record);
+}
+
+START_TEST(past_the_size_those_who_take_most_lose_first)
+{
+    struct store *store = open_node("a"), *observer = open_observer(store);
+    struct store_usage usage;
+    deliver(store, 1, NOW, "ann");
+    deliver(store, 2, NOW, "ann,info");
+    for (int i = 10; i < 50; i++) {
+        deliver_large(store, i, i % 2 ? "info" : "sales", i % 2 ? "sales" : "info");
+        if (i < 30)
+            deliver_large(store, 100 + i, "former", NULL);
+    }
+    rename_user(store, "former", "eve");
+    MUST(store_usage(store, &usage, &err));
+    ck_assert_uint_eq(usage.in_history.others, 1);
+
+    trim(store, 0, 7 << 19);
+    ck_assert_int_le(history_bytes(store), 7 << 19);
+    ck_assert_int_eq(count_scans(observer, (struct history_query){ .user = "eve" }), 20);
+    trim(store, 0, (2 << 20) + 1000);
+    ck_assert_str_eq(scans(observer, (struct history_query){ .user = "ann" }), "2:ann,info 1:ann");
+    ck_assert_int_eq(count_scans(observer, (struct history_query){ .user = "eve" }), 10);
+    ck_assert_int_eq(count_scans(observer, (struct history_query){ .user = "sales" }), 10);
+
+    trim(store, INT64_MAX, INT64_MAX);
+    MUST(store_usage(store, &usage, &err));
+    ck_assert_int_eq(usage.in_history.bytes, 0);
     store_close(observer);
     store_close(store);
 }
@@ -269,5 +311,6 @@ void register_history(TCase *tests)
     tcase_add_test(tests, queries_select_what_they_name);
     tcase_add_test(tests, pages_neither_skip_nor_repeat);
     tcase_add_test(tests, trimming_takes_the_oldest_by_age_and_by_size);
+    tcase_add_test(tests, past_the_size_those_who_take_most_lose_first);
     tcase_add_test(tests, traffic_is_counted_by_day);
 }

@@ -251,6 +251,45 @@ START_TEST(a_job_is_claimed_once_an_interval)
 }
 END_TEST
 
+static int64_t bytes_of(struct store *store, const char *user)
+{
+    struct ledger_usage usage;
+    MUST(ledger_usage(store, user, NOW, &usage, &err));
+    return usage.bytes;
+}
+
+/* Whichever entries of one sample go, and in whichever order, the others keep it. */
+START_TEST(a_sample_is_stored_and_counted_once)
+{
+    static const char *const users[] = { "ann", "bob", "ann" };
+    struct store *store = open_node("a");
+    for (size_t i = 0; i < COUNT_OF(users); i++)
+        report(store, users[i], "text");
+    int64_t row = bytes_of(store, "bob"), sample = (int64_t)strlen("text");
+    ck_assert_int_eq(bytes_of(store, "ann"), 2 * row + sample);
+
+    int64_t first = _i % 3 + 1, second = (first + _i / 3) % 3 + 1, last = 6 - first - second;
+    MUST(ledger_begin(store, &err) &&
+         ledger_drop(store, (const int64_t[]){ first, second }, 2, NOW, &err) &&
+         ledger_commit(store, &err));
+    rename_user(store, users[last - 1], "cat");
+    ck_assert_str_eq(feedback(store), text_of("%d:cat:text", (int)last));
+    ck_assert_int_eq(bytes_of(store, "cat"), row + sample);
+    ck_assert_int_eq(bytes_of(store, "ann") + bytes_of(store, "bob"), 0);
+    if (store_is_shared(store)) {
+        struct store *fresh = open_node("b");
+        ck_assert_str_eq(feedback(fresh), feedback(store));
+        ck_assert_int_eq(bytes_of(fresh, "cat"), row + sample);
+        store_close(fresh);
+    }
+
+    erase_user(store, "cat");
+    report(store, "dan", "text");
+    ck_assert_int_eq(bytes_of(store, "dan"), row + sample);
+    store_close(store);
+}
+END_TEST
+
 void register_ledger(TCase *tests)
 {
     tcase_add_test(tests, entries_come_back_whole);
@@ -259,6 +298,7 @@ void register_ledger(TCase *tests)
     tcase_add_test(tests, long_reads_cross_slices_nest_and_stop);
     tcase_add_test(tests, dropping_spares_keys_and_edits_and_reuses_no_number);
     tcase_add_test(tests, renaming_and_erasing_reach_ledger_and_history);
+    tcase_add_loop_test(tests, a_sample_is_stored_and_counted_once, 0, 6);
     tcase_add_test(tests, the_site_cannot_be_erased);
     tcase_add_test(tests, a_job_is_claimed_once_an_interval);
 }

@@ -80,10 +80,9 @@ static size_t measure(const char *folder, int size, int64_t *costs)
         ck_assert_int_gt(count_scans(store, history_queries[i]), 0);
         costs[count++] = steps_since(store, &mark);
     }
-    bool more;
     deliver(store, 0, NOW + size, "ann");
     report(store, "ann", "one");
-    MUST(history_trim(store, NOW + 3, INT64_MAX, &more, &err));
+    MUST(history_trim(store, NOW + 3, INT64_MAX, &(struct trimmed){ 0 }, &err));
     costs[count++] = steps_since(store, &mark);
     store_close(store);
     return count;

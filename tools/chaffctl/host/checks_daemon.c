@@ -41,7 +41,8 @@ enum health check_database(struct doctor *doctor)
                 "Check the disk, and PostgreSQL if it is used; chaffd's log has the cause.");
         return HEALTH_BROKEN;
     }
-    if (is_warned(doctor, "history_dropped"))
+    if (is_warned(doctor, "history_dropped") || is_warned(doctor, "history_full") ||
+        is_warned(doctor, "user_full"))
         return HEALTH_WARNING;
     return found(doctor, HEALTH_OK, "It holds %s.",
                  show_size(field_int(doctor->stats, "database.bytes")).text);
