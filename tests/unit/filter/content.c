@@ -58,8 +58,8 @@ END_TEST
 static const char *const deceptions[] = {
     "Authentication-Results: mx; dmarc=fail\r\nFrom: help@shop.test",
     "From: \"help@example.org\" <someone@example.net>",
-    "From: help@shop.test\r\nContent-Type: text/html\r\n\r\n"
-    "<a href=\"https://elsewhere.example.net/\">https://shop.example.org/</a>",
+    ("From: help@shop.test\r\nContent-Type: text/html\r\n\r\n"
+     "<a href=\"https://elsewhere.example.net/\">https://shop.example.org/</a>"),
 };
 
 START_TEST(starter_examples_do_not_help_an_imitation)
