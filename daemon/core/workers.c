@@ -6,8 +6,8 @@
 
 #define MAX_THREADS 256 /* in one lane */
 
-const char *const lane_names[LANE_COUNT] = { "scan",   "delivery", "feedback",   "admin",
-                                             "reload", "sign_in",  "attachments" };
+const char *const lane_names[LANE_COUNT] = { "scan",     "delivery", "feedback", "admin",
+                                             "revision", "reload",   "sign_in",  "attachments" };
 
 static const struct {
     size_t threads;
@@ -17,7 +17,7 @@ static const struct {
     [LANE_SCAN] = { .queued = 2048 },  [LANE_DELIVERY] = { 8, 2048, 0 },
     [LANE_FEEDBACK] = { 32, 512, 0 },  [LANE_ADMIN] = { 4, 64, 2 },
     [LANE_RELOAD] = { 1, 1, 0 },       [LANE_SIGN_IN] = { 32, 64, 0 },
-    [LANE_ATTACHMENTS] = { 4, 64, 0 },
+    [LANE_ATTACHMENTS] = { 4, 64, 0 }, [LANE_REVISION] = { 128, 512, 2 },
 };
 
 STAILQ_HEAD(queue, job);

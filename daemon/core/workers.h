@@ -13,7 +13,8 @@ enum lane {
     LANE_SCAN,        /* parsing and scoring, which wait for nothing */
     LANE_DELIVERY,    /* scans that look up a uid or read history, but never wait for a write */
     LANE_FEEDBACK,    /* writes and quick listings; many threads, so that they share commits */
-    LANE_ADMIN,       /* slow calls: reports, undo, retrain, backup */
+    LANE_ADMIN,       /* slow calls: reports, backup */
+    LANE_REVISION,    /* calls that wait for a rebuild; many threads, so that they share one */
     LANE_RELOAD,      /* reading the files that a reload needs */
     LANE_SIGN_IN,     /* passwords, which wait for the IMAP server */
     LANE_ATTACHMENTS, /* messages that wait for the helper that reads documents */

@@ -42,7 +42,6 @@ struct route {
     enum payload payload;
     param_set query, members, required;
     unsigned flags;
-    enum quota quota;
     enum label label;              /* that its message is learned with */
     prepare_fn *prepare;           /* or NULL */
     const struct dialect *dialect; /* or NULL */

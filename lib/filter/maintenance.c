@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/when.h"
 #include "filter/contacts.h"
+#include "filter/core/snapshots.h"
 #include "filter/expiry.h"
 #include "filter/internal.h"
 #include "filter/outgoing.h"
@@ -17,11 +18,12 @@
 #define TICK 0.5
 #define SHARED_TICK 0.05
 #define TRIM_EVERY 0.5
-#define TRIM_PAUSE 0.01 /* lets feedback in between the slices of a long trim */
+#define TRIM_PAUSE 0.01 /* lets feedback in between the slices of a long trim or scrub */
 #define JOB_TICK 1.0
 
 /* A start replays what the snapshot lacks, at about 5,000 entries a second. Saving holds feedback
- * up, so it waits for a pause, and under constant feedback takes at most a tenth of the time. */
+ * up briefly, so it waits for a pause, and under constant feedback takes at most a tenth of the
+ * time. */
 #define SNAPSHOT_AFTER_ENTRIES 500
 #define SNAPSHOT_PAUSE 1.0
 #define SNAPSHOT_WHEN_BUSY 2500
@@ -78,12 +80,21 @@ static bool trim_history(struct filter *filter)
     return health_note(filter->core.health, ACTIVITY_TRIM, ok, &err) && trimmed.more;
 }
 
+/* Returns whether there is more to scrub, and it can go on at once. */
+static bool scrub_file(struct filter *filter)
+{
+    struct error err;
+    enum scrub_state state;
+    bool ok = store_scrub(writer_store(filter->writer), &state, &err);
+    return health_note(filter->core.health, ACTIVITY_SCRUB, ok, &err) && state == SCRUB_UNDER_WAY;
+}
+
 struct snapshot_timer {
     int64_t position;
     double moved_at, not_before;
 };
 
-static void snapshot_if_due(struct writer *writer, struct snapshot_timer *timer)
+static bool snapshot_is_due(const struct writer *writer, struct snapshot_timer *timer)
 {
     double now = when_monotonic();
     int64_t position = writer_learned(writer)->counts.position;
@@ -92,11 +103,20 @@ static void snapshot_if_due(struct writer *writer, struct snapshot_timer *timer)
     timer->position = position;
     int64_t due =
         now - timer->moved_at >= SNAPSHOT_PAUSE ? SNAPSHOT_AFTER_ENTRIES : SNAPSHOT_WHEN_BUSY;
-    if (writer_unsaved(writer) < due || now < timer->not_before)
+    return writer_unsaved(writer) >= due && now >= timer->not_before;
+}
+
+/* Unless a replay is under way, which may take minutes. */
+static void take_snapshot(struct filter *filter, struct snapshot_timer *timer)
+{
+    double start = when_monotonic();
+    if (!replay_try_lock(filter->core.rebuilder))
         return;
-    writer_snapshot(writer);
+    snapshots_save_serving(filter->writer, filter->core.health);
+    replay_unlock(filter->core.rebuilder);
     heap_trim(); /* or each worker that took part in an import would keep its megabytes */
-    timer->not_before = now + fmax(SNAPSHOT_PAUSE, SNAPSHOT_REST_FACTOR * (when_monotonic() - now));
+    timer->not_before =
+        start + fmax(SNAPSHOT_PAUSE, SNAPSHOT_REST_FACTOR * (when_monotonic() - start));
 }
 
 static void *run_ticks(void *context)
@@ -113,11 +133,13 @@ static void *run_ticks(void *context)
         writer_follow(filter->writer);
         if (when_monotonic() >= trim_at) {
             behind = trim_history(filter);
+            behind |= scrub_file(filter);
             trim_at = behind ? 0 : when_monotonic() + TRIM_EVERY;
         }
-        if (!filter->simulated)
-            snapshot_if_due(filter->writer, &timer);
+        bool save = !filter->simulated && snapshot_is_due(filter->writer, &timer);
         turn_end(writer_turn(filter->writer));
+        if (save)
+            take_snapshot(filter, &timer);
     }
     return NULL;
 }

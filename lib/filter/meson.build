@@ -1,7 +1,7 @@
 lib_sources += files(
-  'core/health.c', 'core/history_queue.c', 'core/keys.c', 'core/locks.c', 'core/rebuild.c',
-  'core/rebuilder.c', 'core/replay.c', 'core/state.c', 'core/turn.c', 'core/worker.c',
-  'core/writer.c',
+  'core/health.c', 'core/history_queue.c', 'core/keys.c', 'core/locks.c', 'core/read_ahead.c',
+  'core/rebuild.c', 'core/rebuilder.c', 'core/replay.c', 'core/replay_plan.c', 'core/snapshots.c',
+  'core/state.c', 'core/turn.c', 'core/worker.c', 'core/writer.c',
   'contacts.c', 'expiry.c', 'feedback.c', 'lists.c', 'maintenance.c', 'open.c', 'origins.c',
   'outgoing.c', 'watch.c',
   'query.c', 'query_store.c', 'quota.c',

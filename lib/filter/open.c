@@ -4,6 +4,7 @@
 
 #include "filter/contacts.h"
 #include "filter/core/rebuild.h"
+#include "filter/core/snapshots.h"
 #include "filter/internal.h"
 #include "filter/maintenance.h"
 #include "filter/outgoing.h"
@@ -95,7 +96,7 @@ struct filter *filter_open(const struct config *config, const struct filter_simu
     filter->core.clock = simulation != NULL ? simulation->clock : system_clock;
     filter->core.clock_context = simulation != NULL ? simulation->context : NULL;
     if (open_parts(filter, config, simulation != NULL ? &simulation->seed : NULL, err) &&
-        rebuild_first(&filter->core, filter->writer, err) &&
+        rebuild_first(&filter->core, filter->writer, filter->simulated, err) &&
         rebuilder_start(filter->core.rebuilder, rebuild_in_background, filter, err) &&
         (filter->maintenance = maintenance_start(filter, err)) != NULL)
         return filter;
@@ -136,9 +137,9 @@ void filter_close(struct filter *filter)
     contacts_save(filter);
     alarms_save(filter, &(struct error){ 0 });
     if (!filter->simulated) {
-        turn_take(writer_turn(filter->writer));
-        writer_snapshot(filter->writer);
-        turn_end(writer_turn(filter->writer));
+        replay_lock(filter->core.rebuilder);
+        snapshots_save_serving(filter->writer, filter->core.health);
+        replay_unlock(filter->core.rebuilder);
     }
     free_parts(filter);
 }

@@ -3,6 +3,7 @@
 
 #include "base/heap.h"
 #include "base/log.h"
+#include "filter/core/rebuild.h"
 #include "filter/internal.h"
 #include "filter/query.h"
 #include "filter/revise.h"
@@ -45,15 +46,19 @@ static void score_unlearned(void *context, const struct learned *learned, const 
 static bool run_test(struct filter *filter, const struct learner_settings *settings,
                      struct test *test, double *error, struct error *err)
 {
-    const struct replay replay = { *settings, INT64_MAX, .watch = score_unlearned, .context = test,
-                                   .cancel = &filter->core.stopping };
+    struct replay replay = {
+        *settings,
+        { .rebuilt_at = INT64_MAX, .revised_at = INT64_MAX, .cutoff = settings->cutoff },
+        .watch = score_unlearned,
+        .context = test
+    };
     test->rows.count = 0;
-    struct worker_context *worker = worker_take(filter->core.workers, err);
-    struct learned *learned = worker != NULL ? replay_rebuild(worker, &replay, err) : NULL;
+    replay_lock(filter->core.rebuilder);
+    struct learned *learned = rebuild_trial(&filter->core, &replay, err);
     bool ok = learned != NULL && (!test->rows.failed || error_no_memory(err));
     learned_free(learned);
-    worker_put(worker);
     heap_trim(); /* the rebuild that follows runs on another thread, with another heap */
+    replay_unlock(filter->core.rebuilder);
     *error = measure_roca_error(test->rows.items, test->rows.count);
     return ok;
 }
@@ -97,7 +102,8 @@ bool filter_retrain(struct filter *filter, bool force, struct retrain_result *re
                     struct error *err)
 {
     *result = (struct retrain_result){ 0 };
-    bool ok = revision_begin(filter->core.rebuilder, err);
+    bool ok = rebuilder_wait(filter->core.rebuilder, err) ||
+              error_set(err, err->kind, "nothing was changed: %s", err->text);
     struct settings *settings = state_settings(filter->core.state);
     struct learner_settings new = learner_from_config(&settings->config, filter_now(filter));
     settings_release(settings);
@@ -108,7 +114,6 @@ bool filter_retrain(struct filter *filter, bool force, struct retrain_result *re
     struct filter_view view = filter_view_open(filter->core.state);
     result->entries = view.learned->labels.count;
     filter_view_close(filter->core.state, &view);
-    revision_end(filter->core.rebuilder);
     if (ok)
         log_event(LOG_LEVEL_INFO, "retrain", "promoted=%d tested=%zu old_error=%.4f new_error=%.4f",
                   result->promoted, result->tested, result->old_error, result->new_error);

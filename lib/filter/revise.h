@@ -1,5 +1,5 @@
-/* Changes to the past. Each appends a rebuild entry and returns when the new model serves; mail
- * flows meanwhile. They run one at a time. */
+/* Changes to the past. Each is recorded at once and returns when the new model serves; mail flows
+ * meanwhile. Those that wait together share one rebuild. */
 #ifndef FILTER_REVISE_H
 #define FILTER_REVISE_H
 #include "filter/filter.h"

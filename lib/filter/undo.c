@@ -1,5 +1,6 @@
 /* Undo, and its preview. */
 #include "base/log.h"
+#include "filter/core/rebuild.h"
 #include "filter/internal.h"
 #include "filter/query.h"
 #include "filter/revise.h"
@@ -10,6 +11,7 @@ struct undo {
     struct filter *filter;
     const struct undo_request *request;
     struct undo_result *result;
+    struct map undone; /* by the ledger, since the model may still be waiting for those undos */
     entry_numbers selected;
     char owner[USER_SIZE]; /* of the selected entries, unless they are of several users */
     bool several;
@@ -20,7 +22,7 @@ static bool select_entry(void *context, const struct entry *entry)
 {
     struct undo *undo = context;
     unsigned sources = undo->request->sources;
-    if (filter_is_undone(undo->filter, entry->seq))
+    if (map_get(&undo->undone, &entry->seq) != NULL)
         return true;
     if (entry->kind == ENTRY_FEEDBACK && sources != 0 && !(sources >> entry->source & 1)) {
         undo->result->spared[entry->source]++;
@@ -53,8 +55,14 @@ static bool select_entries(struct undo *undo, struct error *err)
         .batch = request->batch,
         .without_samples = true,
     };
-    return filter_read_ledger(undo->filter, &query, select_entry, undo, err) &&
-           (!undo->selected.failed || error_no_memory(err));
+    struct worker_context *worker = worker_take(undo->filter->core.workers, err);
+    struct store *store = worker != NULL ? worker_store(worker, err) : NULL;
+    bool ok = store != NULL && replay_plan_read_undone(store, INT64_MAX, &undo->undone, err) &&
+              ledger_read(store, &query, select_entry, undo, err) &&
+              (!undo->selected.failed || error_no_memory(err));
+    map_free(&undo->undone);
+    worker_put(worker);
+    return ok;
 }
 
 /* What the ledger's listing says of it. Replay reads none of this. */
@@ -71,11 +79,10 @@ static json_t *summary_json(const struct undo *undo)
 static bool append_undo(struct writer *writer, void *context, struct error *err)
 {
     struct undo *undo = context;
-    json_t *data = replay_undo_data(&undo->selected);
+    json_t *data = replay_plan_undo_data(&undo->selected);
     json_object_update_new(data, summary_json(undo));
     undo->entry = (struct entry){ .kind = ENTRY_UNDO, .user = undo->several ? "" : undo->owner };
-    return writer_append_json(writer, &undo->entry, data, err) &&
-           writer_append_rebuild(writer, NULL, err);
+    return writer_append_json(writer, &undo->entry, data, err);
 }
 
 struct preview {
@@ -118,12 +125,16 @@ static bool run_preview(struct preview *preview, const struct undo *undo, struct
     struct filter *filter = preview->filter;
     const struct history_query recent = { .user = undo->request->viewer,
                                           .limit = UNDO_PREVIEW_SCANS };
-    const struct replay replay = { state_learner_settings(filter->core.state), INT64_MAX,
-                                   &undo->selected, .cancel = &filter->core.stopping };
+    struct replay replay = { .plan.undo = &undo->selected };
+    replay_lock(filter->core.rebuilder);
+    struct store *store = NULL;
     bool ok = (preview->worker = worker_take(filter->core.workers, err)) != NULL &&
-              (preview->learned = replay_rebuild(preview->worker, &replay, err)) != NULL &&
+              (store = worker_store(preview->worker, err)) != NULL &&
+              replay_find_newest(store, &replay, err) &&
+              (preview->learned = rebuild_trial(&filter->core, &replay, err)) != NULL &&
               filter_read_history(filter, &recent, judge_again, preview, err);
     learned_free(preview->learned);
+    replay_unlock(filter->core.rebuilder);
     worker_put(preview->worker);
     return ok;
 }
@@ -134,12 +145,16 @@ bool filter_undo(struct filter *filter, const struct undo_request *request, undo
     *result = (struct undo_result){ 0 };
     struct undo undo = { filter, request, .result = result };
     struct preview preview = { filter, .each = each, .context = context };
-    bool ok = revision_begin(filter->core.rebuilder, err) && select_entries(&undo, err);
+    revision_lock(filter->core.rebuilder);
+    bool ok = select_entries(&undo, err);
     size_t entries = undo.selected.count;
-    if (ok && entries > 0)
-        ok = request->dry_run ? run_preview(&preview, &undo, err)
-                              : writer_change(filter->writer, append_undo, &undo, err);
+    if (ok && entries > 0 && !request->dry_run)
+        ok = writer_record(filter->writer, append_undo, &undo, err);
     revision_end(filter->core.rebuilder);
+    if (ok && entries > 0)
+        ok = request->dry_run
+                 ? rebuilder_wait(filter->core.rebuilder, err) && run_preview(&preview, &undo, err)
+                 : writer_await_model(filter->writer, err);
     array_free(&undo.selected);
 
     result->entries = entries;

@@ -1,11 +1,18 @@
 /* Users: their names and settings, renaming and erasing. */
 #include "filter/users.h"
+
+#include <unistd.h>
+
 #include "base/log.h"
+#include "base/when.h"
 #include "filter/contacts.h"
 #include "filter/internal.h"
 #include "filter/query.h"
 #include "filter/quota.h"
 #include "filter/revise.h"
+
+#define SCRUB_PATIENCE 5.0             /* seconds without progress */
+#define SCRUB_PAUSE_MICROSECONDS 10000 /* lets feedback in between slices */
 
 bool filter_resolve(struct filter *filter, const char *name, char user[USER_SIZE],
                     struct error *err)
@@ -205,13 +212,13 @@ static bool edit_user(struct filter *filter, const char *name, struct edit *edit
 {
     contacts_save(filter);
     edit->time = filter_now(filter);
-    bool ok = revision_begin(filter->core.rebuilder, err) &&
-              find_stored_user(filter, name, edit->user, err) &&
+    revision_lock(filter->core.rebuilder);
+    bool ok = find_stored_user(filter, name, edit->user, err) &&
               (strcmp(edit->user, edit->new_name) != 0 ||
                error_set(err, ERROR_INVALID, "both names mean %s", edit->user)) &&
-              writer_change(filter->writer, append_edit, edit, err);
+              writer_record(filter->writer, append_edit, edit, err);
     revision_end(filter->core.rebuilder);
-    return ok;
+    return ok && writer_await_model(filter->writer, err);
 }
 
 bool filter_rename_user(struct filter *filter, const char *from, const char *to, struct error *err)
@@ -223,16 +230,48 @@ bool filter_rename_user(struct filter *filter, const char *from, const char *to,
     return true;
 }
 
+/* Maintenance scrubs too, but would not tell this caller of a failure. */
+static bool await_scrub(struct filter *filter, struct error *err)
+{
+    enum scrub_state state = SCRUB_UNDER_WAY;
+    for (double give_up = 0; state != SCRUB_DONE;) {
+        if (state == SCRUB_UNDER_WAY)
+            give_up = when_monotonic() + SCRUB_PATIENCE;
+        if (filter->core.stopping)
+            return error_set(err, ERROR_UNAVAILABLE, "chaffd is stopping");
+        if (when_monotonic() > give_up)
+            return error_set(err, ERROR_UNAVAILABLE,
+                             "a backup or another reader holds the write-ahead log");
+        turn_take(writer_turn(filter->writer));
+        bool ok = store_scrub(writer_store(filter->writer), &state, err);
+        turn_end(writer_turn(filter->writer));
+        if (!ok)
+            return false;
+        if (state != SCRUB_DONE)
+            usleep(SCRUB_PAUSE_MICROSECONDS);
+    }
+    return true;
+}
+
+/* The rebuild has tried this too. */
+static bool sweep_snapshots(struct filter *filter, struct error *err)
+{
+    struct snapshots kept;
+    replay_lock(filter->core.rebuilder);
+    turn_take(writer_turn(filter->writer));
+    bool ok = snapshot_list(writer_store(filter->writer), &kept, err);
+    turn_end(writer_turn(filter->writer));
+    ok = ok && snapshot_sweep(writer_files(filter->writer), &kept, err);
+    replay_unlock(filter->core.rebuilder);
+    return ok;
+}
+
 bool filter_erase_user(struct filter *filter, const char *user, struct error *err)
 {
     struct edit edit = { 0 };
     if (!edit_user(filter, user, &edit, err))
         return false;
-    /* A rebuild scrubs too, but may put it off, and would not tell this caller of a failure. */
-    turn_take(writer_turn(filter->writer));
-    bool ok = store_scrub(writer_store(filter->writer), err);
-    turn_end(writer_turn(filter->writer));
-    if (!ok)
+    if (!sweep_snapshots(filter, err) || !await_scrub(filter, err))
         return error_set(err, err->kind,
                          "the user is erased, but traces remain on disk until chaffd can write: %s",
                          err->text);

@@ -10,6 +10,7 @@
 static const uint64_t layout[] = { LEARNED_VERSION,
                                    TOKENIZER_VERSION,
                                    MODEL_VERSION,
+                                   sizeof(struct learned_counts),
                                    sizeof(struct learned_user),
                                    sizeof(struct user_label),
                                    sizeof(struct message_votes) };
@@ -80,7 +81,9 @@ struct label_key label_key_of(const char *name, const struct digest *message)
 const struct learned_user *learned_user(const struct learned *learned, const char *name)
 {
     uint64_t key = user_key(name);
-    return map_get(&learned->users, &key);
+    const struct learned_user *user = map_get(&learned->users, &key);
+    bool hidden = user != NULL && user->name[0] != name[0];
+    return hidden ? NULL : user;
 }
 
 struct learned_user *learned_add_user(struct learned *learned, const char *name)
@@ -95,6 +98,26 @@ struct learned_user *learned_add_user(struct learned *learned, const char *name)
                                           : OWNER_NOBODY;
     snprintf(user->name, sizeof user->name, "%s", name);
     return user;
+}
+
+void learned_hide_user(struct learned *learned, struct learned_user *user)
+{
+    for (size_t i = learned->labels.count; i-- > 0;) {
+        const struct user_label label = *(struct user_label *)map_at(&learned->labels, i);
+        if (label.key.user == user->key)
+            map_remove(&learned->labels, &label.key);
+    }
+    senders_hide_user(&learned->senders, user->key);
+    personal_free(&user->personal);
+    free(user->corrections.items);
+    /* The record stays, since votes refer to it. */
+    *user =
+        (struct learned_user){ user->key, .owner = OWNER_NOBODY, .taught_ham = user->taught_ham };
+}
+
+bool learned_is_stand_in(const struct learned *learned)
+{
+    return learned->counts.rebuilt_at == 0;
 }
 
 void learned_count_ham(struct learned *learned, struct learned_user *user, int change)

@@ -53,8 +53,10 @@ struct message_votes {
 };
 
 struct learned_counts {
-    int64_t position;             /* the last ledger entry applied */
-    int64_t rebuilt_at;           /* the rebuild entry that this state starts from */
+    int64_t position;   /* the last ledger entry applied */
+    int64_t steps;      /* feedback entries applied */
+    int64_t rebuilt_at; /* the rebuild entry that it starts from; 0 in a stand-in */
+    int64_t revised_at; /* the last such entry or undo taken in; 0 if it skipped any entry */
     int64_t learned[LABEL_COUNT]; /* distinct messages that someone gave each label */
     int64_t site[LABEL_COUNT];    /* messages that the site's model was taught as each */
     int64_t silence;              /* current labels that come from silence */
@@ -97,6 +99,13 @@ const struct learned_user *learned_user(const struct learned *learned, const cha
 
 /* The same, but adds them. NULL without memory. */
 struct learned_user *learned_add_user(struct learned *learned, const char *name);
+
+/* Leaves nothing to be found under the user's name. What they taught the site stays, so a rebuild
+ * must follow. */
+void learned_hide_user(struct learned *learned, struct learned_user *user);
+
+/* Whether it only serves until the ledger has been replayed, and knows nothing of it. */
+bool learned_is_stand_in(const struct learned *learned);
 
 /* Changes the user's taught_ham. */
 void learned_count_ham(struct learned *learned, struct learned_user *user, int change);

@@ -78,6 +78,17 @@ void senders_remove_label(struct senders *senders, uint64_t user, const struct s
     }
 }
 
+void senders_hide_user(struct senders *senders, uint64_t user)
+{
+    for (size_t i = senders->by_user.count; i-- > 0;) {
+        const struct user_record record = *(struct user_record *)map_at(&senders->by_user, i);
+        if (record.key.user != user)
+            continue;
+        count_newest(map_get(&senders->totals, &record.key.sender), &record, -1);
+        map_remove(&senders->by_user, &record.key);
+    }
+}
+
 static int larger(int a, int b)
 {
     return a > b ? a : b;

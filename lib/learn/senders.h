@@ -18,6 +18,7 @@ bool senders_add_label(struct senders *senders, uint64_t user, const struct send
                        int64_t entry, bool spam, unsigned weight);
 void senders_remove_label(struct senders *senders, uint64_t user, const struct sender_key *sender,
                           int64_t entry);
+void senders_hide_user(struct senders *senders, uint64_t user);
 
 /* What applies to a message with this proof. */
 struct sender_record {

@@ -113,7 +113,7 @@ static struct judgement by_thresholds(const struct scoring *scoring, const struc
                    (score->user != NULL && is_trained(view, score->user->labels));
     enum verdict verdict =
         probability >= view->settings->config.policy.unsure ? VERDICT_UNSURE : VERDICT_HAM;
-    if (probability >= score->threshold)
+    if (probability >= score->threshold || learned_is_stand_in(view->learned))
         verdict = trained ? VERDICT_SPAM : VERDICT_UNSURE;
     return (struct judgement){
         .verdict = verdict,

@@ -16,7 +16,8 @@ struct scoring scoring_start(const struct filter_view *view, struct tokenized *m
 bool is_trained(const struct filter_view *view, const int64_t counts[LABEL_COUNT])
 {
     int64_t needed = view->settings->config.policy.min_learned;
-    return counts[LABEL_SPAM] >= needed && counts[LABEL_HAM] >= needed;
+    return !learned_is_stand_in(view->learned) && counts[LABEL_SPAM] >= needed &&
+           counts[LABEL_HAM] >= needed;
 }
 
 static const struct outline *outline_of(struct scoring *scoring)

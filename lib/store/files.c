@@ -33,8 +33,7 @@ int64_t files_size(const char *path, const char *suffix)
                                                                                   : -1;
 }
 
-/* Makes the entry for `path` in its folder durable. */
-static bool sync_name(const char *path, struct error *err)
+bool files_sync_name(const char *path, struct error *err)
 {
     char copy[PATH_MAX];
     if (!files_join(copy, path, "", err))
@@ -49,7 +48,7 @@ static bool sync_name(const char *path, struct error *err)
 int files_lock_folder(const char *folder, struct error *err)
 {
     bool made = mkdir(folder, S_IRWXU) == 0;
-    if (made ? !sync_name(folder, err)
+    if (made ? !files_sync_name(folder, err)
              : errno != EEXIST && !fail("make the state folder", folder, err))
         return -1;
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -86,7 +85,9 @@ bool files_copy_temp(struct db *file, const char *path, char *temp, struct error
         return fail("create", path, err);
     close(fd);
     struct error cause;
-    if (db_run(file, "VACUUM INTO ?1", DB_ARGS(db_text(temp)), &cause))
+    /* The copy takes this setting over, so that its free pages are zeroes too. */
+    if (db_script(file, "PRAGMA secure_delete = ON", &cause) &&
+        db_run(file, "VACUUM INTO ?1", DB_ARGS(db_text(temp)), &cause))
         return true;
     unlink(temp);
     return error_set(err, cause.kind, "cannot copy to %s: %s", path, cause.text);
@@ -100,5 +101,5 @@ bool files_publish(const char *temp, const char *path, bool replace, struct erro
     if (fd >= 0)
         close(fd);
     unlink(temp);
-    return ok && sync_name(path, err);
+    return ok && files_sync_name(path, err);
 }

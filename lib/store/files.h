@@ -10,6 +10,9 @@ bool files_join(char *path, const char *start, const char *end, struct error *er
 /* -1 if there is no such file. */
 int64_t files_size(const char *path, const char *suffix);
 
+/* Makes the entry for `path` in its folder durable. */
+bool files_sync_name(const char *path, struct error *err);
+
 /* Makes the folder if it is missing, and returns a descriptor that holds its lock, or -1. */
 int files_lock_folder(const char *folder, struct error *err);
 

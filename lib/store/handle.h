@@ -9,6 +9,7 @@ struct store {
     struct db *local;
     struct cluster *cluster; /* NULL without PostgreSQL */
     char path[PATH_MAX];
+    bool scratch;     /* as in struct store_options */
     int lock;         /* -1 on a reader */
     int64_t identity; /* FACT_IDENTITY */
     int64_t head;     /* within a ledger transaction: its last entry */

@@ -5,6 +5,7 @@
 #include "store/handle.h"
 #include "store/sql/edit.h"
 #include "store/sql/entries.h"
+#include "store/sql/history_row.h"
 
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
     "feedback", "key",  "batch", "undo",     "rebuild", "account",
@@ -83,6 +84,19 @@ bool ledger_rename_user(struct store *store, const char *from, const char *to, i
     if (to[0] == '\0')
         return error_set(err, ERROR_INVALID, "the new name is empty");
     return edit_user(store, from, to, time, err);
+}
+
+int64_t ledger_edited_user(const struct entry *entry)
+{
+    json_t *data = entry->kind == ENTRY_EDIT ? entry_data(entry, &(struct error){ 0 }) : NULL;
+    int64_t hash = entry_number(data, "user_hash");
+    json_decref(data);
+    return hash;
+}
+
+int64_t ledger_user_hash(const char *user)
+{
+    return scan_user_hash(user);
 }
 
 bool ledger_commit(struct store *store, struct error *err)

@@ -17,12 +17,16 @@ bool ledger_begin(struct store *store, struct error *err);
 bool ledger_append(struct store *store, struct entry *entry, struct error *err);
 
 /* Each of these three appends an ENTRY_EDIT, which every copy of the ledger carries out.
- * Erasing takes the user's entries and history, and the snapshot, and leaves the name nowhere. */
+ * Erasing takes the user's entries and history, and leaves the name nowhere. */
 bool ledger_drop(struct store *store, const int64_t *seqs, size_t count, int64_t time,
                  struct error *err);
 bool ledger_erase_user(struct store *store, const char *user, int64_t time, struct error *err);
 bool ledger_rename_user(struct store *store, const char *from, const char *to, int64_t time,
                         struct error *err);
+
+/* The ledger_user_hash() of the name that this entry erases or renames; 0 if it does neither. */
+int64_t ledger_edited_user(const struct entry *entry);
+int64_t ledger_user_hash(const char *user);
 
 /* Success means durable. Failure ends the transaction. With PostgreSQL the entries may have been
  * committed even so; they then arrive by ledger_follow(). */

@@ -69,7 +69,15 @@
     "(SELECT length(sample) FROM ledger_samples s WHERE s.seq = ledger.seq), 0)) FROM ledger"      \
     " WHERE mailbox <> '' AND kind <> 8 AND source = 0 GROUP BY mailbox;"
 
-static const char *const local_steps[] = { LOCAL_1, COMMON_2("INTEGER", "TEXT", "BLOB") USAGE_2 };
+#define SNAPSHOT_2                                                                                 \
+    "DROP TABLE snapshot;"                                                                         \
+    "CREATE TABLE snapshot (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL,"                    \
+    " position INTEGER NOT NULL, steps INTEGER NOT NULL, rebuilt_at INTEGER NOT NULL,"             \
+    " revised_at INTEGER NOT NULL);"
+
+#define LOCAL_2 COMMON_2("INTEGER", "TEXT", "BLOB") USAGE_2 SNAPSHOT_2
+
+static const char *const local_steps[] = { LOCAL_1, LOCAL_2 };
 static const char *const shared_steps[] = { SHARED_1,
                                             COMMON_2("bigint", "text COLLATE \"C\"", "bytea") };
 

@@ -1,121 +1,152 @@
-/* Pages are numbered from 0, and an empty one ends them. */
 #include "store/snapshot.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
+#include "store/files.h"
 #include "store/handle.h"
+#include "store/sql/facts.h"
 
-#define PAGE_BYTES (256 << 10)
+#define MARK ".snapshot-" /* between the database's name and the id */
+#define BLOCK_BYTES (64 << 10)
 
-struct pages {
-    struct db *db;
-    int64_t number; /* of the next page */
-    struct error *err;
-    bool failed;
-    struct buf unsaved;
-    struct db_rows loaded;
-    struct span unread;
-    bool ended;
-};
-
-static int64_t checksum(int64_t number, struct span data)
+static bool fail(const char *action, const char *path, struct error *err)
 {
-    return (int64_t)XXH3_64bits_withSeed(data.data, data.len, (uint64_t)number);
+    return error_set(err, ERROR_UNAVAILABLE, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static bool save_page(struct pages *pages)
+static bool path_of(const struct store *store, const struct snapshot *snapshot, char *path,
+                    struct error *err)
 {
-    if (pages->unsaved.failed)
-        return error_no_memory(pages->err);
-    struct span data = buf_span(&pages->unsaved);
-    int64_t number = pages->number++;
-    bool ok =
-        db_run(pages->db, "INSERT INTO snapshot VALUES (?1, ?2, ?3)",
-               DB_ARGS(db_int(number), db_int(checksum(number, data)), db_blob(data)), pages->err);
-    buf_clear(&pages->unsaved);
+    char suffix[sizeof MARK + 16];
+    snprintf(suffix, sizeof suffix, MARK "%016" PRIx64, (uint64_t)snapshot->id);
+    return files_join(path, store->path, suffix, err);
+}
+
+bool snapshot_list(struct store *store, struct snapshots *list, struct error *err)
+{
+    struct db_rows rows = { 0 };
+    bool ok = db_select(store->local, "SELECT * FROM snapshot ORDER BY position DESC LIMIT ?1",
+                        DB_ARGS(db_int(MAX_SNAPSHOTS)), &rows, err);
+    for (list->count = 0; ok && list->count < rows.count; list->count++) {
+        const struct db_value *row = db_row(&rows, list->count);
+        list->items[list->count] = (struct snapshot){ row[0].number, row[1].number, row[2].number,
+                                                      row[3].number, row[4].number, row[5].number };
+    }
+    db_rows_free(&rows);
     return ok;
 }
 
-static ssize_t write_bytes(void *cookie, const char *data, size_t size)
+bool snapshot_set_list(struct store *store, const struct snapshots *list, struct error *err)
 {
-    struct pages *pages = cookie;
-    for (struct span rest = { data, size }; rest.len > 0 && !pages->failed;) {
-        size_t room = PAGE_BYTES - pages->unsaved.len;
-        struct span taken = span_take(&rest, room);
-        buf_add(&pages->unsaved, taken.data, taken.len);
-        if (taken.len == room)
-            pages->failed = !save_page(pages);
+    struct db *db = store->local;
+    bool ok = db_begin(db, DB_DURABLE, err) && db_run(db, "DELETE FROM snapshot", DB_NO_ARGS, err);
+    for (const struct snapshot *each = list->items; ok && each < list->items + list->count; each++)
+        ok =
+            db_run(db, "INSERT INTO snapshot VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                   DB_ARGS(db_int(each->id), db_int(each->checksum), db_int(each->position),
+                           db_int(each->steps), db_int(each->rebuilt_at), db_int(each->revised_at)),
+                   err);
+    return db_end(db, ok, err);
+}
+
+bool snapshot_write(const struct store *store, struct snapshot *snapshot, snapshot_fn *write,
+                    void *context, struct error *err)
+{
+    char path[PATH_MAX], buffer[BLOCK_BYTES];
+    snapshot->id = fact_random();
+    if (!path_of(store, snapshot, path, err) || !files_create(path, err))
+        return false;
+    FILE *stream = fopen(path, "we");
+    bool ok = stream != NULL && setvbuf(stream, buffer, _IOFBF, sizeof buffer) == 0 &&
+              write(context, stream);
+    if ((stream != NULL && fclose(stream) != 0) || !ok) {
+        ok = fail("write", path, err);
+        unlink(path);
     }
-    return pages->failed ? 0 : (ssize_t)size;
+    return ok;
 }
 
-static bool save_pages(struct pages *pages, snapshot_fn *write, void *context)
+/* Each block's hash seeds that of the next. */
+static bool read_checksum(FILE *stream, int64_t *checksum)
 {
-    FILE *stream = fopencookie(pages, "w", (cookie_io_functions_t){ .write = write_bytes });
+    char block[BLOCK_BYTES];
+    *checksum = 0;
+    for (size_t size; (size = fread(block, 1, sizeof block, stream)) > 0;)
+        *checksum = (int64_t)XXH3_64bits_withSeed(block, size, (uint64_t)*checksum);
+    return !ferror(stream) && fseek(stream, 0, SEEK_SET) == 0;
+}
+
+bool snapshot_seal(const struct store *store, struct snapshot *snapshot, struct error *err)
+{
+    char path[PATH_MAX];
+    if (!path_of(store, snapshot, path, err))
+        return false;
+    FILE *stream = fopen(path, "re");
+    bool ok = ((stream != NULL && read_checksum(stream, &snapshot->checksum) &&
+                (store->scratch || fsync(fileno(stream)) == 0)) ||
+               fail("write", path, err)) &&
+              (store->scratch || files_sync_name(path, err));
+    if (stream != NULL)
+        fclose(stream);
+    if (!ok)
+        unlink(path);
+    return ok;
+}
+
+bool snapshot_load(const struct store *store, const struct snapshot *snapshot, snapshot_fn *read,
+                   void *context, struct error *err)
+{
+    char path[PATH_MAX], buffer[BLOCK_BYTES];
+    int64_t checksum;
+    if (!path_of(store, snapshot, path, err))
+        return false;
+    FILE *stream = fopen(path, "re");
     if (stream == NULL)
-        return error_no_memory(pages->err);
-    bool written = write(context, stream);
+        return errno == ENOENT ? error_set(err, ERROR_MISSING, "there is no %s", path)
+                               : fail("read", path, err);
+    setvbuf(stream, buffer, _IOFBF, sizeof buffer);
+    bool ok =
+        (read_checksum(stream, &checksum) || fail("read", path, err)) &&
+        (checksum == snapshot->checksum || error_set(err, ERROR_DAMAGED, "%s is damaged", path)) &&
+        (read(context, stream) ||
+         error_set(err, ERROR_DAMAGED, "%s is from another version of chaffd", path));
     fclose(stream);
-    if (pages->failed)
-        return false;
-    if (!written)
-        return error_set(pages->err, ERROR_UNAVAILABLE, "the model could not be written out");
-    return (pages->unsaved.len == 0 || save_page(pages)) && save_page(pages);
+    return ok;
 }
 
-bool snapshot_save(struct store *store, snapshot_fn *write, void *context, struct error *err)
+static bool is_stray(const char *name, const struct snapshots *kept)
 {
-    struct pages pages = { .db = store->local, .err = err };
-    bool ok = db_begin(pages.db, DB_WRITE, err) &&
-              db_run(pages.db, "DELETE FROM snapshot", DB_NO_ARGS, err) &&
-              save_pages(&pages, write, context);
-    buf_free(&pages.unsaved);
-    return db_end(pages.db, ok, err);
-}
-
-static bool load_page(struct pages *pages)
-{
-    int64_t number = pages->number++;
-    if (!db_select(pages->db, "SELECT checksum, data FROM snapshot WHERE page = ?1",
-                   DB_ARGS(db_int(number)), &pages->loaded, pages->err))
+    const char *prefix = &(DATABASE_NAME MARK)[1];
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
         return false;
-    const struct db_value *row = pages->loaded.count > 0 ? db_row(&pages->loaded, 0) : NULL;
-    if (row == NULL || row[0].number != checksum(number, row[1].bytes))
-        return error_set(pages->err, ERROR_DAMAGED, "page %" PRId64 " of the snapshot is %s",
-                         number, row == NULL ? "missing" : "damaged");
-    pages->unread = row[1].bytes;
-    pages->ended = pages->unread.len == 0;
+    uint64_t id = strtoull(name + strlen(prefix), NULL, 16);
+    for (size_t i = 0; i < kept->count; i++)
+        if ((uint64_t)kept->items[i].id == id)
+            return false;
     return true;
 }
 
-static ssize_t read_bytes(void *cookie, char *data, size_t size)
+bool snapshot_sweep(const struct store *store, const struct snapshots *kept, struct error *err)
 {
-    struct pages *pages = cookie;
-    if (pages->unread.len == 0 && !pages->ended && !pages->failed)
-        pages->failed = !load_page(pages);
-    if (pages->failed)
-        return -1;
-    struct span taken = span_take(&pages->unread, size);
-    memcpy(data, taken.data, taken.len);
-    return (ssize_t)taken.len;
-}
-
-bool snapshot_load(struct store *store, snapshot_fn *read, void *context, struct error *err)
-{
-    struct pages pages = { .db = store->local, .err = err };
-    int64_t exists;
-    if (!db_number(pages.db, "SELECT 1 FROM snapshot LIMIT 1", DB_NO_ARGS, &exists, err))
-        return false;
-    if (exists == 0)
-        return error_set(err, ERROR_MISSING, "there is no snapshot");
-    FILE *stream = fopencookie(&pages, "r", (cookie_io_functions_t){ .read = read_bytes });
-    if (stream == NULL)
-        return error_no_memory(err);
-    bool understood = read(context, stream);
-    fclose(stream);
-    db_rows_free(&pages.loaded);
-    return !pages.failed &&
-           (understood || error_set(err, ERROR_DAMAGED, "the snapshot cannot be read"));
+    char copy[PATH_MAX];
+    memcpy(copy, store->path, sizeof copy);
+    DIR *folder = opendir(dirname(copy));
+    if (folder == NULL)
+        return fail("read the folder of", store->path, err);
+    bool ok = true;
+    for (const struct dirent *file; (file = readdir(folder)) != NULL;)
+        if (is_stray(file->d_name, kept) && unlinkat(dirfd(folder), file->d_name, 0) != 0)
+            ok = fail("delete", file->d_name, err);
+    /* An erasure relies on their staying deleted. */
+    if (ok && !store->scratch && fsync(dirfd(folder)) != 0)
+        ok = fail("sync the folder of", store->path, err);
+    closedir(folder);
+    return ok;
 }

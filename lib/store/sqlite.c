@@ -224,15 +224,21 @@ bool sqlite_make_writer(struct db *db, bool scratch, struct error *err)
     return true;
 }
 
-bool sqlite_empty_log(struct db *db, struct error *err)
+bool sqlite_empty_log(struct db *db, bool *emptied, struct error *err)
 {
     struct sqlite *self = (struct sqlite *)db;
+    sqlite3_busy_timeout(self->handle, CHECKPOINT_WAIT_MS);
     int code =
         sqlite3_wal_checkpoint_v2(self->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    if (code == SQLITE_BUSY)
-        return error_set(err, ERROR_UNAVAILABLE,
-                         "a backup or another reader holds the write-ahead log; try again later");
-    return code == SQLITE_OK || fail(self, err);
+    *emptied = code == SQLITE_OK;
+    bool ok = *emptied || code == SQLITE_BUSY || fail(self, err);
+    sqlite3_busy_timeout(self->handle, BUSY_WAIT_MS);
+    return ok;
+}
+
+sqlite3 *sqlite_handle(struct db *db)
+{
+    return ((struct sqlite *)db)->handle;
 }
 
 int64_t sqlite_steps(const struct db *db)

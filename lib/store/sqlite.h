@@ -11,8 +11,10 @@ struct db *sqlite_open(const char *path, bool writable, struct error *err);
 /* Makes this the one connection that writes and checkpoints. A scratch file is never synced. */
 bool sqlite_make_writer(struct db *db, bool scratch, struct error *err);
 
-/* Moves the write-ahead log into the file and empties it. Waits a while for readers. */
-bool sqlite_empty_log(struct db *db, struct error *err);
+/* Moves the write-ahead log into the file and empties it, unless a reader holds it for long. */
+bool sqlite_empty_log(struct db *db, bool *emptied, struct error *err);
+
+struct sqlite3 *sqlite_handle(struct db *db);
 
 /* Steps of SQLite's virtual machine so far: a measure of work that needs no clock. */
 int64_t sqlite_steps(const struct db *db);

@@ -10,6 +10,7 @@
 #include "store/files.h"
 #include "store/handle.h"
 #include "store/schema.h"
+#include "store/scrub.h"
 #include "store/sql/facts.h"
 #include "store/sql/history_table.h"
 #include "store/sqlite.h"
@@ -63,6 +64,7 @@ struct store *store_open_local(const char *folder, bool scratch, struct error *e
     struct store *store = store_new(err);
     if (store == NULL)
         return NULL;
+    store->scratch = scratch;
     store->lock = files_lock_folder(folder, err);
     return keep_if(store->lock >= 0 && files_join(store->path, folder, DATABASE_NAME, err) &&
                        open_file(store, scratch, err) && load_identity(store, err),
@@ -105,6 +107,7 @@ struct store *store_open_reader(const struct store *writer, struct error *err)
     if (store == NULL)
         return NULL;
     memcpy(store->path, writer->path, sizeof store->path);
+    store->scratch = writer->scratch;
     store->identity = writer->identity;
     store->local = sqlite_open(store->path, false, err);
     return keep_if(
@@ -129,16 +132,16 @@ bool store_is_shared(const struct store *store)
     return store->cluster != NULL;
 }
 
-/* secure_delete is not enough: rows that moved between pages leave old copies in unused space. */
-bool store_scrub(struct store *store, struct error *err)
+bool store_scrub(struct store *store, enum scrub_state *state, struct error *err)
 {
-    int64_t unscrubbed;
-    if (!fact_get(store->local, FACT_UNSCRUBBED, &unscrubbed, err))
+    int64_t first, next;
+    *state = SCRUB_DONE;
+    if (!fact_get(store->local, FACT_UNSCRUBBED, &first, err))
         return false;
-    if (unscrubbed == 0)
-        return true;
-    return db_script(store->local, "VACUUM", err) && sqlite_empty_log(store->local, err) &&
-           fact_set(store->local, FACT_UNSCRUBBED, 0, err);
+    if ((next = first) != 0 && !scrub_pages(store->local, &next, err))
+        return false;
+    *state = next == 0 ? SCRUB_DONE : next == first ? SCRUB_HELD_UP : SCRUB_UNDER_WAY;
+    return next == first || fact_set(store->local, FACT_UNSCRUBBED, next, err);
 }
 
 bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t interval,

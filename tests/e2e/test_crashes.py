@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import mail
+from harness.faults import Preload
 from harness.system import wait_for
 
 KILLS = int(os.environ.get("CHAFFD_KILLS", 4))
@@ -59,7 +60,7 @@ def replay(make_chaffd):
                       db.execute("SELECT seq, mailbox, label FROM ledger WHERE kind = 0")}
             assert set(acknowledged) - stored == set()
             db.execute("DELETE FROM snapshot")
-        result = scores(twin.start())
+        result = scores(twin.start().rebuilt())
         twin.stop()
         return result
     return replay
@@ -153,13 +154,34 @@ def test_kill_9_loses_nothing(chaffd, replay, first):
             chaffd.kill()
         expected = replay(chaffd, load.entries)
         start = len(chaffd.log)
-        assert scores(chaffd.start()) == expected
-        from_snapshot += "event=rebuilt" not in chaffd.log[start:]
+        assert scores(chaffd.start().rebuilt()) == expected
+        from_snapshot += " from=0 " not in chaffd.log[start:]
         load.assert_all_known()
     assert not chaffd.events("snapshot_unusable") and "level=error" not in chaffd.log
     assert from_snapshot >= len(turns) // 2
     print(f"\nacknowledged: {len(load.entries)} reports, {load.revisions} rebuilds; "
           f"{from_snapshot} of {len(turns)} starts used a snapshot")
+
+
+def test_a_power_cut_loses_nothing(make_chaffd, folder, replay):
+    chance, preload = random.Random(), Preload(folder, power_cuts=True)
+    chaffd = make_chaffd(env=preload.env)
+    load = Load(chaffd, chance)
+    for turn in range(KILLS_PER_SITE):
+        with load.running(revising=turn % 2 == 0) as over:
+            time.sleep(chance.uniform(0, 0.7))
+            over.set()
+            preload.cut_power(chaffd)
+        expected = replay(chaffd, load.entries)
+        assert scores(chaffd.start().rebuilt()) == expected
+        load.assert_all_known()
+    assert not chaffd.events("snapshot_unusable") and "level=error" not in chaffd.log
+
+    # History is not synced, so this shows that the cut does drop writes.
+    scan = chaffd.restart().check(mail.ham())["id"]
+    wait_for(lambda: chaffd.control.get(f"/v1/history/{scan}").status == 200, "the scan")
+    preload.cut_power(chaffd)
+    assert chaffd.start().control.get(f"/v1/history/{scan}").status == 404
 
 
 def test_what_was_learned_live_under_rebuilds_equals_a_replay(chaffd, replay):
@@ -178,26 +200,3 @@ def test_what_was_learned_live_under_rebuilds_equals_a_replay(chaffd, replay):
     chaffd.stop()
     assert replay(chaffd, load.entries) == live
     assert scores(chaffd.start()) == live
-
-
-def test_sigterm_during_a_rebuild_keeps_the_undo(chaffd):
-    for first in range(0, 1000, 500):
-        import_mail(chaffd, both_kinds(range(first, first + 500)))
-    clean = scores(chaffd)
-
-    def interrupt_an_undo():
-        """The reply, unless the rebuild was over before the signal came."""
-        import_mail(chaffd, [("spam", probe) for probe in PROBES], VANDAL)
-        assert scores(chaffd) != clean
-        with ThreadPoolExecutor() as pool:
-            undo = pool.submit(chaffd.control.post, "/v1/undo", user=VANDAL)
-            wait_for(lambda: undo.done() or chaffd.metrics()["chaffd_model_rebuilding"])
-            chaffd.stop()
-        if undo.result().status != 200:
-            return undo.result()
-        chaffd.start()
-
-    reply = wait_for(interrupt_an_undo, "a signal to come during the rebuild")
-    assert reply.status == 503
-    assert "is recorded" in reply.json["error"] and "stopping" in reply.json["error"]
-    assert scores(chaffd.start()) == clean

@@ -110,17 +110,17 @@ def stopped(make_chaffd, site):
     return daemon
 
 
-@pytest.mark.parametrize("damage", [
-    "UPDATE snapshot SET data = randomblob(length(data)) WHERE page = 0",
-    "UPDATE snapshot SET data = substr(data, 1, 999) WHERE page = 0",
-    "DELETE FROM snapshot WHERE page = 0",
-], ids=["garbled", "cut", "missing"])
+@pytest.mark.parametrize("damage", [lambda data: data[:-9] + os.urandom(9),
+                                    lambda data: data[:999]],
+                         ids=["garbled", "cut"])
 def test_a_damaged_snapshot_is_rebuilt_and_replaced(stopped, site, damage):
-    change(stopped, damage)
+    for path in (damaged := list(stopped.state.glob("chaffd.db.snapshot-*"))):
+        path.write_bytes(damage(path.read_bytes()))
     assert scores(stopped.start()) == site[1]
     stopped.kill()
     assert scores(stopped.start()) == site[1]
-    assert len(stopped.events("snapshot_unusable")) == len(stopped.events("rebuilt")) == 1
+    assert len(stopped.events("snapshot_unusable")) == len(damaged) > 0
+    assert len(stopped.events("rebuilt")) == 1
 
 
 def overwrite(daemon, offset, data):

@@ -50,7 +50,8 @@ def local(node, sql):
 def agreed_scores(nodes):
     """Waits until the nodes have the same ledger and exactly the same scores."""
     def agree():
-        first, *others = [(local(node, "SELECT * FROM ledger"), scores(node)) for node in nodes]
+        first, *others = [(local(node, "SELECT * FROM ledger"), scores(node.rebuilt()))
+                          for node in nodes]
         return all(other == first for other in others) and first[1]
     return wait_for(agree, "the nodes to agree")
 
@@ -203,16 +204,20 @@ def test_bytes_that_are_not_text_do_not_block_the_shared_history(nodes):
     assert nodes[1].control.get("/v1/history", search=junk).status in (200, 400)
 
 
-def test_undo_and_retrain_reach_every_node(nodes):
+def test_undo_and_retrain_reach_every_node(nodes, user):
     before = agreed_scores(nodes)
-    nodes[0].feedback("ham", PROBES[0], USERS[1])
+    nodes[0].feedback("ham", PROBES[0], user)
     assert agreed_scores(nodes) != before
-    nodes[1].ctl("undo", "--user", USERS[1])
+    nodes[1].ctl("undo", "--user", user)
     assert agreed_scores(nodes) == before
 
+    nodes[0].feedback("ham", PROBES[0], user)
+    before = agreed_scores(nodes)
     nodes[2].restart({"learning.daily_cap": 0})
     nodes[2].ctl("retrain", "--force")
     assert agreed_scores(nodes) != before
+    nodes[2].restart({"learning.daily_cap": None}).ctl("retrain", "--force")
+    nodes[1].ctl("undo", "--user", user)
 
 
 def test_tokens_and_their_revocation_reach_every_node(nodes):

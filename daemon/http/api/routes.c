@@ -34,9 +34,9 @@ static const struct route routes[] = {
 
     { "GET", "/v1/feedback", ADMIN | USER, handle_ledger, LANE_ADMIN,
       .query = P(USER) | P(BATCH) | PERIOD | P(SOURCES) | P(ENTRY_KINDS) | PAGE },
-    { "POST", "/v1/undo", ADMIN | USER, handle_undo, LANE_ADMIN,
-      .query = P(USER) | P(BATCH) | PERIOD | P(SOURCES) | P(DRY_RUN), .quota = QUOTA_UNDO },
-    { "POST", "/v1/retrain", ADMIN, handle_retrain, LANE_ADMIN, .query = P(FORCE) },
+    { "POST", "/v1/undo", ADMIN | USER, handle_undo, LANE_REVISION,
+      .query = P(USER) | P(BATCH) | PERIOD | P(SOURCES) | P(DRY_RUN) },
+    { "POST", "/v1/retrain", ADMIN, handle_retrain, LANE_REVISION, .query = P(FORCE) },
 
     { "GET", "/v1/history", ADMIN | USER, handle_history, LANE_ADMIN,
       .query = P(USER) | P(SENDER) | P(SEARCH) | P(VERDICTS) | PERIOD | P(QUEUE_ID) |
@@ -53,10 +53,10 @@ static const struct route routes[] = {
     { "GET", "/v1/me", ANY_ROLE, handle_me, .lane = ON_LOOP },
     { "GET", "/v1/users", ADMIN, handle_users, LANE_FEEDBACK, .query = PAGE },
     { "GET", "/v1/users/{user}", ADMIN | USER, handle_user, .lane = LANE_FEEDBACK },
-    { "PATCH", "/v1/users/{user}", ADMIN | USER, handle_user_change, LANE_ADMIN, PAYLOAD_JSON,
+    { "PATCH", "/v1/users/{user}", ADMIN | USER, handle_user_change, LANE_REVISION, PAYLOAD_JSON,
       .members = P(THRESHOLD) | P(PERSONAL_ONLY) },
-    { "DELETE", "/v1/users/{user}", ADMIN, handle_user_erase, .lane = LANE_ADMIN },
-    { "POST", "/v1/users/{user}/rename", ADMIN, handle_user_rename, LANE_ADMIN, PAYLOAD_JSON,
+    { "DELETE", "/v1/users/{user}", ADMIN, handle_user_erase, .lane = LANE_REVISION },
+    { "POST", "/v1/users/{user}/rename", ADMIN, handle_user_rename, LANE_REVISION, PAYLOAD_JSON,
       .members = P(TO), .required = P(TO) },
     { "GET", "/v1/users/{user}/export", ADMIN | USER, handle_user_export, .lane = LANE_ADMIN },
 

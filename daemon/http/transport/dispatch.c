@@ -66,21 +66,6 @@ static void message_done(void *context, const struct error *err)
     request_done(context);
 }
 
-static bool claim_quota(struct exchange *exchange)
-{
-    static const size_t limits[QUOTA_COUNT] = { [QUOTA_UNDO] = 1 };
-    enum quota quota = exchange->route->quota;
-    size_t *used = &exchange->client->shared->quota_used[quota];
-    if (quota == QUOTA_NONE || request_is_admin(&exchange->request))
-        return true;
-    if (*used == limits[quota])
-        return exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
-                               "chaffd is busy with other such requests; try again in a moment");
-    ++*used;
-    exchange->holds_quota = true;
-    return true;
-}
-
 /* False if the reply is ready now. */
 static bool hand_to_worker(struct exchange *exchange)
 {
@@ -151,8 +136,7 @@ static bool take_body(struct exchange *exchange, const char *data, size_t *size)
 
 static bool take_end(struct exchange *exchange)
 {
-    if (exchange->failure_status != 0 || !upload_finish(exchange) || !claim_quota(exchange) ||
-        !hand_to_worker(exchange))
+    if (exchange->failure_status != 0 || !upload_finish(exchange) || !hand_to_worker(exchange))
         return send_reply(exchange);
     exchange->stage = STAGE_WORK;
     client_suspend(exchange->client);
@@ -186,8 +170,6 @@ void dispatch_end(struct exchange *exchange, bool completed)
     }
     if (exchange->stage != STAGE_HEAD)
         shared->exchanges--;
-    if (exchange->holds_quota)
-        shared->quota_used[exchange->route->quota]--;
     upload_free(exchange);
     allowance_release(exchange);
     request_free(&exchange->request);

@@ -35,7 +35,7 @@ struct exchange {
     struct request request;
     uid_t peer;     /* on the hook's socket */
     uint64_t owner; /* of its jobs */
-    bool has_allowance, holds_quota;
+    bool has_allowance;
     double began;        /* when the last byte came */
     double scan_timeout; /* 0 unless it is a scan */
     struct job job;

@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 
-static const char *const activity_names[ACTIVITY_COUNT] = { "ledger", "follow",   "history",
-                                                            "trim",   "snapshot", "rebuild" };
+static const char *const activity_names[ACTIVITY_COUNT] = { "ledger",   "follow", "history", "trim",
+                                                            "snapshot", "scrub",  "rebuild" };
 
 struct health {
     pthread_mutex_t lock;

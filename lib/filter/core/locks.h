@@ -7,6 +7,7 @@
 
 enum lock {
     LOCK_REVISION, /* rebuilder.h */
+    LOCK_REPLAY,   /* rebuilder.h */
     LOCK_TURN,     /* turn.h */
     LOCK_ACCOUNTS, /* state.h. Scans need this one and the rest, so no holder may use the disk. */
     LOCK_LEARNED,

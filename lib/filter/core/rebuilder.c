@@ -13,7 +13,7 @@
 #define RETRY_SECONDS 5
 
 struct rebuilder {
-    pthread_mutex_t revision, lock;
+    pthread_mutex_t revision, replay, lock;
     pthread_cond_t changed;
     const atomic_bool *stopping;
     rebuild_fn *rebuild; /* set while the thread runs */
@@ -28,7 +28,8 @@ struct rebuilder *rebuilder_new(const atomic_bool *stopping)
     struct rebuilder *rebuilder = malloc(sizeof *rebuilder);
     if (rebuilder != NULL)
         *rebuilder = (struct rebuilder){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
-                                         PTHREAD_COND_INITIALIZER, .stopping = stopping };
+                                         PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                                         .stopping = stopping };
     return rebuilder;
 }
 
@@ -65,7 +66,7 @@ bool rebuilder_is_pending(struct rebuilder *rebuilder)
 
 bool rebuilder_wait(struct rebuilder *rebuilder, struct error *err)
 {
-    assert(!lock_is_held_from(LOCK_TURN));
+    assert(!lock_is_held_from(LOCK_REPLAY));
     pthread_mutex_lock(&rebuilder->lock);
     int64_t wanted = rebuilder->wanted, failures = rebuilder->failures;
     while (rebuilder->built < wanted && rebuilder->failures == failures && !*rebuilder->stopping)
@@ -78,12 +79,19 @@ bool rebuilder_wait(struct rebuilder *rebuilder, struct error *err)
     return ok;
 }
 
-bool revision_begin(struct rebuilder *rebuilder, struct error *err)
+void revision_lock(struct rebuilder *rebuilder)
 {
     lock_note_taken(LOCK_REVISION);
     pthread_mutex_lock(&rebuilder->revision);
-    return rebuilder_wait(rebuilder, err) ||
-           error_set(err, err->kind, "nothing was changed: %s", err->text);
+}
+
+bool revision_begin(struct rebuilder *rebuilder, struct error *err)
+{
+    /* Not under the lock, or no undo could be recorded meanwhile and share the next run. */
+    bool ok = rebuilder_wait(rebuilder, err) ||
+              error_set(err, err->kind, "nothing was changed: %s", err->text);
+    revision_lock(rebuilder);
+    return ok;
 }
 
 void revision_end(struct rebuilder *rebuilder)
@@ -92,9 +100,30 @@ void revision_end(struct rebuilder *rebuilder)
     lock_note_released(LOCK_REVISION);
 }
 
+void replay_lock(struct rebuilder *rebuilder)
+{
+    lock_note_taken(LOCK_REPLAY);
+    pthread_mutex_lock(&rebuilder->replay);
+}
+
+bool replay_try_lock(struct rebuilder *rebuilder)
+{
+    if (pthread_mutex_trylock(&rebuilder->replay) != 0)
+        return false;
+    lock_note_taken(LOCK_REPLAY);
+    return true;
+}
+
+void replay_unlock(struct rebuilder *rebuilder)
+{
+    pthread_mutex_unlock(&rebuilder->replay);
+    lock_note_released(LOCK_REPLAY);
+}
+
 static void *run(void *context)
 {
     struct rebuilder *rebuilder = context;
+    pthread_setname_np(pthread_self(), "rebuilder");
     setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
     pthread_mutex_lock(&rebuilder->lock);
     while (!*rebuilder->stopping) {

@@ -1,6 +1,7 @@
 #include "filter/core/replay.h"
 
 #include "base/log.h"
+#include "filter/core/read_ahead.h"
 #include "learn/starter.h"
 
 /* One pass over the ledger. */
@@ -8,7 +9,6 @@ struct pass {
     struct worker_context *worker;
     struct learned *learned;
     const struct replay *replay;
-    struct map last_labels;
     struct earlier_message *earlier; /* that is being loaded */
     size_t applied;
     bool ok;
@@ -70,13 +70,25 @@ static void prune_serving(struct state *serving)
     model_free(old);
 }
 
+/* The name is to be gone at once, though what the user taught goes only with the rebuild. */
+static void hide_edited_user(struct learned *learned, int64_t user_hash)
+{
+    for (size_t i = 0; user_hash != 0 && i < learned->users.count; i++) {
+        struct learned_user *user = map_at(&learned->users, i);
+        if (ledger_user_hash(user->name) == user_hash)
+            learned_hide_user(learned, user);
+    }
+}
+
 bool replay_entry(struct worker_context *worker, struct learned *learned, struct state *serving,
                   const struct entry *entry, struct tokenized *message, struct error *err)
 {
     struct pass pass = { worker, .ok = true, .err = err };
     struct tokenized unpacked = { .score.features = &worker->features };
     struct sample *sample = NULL;
-    bool teaches = entry->kind == ENTRY_FEEDBACK;
+    const struct learned *before = serving != NULL ? state_learned(serving) : learned;
+    int64_t edited_user = ledger_edited_user(entry);
+    bool teaches = entry->kind == ENTRY_FEEDBACK && map_get(&before->undone, &entry->seq) == NULL;
     if (teaches && entry->label != LABEL_NONE && message == NULL) {
         unpacked.sample = sample = unpack(&pass, entry, &worker->features);
         message = &unpacked;
@@ -88,8 +100,7 @@ bool replay_entry(struct worker_context *worker, struct learned *learned, struct
         keyed.fingerprint = sample_key(message->sample);
     entry = &keyed;
     if (teaches)
-        learned_list_earlier(serving != NULL ? state_learned(serving) : learned, entry,
-                             &worker->earlier);
+        learned_list_earlier(before, entry, &worker->earlier);
     for (size_t i = 0; teaches && i < worker->earlier.count; i++) {
         pass.earlier = &worker->earlier.items[i];
         pass.earlier->found = false;
@@ -105,7 +116,9 @@ bool replay_entry(struct worker_context *worker, struct learned *learned, struct
         learned = state_write_learned(serving);
     if (teaches && !learned_apply(learned, entry, message, &worker->earlier))
         out_of_memory(&pass);
+    hide_edited_user(learned, edited_user);
     learned->counts.position = entry->seq;
+    learned->counts.steps += teaches;
     if (serving != NULL) {
         state_unlock_learned(serving);
         prune_serving(serving);
@@ -137,53 +150,6 @@ bool replay_catch_up(struct worker_context *worker, struct learned *learned, siz
     return ok;
 }
 
-json_t *replay_undo_data(const entry_numbers *entries)
-{
-    const int64_t *seqs = entries->items;
-    json_t *ranges = json_array();
-    for (size_t first = 0, last = 0; first < entries->count; first = ++last) {
-        while (last + 1 < entries->count && seqs[last + 1] == seqs[last] + 1)
-            last++;
-        if (json_array_append_new(
-                ranges, json_pack("[II]", (json_int_t)seqs[first], (json_int_t)seqs[last])) != 0) {
-            json_decref(ranges);
-            return NULL;
-        }
-    }
-    return json_pack("{sI so}", "entries", (json_int_t)entries->count, "ranges", ranges);
-}
-
-static void mark_undone(struct pass *pass, int64_t seq)
-{
-    if (map_put(&pass->learned->undone, &seq) == NULL)
-        out_of_memory(pass);
-}
-
-static bool is_undone(const struct pass *pass, const struct entry *entry)
-{
-    return map_get(&pass->learned->undone, &entry->seq) != NULL;
-}
-
-/* Newest first, so that an undo which was itself undone is already marked. */
-static bool read_undo(void *context, const struct entry *entry)
-{
-    struct pass *pass = context;
-    if (is_undone(pass, entry))
-        return true;
-    json_t *data = entry_data(entry, pass->err), *range;
-    size_t i;
-    pass->ok &= data != NULL;
-    json_array_foreach(json_object_get(data, "ranges"), i, range)
-    {
-        int64_t last = json_integer_value(json_array_get(range, 1));
-        for (int64_t seq = json_integer_value(json_array_get(range, 0));
-             seq <= last && seq < entry->seq; seq++)
-            mark_undone(pass, seq);
-    }
-    json_decref(data);
-    return pass->ok;
-}
-
 static bool read_user_settings(void *context, const struct entry *entry)
 {
     struct pass *pass = context;
@@ -197,106 +163,115 @@ static bool read_user_settings(void *context, const struct entry *entry)
     return pass->ok;
 }
 
-/* The label that is current at the rebuild entry, for one user and message. */
-struct last_label {
-    struct label_key key;
-    struct current_label current;
-    bool aged; /* too old to be learned, so that giving it again is no duplicate */
-};
-
-static bool find_last_label(void *context, const struct entry *entry)
-{
-    struct pass *pass = context;
-    if (is_undone(pass, entry))
-        return true;
-    struct label_key key = label_key_of(entry->user, &entry->fingerprint);
-    struct last_label *last = map_put(&pass->last_labels, &key);
-    bool aged = entry->time < pass->replay->settings.cutoff;
-    if (last == NULL)
-        return out_of_memory(pass);
-    struct current_label before = last->aged && !aged ? (struct current_label){ 0 } : last->current;
-    last->current = label_after(before, entry);
-    if (last->current.entry == entry->seq)
-        last->aged = aged;
-    return true;
-}
-
-/* An entry of format 1 has another key than later ones about its message, which replace it. */
-static bool is_replaced(const struct pass *pass, const struct entry *entry,
-                        const struct sample *sample)
-{
-    const struct digest message = sample_key(sample);
-    struct label_key key = label_key_of(entry->user, &message);
-    return !digest_equal(&message, &entry->fingerprint) &&
-           map_get(&pass->last_labels, &key) != NULL;
-}
-
-static bool learn_last_label(void *context, const struct entry *entry)
-{
-    struct pass *pass = context;
-    const struct replay *replay = pass->replay;
-    struct label_key key = label_key_of(entry->user, &entry->fingerprint);
-    const struct last_label *last = map_get(&pass->last_labels, &key);
-    if (last == NULL || last->current.entry != entry->seq || entry->label == LABEL_NONE)
-        return true;
-
-    struct sample *sample = unpack(pass, entry, &pass->worker->features);
-    if (sample != NULL && is_replaced(pass, entry, sample)) {
-        sample_free(sample);
-        return true;
-    }
-    struct tokenized message = { sample, { .features = &pass->worker->features } };
-    if (sample != NULL && replay->watch != NULL)
-        replay->watch(replay->context, pass->learned, entry, message.score.features);
-    if (sample != NULL && !last->aged)
-        pass->ok = replay_entry(pass->worker, pass->learned, NULL, entry, &message, pass->err);
-    sample_free(sample);
-    if (atomic_load(replay->cancel))
-        pass->ok = error_set(pass->err, ERROR_UNAVAILABLE, "chaffd is stopping");
-    return pass->ok;
-}
-
 bool replay_find_newest(struct store *store, struct replay *replay, struct error *err)
 {
-    const struct ledger_query query = { .kinds = 1 << ENTRY_REBUILD, .newest_first = true };
+    struct replay_plan *plan = &replay->plan;
+    struct ledger_query query = { .kinds = 1 << ENTRY_REBUILD | 1 << ENTRY_UNDO,
+                                  .newest_first = true };
     json_t *data;
-    if (!ledger_first(store, query, &replay->at, &data, err))
+    if (!ledger_first(store, query, &plan->revised_at, NULL, err))
+        return false;
+    query.kinds = 1 << ENTRY_REBUILD;
+    query.before = plan->revised_at + 1;
+    if (!ledger_first(store, query, &plan->rebuilt_at, &data, err))
         return false;
     replay->settings = learner_from_json(data);
+    plan->cutoff = replay->settings.cutoff;
     json_decref(data);
     return replay->settings.max_features > 0 ||
            error_set(err, ERROR_DAMAGED, "the ledger has no readable learner settings");
 }
 
-struct learned *replay_rebuild(struct worker_context *worker, const struct replay *replay,
-                               struct error *err)
+static bool start_afresh(struct pass *pass)
 {
-    struct pass pass = { worker,     learned_new(&replay->settings),
-                         replay,     MAP_OF(struct last_label, key),
-                         .ok = true, .err = err };
-    if (pass.learned == NULL ||
-        (replay->settings.starter && !starter_add_to(pass.learned->model, worker->tokenizer)))
-        out_of_memory(&pass);
-    for (size_t i = 0; pass.ok && replay->undo != NULL && i < replay->undo->count; i++)
-        mark_undone(&pass, replay->undo->items[i]);
+    const struct replay *replay = pass->replay;
+    const struct ledger_query settings = { .before = replay->plan.rebuilt_at,
+                                           .kinds = 1 << ENTRY_SETTINGS };
+    pass->learned = learned_new(&replay->settings);
+    if (pass->learned == NULL || (replay->settings.starter &&
+                                  !starter_add_to(pass->learned->model, pass->worker->tokenizer)))
+        return out_of_memory(pass);
+    return run_pass(pass, settings, read_user_settings);
+}
 
-    int64_t at = replay->at;
-    const struct ledger_query undos = { .before = at,
-                                        .kinds = 1 << ENTRY_UNDO,
-                                        .newest_first = true },
-                              settings = { .before = at, .kinds = 1 << ENTRY_SETTINGS },
-                              samples = { .before = at, .kinds = 1 << ENTRY_FEEDBACK };
-    struct ledger_query labels = samples;
-    labels.without_samples = true;
-    bool ok = pass.ok && run_pass(&pass, undos, read_undo) &&
-              run_pass(&pass, settings, read_user_settings) &&
-              run_pass(&pass, labels, find_last_label) &&
-              run_pass(&pass, samples, learn_last_label);
-    map_free(&pass.last_labels);
-    if (!ok) {
-        learned_free(pass.learned);
-        return NULL;
+bool replay_start(struct worker_context *worker, const struct replay *replay,
+                  struct learned **learned, struct error *err)
+{
+    const struct replay_plan *plan = &replay->plan;
+    struct pass pass = { worker, *learned, replay, .ok = true, .err = err };
+    bool ok = *learned != NULL || start_afresh(&pass);
+    *learned = pass.learned;
+    if (!ok)
+        return false;
+    pass.learned->counts.rebuilt_at = plan->rebuilt_at;
+    pass.learned->counts.revised_at = plan->revised_at;
+    map_free(&pass.learned->undone);
+    for (size_t i = 0; i < plan->undone.count; i++)
+        if (map_put(&pass.learned->undone, map_at(&plan->undone, i)) == NULL)
+            return error_no_memory(err);
+    return true;
+}
+
+static bool is_planned(void *context, const struct entry *entry)
+{
+    const struct replay *replay = ((const struct pass *)context)->replay;
+    if (entry->seq >= replay->plan.rebuilt_at)
+        return map_get(&replay->plan.undone, &entry->seq) == NULL;
+    enum label_fate fate =
+        entry->kind == ENTRY_FEEDBACK ? replay_plan_fate(&replay->plan, entry) : FATE_GONE;
+    return fate == FATE_LEARNED || (fate == FATE_AGED && replay->watch != NULL);
+}
+
+static bool apply_planned(void *context, const struct entry *entry, struct tokenized *message,
+                          struct error *err)
+{
+    const struct pass *pass = context;
+    const struct replay *replay = pass->replay;
+    if (atomic_load(replay->cancel))
+        return error_set(err, ERROR_UNAVAILABLE, "chaffd is stopping");
+    if (entry->seq < replay->plan.rebuilt_at && message != NULL) {
+        if (replay_plan_is_replaced(&replay->plan, entry, message->sample))
+            return true;
+        if (replay->watch != NULL)
+            replay->watch(replay->context, pass->learned, entry, message->score.features);
+        if (replay_plan_fate(&replay->plan, entry) == FATE_AGED)
+            return true;
     }
-    pass.learned->counts.position = pass.learned->counts.rebuilt_at = at;
-    return pass.learned;
+    return replay_entry(pass->worker, pass->learned, NULL, entry, message, err);
+}
+
+bool replay_until(struct worker_context *worker, struct replay *replay, struct learned *learned,
+                  int64_t position, struct error *err)
+{
+    struct pass pass = { worker, learned, .replay = replay };
+    const struct read_ahead job = { { .after = learned->counts.position, .before = position + 1 },
+                                    is_planned,
+                                    apply_planned,
+                                    &pass };
+    struct store *store = worker_store(worker, err);
+    if (store == NULL ||
+        (learned->counts.position < replay->plan.rebuilt_at &&
+         !replay_plan_read_labels(&replay->plan, store, err)) ||
+        !read_ahead_run(worker->pool, &job, err))
+        return false;
+    learned->counts.position = position;
+    return true;
+}
+
+bool replay_skip(struct worker_context *worker, struct learned *learned, int64_t position,
+                 struct error *err)
+{
+    struct pass pass = { worker, learned, .ok = true, .err = err };
+    const struct ledger_query edits = { .after = learned->counts.position,
+                                        .before = position + 1,
+                                        .kinds = 1 << ENTRY_EDIT };
+    map_free(&learned->undone);
+    if (position > learned->counts.position) {
+        if (!run_pass(&pass, edits, apply_next))
+            return false;
+        learned->counts.position = position;
+    }
+    learned->counts.revised_at = 0;
+    struct store *store = worker_store(worker, err);
+    return store != NULL && replay_plan_read_undone(store, INT64_MAX, &learned->undone, err);
 }

@@ -1,16 +1,8 @@
-/* From the ledger to the learned state.
- *
- * Before a rebuild entry, only the labels that were current at that point are learned: what was
- * undone, forgotten, relabelled or aged out leaves no trace. After it, entries are applied one by
- * one, just as they were when they arrived. */
+/* From the ledger to the learned state. replay_plan.h says which entries count. */
 #ifndef FILTER_CORE_REPLAY_H
 #define FILTER_CORE_REPLAY_H
-#include "base/array.h"
+#include "filter/core/replay_plan.h"
 #include "filter/core/state.h"
-#include "filter/core/worker.h"
-
-/* Numbers of ledger entries. */
-typedef ARRAY_OF(int64_t) entry_numbers;
 
 /* Applies the next entry, of any kind. All feedback is learned here, live or replayed.
  *
@@ -31,23 +23,30 @@ bool replay_catch_up(struct worker_context *worker, struct learned *learned, siz
 typedef void replay_watch_fn(void *context, const struct learned *learned,
                              const struct entry *entry, const struct features *features);
 
-/* A rebuild entry: a real one, or with `at` INT64_MAX, one that could come next. */
+/* Start from { 0 }, and fill in the plan as replay_plan.h says. A plan whose rebuild entry is
+ * INT64_MAX is for one that could come next. */
 struct replay {
     struct learner_settings settings;
-    int64_t at;                /* its number */
-    const entry_numbers *undo; /* entries to undo besides, or NULL */
-    replay_watch_fn *watch;    /* may be NULL */
+    struct replay_plan plan;
+    replay_watch_fn *watch; /* may be NULL */
     void *context;
     const atomic_bool *cancel;
 };
 
-/* Fills in `settings` and `at` from the newest rebuild entry. */
+/* Fills in the settings and the plan from the newest revision. */
 bool replay_find_newest(struct store *store, struct replay *replay, struct error *err);
 
-/* The learned state as of that entry. */
-struct learned *replay_rebuild(struct worker_context *worker, const struct replay *replay,
-                               struct error *err);
+/* These two need the plan to be open. *learned is a snapshot that fits it, or NULL for a new state,
+ * which the caller frees even after a failure. */
+bool replay_start(struct worker_context *worker, const struct replay *replay,
+                  struct learned **learned, struct error *err);
 
-/* The data of an ENTRY_UNDO for these entries, whose numbers rise. NULL without memory. */
-json_t *replay_undo_data(const entry_numbers *entries);
+/* Goes on to that position. */
+bool replay_until(struct worker_context *worker, struct replay *replay, struct learned *learned,
+                  int64_t position, struct error *err);
+
+/* Moves on to that position, if it is further, and learns nothing on the way. Only erasures and
+ * undos are heeded. The state can serve, but is no longer exact. */
+bool replay_skip(struct worker_context *worker, struct learned *learned, int64_t position,
+                 struct error *err);
 #endif

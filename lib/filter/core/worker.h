@@ -9,9 +9,8 @@ struct worker_context {
     struct sample_codec *codec;
     struct features features;
     struct earlier_messages earlier;
-    /* Private. */
-    struct store *store;
     struct worker_pool *pool;
+    struct store *store; /* private: see worker_store() */
 };
 
 /* The writing connection must outlast the pool. NULL without memory. */

@@ -3,9 +3,7 @@
 #include <assert.h>
 
 #include "base/log.h"
-#include "base/when.h"
 #include "filter/core/locks.h"
-#include "store/snapshot.h"
 
 struct writer {
     struct core *core;
@@ -15,15 +13,20 @@ struct writer {
     /* For the holder of the turn. */
     struct store *store;
     struct worker_context *worker;
-    struct error inexact;    /* why an entry was applied only in part; kind 0 if none was */
-    int64_t snapshot_at;     /* its position; 0 if it is not of this model */
-    bool settings_due;       /* PostgreSQL was down when they were to be recorded */
-    bool appended, rebuilds; /* in the open transaction */
+    struct error inexact;   /* why an entry was applied only in part; kind 0 if none was */
+    int64_t saved_at;       /* the position of this model's newest snapshot, or 0 */
+    bool settings_due;      /* PostgreSQL was down when they were to be recorded */
+    bool appended, revises; /* in the open transaction */
 };
 
 struct turn *writer_turn(const struct writer *writer)
 {
     return writer->turn;
+}
+
+const struct store *writer_files(const struct writer *writer)
+{
+    return writer->store;
 }
 
 struct store *writer_store(const struct writer *writer)
@@ -52,6 +55,11 @@ static int64_t now(const struct writer *writer)
     return writer->core->clock(writer->core->clock_context);
 }
 
+static bool is_revision(const struct entry *entry)
+{
+    return entry->kind == ENTRY_REBUILD || entry->kind == ENTRY_UNDO;
+}
+
 bool writer_append(struct writer *writer, struct entry *entry, struct error *err)
 {
     writer->appended = true;
@@ -62,6 +70,7 @@ bool writer_append(struct writer *writer, struct entry *entry, struct error *err
 bool writer_append_json(struct writer *writer, struct entry *entry, json_t *data, struct error *err)
 {
     writer->appended = true;
+    writer->revises |= is_revision(entry);
     entry->time = now(writer);
     return ledger_append_json(writer_store(writer), entry, data, err);
 }
@@ -71,7 +80,6 @@ bool writer_append_rebuild(struct writer *writer, const struct learner_settings 
 {
     struct replay in_force;
     struct entry entry = { .kind = ENTRY_REBUILD, .user = "" };
-    writer->rebuilds = true;
     return (settings != NULL || replay_find_newest(writer->store, &in_force, err)) &&
            writer_append_json(writer, &entry,
                               learner_to_json(settings != NULL ? settings : &in_force.settings),
@@ -138,7 +146,7 @@ bool writer_apply(struct writer *writer, const struct entry *entry, struct token
     struct state *state = writer->core->state;
     struct error failure;
     bool ok = true;
-    if (entry->kind == ENTRY_REBUILD) {
+    if (is_revision(entry)) {
         rebuilder_note_wanted(writer->core->rebuilder, entry->seq);
     } else if (entry->kind == ENTRY_EDIT) {
         ok = load_accounts(writer, entry->seq, err); /* earlier entries were dropped or renamed */
@@ -233,7 +241,7 @@ static void record_reload(struct writer *writer)
 bool writer_begin(struct writer *writer, struct error *err)
 {
     record_reload(writer);
-    writer->appended = writer->rebuilds = false;
+    writer->appended = writer->revises = false;
     if (ledger_begin(writer_store(writer), err)) {
         if (catch_up(writer, err))
             return true;
@@ -242,16 +250,35 @@ bool writer_begin(struct writer *writer, struct error *err)
     return health_note(writer->core->health, ACTIVITY_LEDGER, false, err);
 }
 
-bool writer_change(struct writer *writer, writer_change_fn *append, void *context,
-                   struct error *err)
+static bool record_change(struct writer *writer, writer_change_fn *append, void *context,
+                          bool *revises, struct error *err)
 {
     turn_take(writer->turn);
     bool ok = writer_begin(writer, err) && writer_end(writer, append(writer, context, err), err) &&
               catch_up(writer, err);
-    bool rebuilds = writer->rebuilds;
+    *revises = writer->revises;
     turn_end(writer->turn);
-    return ok && (!rebuilds || rebuilder_wait(writer->core->rebuilder, err) ||
-                  error_set(err, err->kind, "the change is recorded, but %s", err->text));
+    return ok;
+}
+
+bool writer_record(struct writer *writer, writer_change_fn *append, void *context,
+                   struct error *err)
+{
+    return record_change(writer, append, context, &(bool){ false }, err);
+}
+
+bool writer_await_model(struct writer *writer, struct error *err)
+{
+    return rebuilder_wait(writer->core->rebuilder, err) ||
+           error_set(err, err->kind, "the change is recorded, but %s", err->text);
+}
+
+bool writer_change(struct writer *writer, writer_change_fn *append, void *context,
+                   struct error *err)
+{
+    bool revises;
+    return record_change(writer, append, context, &revises, err) &&
+           (!revises || writer_await_model(writer, err));
 }
 
 void writer_follow(struct writer *writer)
@@ -282,61 +309,32 @@ void writer_flush_history(struct writer *writer)
     turn_end(writer->turn);
 }
 
-static bool write_snapshot(void *context, FILE *stream)
-{
-    return learned_save(writer_learned(context), stream);
-}
-
-static bool save_snapshot(struct writer *writer, struct error *err)
-{
-    const struct learned *learned = writer_learned(writer);
-    double start = when_monotonic();
-    if (!snapshot_save(writer->store, write_snapshot, writer, err))
-        return false;
-    if (learned->labels.count > 0)
-        log_event(LOG_LEVEL_INFO, "snapshot", "entry=%lld seconds=%.2f",
-                  (long long)learned->counts.position, when_monotonic() - start);
-    return true;
-}
-
-/* An erasure is complete only once the snapshot that knew the user is gone, so the file is scrubbed
- * here. */
-static void finish_snapshot(struct writer *writer, bool save)
-{
-    struct error err;
-    bool ok = (!save || save_snapshot(writer, &err)) && store_scrub(writer->store, &err);
-    if (ok && save)
-        writer->snapshot_at = writer_learned(writer)->counts.position;
-    health_note(writer->core->health, ACTIVITY_SNAPSHOT, ok, &err);
-}
-
 int64_t writer_unsaved(const struct writer *writer)
 {
-    return writer->snapshot_at == 0 ? INT64_MAX
-                                    : writer_learned(writer)->counts.position - writer->snapshot_at;
+    const struct learned_counts *counts = &writer_learned(writer)->counts;
+    bool fit = writer->inexact.kind == 0 && counts->revised_at != 0;
+    return fit ? counts->position - writer->saved_at : 0;
 }
 
-void writer_snapshot(struct writer *writer)
+void writer_note_saved(struct writer *writer, int64_t position)
 {
-    /* A model that is due to be rebuilt would be of no use to the next start. */
-    if (writer_is_exact(writer))
-        finish_snapshot(writer, writer_unsaved(writer) > 0);
+    turn_take(writer->turn);
+    writer->saved_at = position;
+    turn_end(writer->turn);
 }
 
-bool writer_install(struct writer *writer, struct learned **learned, bool saved, struct error *err)
+bool writer_install(struct writer *writer, struct learned **learned, int64_t saved_at,
+                    struct error *err)
 {
-    int64_t position = (*learned)->counts.position;
     size_t applied;
     turn_take(writer->turn);
     bool ok = (writer_learned(writer) == NULL || catch_up(writer, err)) &&
               replay_catch_up(writer->worker, *learned, &applied, err);
     if (ok) {
         *learned = state_swap_learned(writer->core->state, *learned);
-        rebuilder_note_built(writer->core->rebuilder, writer_learned(writer)->counts.rebuilt_at);
+        rebuilder_note_built(writer->core->rebuilder, writer_learned(writer)->counts.revised_at);
         writer->inexact.kind = 0;
-        writer->snapshot_at = saved ? position : 0;
-        if (writer_is_exact(writer))
-            finish_snapshot(writer, !saved);
+        writer->saved_at = saved_at;
     }
     turn_end(writer->turn);
     return ok;

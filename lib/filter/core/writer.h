@@ -14,24 +14,34 @@ void writer_free(struct writer *writer);
 
 struct turn *writer_turn(const struct writer *writer);
 
+/* The store, for the calls that do not use its connection. */
+const struct store *writer_files(const struct writer *writer);
+
 /* Has the next holder of the turn record the learner settings of the config. It does not wait. */
 void writer_note_reload(struct writer *writer);
 bool writer_reload_is_pending(const struct writer *writer);
 
-/* These three take the turn themselves. */
+/* These take the turn themselves. */
 
 /* Runs `append` inside a transaction. On success, its entries are durable and applied. If one
- * is a rebuild entry, this returns when the new model serves. */
+ * is a revision, this returns when the new model serves. */
 typedef bool writer_change_fn(struct writer *writer, void *context, struct error *err);
 bool writer_change(struct writer *writer, writer_change_fn *append, void *context,
                    struct error *err);
 
+/* The same in two halves, so that a revision can let the next one in before it waits. */
+bool writer_record(struct writer *writer, writer_change_fn *append, void *context,
+                   struct error *err);
+bool writer_await_model(struct writer *writer, struct error *err);
+
 /* Returns when the scans so far are in the store, or writing them has failed. */
 void writer_flush_history(struct writer *writer);
 
-/* Brings *learned up to date, and swaps it with the one that serves. `saved` says that it is what
- * the snapshot holds. */
-bool writer_install(struct writer *writer, struct learned **learned, bool saved, struct error *err);
+/* Brings *learned up to date, and swaps it with the one that serves. `saved_at` is the position
+ * of the snapshot that it started from, or 0. */
+bool writer_install(struct writer *writer, struct learned **learned, int64_t saved_at,
+                    struct error *err);
+void writer_note_saved(struct writer *writer, int64_t position);
 
 /* The rest need the turn. */
 
@@ -63,7 +73,6 @@ bool writer_apply(struct writer *writer, const struct entry *entry, struct token
 /* Applies what other nodes have appended, and has a model that a failure left inexact rebuilt. */
 void writer_follow(struct writer *writer);
 
-/* How many entries the snapshot lacks; INT64_MAX if it is not of this model. */
+/* How many entries the newest snapshot lacks; 0 for a model that is not fit to be saved. */
 int64_t writer_unsaved(const struct writer *writer);
-void writer_snapshot(struct writer *writer);
 #endif

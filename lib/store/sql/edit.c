@@ -66,8 +66,7 @@ bool edit_apply(struct db *db, const struct entry *edit, struct error *err)
     if (ok && by_user)
         ok = history_table_rename(db, json_integer_value(user_hash), edit->user, err);
     if (ok && by_user && edit->user[0] == '\0' && db->local)
-        ok = db_run(db, "DELETE FROM snapshot", DB_NO_ARGS, err) &&
-             fact_set(db, FACT_UNSCRUBBED, 1, err);
+        ok = fact_set(db, FACT_UNSCRUBBED, 1, err);
     json_decref(data);
     return ok;
 }

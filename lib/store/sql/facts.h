@@ -9,7 +9,7 @@
 #define FACT_NODE_NUMBER "node_number"     /* local: sets its scans apart from other nodes' */
 #define FACT_FOLLOWS "follows"             /* local: 1 while the ledger is a copy */
 #define FACT_STAMP "stamp"                 /* local: of the last shared commit that it has */
-#define FACT_UNSCRUBBED "unscrubbed"       /* local: 1 from an erasure until the scrub */
+#define FACT_UNSCRUBBED "unscrubbed"       /* local: after an erasure, the next page to scrub */
 
 bool fact_get(struct db *db, const char *name, int64_t *value, struct error *err);
 bool fact_set(struct db *db, const char *name, int64_t value, struct error *err);

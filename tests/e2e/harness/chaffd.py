@@ -156,6 +156,11 @@ class Chaffd:
     def stats(self):
         return self.control.get("/v1/stats").ok()
 
+    def rebuilt(self):
+        """Waits until the model that serves is the ledger's, which a start does not."""
+        wait_for(lambda: not self.metrics()["chaffd_model_rebuilding"], "the rebuild")
+        return self
+
     def metrics(self):
         """Each value, under its name with its labels."""
         lines = self.control.get("/metrics").text.splitlines()

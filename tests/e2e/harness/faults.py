@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from .system import need_program, need_root, run, wait_for
+from .system import built, need_program, need_root, run, wait_for
 
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
 WAIT_FOR_THREADS = 0x40000000  # __WALL
@@ -37,6 +37,46 @@ def thread_frozen(daemon, name):
         yield
     finally:
         assert libc.ptrace(PTRACE_DETACH, thread, None, None) == 0
+
+
+class Preload:
+    """Controls preload.c in a daemon that is started with `env`. No other process is affected."""
+
+    def __init__(self, folder, power_cuts=False):
+        self.clock, self.hold, self.synced = (folder / name for name in ("clock", "hold", "synced"))
+        self.env = {"LD_PRELOAD": str(built("tests/preload.so")), "FAULT_CLOCK": str(self.clock),
+                    "FAULT_HOLD": str(self.hold),
+                    "ASAN_OPTIONS": os.getenv("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+        if power_cuts:
+            self.synced.mkdir()
+            self.env["FAULT_SYNCED"] = str(self.synced)
+
+    def shift_clock(self, seconds):
+        self.clock.with_suffix(".new").write_text(str(seconds))
+        self.clock.with_suffix(".new").rename(self.clock)
+
+    def hold_rebuilder(self):
+        """From the daemon's next start."""
+        self.hold.touch()
+
+    def release_rebuilder(self):
+        self.hold.unlink(missing_ok=True)
+
+    def cut_power(self, daemon):
+        """Kills it, and takes from its database files all that was not synced."""
+        daemon.kill()
+        listing = (self.synced / str(daemon.state.stat().st_ino)).read_text().splitlines()
+        kept = {name: copy.read_bytes() if (copy := self.synced / inode).exists() else b""
+                for inode, name in map(str.split, listing) if name.startswith("chaffd.db")}
+        for path in [*daemon.state.glob("chaffd.db*"), *self.synced.iterdir()]:
+            path.unlink()
+        listing = []
+        for name, content in kept.items():
+            (daemon.state / name).write_bytes(content)
+            inode = (daemon.state / name).stat().st_ino
+            (self.synced / str(inode)).write_bytes(content)
+            listing.append(f"{inode} {name}\n")
+        (self.synced / str(daemon.state.stat().st_ino)).write_text("".join(listing))
 
 
 class SmallDisk:

@@ -87,7 +87,7 @@ static void leave_only_the_log(void)
 
 static void spoil_large_file(void)
 {
-    change_file(DATABASE, "INSERT INTO snapshot VALUES (0, 0, zeroblob(34000000))");
+    change_file(DATABASE, "INSERT INTO ledger_samples VALUES (0, zeroblob(34000000), NULL)");
     spoil_page();
 }
 
@@ -266,6 +266,17 @@ static bool on_disk(const char *text)
     return found;
 }
 
+/* Returns the number of slices. */
+static int scrub(struct store *store)
+{
+    int slices = 0;
+    for (enum scrub_state state = SCRUB_UNDER_WAY; state != SCRUB_DONE; slices++) {
+        MUST(store_scrub(store, &state, &err));
+        ck_assert(state != SCRUB_HELD_UP);
+    }
+    return slices;
+}
+
 START_TEST(erasure_leaves_no_trace)
 {
     struct store *store = open_alone("a");
@@ -273,7 +284,6 @@ START_TEST(erasure_leaves_no_trace)
         report(store, i % 3 ? text_of("user%d", i) : "maiden-name", i % 3 ? "other" : "private");
         deliver(store, i, NOW, i % 2 ? "maiden-name" : "bob,maiden-name");
     }
-    change_file(DATABASE, "INSERT INTO snapshot VALUES (0, 0, 'maiden-name')");
     rename_user(store, "maiden-name", "married-name");
     erase_user(store, "married-name");
     ck_assert(on_disk("maiden-name") && on_disk("married-name") && on_disk("private"));
@@ -285,9 +295,61 @@ START_TEST(erasure_leaves_no_trace)
         ck_assert(on_disk("private"));
         store = open_alone("a");
     }
-    MUST(store_scrub(store, &err));
+    scrub(store);
     ck_assert(!on_disk("maiden-name") && !on_disk("married-name") && !on_disk("private"));
     ck_assert_int_eq(count_scans(store, (struct history_query){ .user = "bob" }), 75);
+    store_close(store);
+}
+END_TEST
+
+/* Entries of many sizes under names in no order, so that rows move between pages. */
+static void churn(struct store *store, unsigned *seed, int count, const char *suffix)
+{
+    static char text[20000];
+    MUST(ledger_begin(store, &err));
+    for (int i = 0; i < count; i++) {
+        char user[32];
+        snprintf(user, sizeof user, "%c%d-%s", 'a' + rand_r(seed) % 26, rand_r(seed) % 4,
+                 rand_r(seed) % 2 == 0 ? suffix : "other");
+        struct entry entry = { .user = user, .label = LABEL_HAM };
+        entry.data = (struct span){ text, 40 + (size_t)rand_r(seed) % (i % 8 ? 900 : 19000) };
+        for (size_t at = 0; at < entry.data.len; at++)
+            text[at] = entry.user[at % strlen(entry.user)];
+        MUST(ledger_append(store, &entry, &err));
+    }
+    MUST(ledger_commit(store, &err));
+}
+
+START_TEST(a_scrub_in_slices_misses_nothing_though_writes_go_on)
+{
+    struct store *store = open_alone("a");
+    unsigned seed = (unsigned)_i;
+    enum scrub_state state;
+    int slices = 0;
+    if (_i == 0)
+        MUST(db_script(store->local, "PRAGMA auto_vacuum = FULL; VACUUM", &err));
+    churn(store, &seed, 6000, "erased");
+    churn(store, &seed, 6000, "kept");
+    for (int i = 0; i < 26 * 4; i++)
+        erase_user(store, text_of("%c%d-erased", 'a' + i / 4, i % 4));
+    bool emptied;
+    MUST(sqlite_empty_log(store->local, &emptied, &err));
+    ck_assert(_i == 0 || (emptied && on_disk("erased"))); /* secure_delete alone is not enough */
+
+    struct store *reader = store_open_reader(store, &err);
+    churn(store, &seed, 10, "kept");
+    MUST(db_script(reader->local, "BEGIN; SELECT count(*) FROM facts", &err));
+    MUST(store_scrub(store, &state, &err));
+    ck_assert(state == SCRUB_HELD_UP);
+    store_close(reader);
+
+    for (; state != SCRUB_DONE; slices++) {
+        churn(store, &seed, 300, "kept");
+        MUST(store_scrub(store, &state, &err));
+    }
+    churn(store, &seed, 300, "kept");
+    ck_assert(!on_disk("erased") && on_disk("kept") && (_i == 0 || slices > 2));
+    MUST(schema_check(store->local, DATABASE, true, &err));
     store_close(store);
 }
 END_TEST
@@ -341,6 +403,7 @@ void register_file(TCase *tests)
     tcase_add_loop_test(tests, a_failing_disk_loses_nothing_and_needs_no_restart, 0, 2);
     tcase_add_test(tests, only_the_ledger_is_synced_at_each_commit);
     tcase_add_loop_test(tests, erasure_leaves_no_trace, 0, 2);
+    tcase_add_loop_test(tests, a_scrub_in_slices_misses_nothing_though_writes_go_on, 0, 3);
     tcase_add_test(tests, a_slow_reader_does_not_let_the_log_grow);
     tcase_add_test(tests, the_size_counts_what_is_still_in_the_log);
 }

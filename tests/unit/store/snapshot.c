@@ -1,8 +1,12 @@
 #include "store/snapshot.h"
 
+#include <glob.h>
+#include <unistd.h>
+
+#include "store/files.h"
 #include "tests/unit/store/fixture.h"
 
-#define PAGE (256 << 10)
+#define BLOCK (64 << 10)
 
 struct pattern {
     size_t size;
@@ -34,46 +38,80 @@ static bool read_pattern(void *context, FILE *stream)
     return !pattern->fails;
 }
 
-static const size_t sizes[] = { 0, 1, PAGE, PAGE + 1 };
+static struct snapshot save(struct store *store, int64_t position, size_t size)
+{
+    struct snapshot snapshot = { .position = position };
+    MUST(snapshot_write(store, &snapshot, write_pattern, &(struct pattern){ .size = size }, &err));
+    MUST(snapshot_seal(store, &snapshot, &err));
+    return snapshot;
+}
 
-START_TEST(a_snapshot_is_replaced_wholly_or_not_at_all)
+/* The path of the one snapshot that there must be. */
+static const char *only_file(void)
+{
+    glob_t found;
+    ck_assert_int_eq(glob(path_of("a/chaffd.db.snapshot-*"), 0, NULL, &found), 0);
+    ck_assert_uint_eq(found.gl_pathc, 1);
+    const char *path = text_of("%s", found.gl_pathv[0]);
+    globfree(&found);
+    return path;
+}
+
+static const size_t sizes[] = { 0, 1, BLOCK, BLOCK + 1 };
+
+START_TEST(only_listed_snapshots_are_found_and_kept)
 {
     struct store *store = open_alone("a");
     struct pattern got = { 0 };
-    REFUSED(snapshot_load(store, read_pattern, &got, &err), ERROR_MISSING, "no snapshot");
-    MUST(snapshot_save(store, write_pattern, &(struct pattern){ .size = PAGE * 3 }, &err));
-    MUST(snapshot_save(store, write_pattern, &(struct pattern){ .size = sizes[_i] }, &err));
-    REFUSED(snapshot_save(store, write_pattern, &(struct pattern){ PAGE * 2, true }, &err),
-            ERROR_UNAVAILABLE, "model");
-    MUST(snapshot_load(store, read_pattern, &got, &err));
+    struct snapshots list = { { save(store, 5, 10), save(store, 9, sizes[_i]) }, 2 };
+    MUST(snapshot_set_list(store, &list, &err));
+    save(store, 12, 10);
+    REFUSED(snapshot_write(store, &(struct snapshot){ 0 }, write_pattern,
+                           &(struct pattern){ 10, true }, &err),
+            ERROR_UNAVAILABLE, "cannot write");
+    MUST(snapshot_list(store, &list, &err));
+    ck_assert(list.count == 2 && list.items[0].position == 9);
+
+    list.count = 1;
+    MUST(snapshot_sweep(store, &list, &err));
+    ck_assert_int_eq(files_size(only_file(), ""), sizes[_i]);
+    REFUSED(snapshot_load(store, &list.items[1], read_pattern, &got, &err), ERROR_MISSING,
+            "snapshot");
+    MUST(snapshot_load(store, &list.items[0], read_pattern, &got, &err));
     ck_assert_uint_eq(got.size, sizes[_i]);
     got.fails = true;
-    REFUSED(snapshot_load(store, read_pattern, &got, &err), ERROR_DAMAGED, "cannot be read");
+    REFUSED(snapshot_load(store, &list.items[0], read_pattern, &got, &err), ERROR_DAMAGED,
+            "another version");
     store_close(store);
 }
 END_TEST
 
-static const char *const damage[] = {
-    "UPDATE snapshot SET data = zeroblob(length(data)) WHERE page = 1",
-    "UPDATE snapshot SET data = x'' WHERE page = 1",
-    "DELETE FROM snapshot WHERE page = 0",
-    "DELETE FROM snapshot WHERE page > 1",
-    "DELETE FROM snapshot WHERE page = 1; UPDATE snapshot SET page = 1 WHERE page = 2",
-};
+static const struct {
+    long size, changed_byte;
+} damage[] = { { 0, -1 },
+               { 2L * BLOCK, -1 },
+               { 3L * BLOCK + 1, -1 },
+               { 3L * BLOCK, 1 },
+               { 3L * BLOCK, 3L * BLOCK - 1 } };
 
 START_TEST(damage_is_noticed)
 {
     struct store *store = open_alone("a");
-    struct pattern pattern = { .size = PAGE * 3 };
-    MUST(snapshot_save(store, write_pattern, &pattern, &err));
-    change_file(path_of("a/chaffd.db"), damage[_i]);
-    REFUSED(snapshot_load(store, read_pattern, &pattern, &err), ERROR_DAMAGED, "of the snapshot");
+    const struct snapshot snapshot = save(store, 1, 3UL * BLOCK);
+    ck_assert_int_eq(truncate(only_file(), damage[_i].size), 0);
+    FILE *file = fopen(only_file(), "r+e");
+    ck_assert_ptr_nonnull(file);
+    if (damage[_i].changed_byte >= 0 && fseek(file, damage[_i].changed_byte, SEEK_SET) == 0)
+        putc(255, file);
+    fclose(file);
+    REFUSED(snapshot_load(store, &snapshot, read_pattern, &(struct pattern){ 0 }, &err),
+            ERROR_DAMAGED, "is damaged");
     store_close(store);
 }
 END_TEST
 
 void register_snapshot(TCase *tests)
 {
-    unit_add_table(tests, a_snapshot_is_replaced_wholly_or_not_at_all, sizes);
+    unit_add_table(tests, only_listed_snapshots_are_found_and_kept, sizes);
     unit_add_table(tests, damage_is_noticed, damage);
 }
