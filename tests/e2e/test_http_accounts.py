@@ -359,7 +359,7 @@ def test_settings_changed_at_the_same_time_are_both_kept(chaffd):
     with ThreadPoolExecutor() as pool, writes_held_up(chaffd):
         changes = [pool.submit(chaffd.admin.patch, path, json={"personal_only": True}),
                    pool.submit(ann.patch, path, json={"threshold": 0.75})]
-        wait_for(lambda: chaffd.metrics()['chaffd_jobs_running{lane="admin"}'] == 2)
+        wait_for(lambda: chaffd.metrics()['chaffd_jobs_running{lane="revision"}'] == 2)
     assert [change.result().status for change in changes] == [200, 200]
     account = ann.get(path).ok()
     assert (account["personal_only"], account["threshold"]) == (True, 0.75)
