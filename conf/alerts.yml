@@ -26,6 +26,14 @@ groups:
           summary: The login {{ $labels.login }} has sent a burst of spam to strangers
           description: Change its password and look at the mail queue, then run chaffctl alarm clear.
 
+      - alert: ChaffdMailMisfiled
+        expr: chaffd_misfiled_messages >= 5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $value }} delivered messages have turned out to be {{ $labels.label }}'
+          description: They lie in the wrong folder. chaffctl sweep --dry-run lists them, and chaffctl sweep moves them.
+
       - alert: ChaffdMailUnjudged
         expr: sum by (instance) (increase(chaffd_unjudged_total[10m])) > 0
         labels: {severity: warning}

@@ -14,7 +14,8 @@ LAYERS = [Path(name) for name in """
     daemon/spamd daemon tools
     """.split()]
 FILTER = Path("lib/filter")
-FILTER_HEADERS = [FILTER / name for name in ("filter.h", "users.h", "query.h", "revise.h")]
+FILTER_HEADERS = [FILTER / name for name in ("filter.h", "users.h", "query.h", "revise.h",
+                                             "sweep.h", "outgoing.h")]
 WITHOUT_STORE = [Path("lib/eval"), Path("lib/report"), Path("daemon")]
 
 Sources = dict[Path, str]

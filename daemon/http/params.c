@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/when.h"
+#include "filter/sweep.h"
 #include "report/report.h"
 
 _Static_assert(PARAM_COUNT <= 64, "a param_set has one bit for each parameter");
@@ -23,6 +24,7 @@ enum type {
 static const char *const claimed_sources[] = {
     [SOURCE_REPORT] = "report", [SOURCE_IMPORT] = "import", [SOURCE_IMPLIED] = "implied"
 };
+static const char *const given_labels[] = { [LABEL_HAM] = "ham", [LABEL_SPAM] = "spam" };
 static const char *const listed_kinds[] = {
     [ENTRY_FEEDBACK] = "feedback", [ENTRY_BATCH] = "batch", [ENTRY_UNDO] = "undo"
 };
@@ -74,6 +76,9 @@ static const struct spec {
     [PARAM_TTL] = { "ttl", .type = TYPE_DURATION },
     [PARAM_TOKEN] = { "token", TYPE_COUNT, .max = INT64_MAX },
     [PARAM_PASSWORD] = { .name = "password" },
+    [PARAM_SWEEP] = { "sweep", TYPE_COUNT, .max = INT64_MAX },
+    [PARAM_LABEL] = { "label", TYPE_CHOICE, COUNT_OF(given_labels), given_labels },
+    [PARAM_OUTCOME] = { "outcome", TYPE_CHOICE, SWEEP_OUTCOME_COUNT, sweep_outcome_names },
 };
 
 enum param param_find(param_set known, struct span name)

@@ -53,6 +53,9 @@ enum param {
     PARAM_TTL,
     PARAM_TOKEN,
     PARAM_PASSWORD,
+    PARAM_SWEEP,
+    PARAM_LABEL,
+    PARAM_OUTCOME,
     PARAM_COUNT
 };
 

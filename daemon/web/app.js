@@ -10,6 +10,7 @@ import { overviewView } from './overview.js';
 import { currentPlace, href } from './route.js';
 import { settingsView } from './settings.js';
 import { signInView, tokenInLink } from './signin.js';
+import { sweepView } from './sweep.js';
 import { usersView } from './users.js';
 import { empty, heading, problem, spinner } from './widgets.js';
 
@@ -18,6 +19,7 @@ const SECTIONS = {
   admin: [
     { name: 'overview', title: 'Overview', view: overviewView },
     { name: 'mail', title: 'Mail', view: mailView },
+    { name: 'sweep', title: 'Second look', view: sweepView },
     { name: 'ledger', title: 'Ledger', view: ledgerView },
     { name: 'users', title: 'Users', view: usersView },
     { name: 'lists', title: 'Lists', view: listsView },
@@ -27,6 +29,7 @@ const SECTIONS = {
   user: [
     { name: 'mail', title: 'Mail', view: mailView },
     { name: 'ledger', title: 'Reports', view: ledgerView },
+    { name: 'sweep', title: 'Second look', view: sweepView },
     { name: 'overview', title: 'Overview', view: overviewView },
     { name: 'settings', title: 'Settings', view: settingsView },
   ],

@@ -22,6 +22,7 @@ web_files = files(
   'sender.js',
   'settings.js',
   'signin.js',
+  'sweep.js',
   'terms.js',
   'undo.js',
   'users.js',

@@ -4,6 +4,7 @@ import { dayChart, distributionChart } from './charts.js';
 import { h } from './dom.js';
 import { ago, bytes, count, percent, plural } from './format.js';
 import { href, remember } from './route.js';
+import { misfiledNotice } from './sweep.js';
 import {
   ask, button, card, empty, facts, field, heading, panel, select, table, toast,
 } from './widgets.js';
@@ -20,7 +21,7 @@ const ERRORS = [
 ];
 
 async function clearAlarm(login, reload) {
-  const advice = ['Change its password first. Mail that was held stays in the mail server’s queue.'];
+  const advice = ['Change its password first. Held mail stays in the mail server’s queue.'];
   if (!await ask(`Clear the alarm for ${login}?`, advice, 'Clear')) return;
   await call('DELETE', `alarms/${encodeURIComponent(login)}`);
   toast(`Cleared the alarm for ${login}`);
@@ -110,7 +111,7 @@ export function overviewView(me, { query }) {
   let days = query.days || '30';
   const content = panel(async () => {
     const stats = await get('stats', { days });
-    const common = [tiles(stats, me.admin), charts(stats)];
+    const common = [misfiledNotice(stats.second_look), tiles(stats, me.admin), charts(stats)];
     return me.admin ? [warningList(stats.warnings, content.reload), common, system(stats)] : common;
   });
   const periods = { ...PERIODS, [days]: PERIODS[days] || `Last ${plural(Number(days), 'day')}` };

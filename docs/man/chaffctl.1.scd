@@ -273,6 +273,34 @@ worse. Mail flows meanwhile.
 *--force*
 	Use the new model even if it tests worse.
 
+## sweep
+
+Move delivered mail whose verdict reports have since changed.
+
+Unread spam of the last three days goes from the Inbox to Junk, and wanted mail
+from Junk to the Inbox. It takes reports of near-copies by two users, the admin
+or the recipient. Those who have read the spam are named. Nothing is deleted or
+learned. Moving needs doveadm, so run it as root on Dovecot's host. The unit
+chaffd-sweep.timer, which is off by default, runs it every five minutes.
+
+*--dry-run*
+	List it by campaign, and move nothing.
+
+*--user* _ADDRESS_
+	Only this mailbox.
+
+*--campaign* _N_
+	Only this campaign.
+
+*--undo* _N_
+	Move back what this sweep moved.
+
+*--log*
+	List what sweeps have done.
+
+*--dovecot-config* _FILE_
+	dovecot.conf, if it is not the usual one.
+
 ## user list
 
 List everyone with feedback, settings or a token.

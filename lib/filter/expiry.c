@@ -105,6 +105,20 @@ static bool drop_expired_tokens(struct writer *writer, void *context, struct err
     return drop_selected(writer, pruning, err);
 }
 
+static bool select_step(void *context, const struct entry *entry)
+{
+    return array_add(&((struct pruning *)context)->selected, entry->seq);
+}
+
+/* Their scans have left the history by now. */
+static bool drop_old_steps(struct writer *writer, void *context, struct error *err)
+{
+    struct pruning *pruning = context;
+    const struct ledger_query query = { .kinds = 1 << ENTRY_SWEEP, .until = pruning->before };
+    return ledger_read(writer_store(writer), &query, select_step, pruning, err) &&
+           drop_selected(writer, pruning, err);
+}
+
 bool expiry_run(struct filter *filter, struct error *err)
 {
     bool ok = revision_begin(filter->core.rebuilder, err);
@@ -113,6 +127,8 @@ bool expiry_run(struct filter *filter, struct error *err)
     struct pruning tokens = { .now = filter_now(filter) };
     struct pruning silence = { .before = tokens.now - settings->config.silence.keep,
                                .keep = (size_t)settings->config.silence.max_entries };
+    struct pruning steps = { .now = tokens.now,
+                             .before = tokens.now - settings->config.history.keep };
     settings_release(settings);
 
     int64_t aged = 0;
@@ -120,8 +136,10 @@ bool expiry_run(struct filter *filter, struct error *err)
     silence.cutoff = aged != 0 ? learner.cutoff : 0;
     ok = ok && prune_silence(filter, silence, err) &&
          writer_change(filter->writer, drop_expired_tokens, &tokens, err) &&
+         writer_change(filter->writer, drop_old_steps, &steps, err) &&
          contacts_compact(filter, err);
     array_free(&tokens.selected);
+    array_free(&steps.selected);
     revision_end(filter->core.rebuilder);
     return ok;
 }

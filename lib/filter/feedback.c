@@ -8,6 +8,7 @@
 #include "filter/origins.h"
 #include "filter/query.h"
 #include "filter/quota.h"
+#include "filter/sweep.h"
 #include "filter/users.h"
 #include "mail/route.h"
 #include "policy/judge.h"
@@ -123,6 +124,9 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
                               : scan_recipient(scan, item->user)->judgement.verdict;
     else if (source_is_users_own(request->source))
         item->entry.was = judge_item(filter, item, &message).verdict;
+    /* What a sweep has junked was junked, whatever its verdict. */
+    if (item->if_junked && scan != NULL && filter_swept_as(filter, scan, item->user) == LABEL_SPAM)
+        item->if_junked = false;
     if (request->label != LABEL_NONE &&
         !sample_pack(worker->codec, item->sample, &item->packed, err))
         return false;

@@ -10,6 +10,7 @@ struct filter {
     struct store *store; /* the writer's; here only to be closed */
     struct maintenance *maintenance;
     struct watch *watch;
+    struct second_look *second_look;
     struct digest admin_token;
     bool simulated;
     _Atomic int64_t scanned, outcomes[OUTCOME_COUNT];

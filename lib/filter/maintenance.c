@@ -13,6 +13,7 @@
 #include "filter/internal.h"
 #include "filter/outgoing.h"
 #include "filter/query.h"
+#include "filter/sweep.h"
 
 /* Seconds. A crash loses at most a tick of history, and other nodes lag by about one. */
 #define TICK 0.5
@@ -173,6 +174,14 @@ static bool learn_from_silence(struct filter *filter, struct error *err)
     return filter_learn_from_silence(filter, &learned, err);
 }
 
+/* Each node keeps its own findings, for its metrics. */
+static void look_if_due(struct filter *filter)
+{
+    struct error err;
+    if (!filter_second_look(filter, false, NULL, NULL, &err) && !filter->core.stopping)
+        log_event(LOG_LEVEL_WARNING, "job_failed", "job=%s error=%s", "second_look", err.text);
+}
+
 static int64_t clamp(int64_t value, int64_t least, int64_t most)
 {
     return value < least ? least : value > most ? most : value;
@@ -189,6 +198,7 @@ static void *run_jobs(void *context)
         run_if_due(filter, &silence, clamp(settings->config.silence.grace / 4, 1, WHEN_HOUR));
         run_if_due(filter, &expiry, clamp(settings->config.silence.keep / 4, 1, WHEN_DAY));
         settings_release(settings);
+        look_if_due(filter);
     }
     return NULL;
 }

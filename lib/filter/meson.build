@@ -4,5 +4,6 @@ lib_sources += files(
   'core/state.c', 'core/turn.c', 'core/worker.c', 'core/writer.c',
   'contacts.c', 'expiry.c', 'feedback.c', 'lists.c', 'maintenance.c', 'open.c', 'origins.c',
   'outgoing.c', 'watch.c',
+  'findings.c', 'recent_reports.c', 'second_look.c', 'steps.c',
   'query.c', 'query_store.c', 'quota.c',
   'retrain.c', 'scan.c', 'silence.c', 'tokens.c', 'undo.c', 'users.c')

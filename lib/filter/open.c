@@ -9,6 +9,7 @@
 #include "filter/maintenance.h"
 #include "filter/outgoing.h"
 #include "filter/query.h"
+#include "filter/sweep.h"
 
 static int64_t system_clock(void *context)
 {
@@ -42,8 +43,9 @@ static bool open_parts(struct filter *filter, const struct config *config, const
     core->health = health_new();
     core->rebuilder = rebuilder_new(&core->stopping);
     filter->watch = watch_new();
+    filter->second_look = second_look_new();
     if (core->workers == NULL || core->history == NULL || core->health == NULL ||
-        core->rebuilder == NULL || filter->watch == NULL)
+        core->rebuilder == NULL || filter->watch == NULL || filter->second_look == NULL)
         return error_no_memory(err);
     return (filter->writer = writer_new(core, filter->store, err)) != NULL;
 }
@@ -79,6 +81,7 @@ static void free_parts(struct filter *filter)
     history_queue_free(filter->core.history);
     state_free(filter->core.state);
     watch_free(filter->watch);
+    second_look_free(filter->second_look);
     free(filter->core.health);
     free(filter->core.rebuilder);
     free(filter);

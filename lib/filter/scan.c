@@ -6,6 +6,7 @@
 #include "filter/internal.h"
 #include "filter/outgoing.h"
 #include "filter/query.h"
+#include "learn/likeness.h"
 #include "mail/route.h"
 #include "policy/judge.h"
 
@@ -189,6 +190,8 @@ static void record_scan(struct filter *filter, const struct scan *scan,
     };
     if (earlier != NULL)
         record.judgement.action = earlier->judgement.action;
+    if (record.delivered && record.sample.len > 0)
+        record.likeness = likeness_of(&scan->worker->features);
     history_queue_add(filter->core.history, &record);
     buf_free(&packed);
     filter->scanned += earlier == NULL;

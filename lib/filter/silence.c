@@ -6,6 +6,7 @@
 #include "filter/expiry.h"
 #include "filter/internal.h"
 #include "filter/query.h"
+#include "filter/sweep.h"
 
 /* One run adds at most this part of silence.max_entries. */
 #define RUN_ONE_IN 10
@@ -47,6 +48,9 @@ static bool consider_scan(void *context, const struct scan_record *scan)
         label = silence_label(view.learned, recipient, &run->features);
         filter_view_close(state, &view);
     }
+    /* Silence says nothing for a verdict that a sweep has overturned. */
+    if (label != LABEL_NONE && filter_swept_as(run->filter, scan, recipient->user) != LABEL_NONE)
+        label = LABEL_NONE;
     struct candidate *candidate = label == LABEL_NONE ? NULL : map_put(&run->candidates, &message);
     if (candidate == NULL) {
         sample_free(sample);

@@ -138,7 +138,8 @@ static struct ledger_query next_entries(const struct export *job, unsigned kinds
 static bool export_changes(struct export *job, struct error *err)
 {
     const struct ledger_query query =
-        next_entries(job, 1U << ENTRY_SETTINGS | 1U << ENTRY_LIST | 1U << ENTRY_UNDO);
+        next_entries(job, 1U << ENTRY_SETTINGS | 1U << ENTRY_LIST | 1U << ENTRY_UNDO |
+                              1U << ENTRY_ALARM | 1U << ENTRY_SWEEP);
 
     return filter_read_ledger(job->filter, &query, write_change, job, err);
 }

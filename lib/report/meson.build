@@ -16,6 +16,7 @@ lib_sources += files(
   'sender.c',
   'similar.c',
   'stats.c',
+  'sweep.c',
   'top.c',
   'warnings.c',
 )

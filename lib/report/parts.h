@@ -26,6 +26,9 @@ json_t *feedback_json(struct filter *filter, const struct entry *entry,
  * but this user. */
 json_t *sample_json(struct filter *filter, const char *user, const struct sample *sample);
 
+/* The "second_look" of STATS, for one user or with NULL for everyone. */
+json_t *second_look_json(struct filter *filter, const char *user);
+
 /* Judges a message, and gives the "features" and "text" of an EXPLANATION. With `discreet`, only
  * those header features are named that cannot name a recipient. */
 json_t *evidence_json(struct filter *filter, const char *user, const struct sample *sample,

@@ -49,6 +49,12 @@ json_t *report_entries(struct filter *filter, const struct report_scope *scope,
 /* A page of SCAN, newest first. */
 json_t *report_scans(struct filter *filter, const struct report_scope *scope,
                      const struct scan_search *search, struct report_page page, struct error *err);
+/* A page of FINDING, by campaign. */
+json_t *report_findings(struct filter *filter, const struct report_scope *scope,
+                        struct report_page page, struct error *err);
+/* A page of STEP, newest first: of one sweep, or with 0 of all. */
+json_t *report_steps(struct filter *filter, const struct report_scope *scope, int64_t sweep,
+                     struct report_page page, struct error *err);
 /* The EXPLANATION of a scan: ERROR_MISSING unless the scope has one with this id. Or that of a raw
  * message; if the scope has a scan of it, that is explained, since it knows the envelope. */
 json_t *report_explain(struct filter *filter, const struct report_scope *scope, const char *id,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "report/parts.h"
 #include "report/period.h"
 #include "report/warnings.h"
 
@@ -194,8 +195,9 @@ json_t *report_stats(struct filter *filter, const char *user, int64_t days, stru
     filter_config(filter, &stats->config);
     stats->days = days != 0 ? days : STATS_DEFAULT_DAYS;
 
-    json_t *json =
-        user != NULL && user[0] != '\0' ? user_stats(stats, user, err) : site_stats(stats, err);
+    user = span_of(user).len > 0 ? user : NULL;
+    json_t *json = user != NULL ? user_stats(stats, user, err) : site_stats(stats, err);
     free(stats);
-    return json;
+    return json != NULL ? or_no_memory(report_merge(json, second_look_json(filter, user)), err)
+                        : NULL;
 }

@@ -9,7 +9,7 @@
 
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
     "feedback", "key",  "batch", "undo",     "rebuild", "account",
-    "token",    "list", "edit",  "contacts", "alarm",
+    "token",    "list", "edit",  "contacts", "alarm",   "sweep",
 };
 const char *const source_names[SOURCE_COUNT] = { "report", "import", "silence", "implied" };
 

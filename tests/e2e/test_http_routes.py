@@ -30,12 +30,13 @@ RIGHTS = {
     "AU": ["GET /v1/feedback", "POST /v1/undo", "GET /v1/history", "GET /v1/history/{id}",
            "POST /v1/explain", "GET /v1/users/{user}", "PATCH /v1/users/{user}",
            "GET /v1/users/{user}/export", "GET /v1/lists", "POST /v1/lists", "DELETE /v1/lists",
-           "POST /v1/sign-out"],
+           "POST /v1/sign-out", "GET /v1/sweep", "GET /v1/sweep/steps"],
     "A": ["POST /v1/batches", "POST /v1/batches/{batch}/messages", "POST /v1/retrain",
           "GET /v1/top", "GET /v1/tune", "GET /v1/users", "DELETE /v1/users/{user}",
           "POST /v1/users/{user}/rename", "GET /v1/tokens", "POST /v1/tokens",
           "DELETE /v1/tokens/{token}", "POST /v1/links", "GET /v1/backup", "GET /v1/config",
-          "GET /v1/alarms", "DELETE /v1/alarms/{user}"],
+          "GET /v1/alarms", "DELETE /v1/alarms/{user}", "POST /v1/sweep/steps",
+          "POST /v1/history/{id}/match"],
 }
 ALLOWED = {route: roles for roles, routes in RIGHTS.items() for route in routes}
 serial = itertools.count()
@@ -58,6 +59,7 @@ def site(module_chaffd, imap):
     site.control.post(f"/v1/batches/{batch}/messages", bulk(
         *(item for n in range(150) for item in [(b"spam", mail.spam(n)), (b"ham", mail.ham(n))])
     )).ok()
+    site.check(mail.newsletter(3), ANN, mta=1)
     site.feedback("spam", mail.newsletter(), ANN)
     site.check(mail.newsletter(2), ANN)
     site.clients = {letter: site.client(site.token(role, ANN if role == "user" else None))
@@ -78,6 +80,8 @@ def example(site, route, user=ANN):
     if route in ("DELETE /v1/users/{user}", "POST /v1/users/{user}/rename"):
         user = f"passing{next(serial)}@example.test"
         site.feedback("spam", message, user)
+    if route == "POST /v1/sweep/steps":
+        options.update(id=site.check(message, user)["id"], label="spam", outcome="moved")
     if "/v1/alarms" in route:
         for number in range(6):
             admin.post("/checkv2", mail.gtube(), headers={"User": user, "Rcpt": f"{number}@x.test"})
@@ -234,7 +238,9 @@ def test_tokens_that_read_no_mail_get_counters_alone(site):
 
 def test_lists_and_reports_with_content_match_the_description(site):
     for route, query in [("GET /v1/history", {}), ("GET /v1/feedback", {"limit": 500}),
-                         ("GET /v1/feedback", {"kind": "batch,undo"}), ("GET /v1/lists", {})]:
+                         ("GET /v1/feedback", {"kind": "batch,undo"}), ("GET /v1/lists", {}),
+                         ("GET /v1/sweep", {}), ("GET /v1/sweep/steps", {})]:
+        site.control.post("/v1/sweep/steps", **example(site, "POST /v1/sweep/steps")[2]).ok()
         site.control.post("/v1/lists", sender="example.biz", kind="block").ok()
         reply = site.control.request(*route.split(), **query)
         assert reply.ok()["items"]

@@ -29,7 +29,7 @@ def test_systemd_understands_every_line(analyze, folder):
         (folder / unit.name).write_text(re.sub(r"=\+?/\S+/chaff(d|ctl) ", "=/bin/true ",
                                                unit.read_text()))
     done = run(analyze, "verify", "--man=no", *folder.iterdir(), check=False)
-    assert len(units) == 7
+    assert len(units) == 9
     assert [line for line in done.stderr.splitlines() if "chaffd" in line] == []
 
 

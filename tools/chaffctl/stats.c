@@ -58,6 +58,10 @@ static void show_facts(const json_t *stats)
     table_fact(&table, "Learned", "%lld spam, %lld ham", field_int(stats, "learned.spam"),
                field_int(stats, "learned.ham"));
     table_fact(&table, "Last feedback", "%s", show_age(field_text(stats, "last_feedback")).text);
+    if (field_int(stats, "second_look.campaigns") > 0)
+        table_fact(&table, "Misfiled",
+                   "%lld spam in the Inbox, %lld wanted in Junk; see chaffctl sweep",
+                   field_int(stats, "second_look.spam"), field_int(stats, "second_look.ham"));
     if (field(stats, "model") != NULL)
         add_site_facts(&table, stats);
     table_print(&table);

@@ -25,6 +25,9 @@ handler_fn handle_me, handle_users, handle_user, handle_user_change, handle_user
 /* lists.c */
 handler_fn handle_lists, handle_list_add, handle_list_remove;
 
+/* sweep.c */
+handler_fn handle_findings, handle_steps, handle_step_add, handle_match;
+
 /* alarms.c */
 handler_fn handle_alarms, handle_alarm_clear;
 

@@ -4,6 +4,7 @@
 #include "daemon/dovecot/spool.h"
 #include "daemon/http/api/handlers.h"
 #include "filter/outgoing.h"
+#include "filter/sweep.h"
 
 #define MAX_NAMED_ALARMS 100
 
@@ -160,6 +161,14 @@ static void add_learning(struct buf *out, const struct filter_status *status)
                status->counts.position);
 }
 
+static void add_second_look(struct buf *out, struct filter *filter)
+{
+    const struct second_look_counts counts = filter_second_look_counts(filter);
+    add_series(out, "misfiled_messages", "Delivered mail that has turned out to have this label.",
+               (struct series){ "label", &label_names[LABEL_HAM], LABEL_COUNT - LABEL_HAM },
+               &counts.waiting[LABEL_HAM]);
+}
+
 static void add_outgoing(struct buf *out, struct filter *filter, const struct filter_status *status)
 {
     add_series(out, "outgoing_total", "Messages scored from logins.",
@@ -202,6 +211,7 @@ bool prepare_metrics(struct request *request)
     add_attachments(out);
     add_spool(out, server->spool);
     add_learning(out, &status);
+    add_second_look(out, request->filter);
     add_outgoing(out, request->filter, &status);
     add_store(out, &status);
     request->reply.content_type = "text/plain; version=0.0.4; charset=utf-8";

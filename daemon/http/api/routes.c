@@ -11,6 +11,7 @@
 #define PERIOD (P(SINCE) | P(UNTIL))
 #define ENVELOPE (P(CLIENT) | P(CLIENT_NAME) | P(HELO) | P(FROM))
 #define FEEDBACK (P(USER) | P(ID) | P(BATCH) | P(SOURCE))
+#define STEP (P(USER) | P(ID) | P(LABEL) | P(OUTCOME))
 #define LIST_KEY (P(OWNER) | P(SENDER))
 #define LIST_ITEM (LIST_KEY | P(LIST_KIND) | P(UNAUTHENTICATED))
 
@@ -67,6 +68,13 @@ static const struct route routes[] = {
     { "DELETE", "/v1/lists", ADMIN | USER, handle_list_remove, LANE_FEEDBACK, PAYLOAD_JSON,
       LIST_KEY, LIST_KEY, .required = P(SENDER) },
 
+    { "GET", "/v1/sweep", ADMIN | USER, handle_findings, LANE_ADMIN, .query = P(USER) | PAGE },
+    { "GET", "/v1/sweep/steps", ADMIN | USER, handle_steps, LANE_ADMIN,
+      .query = P(USER) | P(SWEEP) | PAGE },
+    { "POST", "/v1/sweep/steps", ADMIN, handle_step_add, LANE_FEEDBACK, .query = STEP | P(SWEEP),
+      .required = STEP },
+    { "POST", "/v1/history/{id}/match", ADMIN, handle_match, LANE_FEEDBACK,
+      .payload = PAYLOAD_MESSAGE },
     { "GET", "/v1/alarms", ADMIN, handle_alarms, LANE_FEEDBACK, .query = PAGE },
     { "DELETE", "/v1/alarms/{user}", ADMIN, handle_alarm_clear, .lane = LANE_FEEDBACK },
 

@@ -17,6 +17,7 @@ enum entry_kind {
     ENTRY_EDIT, /* the store's own: earlier entries were dropped or renamed */
     ENTRY_CONTACTS,
     ENTRY_ALARM, /* a login has sent a burst of spam, or the admin has cleared that */
+    ENTRY_SWEEP, /* what a sweep did with one message */
     ENTRY_KIND_COUNT
 };
 

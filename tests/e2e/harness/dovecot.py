@@ -204,6 +204,17 @@ class Mailbox:
         assert self.count(source) > 0
         _ok(self.session.uid("MOVE", "1:*", _quoted(target)))
 
+    def find(self, folder, text):
+        """The uids of the messages that hold this text."""
+        self.count(folder)
+        return _ok(self.session.uid("SEARCH", "TEXT", f'"{text}"'))[0].decode().split()
+
+    def move(self, source, target, text):
+        _ok(self.session.uid("MOVE", ",".join(self.find(source, text)), _quoted(target)))
+
+    def read(self, folder, text):
+        _ok(self.session.uid("STORE", ",".join(self.find(folder, text)), "+FLAGS", "(\\Seen)"))
+
     def store(self, folder, change, flags):
         assert self.count(folder) > 0
         _ok(self.session.uid("STORE", "1:*", change, f"({flags})"))

@@ -3,6 +3,6 @@ site_dep = declare_dependency(
   compile_args: '-DDEFAULT_CORPORA="@0@"'.format(meson.project_source_root() / '.corpora'))
 
 foreach name : ['content', 'corpus', 'feedback', 'invariants', 'locks', 'policy', 'revise',
-                'senders', 'snapshots', 'trust']
+                'senders', 'snapshots', 'sweep', 'trust']
   unit_tests += {'name': 'filter-' + name, 'sources': files(name + '.c'), 'dependencies': [site_dep]}
 endforeach

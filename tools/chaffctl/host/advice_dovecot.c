@@ -162,6 +162,8 @@ void advise_dovecot(struct advice *advice, const struct host *host)
         install_scripts(advice, host);
     }
     match_logins(advice, host);
+    advise_note(advice, "To have delivered mail moved when reports show that it was misfiled, try "
+                        "`chaffctl sweep --dry-run`, and then enable chaffd-sweep.timer.");
     if (dovecot_is_remote(&host->dovecot))
         return;
     if (hook->socket[0] == '\0')

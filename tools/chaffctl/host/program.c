@@ -70,6 +70,7 @@ bool program_run(const char *const *words, struct program_io *io, struct error *
         close(input);
     drain(output, &io->out);
     drain(errors, &io->complaints);
+    io->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     struct span said = span_trim(buf_span(&io->complaints));
 
     bool ok = false;

@@ -12,6 +12,7 @@ bool program_output(const char *const *words, struct buf *out, struct error *err
 struct program_io {
     struct span in; /* at most PIPE_BUF bytes */
     struct buf out, complaints;
+    int exit_status; /* 0 unless it ran, and exited by itself */
 };
 
 /* The same, with input, and with what it writes to standard error. Free `io` either way. */
