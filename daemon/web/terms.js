@@ -38,7 +38,8 @@ const PARTS = {
   },
   withheld: {
     title: 'Reports left out',
-    about: 'Takes out spam reports that nobody has confirmed, or that may be of a forgery.',
+    about: 'Takes out reports that nobody has confirmed, or where one message may be a forgery.',
+    spam: 'it does not come from where the mail that was rescued came from',
     ham: 'the spam reports against such mail do not count for it',
   },
   personal_model: {

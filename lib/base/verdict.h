@@ -70,7 +70,7 @@ enum score_part {
     PART_UNFAMILIAR, /* allows for what the model does not know of the message */
     PART_STARTER,    /* it is like the starter examples of wanted mail */
     PART_PASSAGE,    /* one passage is spam, though the whole is not */
-    PART_WITHHELD,   /* takes out what spam reports taught that must not count for this message */
+    PART_WITHHELD,   /* takes out what reports taught that must not count for this message */
     PART_PERSONAL,   /* the user's personal model */
     PART_SENDER,     /* the sender's record */
     PART_REPLY,      /* it answers or returns a message that the user sent */

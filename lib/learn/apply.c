@@ -224,7 +224,7 @@ static void teach_site(struct update *update)
         .unbiased = update->rules->calibrates && winner == update->entry->label,
         .ref = update->sample_entry,
         .teacher = { update->user->owner, learned_viewer(update->learned, update->user).share },
-        .change = winner == LABEL_SPAM ? update->change : NULL,
+        .change = winner == update->entry->label ? update->change : NULL,
     };
     votes->taught = winner;
     votes->taught_entry = example.ref;
@@ -242,7 +242,9 @@ static void note_contribution(const struct update *update, const struct report *
                               struct model_change change, float personal_step)
 {
     struct learned *learned = update->learned;
-    int64_t agrees = contributions_confirm(&learned->contributions, report, update->user->key);
+    int64_t agrees = report->spam
+                         ? contributions_confirm(&learned->contributions, report, update->user->key)
+                         : report->entry;
     if (!update->rules->needs_confirming || learned->settings.trust_everyone ||
         update->votes->labels[LABEL_SPAM] > 1)
         agrees = report->entry;
@@ -308,9 +310,9 @@ static void add_label(struct update *update, struct user_label *given, const str
     count_label(update, given, 1);
     update->ok &= map_put(&learned->current, &entry->seq) != NULL;
 
-    bool counts_as_spam = spam && update->weight > 0 && experienced;
+    bool contributes = update->weight > 0 && experienced;
     struct model_change change = { 0 };
-    update->change = counts_as_spam && rules->can_be_withheld ? &change : NULL;
+    update->change = contributes && rules->can_be_withheld ? &change : NULL;
     teach_site(update);
     update->change = NULL;
     given->step = rules->trains_personal ? teach_personal(update, agreement) : 0;
@@ -326,7 +328,7 @@ static void add_label(struct update *update, struct user_label *given, const str
         rules->sender_weight == 0 ||
         senders_add_label(&learned->senders, update->user->key, &features->sender.key, entry->seq,
                           spam, update->weight > 0 ? rules->sender_weight : 0);
-    if (counts_as_spam)
+    if (contributes)
         note_contribution(update, &report, change, given->step);
     if (leaves_correction(update, experienced && agreement < SURE_SCORE))
         update->ok &= corrections_add(&update->user->corrections, &report);

@@ -39,9 +39,10 @@ int64_t contributions_confirm(struct contributions *all, const struct report *re
     int64_t agrees = 0;
     for (size_t i = 0; i < all->count; i++) {
         struct contribution *other = &all->items[i];
-        if (other->user == user || !(report_has_sender(&other->report, message) ||
-                                     sketch_similarity(&other->report.outline.sketch,
-                                                       &message->sketch) >= SKETCH_NEAR_COPY))
+        if (other->user == user || !other->report.spam ||
+            !(report_has_sender(&other->report, message) ||
+              sketch_similarity(&other->report.outline.sketch, &message->sketch) >=
+                  SKETCH_NEAR_COPY))
             continue;
         agrees = other->report.entry;
         if (other->confirmed_by == 0)
@@ -57,22 +58,38 @@ void contributions_unconfirm(struct contributions *all, int64_t entry)
             all->items[i].confirmed_by = 0;
 }
 
-void contributions_withhold(const struct contributions *all, const struct outline *message,
+static void withhold(struct withheld *withheld, const struct contribution *one, uint64_t user,
+                     double shared)
+{
+    withheld->changes[withheld->count++] = &one->change;
+    /* The cosine of two sets of one size, from the share of their union that both have. */
+    if (one->user == user)
+        withheld->personal += one->personal_step * 2 * shared / (1 + shared);
+}
+
+void contributions_withhold_spam(const struct contributions *all, const struct outline *message,
                             uint64_t user, bool known, struct withheld *withheld)
 {
-    withheld->count = 0;
-    withheld->personal = 0;
     for (size_t i = 0; i < all->count; i++) {
         const struct contribution *one = &all->items[i];
+        if (!one->report.spam)
+            continue;
         bool awaits_second = one->confirmed_by == 0 && one->user != user;
         double shared = sketch_similarity(&one->report.outline.sketch, &message->sketch);
-        if ((shared < AFFECTED && !report_has_sender(&one->report, message)) ||
-            (!awaits_second && report_applies(&one->report, message, known)))
-            continue;
-        withheld->changes[withheld->count++] = &one->change;
-        /* The cosine of two sets of one size, from the share of their union that both have. */
-        if (one->user == user)
-            withheld->personal += one->personal_step * 2 * shared / (1 + shared);
+        if ((shared >= AFFECTED || report_has_sender(&one->report, message)) &&
+            (awaits_second || !report_applies(&one->report, message, known)))
+            withhold(withheld, one, user, shared);
+    }
+}
+
+void contributions_withhold_ham(const struct contributions *all, const struct outline *message,
+                                uint64_t user, struct withheld *withheld)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        const struct contribution *one = &all->items[i];
+        if (one->user == user && !one->report.spam && report_doubts_sender(&one->report, message))
+            withhold(withheld, one, user,
+                     sketch_similarity(&one->report.outline.sketch, &message->sketch));
     }
 }
 

@@ -1,8 +1,10 @@
-/* What recent spam reports have added to the site's model, so that it can be left out again for
+/* What recent reports have added to the site's model. A spam report's is left out again for
  * mail that resembles the reported message but should not suffer for it:
  *
  * - for other users, until a second one agrees: it may be a newsletter that they want;
  * - for everyone, where the report does not apply: it may have been a forgery of this sender.
+ *
+ * What a user's ham report has added is left out likewise, for a forgery of its sender.
  *
  * Start from { 0 }. */
 #ifndef LEARN_CONTRIBUTIONS_H
@@ -42,9 +44,13 @@ struct withheld {
     double personal; /* about what the user's own reports among them add to their personal score */
 };
 
-/* `known` is as for report_applies(). */
-void contributions_withhold(const struct contributions *all, const struct outline *message,
+/* Adds the spam reports to `withheld`. `known` is as for report_applies(). */
+void contributions_withhold_spam(const struct contributions *all, const struct outline *message,
                             uint64_t user, bool known, struct withheld *withheld);
+
+/* The same for this user's ham reports, on mail that names their sender with a weaker proof. */
+void contributions_withhold_ham(const struct contributions *all, const struct outline *message,
+                                uint64_t user, struct withheld *withheld);
 
 size_t contributions_bytes(const struct contributions *all);
 

@@ -62,6 +62,14 @@ bool report_applies(const struct report *report, const struct outline *message, 
                         : credit_applies(&report->outline.sender, &message->sender);
 }
 
+bool report_doubts_sender(const struct report *report, const struct outline *message)
+{
+    const struct sender_key *reported = &report->outline.sender, *sender = &message->sender;
+    /* A copy without an origin says nothing of where the sender's mail comes from. */
+    return same_sender(reported, sender) && !report_applies(report, message, false) &&
+           (sender->auth == AUTH_FAILED || (reported->origin != 0 && sender->origin != 0));
+}
+
 double report_similarity(const struct report *report, const struct outline *message, bool known)
 {
     const struct sender_key *reported = &report->outline.sender, *sender = &message->sender;

@@ -30,6 +30,9 @@ bool report_has_sender(const struct report *report, const struct outline *messag
  * sender, with its proof, is one whom this user or several others want. */
 bool report_applies(const struct report *report, const struct outline *message, bool known);
 
+/* Whether the message names the sender of this ham report, but shows signs of not being theirs. */
+bool report_doubts_sender(const struct report *report, const struct outline *message);
+
 /* The share of text that they have in common, and something more for the same sender. 0 where the
  * report does not apply. */
 double report_similarity(const struct report *report, const struct outline *message, bool known);

@@ -41,15 +41,17 @@ static void walk_start(struct walk *walk, const struct ensemble_reading *reading
                        struct feature_span span)
 {
     const struct ensemble *ensemble = reading->ensemble;
-    float deducted = reading->deductions != NULL ? (float)reading->deductions->spam_units : 0;
-    float ham = fmaxf(0, (float)ensemble->total[0] - (float)reading->left_out[0]) + COUNT_UNIT;
-    float spam =
-        fmaxf(0, (float)ensemble->total[1] - (float)reading->left_out[1] - deducted) + COUNT_UNIT;
+    float total[2];
+    for (int spam = 0; spam < 2; spam++) {
+        float deducted = reading->deductions != NULL ? (float)reading->deductions->units[spam] : 0;
+        float left = (float)ensemble->total[spam] - (float)reading->left_out[spam] - deducted;
+        total[spam] = fmaxf(0, left) + COUNT_UNIT;
+    }
     walk->reading = reading;
     walk->span = span;
-    walk->per_unit[0] = 1 / ham;
-    walk->per_unit[1] = 1 / spam;
-    walk->smoothing = SMOOTHING * COUNT_UNIT / (ham + spam);
+    walk->per_unit[0] = 1 / total[0];
+    walk->per_unit[1] = 1 / total[1];
+    walk->smoothing = SMOOTHING * COUNT_UNIT / (total[0] + total[1]);
     memset(walk->rank, 0, sizeof walk->rank);
     for (size_t i = 0; i < BLOCK && i < span.count; i++)
         feature_table_prefetch(&ensemble->table, span.items[i].hash);
@@ -102,7 +104,8 @@ static size_t walk_block(struct walk *walk, size_t first)
     }
     for (size_t i = 0; reading->deductions != NULL && i < count; i++) {
         struct deduction deduction = deduction_for(reading->deductions, items[i].hash);
-        block.spam[i] -= deduction.spam_units;
+        block.ham[i] -= deduction.units[false];
+        block.spam[i] -= deduction.units[true];
         walk->weight[i] -= deduction.weight;
     }
     const int out_ham = reading->left_out[false], out_spam = reading->left_out[true];

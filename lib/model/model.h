@@ -19,7 +19,7 @@ struct example {
     bool unbiased; /* imported, not picked for being a mistake, so it may calibrate probabilities */
     int64_t ref;   /* positive; names the message to an example_source */
     struct viewer teacher;
-    struct model_change *change; /* if set, gets what a spam changes, for the caller to free */
+    struct model_change *change; /* if set, gets what it changes, for the caller to free */
 };
 
 #define MODEL_STARTER_REHEARSALS 3

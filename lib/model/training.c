@@ -283,6 +283,7 @@ static bool apply_rest(struct model *model, const struct features *features,
     bool ok = true;
     if (update.change != NULL) {
         update.change->units = applied->units;
+        update.change->spam = applied->spam;
         update.change->counted = (uint32_t)update.change->weights.count;
     }
     if (applied->passage_step != 0 && applied->run < features->runs.count) {

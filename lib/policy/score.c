@@ -49,28 +49,44 @@ static uint64_t key_of(const struct user_score *score)
 /* Each part says how much it adds, which may depend on the total so far. */
 typedef double part_fn(struct scoring *scoring, struct user_score *score);
 
-/* Reports that must not count for this message can make it unsure, but not spam. What it would
- * have scored without them stands, so a report never lets spam through. */
+static double score_without(struct scoring *scoring, const struct user_score *score,
+                            const struct withheld *withheld)
+{
+    uint64_t hash = XXH3_64bits_withSeed(withheld->changes, withheld->count * sizeof(void *),
+                                         score->viewer.owner);
+    if (hash != scoring->withheld_hash)
+        scoring->without = model_score_without(scoring->view->learned->model, scoring->features,
+                                               score->viewer, withheld->changes, withheld->count);
+    scoring->withheld_hash = hash;
+    return scoring->without;
+}
+
+/* A forger gains nothing from the words that a rescue of the real sender has taught. Spam reports
+ * that must not count for this message can then make it unsure, but not spam. What it would have
+ * scored without them stands, so a report never lets spam through. */
 static double withheld_part(struct scoring *scoring, struct user_score *score)
 {
     const struct learned *learned = scoring->view->learned;
     double unsure = fmin(scoring->view->settings->config.policy.unsure, score->threshold / 2);
     double ceiling = model_score_at(learned->model, (unsure + score->threshold) / 2);
+    double total = score->total;
     struct withheld withheld;
-    if (learned->contributions.count == 0 || (score->total <= ceiling && score->user == NULL))
+    if (learned->contributions.count == 0 || (total <= ceiling && score->user == NULL))
         return 0;
-    contributions_withhold(&learned->contributions, outline_of(scoring), key_of(score),
-                           score->sender.known, &withheld);
+    withheld.count = 0;
+    withheld.personal = 0;
+    if (!score->sender.known)
+        contributions_withhold_ham(&learned->contributions, outline_of(scoring), key_of(score),
+                                   &withheld);
+    size_t rescues = withheld.count;
+    if (rescues > 0)
+        total = fmax(total, score_without(scoring, score, &withheld));
+    contributions_withhold_spam(&learned->contributions, outline_of(scoring), key_of(score),
+                                score->sender.known, &withheld);
     score->withheld_personal = withheld.personal;
-    if (withheld.count == 0 || score->total <= ceiling)
-        return 0;
-    uint64_t hash = XXH3_64bits_withSeed(withheld.changes, withheld.count * sizeof(void *),
-                                         score->viewer.owner);
-    if (hash != scoring->withheld_hash)
-        scoring->without = model_score_without(learned->model, scoring->features, score->viewer,
-                                               withheld.changes, withheld.count);
-    scoring->withheld_hash = hash;
-    return fmax(scoring->without, ceiling) - score->total;
+    if (withheld.count > rescues && total > ceiling)
+        total = fmax(score_without(scoring, score, &withheld), ceiling);
+    return total - score->total;
 }
 
 static double personal_part(struct scoring *scoring, struct user_score *score)

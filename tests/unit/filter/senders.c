@@ -261,6 +261,18 @@ START_TEST(credit_never_goes_to_a_weaker_proof)
 }
 END_TEST
 
+START_TEST(a_forger_gains_nothing_from_the_words_of_a_rescue)
+{
+    open_trained();
+    const struct way *forged = &ways[_i];
+    double before = site_deliver_from(forged->host, edition(forged, 2), ANN).judgement.score;
+    site_report_from(&home, ANN, LABEL_HAM, edition(&ways[1], 1));
+    struct judgement after = site_deliver_from(forged->host, edition(forged, 2), ANN).judgement;
+    ck_assert(after.parts[PART_WITHHELD] > 0.2);
+    ck_assert_double_eq_tol(after.score, before, 0.05);
+}
+END_TEST
+
 /* x and t: the next edition is junked, by its sender or by its text alone. The sender's earlier
  * mail came from home. */
 START_TEST(blame_never_goes_to_a_stronger_proof)
@@ -458,6 +470,8 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, contacts_expire_and_go_with_their_user);
     tcase_add_test(tests, contacts_are_bounded_and_the_oldest_go);
     unit_add_table(tests, credit_never_goes_to_a_weaker_proof, ways);
+    tcase_add_loop_test(tests, a_forger_gains_nothing_from_the_words_of_a_rescue, 2,
+                        COUNT_OF(ways));
     unit_add_table(tests, blame_never_goes_to_a_stronger_proof, ways);
     tcase_add_loop_test(tests, several_users_are_evidence_for_all, 0, 2);
     tcase_add_loop_test(tests, a_report_spares_mail_that_only_shares_its_frame, 0, 2);
