@@ -68,7 +68,7 @@ static void withhold(struct withheld *withheld, const struct contribution *one, 
 }
 
 void contributions_withhold_spam(const struct contributions *all, const struct outline *message,
-                            uint64_t user, bool known, struct withheld *withheld)
+                                 uint64_t user, bool known, struct withheld *withheld)
 {
     for (size_t i = 0; i < all->count; i++) {
         const struct contribution *one = &all->items[i];

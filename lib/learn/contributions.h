@@ -46,7 +46,7 @@ struct withheld {
 
 /* Adds the spam reports to `withheld`. `known` is as for report_applies(). */
 void contributions_withhold_spam(const struct contributions *all, const struct outline *message,
-                            uint64_t user, bool known, struct withheld *withheld);
+                                 uint64_t user, bool known, struct withheld *withheld);
 
 /* The same for this user's ham reports, on mail that names their sender with a weaker proof. */
 void contributions_withhold_ham(const struct contributions *all, const struct outline *message,
