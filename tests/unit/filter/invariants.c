@@ -1,5 +1,6 @@
 /* What must hold after any history of reports, by several users, of real mail and forgeries. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "eval/simulation.h"
 #include "tests/unit/filter/site.h"
@@ -11,7 +12,6 @@ enum {
     TEXTS = 6,
     PROBES = USERS * WAYS * TEXTS,
     STEPS = 40,
-    SEEDS = 24,
 };
 
 static const char *const users[USERS] = { "", ANN, BOB, "cat@example.org" };
@@ -80,13 +80,15 @@ struct picture {
 
 static void take_picture(unsigned sender, struct picture *picture)
 {
-    for (unsigned i = 0; i < PROBES; i++) {
-        unsigned way = i % WAYS, user = i / WAYS % USERS;
-        struct sample *sample = site_read(mail(sender, way, i / WAYS / USERS), &ways[way].host);
-        const struct scan_request request = { sample, &users[user], user > 0, .unrecorded = true };
-        struct scan_result result;
-        ck_assert_ok(filter_scan(site, &request, &result, &site_error));
-        picture->probes[i] = result.judgement;
+    for (unsigned i = 0; i < WAYS * TEXTS; i++) {
+        struct sample *sample = site_read(mail(sender, i % WAYS, i / WAYS), &ways[i % WAYS].host);
+        for (unsigned user = 0; user < USERS; user++) {
+            const struct scan_request request = { sample, &users[user], user > 0,
+                                                  .unrecorded = true };
+            struct scan_result result;
+            ck_assert_ok(filter_scan(site, &request, &result, &site_error));
+            picture->probes[i * USERS + user] = result.judgement;
+        }
         sample_free(sample);
     }
     for (unsigned user = 0; user < USERS; user++) {
@@ -255,9 +257,11 @@ END_TEST
 
 void unit_register(TCase *tests)
 {
+    const char *given = getenv("CHAFFD_TEST_SEEDS");
+    int seeds = given != NULL ? (int)strtol(given, NULL, 10) : 24;
     tcase_add_checked_fixture(tests, NULL, site_close);
-    tcase_add_loop_test(tests, a_report_never_moves_its_senders_mail_the_other_way, 0, SEEDS);
-    tcase_add_loop_test(tests, a_report_that_is_taken_back_leaves_no_mark, 0, SEEDS);
-    tcase_add_loop_test(tests, nobody_is_told_of_words_that_only_anothers_ham_has_taught, 0, SEEDS);
-    tcase_add_loop_test(tests, added_text_rescues_no_spam, 0, SEEDS / 4);
+    tcase_add_loop_test(tests, a_report_never_moves_its_senders_mail_the_other_way, 0, seeds);
+    tcase_add_loop_test(tests, a_report_that_is_taken_back_leaves_no_mark, 0, seeds);
+    tcase_add_loop_test(tests, nobody_is_told_of_words_that_only_anothers_ham_has_taught, 0, seeds);
+    tcase_add_loop_test(tests, added_text_rescues_no_spam, 0, seeds / 4);
 }
