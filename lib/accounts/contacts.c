@@ -86,7 +86,13 @@ static void make_room(struct user_contacts *own)
     }
 }
 
-/* Of two records with one hash, the one that lasts longer stays. */
+static bool is_saved_by(const struct contact *contact, const struct contact *other)
+{
+    return !other->unsaved && other->expires == contact->expires && other->batch == contact->batch;
+}
+
+/* Of two records with one hash, the one that lasts longer stays. It needs no batch if either needed
+ * none, and otherwise the newer one. */
 static bool merge(struct user_contacts *own, struct contact contact)
 {
     if (own->contacts.count >= MAX_CONTACTS)
@@ -94,20 +100,42 @@ static bool merge(struct user_contacts *own, struct contact contact)
     struct contact *kept = map_put(&own->contacts, &contact.hash);
     if (kept == NULL)
         return false;
-    if (contact.expires > kept->expires || (contact.expires == kept->expires && !contact.unsaved)) {
-        *kept = contact;
-        own->unsaved |= contact.unsaved;
-    }
+    struct contact merged = contact.expires > kept->expires ? contact : *kept;
+    if (kept->expires != 0 && (kept->batch == 0 || contact.batch == 0))
+        merged.batch = 0;
+    else
+        merged.batch = contact.batch > kept->batch ? contact.batch : kept->batch;
+    merged.unsaved = !is_saved_by(&merged, kept) && !is_saved_by(&merged, &contact);
+    *kept = merged;
+    own->unsaved |= merged.unsaved;
     return true;
 }
 
-bool contacts_add(struct contacts *contacts, const char *user, uint64_t hash, uint32_t proof,
-                  int64_t time)
+bool contacts_add(struct contacts *contacts, const char *user, struct contact contact, int64_t time)
 {
-    bool lasting = (hash & KIND_BITS) < CONTACT_SENT_ID;
-    int64_t day = time / WHEN_DAY + (lasting ? CORRESPONDENT_DAYS : SENT_ID_DAYS);
+    bool lasting = (contact.hash & KIND_BITS) < CONTACT_SENT_ID;
+    contact.expires = (uint16_t)(time / WHEN_DAY + (lasting ? CORRESPONDENT_DAYS : SENT_ID_DAYS));
+    contact.unsaved = true;
     struct user_contacts *own = add_user(contacts, user);
-    return own != NULL && merge(own, (struct contact){ hash, proof, (uint16_t)day, true });
+    return own != NULL && merge(own, contact);
+}
+
+const struct contact *contacts_find(const struct user_contacts *own, uint64_t hash,
+                                    const struct map *undone)
+{
+    const struct contact *contact = own != NULL ? map_get(&own->contacts, &hash) : NULL;
+    return contact != NULL && map_get(undone, &contact->batch) == NULL ? contact : NULL;
+}
+
+bool contacts_have_batch(const struct contacts *contacts, int64_t batch)
+{
+    for (size_t i = 0; i < contacts->users.count; i++) {
+        const struct user_contacts *own = map_at(&contacts->users, i);
+        for (size_t k = 0; k < own->contacts.count; k++)
+            if (((const struct contact *)map_at(&own->contacts, k))->batch == batch)
+                return true;
+    }
+    return false;
 }
 
 struct referring {
@@ -144,28 +172,29 @@ void contact_query_make(struct contact_query *query, const struct contacts *cont
 }
 
 struct contact_match contacts_match(const struct user_contacts *own,
-                                    const struct contact_query *query)
+                                    const struct contact_query *query, const struct map *undone)
 {
-    struct contact_match match = { .written_to = map_get(&own->contacts, &query->address) != NULL };
-    match.known_origin = match.written_to && map_get(&own->contacts, &query->origin) != NULL;
+    struct contact_match match = { .written_to =
+                                       contacts_find(own, query->address, undone) != NULL };
+    match.known_origin = match.written_to && contacts_find(own, query->origin, undone) != NULL;
     for (size_t i = 0; i < query->reference_count && !match.answers; i++) {
-        match.answers = map_get(&own->contacts, &query->references[i].sent_id) != NULL;
-        const struct contact *first = map_get(&own->contacts, &query->references[i].reply);
+        match.answers = contacts_find(own, query->references[i].sent_id, undone) != NULL;
+        const struct contact *first = contacts_find(own, query->references[i].reply, undone);
         match.contradicted = match.answers && first != NULL && first->proof != query->proof;
         match.first_reply = match.answers && first == NULL ? query->references[i].reply : 0;
     }
     return match;
 }
 
-/* {"contacts": "HASH:PROOF:DAY ..."}, with the numbers in hexadecimal. */
+/* {"contacts": "HASH:PROOF:DAY:BATCH ..."}, with the numbers in hexadecimal. */
 json_t *contacts_entry_data(const struct user_contacts *own, bool all)
 {
     struct buf text = { 0 };
     for (size_t i = 0; i < own->contacts.count; i++) {
         const struct contact *contact = map_at(&own->contacts, i);
         if (all || contact->unsaved)
-            buf_printf(&text, "%" PRIx64 ":%" PRIx32 ":%x ", contact->hash, contact->proof,
-                       contact->expires);
+            buf_printf(&text, "%" PRIx64 ":%" PRIx32 ":%x:%" PRIx64 " ", contact->hash,
+                       contact->proof, contact->expires, (uint64_t)contact->batch);
     }
     const char *whole = buf_text(&text);
     json_t *data = text.failed ? NULL : json_pack("{ss}", "contacts", whole);
@@ -173,10 +202,10 @@ json_t *contacts_entry_data(const struct user_contacts *own, bool all)
     return data;
 }
 
-static uint64_t take_hex(struct span *rest, char end)
+static uint64_t take_hex(struct span *rest)
 {
     uint64_t number = 0;
-    struct span digits = span_cut(rest, end);
+    struct span digits = span_cut(rest, ':');
     for (size_t i = 0; i < digits.len; i++)
         number = number << 4 | ((unsigned)ascii_hex_value(digits.data[i]) & 0xF);
     return number;
@@ -189,9 +218,11 @@ bool contacts_apply(struct contacts *contacts, const struct entry *entry, struct
     struct user_contacts *own = add_user(contacts, entry->user);
     bool ok = own != NULL;
     for (struct span rest = span_of(entry_text(data, "contacts")); ok && rest.len > 0;) {
-        struct contact contact = { .hash = take_hex(&rest, ':') };
-        contact.proof = (uint32_t)take_hex(&rest, ':');
-        contact.expires = (uint16_t)take_hex(&rest, ' ');
+        struct span fields = span_cut(&rest, ' ');
+        struct contact contact = { .hash = take_hex(&fields) };
+        contact.proof = (uint32_t)take_hex(&fields);
+        contact.expires = (uint16_t)take_hex(&fields);
+        contact.batch = (int64_t)take_hex(&fields);
         ok = merge(own, contact);
     }
     json_decref(data);

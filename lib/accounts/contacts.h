@@ -25,6 +25,7 @@ extern const char *const contact_kind_names[CONTACT_KIND_COUNT];
 
 struct contact {
     uint64_t hash;    /* its lowest two bits are the kind */
+    int64_t batch;    /* of the import that made it; 0 once other mail has shown it too */
     uint32_t proof;   /* for CONTACT_REPLY: what the first reply showed of its sender */
     uint16_t expires; /* in days since 1970 */
     uint16_t unsaved;
@@ -54,9 +55,15 @@ const struct user_contacts *contacts_of(const struct contacts *contacts, const c
 uint64_t contact_hash(const struct contacts *contacts, enum contact_kind kind, struct span first,
                       const char *second);
 
-/* Adds or renews a record, as of that time. False without memory. */
-bool contacts_add(struct contacts *contacts, const char *user, uint64_t hash, uint32_t proof,
+/* Adds or renews a record, which expires as of that time. False without memory. */
+bool contacts_add(struct contacts *contacts, const char *user, struct contact contact,
                   int64_t time);
+
+/* NULL if there is none, or its batch is among the `undone` entry numbers. `own` may be NULL. */
+const struct contact *contacts_find(const struct user_contacts *own, uint64_t hash,
+                                    const struct map *undone);
+
+bool contacts_have_batch(const struct contacts *contacts, int64_t batch);
 
 /* The hashes by which an incoming message is looked up, which are the same for all its recipients.
  */
@@ -81,7 +88,7 @@ struct contact_match {
 };
 
 struct contact_match contacts_match(const struct user_contacts *own,
-                                    const struct contact_query *query);
+                                    const struct contact_query *query, const struct map *undone);
 
 /* The data of an ENTRY_CONTACTS with all of them, or only the unsaved. NULL without memory. */
 json_t *contacts_entry_data(const struct user_contacts *own, bool all);

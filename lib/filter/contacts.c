@@ -18,6 +18,7 @@ struct sent {
     const struct sent_request *request;
     char user[USER_SIZE];
     ARRAY_OF(struct correspondent) to;
+    ARRAY_OF(struct contact) contacts;
 };
 
 static bool is_own_address(const struct sent *sent, const char *address)
@@ -45,22 +46,38 @@ static void add_recipient(void *context, struct span address)
         array_add(&sent->to, to);
 }
 
-static bool add_contacts(struct contacts *contacts, const struct sent *sent, int64_t time,
-                         int64_t now)
+/* A repeated import leaves a contact with the batch that first made it, as it does a label. */
+static void list_contact(const struct filter_view *view, struct sent *sent, enum contact_kind kind,
+                         struct span first, const char *second)
+{
+    uint64_t hash = contact_hash(view->contacts, kind, first, second);
+    const struct contact *known =
+        contacts_find(contacts_of(view->contacts, sent->user), hash, &view->learned->undone);
+    int64_t batch = sent->request->batch;
+    array_add(
+        &sent->contacts,
+        (struct contact){ hash, .batch = batch != 0 && known != NULL ? known->batch : batch });
+}
+
+static bool add_contacts(struct state *state, struct sent *sent, int64_t time, int64_t now)
 {
     struct span id = sent->request->sample->field[SAMPLE_MESSAGE_ID];
-    bool ok = id.len == 0 || now - time > SENT_ID_DAYS * WHEN_DAY ||
-              contacts_add(contacts, sent->user, contact_hash(contacts, CONTACT_SENT_ID, id, ""), 0,
-                           time);
-    for (size_t i = 0; ok && i < sent->to.count; i++) {
+    struct filter_view view = filter_view_open(state);
+    if (id.len > 0 && now - time <= SENT_ID_DAYS * WHEN_DAY)
+        list_contact(&view, sent, CONTACT_SENT_ID, id, "");
+    for (size_t i = 0; i < sent->to.count; i++) {
         const struct correspondent *to = &sent->to.items[i];
-        struct span address = span_of(to->address);
-        ok = contacts_add(contacts, sent->user,
-                          contact_hash(contacts, CONTACT_ADDRESS, address, ""), 0, time) &&
-             (to->origin[0] == '\0' ||
-              contacts_add(contacts, sent->user,
-                           contact_hash(contacts, CONTACT_ORIGIN, address, to->origin), 0, time));
+        list_contact(&view, sent, CONTACT_ADDRESS, span_of(to->address), "");
+        if (to->origin[0] != '\0')
+            list_contact(&view, sent, CONTACT_ORIGIN, span_of(to->address), to->origin);
     }
+    filter_view_close(state, &view);
+
+    bool ok = !sent->to.failed && !sent->contacts.failed;
+    struct contacts *contacts = state_write_contacts(state);
+    for (size_t i = 0; ok && i < sent->contacts.count; i++)
+        ok = contacts_add(contacts, sent->user, sent->contacts.items[i], time);
+    state_unlock_contacts(state);
     return ok;
 }
 
@@ -87,21 +104,28 @@ static bool note_sent(struct filter *filter, const struct addresses *addresses,
         origins_find_first(filter, sent.user, sent.to.items[i].address, NULL,
                            sent.to.items[i].origin);
 
-    bool ok = add_contacts(state_write_contacts(filter->core.state), &sent, time, now);
-    state_unlock_contacts(filter->core.state);
-    ok = (ok && !sent.to.failed) || error_no_memory(err);
+    bool ok = add_contacts(filter->core.state, &sent, time, now) || error_no_memory(err);
     if (request->correspondents != NULL)
         *request->correspondents = sent.to.count;
     array_free(&sent.to);
+    array_free(&sent.contacts);
     return ok;
 }
 
 bool filter_note_sent(struct filter *filter, const struct sent_request *request, struct error *err)
 {
     struct settings *settings = state_settings(filter->core.state);
-    bool ok = note_sent(filter, settings->addresses, request, err);
+    bool ok = (request->batch == 0 || filter_batch_exists(filter, request->batch, err)) &&
+              note_sent(filter, settings->addresses, request, err);
     settings_release(settings);
     return ok;
+}
+
+bool contacts_came_with(struct filter *filter, int64_t batch)
+{
+    bool found = contacts_have_batch(state_read_contacts(filter->core.state), batch);
+    state_unlock_contacts(filter->core.state);
+    return found;
 }
 
 struct saving {

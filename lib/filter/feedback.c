@@ -134,7 +134,7 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
     return true;
 }
 
-static bool batch_exists(struct filter *filter, int64_t batch, struct error *err)
+bool filter_batch_exists(struct filter *filter, int64_t batch, struct error *err)
 {
     const struct ledger_query query = { .batch = batch, .kinds = 1 << ENTRY_BATCH };
     int64_t found = 0;
@@ -163,7 +163,7 @@ static void *prepare_share(void *context)
     for (size_t i = 0; ok && i < share->count; i++) {
         bool batch_known =
             requests[i].batch == 0 || (i > 0 && requests[i].batch == requests[i - 1].batch);
-        ok = (batch_known || batch_exists(filter, requests[i].batch, &share->err)) &&
+        ok = (batch_known || filter_batch_exists(filter, requests[i].batch, &share->err)) &&
              prepare(filter, worker, &requests[i], &share->items[i], &share->err);
     }
     worker_put(worker);

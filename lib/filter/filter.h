@@ -87,6 +87,7 @@ struct sent_request {
     int64_t time;           /* of sending; 0 for now */
     size_t *correspondents; /* gets their number, unless it is NULL or the message is passed over */
     bool replies_only; /* answers to it get credit, but its recipients become no correspondents */
+    int64_t batch;     /* of an import, whose undo takes back what only it has shown; 0 for none */
 };
 
 /* Remembers whom a user has written to, so that answers get credit. That counts at once, and is

@@ -18,4 +18,7 @@ struct filter {
     _Atomic int64_t trimmed_early, trimmed_early_at; /* as in struct filter_status */
     _Atomic int64_t silence_until; /* scans before this time have had their chance to teach */
 };
+
+/* ERROR_MISSING if not. */
+bool filter_batch_exists(struct filter *filter, int64_t batch, struct error *err);
 #endif

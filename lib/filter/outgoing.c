@@ -57,8 +57,8 @@ static size_t count_strangers(const struct filter_view *view, const char *user,
         address_normalize(span_unbracket(span_of(request->recipients[i])), address);
         login_user(view->settings->addresses, request->recipients[i], recipient);
         uint64_t hash = contact_hash(view->contacts, CONTACT_ADDRESS, span_of(address), "");
-        count +=
-            strcmp(recipient, user) != 0 && (own == NULL || map_get(&own->contacts, &hash) == NULL);
+        count += strcmp(recipient, user) != 0 &&
+                 contacts_find(own, hash, &view->learned->undone) == NULL;
     }
     return count;
 }

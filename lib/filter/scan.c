@@ -115,9 +115,11 @@ static void note_first_replies(struct filter *filter, const struct scan *scan)
     struct contacts *contacts = state_write_contacts(filter->core.state);
     for (size_t i = 0; i < scan->first_replies.count; i++) {
         const struct first_reply *first = &scan->first_replies.items[i];
-        contacts_add(contacts, first->user, first->reply, first->proof, filter_now(filter));
+        contacts_add(contacts, first->user, (struct contact){ first->reply, .proof = first->proof },
+                     filter_now(filter));
         if (first->origin != 0)
-            contacts_add(contacts, first->user, first->origin, 0, filter_now(filter));
+            contacts_add(contacts, first->user, (struct contact){ .hash = first->origin },
+                         filter_now(filter));
     }
     state_unlock_contacts(filter->core.state);
 }

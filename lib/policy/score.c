@@ -38,7 +38,7 @@ static struct contact_match match_contacts(struct scoring *scoring, const char *
         contact_query_make(&scoring->contact_query, contacts, scoring->sample,
                            &scoring->features->sender);
     scoring->has_contact_query = true;
-    return contacts_match(own, &scoring->contact_query);
+    return contacts_match(own, &scoring->contact_query, &scoring->view->learned->undone);
 }
 
 static uint64_t key_of(const struct user_score *score)

@@ -88,9 +88,10 @@ static json_t *batch_json(struct entry_listing *listing, const struct entry *ent
     }
     bool counted = count.members <= listing->countable;
     listing->countable -= counted ? count.members : listing->countable;
-    return entry_json(entry, count.members > 0 && !count.any_left,
-                      json_pack("{so so}", "note", report_text(entry_text(data, "note")), "entries",
-                                counted ? json_integer((json_int_t)count.members) : json_null()));
+    return entry_json(
+        entry, count.members > 0 ? !count.any_left : filter_is_undone(listing->filter, entry->seq),
+        json_pack("{so so}", "note", report_text(entry_text(data, "note")), "entries",
+                  counted ? json_integer((json_int_t)count.members) : json_null()));
 }
 
 static json_t *undo_json(struct filter *filter, const struct entry *entry, const json_t *data)

@@ -12,7 +12,7 @@ from email.utils import formatdate
 
 import pytest
 
-from harness import mail
+from harness import mail, milter
 from harness.chaffd import chaffctl
 from harness.dovecot import by_version
 from harness.system import NOBODY, PATIENCE, built, need_root
@@ -181,11 +181,12 @@ def test_sent_folders_make_correspondents_and_leave_no_text(chaffd, tmp_path):
     sent("ancient", 400)
     sent("vacation", 1, **{"Auto-Submitted": "auto-replied"})
     sent("filed", 1, "bob@example.org", **{"Return-Path": "<bob@example.org>"})
-    assert "Noted whom 2 sent messages went to" in chaffd.ctl("import", tmp_path).stdout
+    text = chaffd.ctl("import", tmp_path).stdout
+    assert "Noted whom 2 sent messages went to" in text
     assert chaffd.stats()["learned"] == {"spam": 0, "ham": 0}
 
     put(tmp_path / ann / ".Junk/cur/1:2,", mail.spam(2, sender="a@b.example"))
-    chaffd.ctl("undo", "--batch", imported(chaffd, tmp_path)["batch"])
+    chaffd.ctl("undo", "--batch", imported(chaffd, tmp_path)["batch"])  # only a repeat
     chaffd.restart()
     assert credit("recent") == (True, True)
     assert credit("spring") == credit("blind") == (True, False)
@@ -193,6 +194,19 @@ def test_sent_folders_make_correspondents_and_leave_no_text(chaffd, tmp_path):
     assert not any(credit("recent", "bob@example.test"))
     stored = b"".join(path.read_bytes() for path in chaffd.state.glob("chaffd.db*"))
     assert not re.search(b"Marzipan|Nougat|recent.example", stored + chaffd.log.encode())
+
+    milter.scan(chaffd.milter, mail.message("Hello", "Again.", sender=ann), to="x@spring.example",
+                login=ann)
+    undo = ("--json", "undo", "--batch")
+    undone = json.loads(chaffd.ctl(*undo, re.search(r"undo --batch (\d+)", text)[1]).stdout)
+    chaffd.restart()
+    assert not any(credit("recent") + credit("blind")) and credit("spring") == (True, False)
+    redone = json.loads(chaffd.ctl(*undo, undone["batch"]).stdout)
+    assert credit("recent") == (True, True)
+    chaffd.ctl(*undo, redone["batch"])
+    assert not any(credit("recent"))
+    imported(chaffd, tmp_path)
+    assert credit("recent") == (True, True)
 
 
 def test_it_mixes_the_classes_and_ends_with_accuracy_and_suspects(chaffd, tmp_path):

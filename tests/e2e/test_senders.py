@@ -92,6 +92,12 @@ def test_only_a_server_can_say_that_a_user_sent_mail(make_chaffd):
     assert daemon.check(quote(1), ANN)["parts"]["reply"] < 0
 
 
+def test_sent_mail_joins_only_a_real_batch_and_only_for_the_admin(chaffd):
+    path = f"/v1/sent?user={ANN}&batch=999"
+    store = chaffd.client(chaffd.ctl("token", "add", "--role", "mailstore").stdout.strip())
+    assert [client.post(path, ENQUIRY).status for client in (store, chaffd.control)] == [403, 404]
+
+
 def test_correspondents_follow_postgres_and_their_user(make_chaffd, make_postgres):
     conninfo = make_postgres().database()
     first, second = (make_chaffd({"store.postgres": conninfo, "store.node": name}) for name in "ab")

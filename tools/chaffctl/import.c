@@ -102,11 +102,11 @@ static void show_result(const struct call *call, const json_t *result)
     say("Learned %lld, relabelled %lld and already knew %lld, in %.1f seconds.",
         field_int(result, "learned"), field_int(result, "relabelled"),
         field_int(result, "duplicate"), field_number(result, "seconds"));
-    if (field_int(result, "learned") + field_int(result, "relabelled") > 0)
+    long long noted = field_int(result, "noted");
+    if (noted > 0)
+        say("Noted whom %lld sent message%s went to.", noted, plural(noted));
+    if (field_int(result, "learned") + field_int(result, "relabelled") + noted > 0)
         call_offer_undo(call, field_int(result, "batch"));
-    if (field_int(result, "noted") > 0)
-        say("Noted whom %lld sent message%s went to. An undo leaves that.",
-            field_int(result, "noted"), plural(field_int(result, "noted")));
     inventory_show_skipped(result);
     if (field_flag(result, "complete") && field_int(result, "learned") > 0)
         review_show(field(result, "accuracy"), field(result, "suspects"));
@@ -147,7 +147,8 @@ static bool teach(struct import *import, const json_t *stats, struct error *err)
 {
     const struct call *call = import->call;
     size_t total = plan_count(import->plan);
-    if (!upload_sent(import, err))
+    bool needs_batch = import->batch == 0 && total + plan_count(import->sent) > 0;
+    if ((needs_batch && !open_batch(import, err)) || !upload_sent(import, err))
         return false;
     if (total == 0 && import->noted > 0) {
         report(import, true);
@@ -155,8 +156,7 @@ static bool teach(struct import *import, const json_t *stats, struct error *err)
     }
     if (total == 0)
         return report_plan(import, err) && error_set(err, ERROR_MISSING, "found no mail to learn");
-    if (!plan_order(import->plan, call_has(call, "index"), err) ||
-        (import->batch == 0 && !open_batch(import, err)))
+    if (!plan_order(import->plan, call_has(call, "index"), err))
         return false;
 
     review_start(&import->review, stats, total);

@@ -26,6 +26,7 @@ static bool send_header(struct import *import, const struct plan_item *item, str
     int64_t time = time_of_sending(header, item->mail.time);
     struct request request = request_to("POST", "/v1/sent");
     request_param(&request, "user", item->user);
+    request_param_int(&request, "batch", import->batch);
     if (time > 0)
         request_param(&request, "time", when_format(time, (char[WHEN_TEXT_SIZE]){ 0 }));
     request.body = header;

@@ -56,7 +56,10 @@ bool handle_sent(struct request *request, struct error *err)
     const struct sent_request sent = { request_text(request, PARAM_USER),
                                        request->submission->sample,
                                        .time = request_number(request, PARAM_TIME),
-                                       .correspondents = &count };
+                                       .correspondents = &count,
+                                       .batch = request_number(request, PARAM_BATCH) };
+    if (sent.batch != 0 && !request_is_admin(request))
+        return error_set(err, ERROR_DENIED, "only the admin adds to a batch");
     return request_needs_message(request, err) && filter_note_sent(request->filter, &sent, err) &&
            reply_json(request, json_pack("{s:I}", "correspondents", (json_int_t)count), err);
 }

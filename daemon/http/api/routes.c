@@ -31,7 +31,7 @@ static const struct route routes[] = {
     { "POST", "/v1/batches/{batch}/messages", ADMIN, handle_bulk, LANE_FEEDBACK,
       .payload = PAYLOAD_BULK },
     { "POST", "/v1/sent", ADMIN | MAILSTORE, handle_sent, LANE_FEEDBACK, PAYLOAD_MESSAGE,
-      P(USER) | P(TIME), .required = P(USER) },
+      P(USER) | P(TIME) | P(BATCH), .required = P(USER) },
 
     { "GET", "/v1/feedback", ADMIN | USER, handle_ledger, LANE_ADMIN,
       .query = P(USER) | P(BATCH) | PERIOD | P(SOURCES) | P(ENTRY_KINDS) | PAGE },
