@@ -2,7 +2,8 @@
 #ifndef MODEL_INTERNAL_H
 #define MODEL_INTERNAL_H
 #include "model/calibration.h"
-#include "model/model.h"
+#include "model/ensemble.h"
+#include "model/starter.h"
 
 #define MAX_KEPT 4096 /* of each class; divides the range of a serial number */
 #define MAX_RUN 1000000

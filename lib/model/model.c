@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/internal.h"
+#include "model/model.h"
 
 #define EVICTED_PART 6 /* a full table drops one in so many */
 #define MAX_FEATURES ((size_t)1 << 30)

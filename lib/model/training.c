@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/internal.h"
+#include "model/model.h"
 
 #define BAYES_IN_MARGIN 0.75 /* how far naive Bayes helps the perceptron to its margin of 1 */
 #define OVERSHOOT 1.5
