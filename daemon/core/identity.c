@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -31,6 +32,7 @@ static bool choose_user(const struct config_server *server, struct identity *ide
     if (account != NULL) {
         *identity = (struct identity){ .uid = account->pw_uid, .gid = account->pw_gid };
         snprintf(identity->name, sizeof identity->name, "%s", account->pw_name);
+        snprintf(identity->home, sizeof identity->home, "%s", account->pw_dir);
     }
     return true;
 }
@@ -87,5 +89,8 @@ bool identity_assume(const struct identity *identity, struct error *err)
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return error_set(err, ERROR_DENIED, "cannot become uid %u: %s", (unsigned)identity->uid,
                          strerror(errno));
-    return true;
+    /* libpq looks for certificates there, and gives up on TLS if it may not. */
+    return (identity->home[0] != '\0' ? setenv("HOME", identity->home, true) : unsetenv("HOME")) ==
+               0 ||
+           error_no_memory(err);
 }

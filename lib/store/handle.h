@@ -11,7 +11,7 @@ struct store {
     char path[PATH_MAX];
     bool scratch;     /* as in struct store_options */
     int lock;         /* -1 on a reader */
-    int64_t identity; /* FACT_IDENTITY */
+    int64_t identity; /* new at each start, so that copies of a folder differ */
     int64_t head;     /* within a ledger transaction: its last entry */
 };
 

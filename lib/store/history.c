@@ -6,18 +6,6 @@
 #include "store/sql/history_table.h"
 #include "store/sql/traffic.h"
 
-/* The first place of a second that is past all of its scans. */
-static bool free_place(struct db *db, int64_t time, int64_t *place, struct error *err)
-{
-    int64_t first = scan_place(time, 0), last;
-    if (!db_number(db, "SELECT max(place) FROM history WHERE place BETWEEN ?1 AND ?2",
-                   DB_ARGS(db_int(first), db_int(scan_place(time, -1))), &last, err))
-        return false;
-    last = last > first ? last : first;
-    *place = last - last % SCAN_NODE_NUMBERS + SCAN_NODE_NUMBERS;
-    return true;
-}
-
 static bool add_records(struct store *store, const struct scan_record *const *records, size_t count,
                         struct error *err)
 {
@@ -26,7 +14,7 @@ static bool add_records(struct store *store, const struct scan_record *const *re
     bool ok = fact_get(batch.db, FACT_NODE_NUMBER, &node_number, err);
     for (size_t i = 0; ok && i < count; i++, place += SCAN_NODE_NUMBERS) {
         if (i == 0 || records[i]->time != records[i - 1]->time)
-            ok = free_place(batch.db, records[i]->time, &place, err);
+            ok = history_table_free_place(batch.db, records[i]->time, &place, err);
         ok = ok && history_batch_add(&batch, records[i], place + node_number, err) &&
              (store->cluster == NULL || db_run(batch.db, "INSERT OR IGNORE INTO outbox VALUES (?1)",
                                                DB_ARGS(db_int(place + node_number)), err));

@@ -88,10 +88,7 @@ bool ledger_rename_user(struct store *store, const char *from, const char *to, i
 
 int64_t ledger_edited_user(const struct entry *entry)
 {
-    json_t *data = entry->kind == ENTRY_EDIT ? entry_data(entry, &(struct error){ 0 }) : NULL;
-    int64_t hash = entry_number(data, "user_hash");
-    json_decref(data);
-    return hash;
+    return edit_user_hash(entry);
 }
 
 int64_t ledger_user_hash(const char *user)

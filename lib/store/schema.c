@@ -75,11 +75,19 @@
     " position INTEGER NOT NULL, steps INTEGER NOT NULL, rebuilt_at INTEGER NOT NULL,"             \
     " revised_at INTEGER NOT NULL);"
 
-#define LOCAL_2 COMMON_2("INTEGER", "TEXT", "BLOB") USAGE_2 SNAPSHOT_2
+#define COMMITS_2                                                                                  \
+    "CREATE TABLE commits (seq INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, origin INTEGER);"      \
+    "INSERT INTO commits SELECT (SELECT max(seq) FROM ledger), value, NULL FROM facts"             \
+    " WHERE name = 'stamp' AND EXISTS (SELECT 1 FROM ledger);"                                     \
+    "DELETE FROM facts WHERE name = 'stamp';"
+
+#define LOCAL_2 COMMON_2("INTEGER", "TEXT", "BLOB") USAGE_2 SNAPSHOT_2 COMMITS_2
+#define SHARED_2                                                                                   \
+    COMMON_2("bigint", "text COLLATE \"C\"", "bytea")                                              \
+    "ALTER TABLE commits ADD COLUMN origin bigint;"
 
 static const char *const local_steps[] = { LOCAL_1, LOCAL_2 };
-static const char *const shared_steps[] = { SHARED_1,
-                                            COMMON_2("bigint", "text COLLATE \"C\"", "bytea") };
+static const char *const shared_steps[] = { SHARED_1, SHARED_2 };
 
 const struct schema schema_local = { local_steps, COUNT_OF(local_steps) };
 const struct schema schema_shared = { shared_steps, COUNT_OF(shared_steps) };

@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "store/cluster/postgres.h"
 #include "store/files.h"
 #include "store/handle.h"
 #include "store/schema.h"
@@ -49,25 +50,16 @@ static bool open_file(struct store *store, bool scratch, struct error *err)
            schema_upgrade(store->local, path, &schema_local, version, err);
 }
 
-static bool load_identity(struct store *store, struct error *err)
-{
-    if (!fact_get(store->local, FACT_IDENTITY, &store->identity, err))
-        return false;
-    if (store->identity != 0)
-        return true;
-    store->identity = fact_random();
-    return fact_set(store->local, FACT_IDENTITY, store->identity, err);
-}
-
 struct store *store_open_local(const char *folder, bool scratch, struct error *err)
 {
     struct store *store = store_new(err);
     if (store == NULL)
         return NULL;
     store->scratch = scratch;
+    store->identity = fact_random();
     store->lock = files_lock_folder(folder, err);
     return keep_if(store->lock >= 0 && files_join(store->path, folder, DATABASE_NAME, err) &&
-                       open_file(store, scratch, err) && load_identity(store, err),
+                       open_file(store, scratch, err),
                    store);
 }
 
@@ -110,10 +102,11 @@ struct store *store_open_reader(const struct store *writer, struct error *err)
     store->scratch = writer->scratch;
     store->identity = writer->identity;
     store->local = sqlite_open(store->path, false, err);
-    return keep_if(
-        store->local != NULL && db_script(store->local, "PRAGMA cache_size = -512", err) &&
-            (writer->cluster == NULL || store_attach(store, writer->cluster->conninfo, err)),
-        store);
+    bool ok = store->local != NULL && db_script(store->local, "PRAGMA cache_size = -512", err) &&
+              (writer->cluster == NULL || store_attach(store, writer->cluster->conninfo, err));
+    if (ok && writer->cluster != NULL)
+        postgres_connect_like(store->cluster->db, writer->cluster->db);
+    return keep_if(ok, store);
 }
 
 void store_close(struct store *store)

@@ -133,8 +133,8 @@ static bool migrate(const char *folder, const char *postgres,
 {
     struct store *store = store_open_local(folder, false, err);
     bool ok = store != NULL && store_attach(store, postgres, err) &&
-              postgres_connect(store->cluster->db, true, err) && move(store->cluster, err) &&
-              store_count(store->local, store->path, summary, err);
+              postgres_connect(store->cluster->db, POSTGRES_WAIT_FOR_ALL, err) &&
+              move(store->cluster, err) && store_count(store->local, store->path, summary, err);
     store_close(store);
     if (ok)
         summary->bytes = files_size(folder, DATABASE_NAME);

@@ -250,7 +250,7 @@ def test_erasure_reaches_running_stopped_and_new_nodes(make_chaffd, postgres, co
     agreed_scores([*nodes, late])
     for node in [*nodes, late]:
         wait_for(lambda: not on_disk(node, old) and not on_disk(node, new), "the erasure")
-    dump = run(postgres.bin / "pg_dump", "-d", conninfo).stdout
+    dump = postgres.dump(conninfo)
     for name, kept in ((old, False), (new, False), (USERS[0], True)):
         assert (name in dump, name.encode().hex() in dump) == (kept, kept)
 

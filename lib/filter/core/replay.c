@@ -43,6 +43,9 @@ static struct sample *unpack(struct pass *pass, const struct entry *entry,
 static bool load_earlier(void *context, const struct entry *entry)
 {
     struct pass *pass = context;
+    /* After a rejoin, the model that serves has the old numbers until it is rebuilt. */
+    if (entry->kind != ENTRY_FEEDBACK || entry->label == LABEL_NONE)
+        return true;
     struct sample *sample = unpack(pass, entry, &pass->earlier->features);
     pass->earlier->found = sample != NULL;
     if (sample != NULL)

@@ -6,12 +6,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/when.h"
+#include "store/cluster/commits.h"
 #include "store/cluster/postgres.h"
+#include "store/cluster/rejoin.h"
 #include "store/sql/entries.h"
 #include "store/sql/facts.h"
 
 #define POLL_SECONDS 0.5
+#define START_SECONDS 1.0 /* that a node which can scan from its copy waits for the database */
 
 struct cluster *cluster_new(const char *conninfo, const struct schema *schema, struct db *local,
                             const char *path, int64_t identity, struct error *err)
@@ -78,105 +82,114 @@ bool cluster_make_tables(struct cluster *cluster, struct error *err)
              fact_set(db, FACT_FORMAT, cluster->schema->version, err)));
 }
 
-bool cluster_stamp(struct db *db, int64_t seq, int64_t stamp, struct error *err)
-{
-    return db_run(db, "INSERT INTO commits VALUES (?1, ?2)", DB_ARGS(db_int(seq), db_int(stamp)),
-                  err) &&
-           db_run(db, "NOTIFY " POSTGRES_CHANNEL, DB_NO_ARGS, err);
-}
-
-/* The end of a ledger. */
-struct tip {
-    int64_t seq, stamp;
-};
-
-static bool read_tip(struct db *db, const char *sql, struct db_args args, struct tip *tip,
-                     struct error *err)
+/* Sets cluster->behind if the shared ledger has more. */
+static bool compare_ledgers(struct cluster *cluster, bool *is_copy, struct error *err)
 {
     struct db_rows rows = { 0 };
-    bool ok = db_select(db, sql, args, &rows, err);
-    *tip = (struct tip){ 0 };
-    if (rows.count > 0)
-        *tip = (struct tip){ db_row(&rows, 0)[0].number, db_row(&rows, 0)[1].number };
+    struct commit last;
+    int64_t head;
+    bool ok = entries_head(cluster->local, &head, err) &&
+              commits_last(cluster->local, head, &last, err) &&
+              db_select(cluster->db,
+                        "SELECT max(seq), (SELECT stamp FROM commits WHERE seq = ?1) FROM commits",
+                        DB_ARGS(db_int(head)), &rows, err);
+    if (ok) {
+        const struct db_value *shared = db_row(&rows, 0);
+        *is_copy = last.seq == head && shared[1].number == last.stamp;
+        cluster->behind = shared[0].number > head;
+    }
     db_rows_free(&rows);
     return ok;
 }
 
-static bool refuse_copy(struct cluster *cluster, int64_t shared_head, struct error *err)
+static bool check_copy(struct cluster *cluster, struct error *err)
 {
-    int64_t follows;
-    if (!fact_get(cluster->local, FACT_FOLLOWS, &follows, err))
-        return false;
-    if (shared_head == 0)
-        return error_set(err, ERROR_CONFLICT,
-                         "%s has a ledger, but the PostgreSQL database has none: copy it there with"
-                         " chaffctl migrate",
-                         cluster->path);
-    return error_set(err, ERROR_CONFLICT,
-                     "%s is not a copy of the ledger in PostgreSQL, %s. To follow that ledger,"
-                     " start with an empty state folder; to keep this one, copy it to an empty"
-                     " database with chaffctl migrate",
-                     cluster->path,
-                     follows ? "which is another site's or was restored to an earlier point"
-                             : "since it was written without it");
-}
-
-/* Refuses a local ledger that is not a copy. Sets *behind if the shared one has more. */
-static bool compare_ledgers(struct cluster *cluster, bool *behind, struct error *err)
-{
-    struct tip local, shared;
-    if (!read_tip(cluster->local,
-                  "SELECT max(seq), (SELECT value FROM facts WHERE name = ?1) FROM ledger",
-                  DB_ARGS(db_text(FACT_STAMP)), &local, err) ||
-        !read_tip(cluster->db,
-                  "SELECT max(seq), (SELECT stamp FROM commits WHERE seq = ?1) FROM commits",
-                  DB_ARGS(db_int(local.seq)), &shared, err))
-        return false;
-    if (local.seq > 0 && (shared.stamp == 0 || shared.stamp != local.stamp))
-        return refuse_copy(cluster, shared.seq, err);
-    *behind = shared.seq > local.seq;
-    return true;
+    bool is_copy;
+    return compare_ledgers(cluster, &is_copy, err) &&
+           (is_copy || error_set(err, ERROR_CONFLICT,
+                                 "PostgreSQL lacks entries of %s. If it has lost them, chaffd sends"
+                                 " them when it connects",
+                                 cluster->path));
 }
 
 bool cluster_catch_up(struct cluster *cluster, struct error *err)
 {
-    struct db *db = cluster->db;
-    bool behind = false;
-    int64_t stamp;
-    if (!compare_ledgers(cluster, &behind, err))
+    if (!check_copy(cluster, err))
         return false;
-    if (!behind)
+    if (!cluster->behind)
         return true;
-    bool ok = db_number(db, "SELECT stamp FROM commits ORDER BY seq DESC LIMIT 1", DB_NO_ARGS,
-                        &stamp, err) &&
-              db_begin(cluster->local, DB_WRITE, err) && entries_copy(db, cluster->local, err) &&
-              fact_set(cluster->local, FACT_STAMP, stamp, err);
+    bool ok =
+        db_begin(cluster->local, DB_WRITE, err) && commits_copy(cluster->db, cluster->local, err);
     return db_end(cluster->local, ok, err);
 }
 
-/* Checks a new connection. The writer also makes the tables and registers its node. */
-static bool set_up(struct cluster *cluster, struct error *err)
+/* A folder that has followed a ledger scans on as in an outage. For any other, the set-up is wrong.
+ */
+static bool refuse_ledger(struct cluster *cluster, struct error *err)
 {
-    int64_t version;
-    if (cluster->name == NULL)
-        return read_format(cluster, &version, err) &&
-               compare_ledgers(cluster, &cluster->behind, err);
-    cluster->unsent = true;
-    cluster->next_poll = cluster->next_report = 0;
-    bool ok = db_begin(cluster->db, DB_DURABLE, err) && cluster_make_tables(cluster, err) &&
-              compare_ledgers(cluster, &cluster->behind, err) && nodes_register(cluster, err) &&
-              db_run(cluster->db, "LISTEN " POSTGRES_CHANNEL, DB_NO_ARGS, err);
-    return db_end(cluster->db, ok, err) && fact_set(cluster->local, FACT_FOLLOWS, 1, err);
+    int64_t follows, shared_head;
+    if (!fact_get(cluster->local, FACT_FOLLOWS, &follows, err) ||
+        !entries_head(cluster->db, &shared_head, err))
+        return false;
+    enum error_kind kind = follows ? ERROR_UNAVAILABLE : ERROR_CONFLICT;
+    if (shared_head == 0)
+        return error_set(err, kind,
+                         "%s has a ledger, but the PostgreSQL database has none: copy it there with"
+                         " chaffctl migrate",
+                         cluster->path);
+    return error_set(err, kind,
+                     "%s is not a copy of the ledger in PostgreSQL, %s. To follow that ledger,"
+                     " start with an empty state folder; to keep this one, copy it to an empty"
+                     " database with chaffctl migrate",
+                     cluster->path,
+                     follows ? "and has no commit in common with it"
+                             : "since it was written without it");
 }
 
-static bool ensure_connected(struct cluster *cluster, bool wait, struct error *err)
+/* For a local ledger that is not a copy. Only what was once committed there is sent again. */
+static bool find_common(struct cluster *cluster, int64_t *common, int64_t *head, struct error *err)
+{
+    struct commit last;
+    return entries_head(cluster->local, head, err) &&
+           commits_last(cluster->local, *head, &last, err) &&
+           commits_last_common(cluster->local, cluster->db, common, err) &&
+           ((*common != 0 && last.seq == *head) || refuse_ledger(cluster, err));
+}
+
+static bool set_up_writer(struct cluster *cluster, struct error *err)
+{
+    struct db *db = cluster->db;
+    bool is_copy = true, forked = false;
+    int64_t common = 0, head = 0;
+    cluster->unsent = true;
+    cluster->next_poll = cluster->next_report = 0;
+    bool ok = db_begin(db, DB_DURABLE, err) && cluster_make_tables(cluster, err) &&
+              compare_ledgers(cluster, &is_copy, err) &&
+              (is_copy || (find_common(cluster, &common, &head, err) &&
+                           rejoin_send(cluster, common, &forked, err))) &&
+              nodes_register(cluster, err) &&
+              db_run(db, "LISTEN " POSTGRES_CHANNEL, DB_NO_ARGS, err);
+    if (!db_end(db, ok, err) || (forked && !rejoin_rewind(cluster, common, err)))
+        return false;
+    if (!is_copy)
+        log_event(LOG_LEVEL_WARNING, "rejoined", "lost=%lld after=%lld renumbered=%d",
+                  (long long)(head - common), (long long)common, forked);
+    return outbox_refill(cluster, err) && fact_set(cluster->local, FACT_FOLLOWS, 1, err);
+}
+
+static bool set_up_reader(struct cluster *cluster, struct error *err)
+{
+    return read_format(cluster, &(int64_t){ 0 }, err) && check_copy(cluster, err);
+}
+
+static bool ensure_connected(struct cluster *cluster, double patience, struct error *err)
 {
     /* A new connection would not hold the transaction, so within one a lost one stays lost. */
     if (cluster->writing || postgres_poll(cluster->db, &cluster->behind))
         return true;
-    if (!postgres_connect(cluster->db, wait, err))
+    if (!postgres_connect(cluster->db, patience, err))
         return false;
-    if (set_up(cluster, err))
+    if (cluster->name != NULL ? set_up_writer(cluster, err) : set_up_reader(cluster, err))
         return true;
     postgres_abandon(cluster->db, err);
     return false;
@@ -195,7 +208,8 @@ static bool as_outage(struct cluster *cluster, struct error *err)
 
 struct db *cluster_db(struct cluster *cluster, struct error *err)
 {
-    return ensure_connected(cluster, true, err) || as_outage(cluster, err) ? cluster->db : NULL;
+    return ensure_connected(cluster, POSTGRES_WAIT, err) || as_outage(cluster, err) ? cluster->db
+                                                                                    : NULL;
 }
 
 static bool follow(struct cluster *cluster, struct error *err)
@@ -217,8 +231,7 @@ static bool follow(struct cluster *cluster, struct error *err)
 
 bool cluster_follow(struct cluster *cluster, struct error *err)
 {
-    return (ensure_connected(cluster, false, err) && follow(cluster, err)) ||
-           as_outage(cluster, err);
+    return (ensure_connected(cluster, 0, err) && follow(cluster, err)) || as_outage(cluster, err);
 }
 
 bool cluster_join(struct cluster *cluster, const char *name, struct error *err)
@@ -228,7 +241,11 @@ bool cluster_join(struct cluster *cluster, const char *name, struct error *err)
     cluster->name = strdup(name != NULL && name[0] != '\0' ? name : host);
     if (cluster->name == NULL)
         return error_no_memory(err);
-    return (ensure_connected(cluster, true, err) && follow(cluster, err)) ||
+    int64_t follows;
+    if (!fact_get(cluster->local, FACT_FOLLOWS, &follows, err))
+        return false;
+    return (ensure_connected(cluster, follows ? START_SECONDS : POSTGRES_WAIT_FOR_ALL, err) &&
+            follow(cluster, err)) ||
            err->kind == ERROR_UNAVAILABLE;
 }
 
@@ -254,9 +271,9 @@ bool cluster_append(struct cluster *cluster, const struct entry *entry, struct e
 
 bool cluster_commit(struct cluster *cluster, int64_t head, struct error *err)
 {
-    int64_t stamp = fact_random();
-    bool ok = head == cluster->start || (fact_set(cluster->local, FACT_STAMP, stamp, err) &&
-                                         cluster_stamp(cluster->db, head, stamp, err));
+    const struct commit commit = commit_new(head, 0);
+    bool ok = head == cluster->start ||
+              (commits_add(cluster->local, commit, err) && commits_add(cluster->db, commit, err));
     cluster->writing = false;
     return db_end(cluster->db, ok, err);
 }

@@ -1,8 +1,9 @@
 /* A node's side of a ledger and history in PostgreSQL.
  *
  * Writers take turns under one lock, and number entries from the last that they see, so entries
- * commit in order and a follower skips none. Each commit leaves a random stamp under its last
- * number. A local ledger is a copy of the shared one exactly if its last stamp is found there. */
+ * commit in order and a follower skips none. A local ledger is a copy of the shared one exactly if
+ * its last commit is found there (commits.h). If it is not, the writer sends what the database has
+ * lost when it next connects (rejoin.h). */
 #ifndef STORE_CLUSTER_CLUSTER_H
 #define STORE_CLUSTER_CLUSTER_H
 #include "store/cluster/state.h"
@@ -12,8 +13,9 @@ struct cluster *cluster_new(const char *conninfo, const struct schema *schema, s
                             const char *path, int64_t identity, struct error *err);
 void cluster_free(struct cluster *cluster);
 
-/* For the writer: connects as a node, and catches up. A server that is down is no error; one with
- * another ledger is. The name is by default the host's. */
+/* For the writer: connects as a node, and catches up. A server that is down is no error. One with
+ * another ledger is, unless the folder has followed one before. The name is by default the host's.
+ */
 bool cluster_join(struct cluster *cluster, const char *name, struct error *err);
 
 /* As ledger_follow(). */
@@ -24,9 +26,6 @@ struct db *cluster_db(struct cluster *cluster, struct error *err);
 
 /* Makes or upgrades the tables, in the caller's transaction. */
 bool cluster_make_tables(struct cluster *cluster, struct error *err);
-
-/* Marks a commit that ends at `seq`, and tells the other nodes. */
-bool cluster_stamp(struct db *db, int64_t seq, int64_t stamp, struct error *err);
 
 /* Copies the entries that the local ledger lacks, or refuses it with ERROR_CONFLICT. The shared
  * ledger must hold still: under its lock, or in a reading transaction. */

@@ -1,5 +1,6 @@
 #include "store/cluster/cluster.h"
 
+#include "store/cluster/commits.h"
 #include "store/sql/entries.h"
 #include "store/sql/facts.h"
 #include "store/sql/history_table.h"
@@ -16,16 +17,15 @@ static bool set_follows(struct db *local, bool follows, struct error *err)
            fact_set(local, FACT_FOLLOWS, follows, err);
 }
 
-/* The stamp is on disk before PostgreSQL commits, so that a crash after that leaves a true copy.
- * A folder that follows another database keeps the stamp by which that one knows it. */
-static bool choose_stamp(struct db *local, int64_t *stamp, struct error *err)
+/* What was written without PostgreSQL becomes one commit. That is on disk before PostgreSQL has it,
+ * so that a crash in between leaves a true copy. */
+static bool stamp_ledger(struct db *local, struct error *err)
 {
-    int64_t follows;
-    if (!fact_get(local, FACT_FOLLOWS, &follows, err) || !fact_get(local, FACT_STAMP, stamp, err))
-        return false;
-    if (follows == 0)
-        *stamp = fact_random();
-    bool ok = db_begin(local, DB_DURABLE, err) && fact_set(local, FACT_STAMP, *stamp, err);
+    struct commit last;
+    int64_t head;
+    bool ok = db_begin(local, DB_DURABLE, err) && entries_head(local, &head, err) &&
+              commits_last(local, head, &last, err) &&
+              (last.seq == head || commits_add(local, commit_new(head, 0), err));
     return db_end(local, ok, err);
 }
 
@@ -42,12 +42,9 @@ static bool check_ledger(struct cluster *cluster, bool wanted, struct error *err
 bool migrate_to_postgres(struct cluster *cluster, struct error *err)
 {
     struct db *local = cluster->local, *shared = cluster->db;
-    int64_t head, stamp;
-    bool ok = entries_head(local, &head, err) && db_begin(shared, DB_DURABLE, err) &&
-              check_ledger(cluster, false, err) && cluster_lock(shared, LOCK_HISTORY, err) &&
-              choose_stamp(local, &stamp, err) && entries_copy(local, shared, err) &&
-              copy_history(local, shared, err) &&
-              (head == 0 || cluster_stamp(shared, head, stamp, err));
+    bool ok = db_begin(shared, DB_DURABLE, err) && check_ledger(cluster, false, err) &&
+              cluster_lock(shared, LOCK_HISTORY, err) && stamp_ledger(local, err) &&
+              commits_copy(local, shared, err) && copy_history(local, shared, err);
     if (!db_end(shared, ok, err))
         return false;
     ok = db_begin(local, DB_DURABLE, err) && set_follows(local, true, err);

@@ -6,16 +6,18 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <libpq-fe.h>
-#include <math.h>
+#include <netdb.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <xxhash.h>
 
 #include "base/when.h"
 
-#define CONNECT_SECONDS 3.0
+#define CONNECT_SECONDS "3"    /* for each address */
 #define RECONNECT_SECONDS 0.25 /* a caller's wait for a server that failed last time */
 #define ANSWER_SECONDS 4.0     /* a second more than statement_timeout */
 #define FIRST_PAUSE_SECONDS 0.05
@@ -42,20 +44,42 @@ enum {
     OID_TEXT = 25
 };
 
+/* As libpq's options. They are empty for none, which libpq takes as not given. */
+struct server {
+    char host[NI_MAXHOST], address[NI_MAXHOST], port[NI_MAXSERV];
+};
+
 struct postgres {
     struct db db;
     char *conninfo;
+    struct postgres *first; /* whose server it connects to: itself, unless it was given another */
+    pthread_mutex_t server_lock;
+    struct server server; /* that it is connected to over TCP */
     PGconn *conn;
-    bool connected, in_transaction;
-    PostgresPollingStatusType step; /* of an attempt under way */
-    double started, retry_at, pause;
+    bool connecting, connected, in_transaction;
+    pthread_t attempt; /* while it is connecting */
+    double connected_at, retry_at, pause;
     struct error failure;
     size_t queued;
     ARRAY_OF(uint64_t) prepared; /* the hashes that name this connection's statements */
 };
 
+static void note_server(struct postgres *self, const PGconn *conn)
+{
+    struct server server = { 0 };
+    if (conn != NULL && PQhostaddr(conn)[0] != '\0' && PQport(conn)[0] != '\0') {
+        snprintf(server.host, sizeof server.host, "%s", PQhost(conn));
+        snprintf(server.address, sizeof server.address, "%s", PQhostaddr(conn));
+        snprintf(server.port, sizeof server.port, "%s", PQport(conn));
+    }
+    pthread_mutex_lock(&self->server_lock);
+    self->server = server;
+    pthread_mutex_unlock(&self->server_lock);
+}
+
 static void disconnect(struct postgres *self)
 {
+    note_server(self, NULL);
     PQfinish(self->conn);
     self->conn = NULL;
     self->connected = self->in_transaction = false;
@@ -67,7 +91,7 @@ void postgres_abandon(struct db *db, const struct error *why)
 {
     struct postgres *self = (struct postgres *)db;
     double now = when_monotonic();
-    if (self->connected && now - self->started > STABLE_SECONDS)
+    if (self->connected && now - self->connected_at > STABLE_SECONDS)
         self->pause = 0;
     self->retry_at = now + self->pause;
     self->pause = fmin(fmax(self->pause * 2, FIRST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS);
@@ -267,9 +291,54 @@ static void rollback(struct db *db)
     }
 }
 
+/* Only libpq's blocking call passes over a host that says nothing, so it gets a thread. */
+static void *attempt(void *context)
+{
+    const struct postgres *self = context;
+    pthread_mutex_lock(&self->first->server_lock);
+    const struct server server = self->first->server;
+    pthread_mutex_unlock(&self->first->server_lock);
+    /* The connection string overrides what stands before it. */
+    const char *const options[][2] = {
+        { "fallback_application_name", "chaffd" },
+        { "target_session_attrs", "read-write" },
+        { "dbname", self->conninfo },
+        { "client_encoding", "UTF8" },
+        { "connect_timeout", CONNECT_SECONDS },
+        { "host", server.host },
+        { "hostaddr", server.address },
+        { "port", server.port },
+    };
+    const char *keys[COUNT_OF(options) + 1] = { 0 }, *values[COUNT_OF(options) + 1] = { 0 };
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        keys[i] = options[i][0];
+        values[i] = options[i][1];
+    }
+    return PQconnectdbParams(keys, values, true);
+}
+
+/* False if it is still under way after so many seconds. */
+static bool await_attempt(struct postgres *self, double seconds)
+{
+    void *conn;
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    if (isfinite(seconds)) {
+        double whole, fraction = modf((double)end.tv_nsec / 1e9 + seconds, &whole);
+        end = (struct timespec){ end.tv_sec + (time_t)whole, (long)(fraction * 1e9) };
+    }
+    if (self->connecting && (isfinite(seconds) ? pthread_timedjoin_np(self->attempt, &conn, &end)
+                                               : pthread_join(self->attempt, &conn)) == 0) {
+        self->conn = conn;
+        self->connecting = false;
+    }
+    return !self->connecting;
+}
+
 static void close_connection(struct db *db)
 {
     struct postgres *self = (struct postgres *)db;
+    await_attempt(self, POSTGRES_WAIT_FOR_ALL);
     disconnect(self);
     free(self->conninfo);
     free(self);
@@ -296,8 +365,15 @@ struct db *postgres_new(const char *conninfo, struct error *err)
         return NULL;
     }
     self->db.engine = &engine;
+    self->first = self;
+    pthread_mutex_init(&self->server_lock, NULL);
     error_format(&self->failure, ERROR_UNAVAILABLE, "PostgreSQL: not connected yet");
     return &self->db;
+}
+
+void postgres_connect_like(struct db *db, struct db *first)
+{
+    ((struct postgres *)db)->first = (struct postgres *)first;
 }
 
 bool postgres_poll(struct db *db, bool *news)
@@ -321,50 +397,51 @@ static void ignore_notice(void *context, const char *message)
     (void)message;
 }
 
-static bool start_attempt(struct postgres *self, struct error *err)
+/* libpq gives a line for each host, and indents its hints. */
+static bool fail_to_connect(struct postgres *self, struct error *err)
 {
-    /* The connection string overrides what stands before it. */
-    const char *const keys[] = { "fallback_application_name", "target_session_attrs", "dbname",
-                                 "client_encoding", NULL };
-    const char *const values[] = { "chaffd", "read-write", self->conninfo, "UTF8", NULL };
-    disconnect(self);
-    self->conn = PQconnectStartParams(keys, values, true);
-    self->started = when_monotonic();
-    self->step = PGRES_POLLING_WRITING;
-    PQsetNoticeProcessor(self->conn, ignore_notice, NULL);
-    return PQstatus(self->conn) != CONNECTION_BAD || fail_in_libpq(self, err);
+    struct buf causes = { 0 };
+    for (struct span rest = span_of(PQerrorMessage(self->conn)); rest.len > 0;) {
+        struct span line = span_cut(&rest, '\n');
+        if (line.len > 0 && line.data[0] != '\t')
+            buf_printf(&causes, "%s%.*s", causes.len > 0 ? "; " : "", (int)line.len, line.data);
+    }
+    fail(self, buf_text(&causes), err);
+    buf_free(&causes);
+    return false;
 }
 
-bool postgres_connect(struct db *db, bool wait, struct error *err)
+bool postgres_connect(struct db *db, double patience, struct error *err)
 {
     struct postgres *self = (struct postgres *)db;
     double now = when_monotonic();
     if (now < self->retry_at)
         return failed_before(self, err);
+    /* An attempt that nobody waited for may have failed long ago. */
+    if (patience > 0 && await_attempt(self, 0) && PQstatus(self->conn) != CONNECTION_OK)
+        disconnect(self);
+    if (self->conn == NULL && !self->connecting) {
+        if (pthread_create(&self->attempt, NULL, attempt, self) != 0)
+            return fail(self, "cannot start a thread", err);
+        self->connecting = true;
+    }
+
     /* Only a recent failure is a reason to hurry: a distant server needs the full time. */
     bool hurry = self->retry_at > 0 && now < self->retry_at + STABLE_SECONDS;
-    bool expired = self->conn != NULL && now > self->started + CONNECT_SECONDS;
-    if (expired && !wait)
-        return fail(self, NO_ANSWER, err);
-    if ((self->conn == NULL || expired) && !start_attempt(self, err))
-        return false;
-
-    double end = now + (!wait ? 0 : hurry ? RECONNECT_SECONDS : CONNECT_SECONDS);
-    while (self->step != PGRES_POLLING_OK) {
-        short events = self->step == PGRES_POLLING_READING ? POLLIN : POLLOUT;
-        if (!wait_for(self, events, end - when_monotonic())) {
-            if (!wait)
-                return failed_before(self, err);
-            /* The attempt goes on, but the next callers need not wait for it as well. */
+    if (!await_attempt(self, hurry ? fmin(patience, RECONNECT_SECONDS) : patience)) {
+        /* The attempt goes on, but the next callers need not wait for it as well. */
+        if (patience > 0) {
             self->retry_at = when_monotonic() + LONGEST_PAUSE_SECONDS;
             error_format(&self->failure, ERROR_UNAVAILABLE, "PostgreSQL: " NO_ANSWER);
-            return failed_before(self, err);
         }
-        self->step = PQconnectPoll(self->conn);
-        if (self->step == PGRES_POLLING_FAILED)
-            return fail_in_libpq(self, err);
+        return failed_before(self, err);
     }
+    if (PQstatus(self->conn) != CONNECTION_OK)
+        return fail_to_connect(self, err);
     self->connected = true;
+    self->connected_at = when_monotonic();
+    note_server(self, self->conn);
+    PQsetNoticeProcessor(self->conn, ignore_notice, NULL);
     return PQsetnonblocking(self->conn, true) == 0 ? script(db, SETTINGS, err)
                                                    : fail_in_libpq(self, err);
 }

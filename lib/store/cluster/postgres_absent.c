@@ -13,6 +13,11 @@ struct db *postgres_new(const char *conninfo, struct error *err)
     return NULL;
 }
 
+void postgres_connect_like(struct db *db, struct db *first)
+{
+    (void)db, (void)first;
+}
+
 bool postgres_poll(struct db *db, bool *news)
 {
     (void)db;
@@ -20,9 +25,9 @@ bool postgres_poll(struct db *db, bool *news)
     return false;
 }
 
-bool postgres_connect(struct db *db, bool wait, struct error *err)
+bool postgres_connect(struct db *db, double patience, struct error *err)
 {
-    (void)db, (void)wait;
+    (void)db, (void)patience;
     return refuse(err);
 }
 

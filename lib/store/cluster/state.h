@@ -6,7 +6,7 @@
 struct cluster {
     struct db *db, *local;
     const char *path; /* of the local file */
-    int64_t identity; /* FACT_IDENTITY */
+    int64_t identity; /* as in struct store */
     const struct schema *schema;
     char *conninfo, *name; /* no name until cluster_join() */
     bool writing;          /* within a ledger transaction */
@@ -28,8 +28,9 @@ static inline bool cluster_lock(struct db *db, enum cluster_lock lock, struct er
     return db_run(db, "SELECT pg_advisory_xact_lock(?1)", DB_ARGS(db_int(chaf | lock)), err);
 }
 
-/* The table of nodes that follow the shared ledger, and how far. A node is a state folder.
- * Registering needs the ledger's lock. */
+/* The table of nodes that follow the shared ledger, and how far. A node is one run of a
+ * daemon, and takes the place of its folder's last. If that is still running, because the folder
+ * was cloned, it registers again when it reports. Registering needs the ledger's lock. */
 bool nodes_register(struct cluster *cluster, struct error *err);
 bool nodes_report(struct cluster *cluster, struct error *err);
 bool nodes_leave(struct cluster *cluster, struct error *err);
@@ -42,4 +43,7 @@ bool nodes_select(struct db *db, struct db_rows *rows, struct error *err);
 void outbox_send(struct cluster *cluster);
 void outbox_trim_history(struct cluster *cluster, int64_t before, int64_t max_bytes,
                          struct trimmed *trimmed);
+
+/* Lists the scans again that the database has lost since they were sent. */
+bool outbox_refill(struct cluster *cluster, struct error *err);
 #endif

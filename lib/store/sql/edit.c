@@ -52,6 +52,20 @@ static bool edit_entry(struct db *db, int64_t seq, const char *to, bool by_user,
            release_sample(db, seq, err);
 }
 
+bool edit_drop_entry(struct db *db, int64_t seq, struct error *err)
+{
+    return edit_entry(db, seq, "", false, err);
+}
+
+int64_t edit_user_hash(const struct entry *entry)
+{
+    json_t *data =
+        entry->kind == ENTRY_EDIT ? json_loadb(entry->data.data, entry->data.len, 0, NULL) : NULL;
+    int64_t hash = json_integer_value(json_object_get(data, "user_hash"));
+    json_decref(data);
+    return hash;
+}
+
 bool edit_apply(struct db *db, const struct entry *edit, struct error *err)
 {
     json_t *data = json_loadb(edit->data.data, edit->data.len, 0, NULL);

@@ -14,4 +14,10 @@ bool edit_describe(const int64_t *seqs, size_t count, const char *user, struct b
                    struct error *err);
 
 bool edit_apply(struct db *db, const struct entry *edit, struct error *err);
+
+/* As an edit does it, so that the entry's sample stays for others that have the same. */
+bool edit_drop_entry(struct db *db, int64_t seq, struct error *err);
+
+/* Of the name that this entry erases or renames; 0 if it does neither. */
+int64_t edit_user_hash(const struct entry *entry);
 #endif

@@ -67,19 +67,31 @@ bool entries_add(struct db *db, const struct entry *entry, struct error *err)
     return (entry->kind != ENTRY_EDIT || edit_apply(db, entry, err)) && insert(db, entry, err);
 }
 
-bool entries_copy(struct db *from, struct db *to, struct error *err)
+bool entries_each(struct db *db, int64_t after, int64_t last, entries_fn *each, void *context,
+                  struct error *err)
 {
     struct db_rows rows = { 0 };
-    struct entry entry = { 0 };
-    bool ok = entries_head(to, &entry.seq, err);
+    struct entry entry = { .seq = after };
+    bool ok = true;
     for (bool more = true; ok && more; more = rows.count == DB_SLICE) {
-        ok = db_select(from,
+        ok = db_select(db,
                        "SELECT " ENTRY_COLUMNS ENTRY_SAMPLE
-                       " FROM ledger WHERE seq > ?1 ORDER BY seq LIMIT ?2",
-                       DB_ARGS(db_int(entry.seq), db_int(DB_SLICE)), &rows, err);
+                       " FROM ledger WHERE seq > ?1 AND seq <= ?2 ORDER BY seq LIMIT ?3",
+                       DB_ARGS(db_int(entry.seq), db_int(last), db_int(DB_SLICE)), &rows, err);
         for (size_t i = 0; ok && i < rows.count; i++)
-            ok = entry_from_row(db_row(&rows, i), &entry, err) && entries_add(to, &entry, err);
+            ok = entry_from_row(db_row(&rows, i), &entry, err) && each(context, &entry, err);
     }
     db_rows_free(&rows);
     return ok;
+}
+
+static bool drop_one(void *db, const struct entry *entry, struct error *err)
+{
+    return edit_drop_entry(db, entry->seq, err);
+}
+
+bool entries_rewind(struct db *db, int64_t head, struct error *err)
+{
+    return entries_each(db, head, INT64_MAX, drop_one, db, err) &&
+           db_run(db, "DELETE FROM ledger WHERE seq > ?1", DB_ARGS(db_int(head)), err);
 }

@@ -18,6 +18,12 @@ bool entries_head(struct db *db, int64_t *seq, struct error *err);
 /* Adds an entry under the number that it has, and carries it out if it is an edit. */
 bool entries_add(struct db *db, const struct entry *entry, struct error *err);
 
-/* Adds every entry after the last that `to` has. `from` must not change meanwhile. */
-bool entries_copy(struct db *from, struct db *to, struct error *err);
+typedef bool entries_fn(void *context, const struct entry *entry, struct error *err);
+
+/* Those after `after`, up to and including `last`. */
+bool entries_each(struct db *db, int64_t after, int64_t last, entries_fn *each, void *context,
+                  struct error *err);
+
+/* Deletes those after `head`, edits too. What these did to earlier entries stays done. */
+bool entries_rewind(struct db *db, int64_t head, struct error *err);
 #endif

@@ -5,16 +5,15 @@
 
 #define FACT_FORMAT "format"               /* shared: the format version */
 #define FACT_HISTORY_BYTES "history_bytes" /* the sum of history.bytes */
-#define FACT_IDENTITY "identity"           /* local: a random name for this folder */
+#define FACT_IDENTITY "identity"           /* local: under which it last joined the nodes */
 #define FACT_NODE_NUMBER "node_number"     /* local: sets its scans apart from other nodes' */
 #define FACT_FOLLOWS "follows"             /* local: 1 while the ledger is a copy */
-#define FACT_STAMP "stamp"                 /* local: of the last shared commit that it has */
 #define FACT_UNSCRUBBED "unscrubbed"       /* local: after an erasure, the next page to scrub */
 
 bool fact_get(struct db *db, const char *name, int64_t *value, struct error *err);
 bool fact_set(struct db *db, const char *name, int64_t value, struct error *err);
 bool fact_add(struct db *db, const char *name, int64_t change, struct error *err);
 
-/* A positive number for FACT_IDENTITY or FACT_STAMP. */
+/* A positive number for an identity or a stamp. */
 int64_t fact_random(void);
 #endif

@@ -1,7 +1,8 @@
 /* Converts between a scan and its row of the history table, and makes the keys that find it.
  *
  * A row's `place` is its time, a count within that second, and its node's number, in one integer.
- * So the table is in order of time without an index, grows at its end, and nodes never collide. */
+ * So the table is in order of time without an index, grows at its end, and nodes do not collide.
+ * Clones of a node may, until they have reached the database; the outbox then moves a scan. */
 #ifndef STORE_SQL_HISTORY_ROW_H
 #define STORE_SQL_HISTORY_ROW_H
 #include "store/sql/db.h"

@@ -122,6 +122,17 @@ bool history_batch_end(struct history_batch *batch, bool ok, struct error *err)
     return finish_batch(batch, insert_keys, ok, err);
 }
 
+bool history_table_free_place(struct db *db, int64_t time, int64_t *place, struct error *err)
+{
+    int64_t first = scan_place(time, 0), last;
+    if (!db_number(db, "SELECT max(place) FROM history WHERE place BETWEEN ?1 AND ?2",
+                   DB_ARGS(db_int(first), db_int(scan_place(time, -1))), &last, err))
+        return false;
+    last = last > first ? last : first;
+    *place = last - last % SCAN_NODE_NUMBERS + SCAN_NODE_NUMBERS;
+    return true;
+}
+
 bool history_batch_add(struct history_batch *batch, const struct scan_record *record, int64_t place,
                        struct error *err)
 {
@@ -339,7 +350,24 @@ bool history_table_rename(struct db *db, int64_t user_hash, const char *to, stru
     return ok;
 }
 
-bool history_table_merge(struct db *db, const struct db_rows *rows, struct error *err)
+bool history_table_move(struct db *db, const struct db_value *row, int64_t node_number,
+                        int64_t *place, struct error *err)
+{
+    struct history_batch removals = { .db = db }, additions = { .db = db };
+    struct history_row scan = { 0 };
+    *place = 0;
+    bool ok = history_row_read(row, &scan, err) &&
+              history_table_free_place(db, scan.record.time, place, err);
+    *place += node_number;
+    note_removal(&removals, &scan);
+    ok = finish_batch(&removals, delete_keys, ok && delete_scan(db, scan.place, err), err) &&
+         history_batch_add(&additions, &scan.record, *place, err);
+    array_free(&scan.recipients);
+    return history_batch_end(&additions, ok, err);
+}
+
+bool history_table_merge(struct db *db, const struct db_rows *rows, row_numbers *crowded,
+                         struct error *err)
 {
     if (rows->count == 0)
         return true;
@@ -347,7 +375,7 @@ bool history_table_merge(struct db *db, const struct db_rows *rows, struct error
     struct db_rows present = { 0 };
     struct history_row scan = { 0 };
     bool ok =
-        db_select(db, "SELECT place FROM history WHERE place BETWEEN ?1 AND ?2 ORDER BY place",
+        db_select(db, "SELECT place, id FROM history WHERE place BETWEEN ?1 AND ?2 ORDER BY place",
                   DB_ARGS(*db_row(rows, 0), *db_row(rows, rows->count - 1)), &present, err);
     for (size_t i = 0, next = 0; ok && i < rows->count; i++) {
         ok = history_row_read(db_row(rows, i), &scan, err);
@@ -355,6 +383,9 @@ bool history_table_merge(struct db *db, const struct db_rows *rows, struct error
             next++;
         if (ok && (next == present.count || db_row(&present, next)->number != scan.place))
             ok = history_batch_add(&batch, &scan.record, scan.place, err);
+        else if (ok && crowded != NULL &&
+                 !span_equal(db_row(&present, next)[1].bytes, db_row(rows, i)[1].bytes))
+            ok = array_add(crowded, i) || error_no_memory(err);
     }
     array_free(&scan.recipients);
     db_rows_free(&present);
@@ -371,7 +402,7 @@ bool history_table_copy(struct db *from, struct db *to, struct error *err)
                        "SELECT " SCAN_COLUMNS SCAN_SAMPLE
                        " FROM history h WHERE place > ?1 ORDER BY place LIMIT ?2",
                        DB_ARGS(db_int(after), db_int(DB_SLICE)), &rows, err) &&
-             history_table_merge(to, &rows, err);
+             history_table_merge(to, &rows, NULL, err);
         if (rows.count > 0)
             after = db_row(&rows, rows.count - 1)->number;
     } while (ok && rows.count == DB_SLICE);

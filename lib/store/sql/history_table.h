@@ -15,6 +15,9 @@ struct history_batch {
     ARRAY_OF(struct share_change) changes;
 };
 
+/* The first place of a second that is past all of its scans, for node number 0. */
+bool history_table_free_place(struct db *db, int64_t time, int64_t *place, struct error *err);
+
 /* The place must be free. */
 bool history_batch_add(struct history_batch *batch, const struct scan_record *record, int64_t place,
                        struct error *err);
@@ -32,8 +35,16 @@ bool history_table_largest(struct db *db, struct largest *largest, struct error 
 /* Gives a user's scans to another, or with "" to nobody: a scan left without recipients goes. */
 bool history_table_rename(struct db *db, int64_t user_hash, const char *to, struct error *err);
 
-/* Adds rows of SCAN_COLUMNS and SCAN_SAMPLE, in order of place, but for those already there. */
-bool history_table_merge(struct db *db, const struct db_rows *rows, struct error *err);
+typedef ARRAY_OF(size_t) row_numbers;
+
+/* Adds rows of SCAN_COLUMNS and SCAN_SAMPLE, in order of place, but for those already there. Those
+ * whose place another scan has are left out too, and listed in *crowded unless that is NULL. */
+bool history_table_merge(struct db *db, const struct db_rows *rows, row_numbers *crowded,
+                         struct error *err);
+
+/* Moves such a row to a free place of that node in the same second, which *place gets. */
+bool history_table_move(struct db *db, const struct db_value *row, int64_t node_number,
+                        int64_t *place, struct error *err);
 
 /* Merges every scan of one database into another. */
 bool history_table_copy(struct db *from, struct db *to, struct error *err);

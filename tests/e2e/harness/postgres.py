@@ -1,4 +1,5 @@
 """A private PostgreSQL on loopback, from Debian's package."""
+import contextlib
 import itertools
 import os
 import signal
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from .system import NOBODY, PATIENCE, free_port, run, wait_for
+from .system import NOBODY, PATIENCE, free_port, need_program, run, wait_for
 
 
 class Postgres:
@@ -73,3 +74,33 @@ class Postgres:
         self.sql(self._conninfo("postgres"), f"CREATE ROLE {name} LOGIN",
                  f"CREATE DATABASE {name} OWNER {name} {options}")
         return self._conninfo(name)
+
+    def dump(self, conninfo):
+        return run(self.bin / "pg_dump", "-d", conninfo).stdout
+
+    def replace(self, conninfo, dump):
+        """Ends its sessions and puts that dump in its place, as a failover to a replica would."""
+        name, admin = conninfo.rpartition("=")[2], self._conninfo("postgres")
+        self.sql(admin, f"CREATE DATABASE replica OWNER {name}")
+        run(self.bin / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-d", f"{conninfo} dbname=replica",
+            input=dump.encode())
+        self.sql(admin, f"DROP DATABASE {name} WITH (FORCE)",
+                 f"ALTER DATABASE replica RENAME TO {name}")
+
+    @contextlib.contextmanager
+    def offering_tls(self, host):
+        """Gives the file of its self-signed certificate, which anyone may read."""
+        certificate, admin = self.data.parent / "server.crt", self._conninfo("postgres")
+        run(need_program("openssl", "openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt",
+            "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={host}", "-keyout",
+            self.data / "server.key", "-out", certificate, **self.owner)
+
+        def switch(state):
+            self.sql(admin, f"ALTER SYSTEM SET ssl_cert_file = '{certificate}'",
+                     f"ALTER SYSTEM SET ssl = {state}", "SELECT pg_reload_conf()")
+            wait_for(lambda: self.sql(admin, "SHOW ssl") == state, "the reload")
+        switch("on")
+        try:
+            yield certificate
+        finally:
+            switch("off")

@@ -47,7 +47,8 @@ const char *path_of(const char *name)
 static void run_on_server(const char *conninfo, const char *sql)
 {
     struct db *db = postgres_new(conninfo, &err);
-    MUST(db != NULL && postgres_connect(db, true, &err) && db_script(db, sql, &err));
+    MUST(db != NULL && postgres_connect(db, POSTGRES_WAIT_FOR_ALL, &err) &&
+         db_script(db, sql, &err));
     db_close(db);
 }
 
@@ -73,6 +74,7 @@ struct store *open_node(const char *folder)
 {
     struct store *store = try_open(folder, database("main"));
     MUST(store != NULL);
+    follow_to(store, 0); /* a start waits only briefly for the database */
     return store;
 }
 

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/handle.h"
@@ -242,7 +243,7 @@ START_TEST(what_only_the_server_committed_arrives_by_following)
 }
 END_TEST
 
-START_TEST(another_ledger_is_never_merged)
+START_TEST(another_ledger_is_never_joined)
 {
     struct store *a = open_node("a"), *alone = open_alone("alone");
     report(a, "ann", "one");
@@ -251,20 +252,185 @@ START_TEST(another_ledger_is_never_merged)
     REFUSED(try_open("alone", database("main")), ERROR_CONFLICT, "not a copy");
     REFUSED(try_open("alone", database("empty")), ERROR_CONFLICT, "chaffctl migrate");
     store_close(open_alone("alone"));
+    store_close(a);
+    REFUSED(try_open("a", NULL), ERROR_CONFLICT, "store.postgres");
 
-    report(a, "ann", "two");
-    change_database("main", "DELETE FROM ledger WHERE seq = 2; DELETE FROM commits WHERE seq = 2;"
-                            "DELETE FROM ledger_samples WHERE seq = 2");
-    REFUSED(ledger_begin(a, &err), ERROR_UNAVAILABLE, "restored to an earlier point");
-    struct store *b = open_node("b");
+    struct store *other = try_open("other", database("other"));
+    report(other, "bob", "one");
+    store_close(other);
+    for (int empty = 0; empty < 2; empty++) {
+        MUST((a = try_open("a", database(empty ? "empty" : "other"))) != NULL);
+        REFUSED(ledger_begin(a, &err), ERROR_UNAVAILABLE,
+                empty ? "has none" : "no commit in common");
+        ck_assert_str_eq(feedback(a), "1:ann:one");
+        store_close(a);
+    }
+}
+END_TEST
+
+#define EACH_TABLE(DO)                                                                             \
+    DO("ledger")                                                                                   \
+    DO("ledger_samples")                                                                           \
+    DO("commits")                                                                                  \
+    DO("history")                                                                                  \
+    DO("history_samples") DO("history_keys") DO("history_shares") DO("traffic") DO("facts")        \
+        DO("nodes")
+#define SAVE(table)                                                                                \
+    "DROP TABLE IF EXISTS old_" table "; CREATE TABLE old_" table " AS TABLE " table ";"
+#define RESTORE(table) "DELETE FROM " table "; INSERT INTO " table " TABLE old_" table ";"
+
+static void save_database(void)
+{
+    change_database("main", EACH_TABLE(SAVE));
+}
+
+static void restore_database(void)
+{
+    change_database("main", EACH_TABLE(RESTORE));
+}
+
+START_TEST(lost_entries_and_scans_return_as_they_were)
+{
+    struct store *a = open_node("a"), *b = open_node("b");
+    report(a, "ann", "one");
+    for (int number = 0; number < 20; number++) {
+        if (number == 9)
+            save_database();
+        deliver(a, number, NOW + number, "ann");
+    }
     report(b, "bob", "two");
-    report(b, "bob", "three");
-    REFUSED(ledger_begin(a, &err), ERROR_UNAVAILABLE, "restored to an earlier point");
-    ck_assert_str_eq(feedback(a), "1:ann:one 2:ann:two");
+    report(a, "ann", "three");
+    store_close(a);
+    restore_database();
+    REFUSED(ledger_begin(b, &err), ERROR_UNAVAILABLE, "lacks entries");
+    while (!ledger_follow(b, &err))
+        usleep(1000);
+    a = open_node("a");
+    follow_to(b, 3);
+    ck_assert_str_eq(feedback(b), "1:ann:one 2:bob:two 3:ann:three");
+    expect_same_ledger(a, b);
+    ck_assert(count_scans(b, everything) == 20 && total_traffic(b) == 20);
     store_close(a);
     store_close(b);
-    REFUSED(try_open("a", database("main")), ERROR_CONFLICT, "restored to an earlier point");
-    REFUSED(try_open("b", NULL), ERROR_CONFLICT, "store.postgres");
+}
+END_TEST
+
+static void say(struct store *store, const char *user, int message, const char *sample,
+                int64_t batch)
+{
+    commit_one(store, (struct entry){ .time = NOW,
+                                      .user = user,
+                                      .batch = batch,
+                                      .fingerprint = digest_of(message),
+                                      .data = span_of(sample) });
+}
+
+START_TEST(after_a_fork_lost_entries_return_once_and_overrule_nothing)
+{
+    struct store *a = open_node("a"), *b = open_node("b");
+    say(a, "ann", 1, "kept", 0);
+    say(a, "gone", 2, "erased before", 0);
+    save_database();
+    say(a, "ann", 3, "lost", commit_one(a, (struct entry){ .kind = ENTRY_BATCH }));
+    say(a, "gone", 5, "erased before", 0);
+    follow_to(b, 5);
+    erase_user(a, "gone");
+    commit_one(a, (struct entry){ .kind = ENTRY_UNDO, .data = span_of("{\"ranges\":[[1,4]]}") });
+    say(a, "bob", 8, "erased after", 0);
+    say(a, "cat", 9, "renamed after", 0);
+    say(a, "ann", 10, "said again", 0);
+    store_close(a);
+    store_close(b);
+    restore_database();
+
+    struct store *c = open_node("c");
+    erase_user(c, "bob");
+    rename_user(c, "cat", "dan");
+    say(c, "ann", 10, "last word", 0);
+    b = open_node("b"); /* 3 to 5 become 6 to 8, and an edit and a rebuild entry follow */
+    a = open_node("a"); /* 6 to 10 become 11 to 15 */
+    follow_to(b, 17);
+    follow_to(c, 17);
+    ck_assert_str_eq(feedback(a), "1:ann:kept 5:ann:last word 7:ann:lost 14:dan:renamed after");
+    ck_assert_str_eq(seqs(a, (struct ledger_query){ .batch = 6 }), "6 7");
+    json_t *undo, *wanted = json_pack("{s[[ii][ii]]}", "ranges", 1, 2, 6, 7);
+    MUST(ledger_first(a, LEDGER_ENTRY(12), &(int64_t){ 0 }, &undo, &err));
+    ck_assert(json_equal(undo, wanted));
+    json_decref(undo);
+    json_decref(wanted);
+    expect_same_ledger(a, b);
+    expect_same_ledger(a, c);
+    store_close(a);
+    store_close(b);
+    store_close(c);
+}
+END_TEST
+
+static bool count_entry(void *count, const struct entry *entry)
+{
+    (void)entry;
+    ++*(size_t *)count;
+    return true;
+}
+
+START_TEST(nodes_agree_after_any_series_of_losses)
+{
+    static const char *const names[] = { "a", "b", "c" };
+    const struct ledger_query counted = { .user = "counted" };
+    unsigned state = 1;
+    const int steps = 30;
+    for (int step = 0; step < steps; step++) {
+        struct store *store = open_node(names[pick(&state, COUNT_OF(names))]);
+        const char *user = pick(&state, 2) ? "ann" : "bob";
+        say(store, user, step, "x", 0);
+        say(store, "counted", step, "x", 0);
+        unsigned edit = pick(&state, 6);
+        if (edit == 0)
+            erase_user(store, user);
+        else if (edit == 1)
+            rename_user(store, user, user[0] == 'a' ? "bob" : "ann");
+        store_close(store);
+        unsigned fate = step == 0 ? 0 : pick(&state, 8);
+        if (fate == 0)
+            save_database();
+        else if (fate < 4)
+            restore_database();
+    }
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        store_close(open_node(names[i]));
+    struct store *late = open_node("late");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct store *store = open_node(names[i]);
+        expect_same_ledger(store, late);
+        store_close(store);
+    }
+    size_t found = 0;
+    MUST(ledger_read(late, &counted, count_entry, &found, &err));
+    ck_assert_uint_eq(found, steps);
+    store_close(late);
+}
+END_TEST
+
+START_TEST(clones_keep_scans_that_took_the_same_place)
+{
+    struct store *a = open_node("a");
+    deliver(a, 1, NOW, "ann");
+    store_close(a);
+    MUST(mkdir(path_of("b"), 0700) == 0);
+    change_file(path_of("a/chaffd.db"), text_of("VACUUM INTO '%s'", path_of("b/chaffd.db")));
+    for (int i = 0; i < 2; i++) {
+        struct store *clone = open_cut_off(i ? "b" : "a");
+        deliver(clone, 2 + 2 * i, NOW, "ann");
+        deliver(clone, 3 + 2 * i, NOW, "ann");
+        store_close(clone);
+    }
+    a = open_node("a");
+    struct store *b = open_node("b");
+    ck_assert_str_eq(scans(a, everything), "1:ann 2:ann 3:ann 4:ann 5:ann");
+    ck_assert_str_eq(scans(b, everything), scans(a, everything));
+    ck_assert_int_eq(total_traffic(a), 5);
+    store_close(a);
+    store_close(b);
 }
 END_TEST
 
@@ -342,7 +508,11 @@ void register_nodes(TCase *tests)
     tcase_add_test(tests, scans_from_an_outage_arrive_once_and_obey_erasure);
     tcase_add_test(tests, a_lost_connection_fails_its_transaction_and_no_other);
     tcase_add_test(tests, what_only_the_server_committed_arrives_by_following);
-    tcase_add_test(tests, another_ledger_is_never_merged);
+    tcase_add_test(tests, another_ledger_is_never_joined);
+    tcase_add_test(tests, lost_entries_and_scans_return_as_they_were);
+    tcase_add_test(tests, after_a_fork_lost_entries_return_once_and_overrule_nothing);
+    tcase_add_test(tests, nodes_agree_after_any_series_of_losses);
+    tcase_add_test(tests, clones_keep_scans_that_took_the_same_place);
     tcase_add_test(tests, a_newer_database_and_a_bad_string_are_refused);
     tcase_add_test(tests, a_site_moves_to_postgres_and_back);
     tcase_add_test(tests, a_backup_of_a_node_rejoins_or_stands_alone);
