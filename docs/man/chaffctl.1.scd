@@ -278,10 +278,10 @@ worse. Mail flows meanwhile.
 Move delivered mail whose verdict reports have since changed.
 
 Unread spam of the last three days goes from the Inbox to Junk, and wanted mail
-from Junk to the Inbox. It takes reports of near-copies by two users, the admin
-or the recipient. Those who have read the spam are named. Nothing is deleted or
-learned. Moving needs doveadm, so run it as root on Dovecot's host. The unit
-chaffd-sweep.timer, which is off by default, runs it every five minutes.
+from Junk to the Inbox. It takes reports of near-copies by several users, the
+admin or the recipient. Those who have read the spam are named. Nothing is
+deleted or learned. Moving needs doveadm, so run it as root beside Dovecot. The
+unit chaffd-sweep.timer, which is off by default, runs it every five minutes.
 
 *--dry-run*
 	List it by campaign, and move nothing.

@@ -6,6 +6,7 @@
 #include "filter/internal.h"
 #include "filter/query.h"
 #include "filter/recent_reports.h"
+#include "learn/likeness.h"
 #include "policy/judge.h"
 
 #define MAX_CANDIDATES 200000
@@ -38,6 +39,7 @@ struct swept_copy {
 struct search {
     struct filter *filter;
     struct worker_context *worker;
+    struct store *store; /* the worker's */
     recent_reports reports, near;
     struct map keys, candidates, swept;
     const struct reported_key *key;    /* that is being looked up */
@@ -153,9 +155,40 @@ static bool is_asked_for(const struct reason *reason, const char *user)
            reason->sender.proof != PROOF_FAILED;
 }
 
+static bool note_found(void *found, const struct scan_record *scan)
+{
+    (void)scan;
+    *(bool *)found = true;
+    return false;
+}
+
+/* Whether mail of this sender had been let in a day or more before. In doubt it had. */
+static bool has_regular_sender(const struct search *search, const struct scan_record *scan)
+{
+    const struct history_query query = { .alike = scan->likeness.keys[LIKENESS_SENDER],
+                                         .verdicts = 1U << VERDICT_HAM | 1U << VERDICT_UNSURE,
+                                         .until = scan->time - WHEN_DAY,
+                                         .limit = 1,
+                                         .without_samples = true };
+    bool found = false;
+    return query.alike != 0 &&
+           (!history_read(search->store, &query, note_found, &found, &(struct error){ 0 }) ||
+            found);
+}
+
+static bool verdict_agrees(struct scoring *scoring, const struct finding *finding,
+                           struct reason *reason)
+{
+    enum verdict verdict = judge(scoring, finding->user, reason).verdict;
+    return finding->label == LABEL_HAM
+               ? verdict == VERDICT_HAM
+               : verdict == VERDICT_SPAM && !is_asked_for(reason, finding->user);
+}
+
 static void judge_recipients(struct search *search, const struct scan_record *scan,
                              const struct sample *sample, const struct outline *outline)
 {
+    bool regular = has_regular_sender(search, scan);
     struct filter_view view = filter_view_open(search->filter->core.state);
     struct tokenized message = { sample, { .features = &search->worker->features } };
     struct scoring scoring = scoring_start(&view, &message, false);
@@ -163,13 +196,15 @@ static void judge_recipients(struct search *search, const struct scan_record *sc
         const struct scan_recipient *recipient = &scan->recipients[i];
         struct finding finding = { scan->id, .label = due_label(search, &view, scan, recipient) };
         struct reason reason;
-        if (finding.label == LABEL_NONE ||
-            judge(&scoring, recipient->user, &reason).verdict !=
-                (finding.label == LABEL_SPAM ? VERDICT_SPAM : VERDICT_HAM) ||
-            (finding.label == LABEL_SPAM && is_asked_for(&reason, recipient->user)))
+        if (finding.label == LABEL_NONE)
             continue;
         snprintf(finding.user, sizeof finding.user, "%s", recipient->user);
-        recent_reports_weigh(&search->near, outline, reason.sender.known, &finding);
+        /* Only a judgement says whether the sender is known, and that is the costly part. So the
+         * reports are first weighed with the answer that favours the finding. */
+        recent_reports_weigh(&search->near, outline, finding.label == LABEL_HAM, regular, &finding);
+        if (finding.grounds == GROUNDS_NONE || !verdict_agrees(&scoring, &finding, &reason))
+            continue;
+        recent_reports_weigh(&search->near, outline, reason.sender.known, regular, &finding);
         if (finding.grounds != GROUNDS_NONE)
             array_add(search->findings, finding);
     }
@@ -205,7 +240,7 @@ static bool goes_on(const struct search *search, struct error *err)
 
 static bool search_history(struct search *search, int64_t since, struct error *err)
 {
-    struct store *store = worker_store(search->worker, err);
+    struct store *store = search->store = worker_store(search->worker, err);
     bool ok = store != NULL;
     writer_flush_history(search->filter->writer);
     gather_keys(search);

@@ -106,7 +106,7 @@ static void count_report(struct tally *tally, const struct recent_report *recent
 }
 
 void recent_reports_weigh(const recent_reports *near, const struct outline *message, bool known,
-                          struct finding *finding)
+                          bool regular, struct finding *finding)
 {
     const struct digest recipient = reporter_key(finding->user);
     struct tally tallies[GROUNDS_COUNT] = { 0 }, against = { 0 };
@@ -122,11 +122,13 @@ void recent_reports_weigh(const recent_reports *near, const struct outline *mess
         else if (recent->trusted)
             count_report(agrees ? &tallies[GROUNDS_USERS] : &against, recent);
     }
+    /* Of the many who get a list's posts or a newsletter, two will now and then junk one. */
+    size_t needed = SEVERAL_USERS + (regular && finding->label == LABEL_SPAM);
     /* Several users are named first, so that everyone's copies fall under one campaign. */
     size_t users = tallies[GROUNDS_USERS].users;
-    finding->grounds = users >= SEVERAL_USERS && users > against.users ? GROUNDS_USERS
-                       : tallies[GROUNDS_ADMIN].users > 0              ? GROUNDS_ADMIN
-                       : tallies[GROUNDS_OWN].users > 0                ? GROUNDS_OWN
-                                                                       : GROUNDS_NONE;
+    finding->grounds = users >= needed && users > against.users ? GROUNDS_USERS
+                       : tallies[GROUNDS_ADMIN].users > 0       ? GROUNDS_ADMIN
+                       : tallies[GROUNDS_OWN].users > 0         ? GROUNDS_OWN
+                                                                : GROUNDS_NONE;
     finding->campaign = tallies[finding->grounds].oldest;
 }

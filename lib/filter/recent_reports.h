@@ -32,7 +32,7 @@ void recent_reports_near(const recent_reports *all, const struct outline *messag
                          recent_reports *near);
 
 /* Sets the finding's grounds and campaign, from its user and label. `known` is as for
- * report_applies(). */
+ * report_applies(), and `regular` says that its sender's mail was let in on earlier days. */
 void recent_reports_weigh(const recent_reports *near, const struct outline *message, bool known,
-                          struct finding *finding);
+                          bool regular, struct finding *finding);
 #endif

@@ -35,7 +35,7 @@ struct likeness likeness_of(const struct features *features)
         uint64_t *bin = &greatest[feature->hash % BANDS][feature->hash / BANDS % BAND_BINS];
         *bin = feature->hash > *bin ? feature->hash : *bin;
     }
-    struct likeness likeness = { { (uint32_t)features->sender.key.who } };
+    struct likeness likeness = { { [LIKENESS_SENDER] = (uint32_t)features->sender.key.who } };
     for (size_t band = 0; band < BANDS; band++)
         likeness.keys[1 + band] = fold_bins(greatest[band]);
     return likeness;

@@ -5,5 +5,8 @@
 #include "store/ledger.h"
 #include "tokenize/features.h"
 
+#define LIKENESS_SENDER                                                                            \
+    0 /* the index of the key that names the sender; the others are of the text */
+
 struct likeness likeness_of(const struct features *features);
 #endif

@@ -166,6 +166,9 @@ class Chaffd:
     def load(self, index: Path, target: str, **options: object) -> Load:
         return Load(index, port=self.http_port, token=self.token, target=target, **options)
 
+    def load_milter(self, index: Path, **options: object) -> Load:
+        return Load(index, port=self.milter_port, **options)
+
 
 @contextlib.contextmanager
 def running(folder: Path, *settings: str) -> Iterator[Chaffd]:

@@ -226,9 +226,9 @@ const struct command sweep_command = {
     .name = "sweep",
     .summary = "Move delivered mail whose verdict reports have since changed",
     .details = "Unread spam of the last three days goes from the Inbox to Junk, and wanted mail\n"
-               "from Junk to the Inbox. It takes reports of near-copies by two users, the admin\n"
-               "or the recipient. Those who have read the spam are named. Nothing is deleted or\n"
-               "learned. Moving needs doveadm, so run it as root on Dovecot's host.",
+               "from Junk to the Inbox. It takes reports of near-copies by several users, the\n"
+               "admin or the recipient. Those who have read the spam are named. Nothing is\n"
+               "deleted or learned. Moving needs doveadm, so run it as root beside Dovecot.",
     .example = "chaffctl sweep --dry-run",
     .options =
         OPTIONS({ "dry-run", .help = "list it by campaign, and move nothing" },

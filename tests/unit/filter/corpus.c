@@ -1,52 +1,8 @@
 /* Personal learning on real mail: the SpamAssassin corpus. Each test prints what it measured. */
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "mailbox/index.h"
 #include "model/measure.h"
-#include "tests/unit/filter/site.h"
+#include "tests/unit/filter/spamassassin.h"
 
-enum {
-    MESSAGES = 6046,
-    USERS = 20,
-    SKIPPED = 77 /* the exit status that meson reads as a skip */
-};
-
-static char index_path[4096];
-static struct sample *samples[MESSAGES];
-static enum label labels[MESSAGES];
-static size_t count;
-
-static bool add_message(void *context, const struct index_entry *entry, struct error *err)
-{
-    (void)context;
-    FILE *file = fopen(entry->path, "rb");
-    if (file == NULL || count == MESSAGES)
-        return error_set(err, ERROR_INVALID, "this is not the expected corpus");
-    struct mail_reader *reader = filter_reader(site, FORM_IMPORTED);
-    char chunk[16384];
-    for (size_t len; (len = fread(chunk, 1, sizeof chunk, file)) > 0;)
-        mail_reader_feed(reader, (struct span){ chunk, len });
-    fclose(file);
-    labels[count] = entry->label;
-    samples[count++] = mail_reader_finish(reader, NULL);
-    return true;
-}
-
-/* Every site of these tests has the same keys, so one reading serves them all. */
-static void read_corpus(void)
-{
-    site_open_in("reader", "");
-    ck_assert_ok(index_read(index_path, add_message, NULL, &site_error));
-    ck_assert_uint_eq(count, MESSAGES);
-}
-
-static void free_corpus(void)
-{
-    site_close();
-    while (count > 0)
-        sample_free(samples[--count]);
-}
+#define USERS 20
 
 static struct judgement check(size_t at, const char *user)
 {
@@ -55,14 +11,6 @@ static struct judgement check(size_t at, const char *user)
     if (!filter_scan(site, &request, &result, &site_error))
         ck_abort_msg("%s", site_error.text);
     return result.judgement;
-}
-
-static void report(size_t at, const char *user, enum label label)
-{
-    const struct feedback_request request = { user, label, .sample = samples[at] };
-    struct feedback_result result;
-    if (!filter_feedback(site, &request, &result, &site_error))
-        ck_abort_msg("%s", site_error.text);
 }
 
 static double ham_called_spam(size_t from, const char *user)
@@ -138,15 +86,7 @@ END_TEST
 
 void unit_register(TCase *tests)
 {
-    const char *corpora = getenv("CHAFFD_CORPORA");
-    snprintf(index_path, sizeof index_path, "%s/spamassassin/index",
-             corpora != NULL ? corpora : DEFAULT_CORPORA);
-    if (access(index_path, R_OK) != 0) {
-        printf("skipped: there is no %s\n", index_path);
-        exit(SKIPPED);
-    }
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    tcase_add_checked_fixture(tests, read_corpus, free_corpus);
+    use_corpus(tests);
     unit_add_table(tests, fifty_spam_reports_do_not_drag_ham_along, trained_on);
     tcase_add_test(tests, one_liar_in_twenty_does_little_harm);
 }

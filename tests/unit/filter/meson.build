@@ -1,8 +1,9 @@
+default_corpora = '-DDEFAULT_CORPORA="@0@"'.format(meson.project_source_root() / '.corpora')
 site_dep = declare_dependency(
-  link_with: static_library('site', 'site.c', dependencies: [chaff_dep, check_dep]),
-  compile_args: '-DDEFAULT_CORPORA="@0@"'.format(meson.project_source_root() / '.corpora'))
+  link_with: static_library('site', 'site.c', 'spamassassin.c', c_args: default_corpora,
+    dependencies: [chaff_dep, check_dep]))
 
 foreach name : ['content', 'corpus', 'feedback', 'invariants', 'locks', 'policy', 'revise',
-                'senders', 'snapshots', 'sweep', 'trust']
+                'senders', 'snapshots', 'sweep', 'sweep_corpus', 'trust']
   unit_tests += {'name': 'filter-' + name, 'sources': files(name + '.c'), 'dependencies': [site_dep]}
 endforeach

@@ -69,6 +69,18 @@ START_TEST(one_users_word_moves_only_their_own_mail)
 }
 END_TEST
 
+START_TEST(a_regular_senders_mail_takes_three_users)
+{
+    site_deliver(message("From: desk5@help.test", "Hi", body_of(ham(101))), ANN);
+    site_time += 2 * WHEN_DAY;
+    site_deliver(phish(5), DAN);
+    two_report();
+    ck_assert_str_eq(found(), "cat spam users;");
+    site_report("eve@example.org", LABEL_SPAM, phish(6));
+    ck_assert_str_eq(found(), "cat spam users;dan spam users;");
+}
+END_TEST
+
 START_TEST(the_admins_word_is_enough)
 {
     site_report(NULL, LABEL_SPAM, phish(1));
@@ -224,6 +236,7 @@ void unit_register(TCase *tests)
 {
     tcase_add_checked_fixture(tests, deliver_campaign, site_close);
     tcase_add_test(tests, one_users_word_moves_only_their_own_mail);
+    tcase_add_test(tests, a_regular_senders_mail_takes_three_users);
     tcase_add_test(tests, the_admins_word_is_enough);
     tcase_add_loop_test(tests, nothing_but_a_report_is_a_second_voice, 0, SOURCE_COUNT);
     tcase_add_test(tests, a_users_own_label_wins_even_just_before_the_move);
