@@ -224,6 +224,17 @@ def test_aliases_and_bare_logins_are_followed(make_site):
     assert site.folders("cat") == site.folders(DAN) == ["Junk"]
 
 
+def test_one_campaign_can_be_swept_alone(site):
+    site.deliver(phish(CAT), CAT)
+    site.deliver(mail.newsletter(1), DAN)
+    report_campaign(site.daemon)
+    entry = site.daemon.feedback("spam", mail.newsletter(2), DAN)["entry"]
+    assert whose(findings(site.daemon)) == [CAT, DAN]
+    assert site.sweep("--campaign", entry)[1] == {DAN: "moved"}
+    assert "no mail of campaign" in site.ctl("--campaign", entry, check=False).stderr
+    assert site.folders(CAT) == ["INBOX"]
+
+
 def test_a_failed_move_is_tried_again(site):
     for user in (CAT, DAN):
         site.deliver(phish(user), user)

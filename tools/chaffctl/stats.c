@@ -60,7 +60,7 @@ static void show_facts(const json_t *stats)
     table_fact(&table, "Last feedback", "%s", show_age(field_text(stats, "last_feedback")).text);
     if (field_int(stats, "second_look.campaigns") > 0)
         table_fact(&table, "Misfiled",
-                   "%lld spam in the Inbox, %lld wanted in Junk; see chaffctl sweep",
+                   "%lld spam in the Inbox, %lld wanted in Junk; see chaffctl sweep --dry-run",
                    field_int(stats, "second_look.spam"), field_int(stats, "second_look.ham"));
     if (field(stats, "model") != NULL)
         add_site_facts(&table, stats);

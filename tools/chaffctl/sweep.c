@@ -113,13 +113,18 @@ static void show_undoing(const struct call *call, const json_t *result)
     say("Moved %zu of %zu back.", count_items(items, "undone", NULL), json_array_size(items));
 }
 
-/* Leaves the findings of one campaign, or with 0 of all. NULL stays NULL. */
-static json_t *keep_campaign(json_t *findings, int64_t campaign)
+/* Takes over the findings, and gives those of one campaign. */
+static json_t *keep_campaign(json_t *findings, int64_t campaign, struct error *err)
 {
-    for (size_t i = json_array_size(findings); campaign != 0 && i-- > 0;)
+    for (size_t i = json_array_size(findings); i-- > 0;)
         if (field_int(json_array_get(findings, i), "campaign") != campaign)
             json_array_remove(findings, i);
-    return findings;
+    if (json_array_size(findings) > 0)
+        return findings;
+    json_decref(findings);
+    error_format(err, ERROR_MISSING, "no mail of campaign %lld waits; see sweep --dry-run",
+                 (long long)campaign);
+    return NULL;
 }
 
 /* Takes over the steps, newest first, and gives the moves that no later step has superseded. */
@@ -146,7 +151,8 @@ static json_t *ask_findings(struct call *call, int64_t campaign, struct error *e
 {
     struct request request = request_to("GET", "/v1/sweep");
     request_option(&request, call, "user");
-    return keep_campaign(client_list(call, &request, 0, err), campaign);
+    json_t *findings = client_list(call, &request, 0, err);
+    return findings != NULL && campaign != 0 ? keep_campaign(findings, campaign, err) : findings;
 }
 
 static json_t *ask_moves(struct call *call, int64_t sweep, struct error *err)
