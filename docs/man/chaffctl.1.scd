@@ -450,7 +450,8 @@ read it. - is standard output. The config file is not part of it.
 Put a backup in place, while chaffd is stopped.
 
 The backup is verified first. A database that is already there is set aside,
-not deleted. - is standard input.
+not deleted, and the tokens that it has revoked stay revoked. Tokens of which it
+tells nothing are listed, since they work again. - is standard input.
 
 ## migrate postgres|sqlite
 

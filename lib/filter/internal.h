@@ -1,6 +1,7 @@
 /* What the files that carry out filter.h, users.h, query.h and revise.h share. */
 #ifndef FILTER_INTERNAL_H
 #define FILTER_INTERNAL_H
+#include "filter/core/clock.h"
 #include "filter/core/writer.h"
 #include "filter/filter.h"
 
@@ -13,6 +14,7 @@ struct filter {
     struct second_look *second_look;
     struct digest admin_token;
     bool simulated;
+    struct clock clock; /* behind filter_now(), unless that is simulated */
     _Atomic int64_t scanned, outcomes[OUTCOME_COUNT];
     _Atomic int64_t outgoing[2];                     /* by whether it was spam */
     _Atomic int64_t trimmed_early, trimmed_early_at; /* as in struct filter_status */
@@ -21,4 +23,6 @@ struct filter {
 
 /* ERROR_MISSING if not. */
 bool filter_batch_exists(struct filter *filter, int64_t batch, struct error *err);
+/* Revokes the tokens that filter_restore() has marked. */
+bool tokens_finish_restore(struct filter *filter, struct error *err);
 #endif

@@ -21,6 +21,7 @@
 #define TRIM_EVERY 0.5
 #define TRIM_PAUSE 0.01 /* lets feedback in between the slices of a long trim or scrub */
 #define JOB_TICK 1.0
+#define SAVE_TIME_EVERY 600.0
 
 /* A start replays what the snapshot lacks, at about 5,000 entries a second. Saving holds feedback
  * up briefly, so it waits for a pause, and under constant feedback takes at most a tenth of the
@@ -73,8 +74,8 @@ static bool trim_history(struct filter *filter)
     const struct config_history *history = &settings->config.history;
     struct error err;
     struct trimmed trimmed;
-    bool ok = history_trim(writer_store(filter->writer), filter_now(filter) - history->keep,
-                           history->max_size, &trimmed, &err);
+    int64_t before = clock_is_certain(&filter->clock) ? filter_now(filter) - history->keep : 0;
+    bool ok = history_trim(writer_store(filter->writer), before, history->max_size, &trimmed, &err);
     settings_release(settings);
     if (ok && trimmed.early > 0)
         note_trimmed_early(filter, trimmed.early);
@@ -120,13 +121,29 @@ static void take_snapshot(struct filter *filter, struct snapshot_timer *timer)
         start + fmax(SNAPSHOT_PAUSE, SNAPSHOT_REST_FACTOR * (when_monotonic() - start));
 }
 
+/* For the next start to compare its clock with. Failing only makes that start wait longer. */
+static void save_time(struct filter *filter)
+{
+    if (filter->simulated || !clock_is_certain(&filter->clock))
+        return;
+    turn_take(writer_turn(filter->writer));
+    store_save_time(writer_store(filter->writer), filter_now(filter), &(struct error){ 0 });
+    turn_end(writer_turn(filter->writer));
+}
+
 static void *run_ticks(void *context)
 {
     struct maintenance *maintenance = context;
     struct filter *filter = maintenance->filter;
     struct snapshot_timer timer = { 0 };
-    double tick = store_is_shared(filter->store) ? SHARED_TICK : TICK, trim_at = 0;
+    double tick = store_is_shared(filter->store) ? SHARED_TICK : TICK, trim_at = 0,
+           save_time_at = 0;
     for (bool behind = false; rest(maintenance, behind ? TRIM_PAUSE : tick);) {
+        clock_check(&filter->clock);
+        if (when_monotonic() >= save_time_at && clock_is_certain(&filter->clock)) {
+            save_time(filter);
+            save_time_at = when_monotonic() + SAVE_TIME_EVERY;
+        }
         writer_flush_history(filter->writer);
         contacts_save(filter);
         alarms_save(filter, &(struct error){ 0 });
@@ -193,6 +210,8 @@ static void *run_jobs(void *context)
     struct filter *filter = maintenance->filter;
     struct job silence = { "silence", learn_from_silence, 0 }, expiry = { "expiry", expiry_run, 0 };
     while (rest(maintenance, JOB_TICK)) {
+        if (!clock_is_certain(&filter->clock))
+            continue;
         struct settings *settings = state_settings(filter->core.state);
         /* Hourly and daily, unless the periods that they serve are short. */
         run_if_due(filter, &silence, clamp(settings->config.silence.grace / 4, 1, WHEN_HOUR));
@@ -238,5 +257,6 @@ void maintenance_stop(struct maintenance *maintenance)
     pthread_mutex_unlock(&maintenance->lock);
     while (maintenance->running > 0)
         pthread_join(maintenance->threads[--maintenance->running], NULL);
+    save_time(maintenance->filter);
     free(maintenance);
 }

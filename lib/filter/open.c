@@ -1,6 +1,5 @@
 /* Opening, reconfiguring and closing. */
 #include <sodium.h>
-#include <time.h>
 
 #include "filter/contacts.h"
 #include "filter/core/rebuild.h"
@@ -11,10 +10,18 @@
 #include "filter/query.h"
 #include "filter/sweep.h"
 
-static int64_t system_clock(void *context)
+static int64_t read_clock(void *clock)
 {
-    (void)context;
-    return time(NULL);
+    return clock_now(clock);
+}
+
+static bool start_clock(struct filter *filter, struct error *err)
+{
+    int64_t last = 0;
+    if (!filter->simulated && !store_saved_time(filter->store, &last, err))
+        return false;
+    clock_start(&filter->clock, last);
+    return true;
 }
 
 static void add_traffic(void *context, const struct traffic_day *day)
@@ -33,7 +40,7 @@ static bool open_parts(struct filter *filter, const struct config *config, const
     struct core *core = &filter->core;
     struct settings *settings = settings_new(config, err);
     if (settings == NULL || (core->state = state_new(settings, err)) == NULL ||
-        (filter->store = store_open(&options, err)) == NULL ||
+        (filter->store = store_open(&options, err)) == NULL || !start_clock(filter, err) ||
         !keys_load(filter->store, seed, &learner, filter_now(filter), &filter->core.keys, err) ||
         !admin_token_load(config->server.state, &filter->admin_token, err) ||
         !history_traffic(filter->store, add_traffic, filter, err))
@@ -96,10 +103,11 @@ struct filter *filter_open(const struct config *config, const struct filter_simu
         return NULL;
     }
     filter->simulated = simulation != NULL;
-    filter->core.clock = simulation != NULL ? simulation->clock : system_clock;
-    filter->core.clock_context = simulation != NULL ? simulation->context : NULL;
+    filter->core.clock = simulation != NULL ? simulation->clock : read_clock;
+    filter->core.clock_context = simulation != NULL ? simulation->context : &filter->clock;
     if (open_parts(filter, config, simulation != NULL ? &simulation->seed : NULL, err) &&
         rebuild_first(&filter->core, filter->writer, filter->simulated, err) &&
+        tokens_finish_restore(filter, err) &&
         rebuilder_start(filter->core.rebuilder, rebuild_in_background, filter, err) &&
         (filter->maintenance = maintenance_start(filter, err)) != NULL)
         return filter;

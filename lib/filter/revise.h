@@ -2,8 +2,11 @@
  * meanwhile. Those that wait together share one rebuild. */
 #ifndef FILTER_REVISE_H
 #define FILTER_REVISE_H
+#include "accounts/tokens.h"
+#include "base/array.h"
 #include "filter/filter.h"
 #include "store/history.h"
+#include "store/transfer.h"
 
 #define UNDO_PREVIEW_SCANS 2000
 
@@ -54,4 +57,15 @@ bool filter_rename_user(struct filter *filter, const char *from, const char *to,
 
 /* Takes the user out of ledger, history, snapshot and write-ahead log, for good. */
 bool filter_erase_user(struct filter *filter, const char *user, struct error *err);
+
+struct restore_result {
+    struct transfer_summary summary;
+    size_t revoked; /* tokens of the backup that the replaced state had revoked or erased */
+    ARRAY_OF(struct token) revived; /* those of which it tells nothing, oldest first */
+};
+
+/* As store_restore(), while no filter is open. The next filter_open() revokes the first kind of
+ * token. Free `revived` even after a failure. */
+bool filter_restore(const char *path, const char *folder, int64_t now,
+                    struct restore_result *result, struct error *err);
 #endif

@@ -115,6 +115,32 @@ bool filter_token_revoke(struct filter *filter, int64_t id, struct error *err)
     return true;
 }
 
+static bool append_due_revocations(struct writer *writer, void *due, struct error *err)
+{
+    const struct map *tokens = &writer_accounts(writer)->tokens;
+    for (size_t i = 0; i < tokens->count; i++) {
+        const struct token *token = map_at(tokens, i);
+        struct entry entry = { .kind = ENTRY_TOKEN, .user = token->caller.user };
+        if (map_get(due, &token->id) != NULL &&
+            !writer_append_json(writer, &entry, token_entry_data(token, true), err))
+            return false;
+    }
+    /* This is committed with the revocations, or after them. */
+    return store_clear_due_revocations(writer_store(writer), err);
+}
+
+bool tokens_finish_restore(struct filter *filter, struct error *err)
+{
+    struct map due;
+    turn_take(writer_turn(filter->writer));
+    bool ok = store_due_revocations(writer_store(filter->writer), &due, err);
+    turn_end(writer_turn(filter->writer));
+    ok = ok && (due.count == 0 || writer_change(filter->writer, append_due_revocations, &due, err));
+    map_free(&due);
+    return ok || error_set(err, err->kind,
+                           "cannot revoke the tokens that a restore brought back: %s", err->text);
+}
+
 static int by_id(const void *a, const void *b)
 {
     const struct token *first = a, *second = b;

@@ -1,6 +1,9 @@
 /* Writing the ledger. */
 #include "store/ledger.h"
 
+#include <string.h>
+
+#include "base/map.h"
 #include "base/when.h"
 #include "store/handle.h"
 #include "store/sql/edit.h"
@@ -35,13 +38,13 @@ bool ledger_append(struct store *store, struct entry *entry, struct error *err)
            entries_add(store->local, &stored, err);
 }
 
-static bool append_edit(struct store *store, const int64_t *seqs, size_t count, const char *from,
-                        const char *to, int64_t time, struct error *err)
+static bool append_edit(struct store *store, const struct edit *edit, const char *to, int64_t time,
+                        struct error *err)
 {
     struct buf data = { 0 };
-    bool ok = edit_describe(seqs, count, from, &data, err);
-    struct entry edit = { .time = time, .kind = ENTRY_EDIT, .user = to, .data = buf_span(&data) };
-    ok = ok && ledger_append(store, &edit, err);
+    bool ok = edit_describe(edit, &data, err);
+    struct entry entry = { .time = time, .kind = ENTRY_EDIT, .user = to, .data = buf_span(&data) };
+    ok = ok && ledger_append(store, &entry, err);
     buf_free(&data);
     return ok;
 }
@@ -49,14 +52,40 @@ static bool append_edit(struct store *store, const int64_t *seqs, size_t count, 
 bool ledger_drop(struct store *store, const int64_t *seqs, size_t count, int64_t time,
                  struct error *err)
 {
-    return append_edit(store, seqs, count, NULL, "", time, err);
+    return append_edit(store, &(struct edit){ .entries = seqs, .entry_count = count }, "", time,
+                       err);
 }
 
-typedef ARRAY_OF(int64_t) seq_list;
+/* What the ledger holds of one user. */
+struct traces {
+    char local_part[USER_SIZE];
+    ARRAY_OF(int64_t) entries, batches;
+    struct map in_batch; /* of struct batch_number: those that have any of the entries */
+};
 
-static bool collect_seq(void *context, const struct entry *entry)
+struct batch_number {
+    int64_t seq;
+};
+
+static bool note_entry(void *context, const struct entry *entry)
 {
-    return array_add((seq_list *)context, entry->seq);
+    struct traces *traces = context;
+    traces->entries.failed |=
+        entry->batch != 0 && map_put(&traces->in_batch, &entry->batch) == NULL;
+    return array_add(&traces->entries, entry->seq);
+}
+
+/* An import's note is usually the path of a mailbox, which may spell the name in any way. A batch
+ * has none of the user's entries if their mail was known already. */
+static bool note_batch(void *context, const struct entry *batch)
+{
+    struct traces *traces = context;
+    json_t *data = entry_data(batch, &(struct error){ 0 });
+    if (map_get(&traces->in_batch, &batch->seq) != NULL ||
+        strcasestr(entry_text(data, "note"), traces->local_part) != NULL)
+        array_add(&traces->batches, batch->seq);
+    json_decref(data);
+    return true;
 }
 
 static bool edit_user(struct store *store, const char *from, const char *to, int64_t time,
@@ -64,12 +93,20 @@ static bool edit_user(struct store *store, const char *from, const char *to, int
 {
     if (from[0] == '\0')
         return error_set(err, ERROR_INVALID, "the site itself cannot be renamed or erased");
-    seq_list seqs = { 0 };
-    struct ledger_query query = { .user = from, .without_samples = true };
-    bool ok = ledger_read(store, &query, collect_seq, &seqs, err) &&
-              (!seqs.failed || error_no_memory(err)) &&
-              append_edit(store, seqs.items, seqs.count, from, to, time, err);
-    array_free(&seqs);
+    const struct ledger_query own = { .user = from, .without_samples = true },
+                              imports = { .kinds = 1 << ENTRY_BATCH,
+                                          .sources = 1 << SOURCE_IMPORT };
+    struct traces traces = { .in_batch = MAP_OF(struct batch_number, seq) };
+    snprintf(traces.local_part, sizeof traces.local_part, "%.*s", (int)strcspn(from, "@"), from);
+    bool ok = ledger_read(store, &own, note_entry, &traces, err) &&
+              (to[0] != '\0' || ledger_read(store, &imports, note_batch, &traces, err)) &&
+              (!(traces.entries.failed || traces.batches.failed) || error_no_memory(err));
+    const struct edit edit = { from, traces.entries.items, traces.entries.count,
+                               traces.batches.items, traces.batches.count };
+    ok = ok && append_edit(store, &edit, to, time, err);
+    array_free(&traces.entries);
+    array_free(&traces.batches);
+    map_free(&traces.in_batch);
     return ok;
 }
 

@@ -154,6 +154,43 @@ bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t 
     return true;
 }
 
+bool store_add_due_revocation(struct store *store, int64_t token, struct error *err)
+{
+    return db_run(store->local, "INSERT OR REPLACE INTO facts VALUES ('" FACT_REVOKE "' || ?1, ?1)",
+                  DB_ARGS(db_int(token)), err);
+}
+
+bool store_due_revocations(struct store *store, struct map *tokens, struct error *err)
+{
+    struct due {
+        int64_t token;
+    };
+    struct db_rows rows = { 0 };
+    *tokens = MAP_OF(struct due, token);
+    bool ok = db_select(store->local, "SELECT value FROM facts WHERE name GLOB '" FACT_REVOKE "*'",
+                        DB_NO_ARGS, &rows, err);
+    for (size_t i = 0; ok && i < rows.count; i++)
+        ok = map_put(tokens, &db_row(&rows, i)->number) != NULL || error_no_memory(err);
+    db_rows_free(&rows);
+    return ok;
+}
+
+bool store_clear_due_revocations(struct store *store, struct error *err)
+{
+    return db_run(store->local, "DELETE FROM facts WHERE name GLOB '" FACT_REVOKE "*'", DB_NO_ARGS,
+                  err);
+}
+
+bool store_save_time(struct store *store, int64_t time, struct error *err)
+{
+    return fact_set(store->local, FACT_TIME, time, err);
+}
+
+bool store_saved_time(struct store *store, int64_t *time, struct error *err)
+{
+    return fact_get(store->local, FACT_TIME, time, err);
+}
+
 static bool find_fullest_user(struct db *db, struct largest *largest, struct error *err)
 {
     struct db_rows rows = { 0 };

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/map.h"
 #include "store/sql/records.h"
 
 struct store;
@@ -45,6 +46,18 @@ bool store_scrub(struct store *store, enum scrub_state *state, struct error *err
  * that this one now does. Writer only, outside a transaction. */
 bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t interval,
                      bool *claimed, struct error *err);
+
+/* Tokens, by id, that a restore wants revoked. It cannot append to the ledger itself, which may be
+ * a copy of a shared one. */
+bool store_add_due_revocation(struct store *store, int64_t token, struct error *err);
+bool store_clear_due_revocations(struct store *store, struct error *err);
+
+/* Makes *tokens a map whose keys are those ids. Free it even after a failure. */
+bool store_due_revocations(struct store *store, struct map *tokens, struct error *err);
+
+/* A time of day that is kept from one run to the next; 0 if none was saved. Writer only. */
+bool store_save_time(struct store *store, int64_t time, struct error *err);
+bool store_saved_time(struct store *store, int64_t *time, struct error *err);
 
 struct store_usage {
     int64_t database_bytes; /* with the pages that are so far only in the log */

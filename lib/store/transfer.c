@@ -63,11 +63,25 @@ bool store_backup(struct store *reader, const char *path, struct transfer_summar
 }
 
 /* The restored folder is a new node, which may stand alone or join the ledger that it came from. */
-static bool reset_identity(const char *temp, struct error *err)
+static bool reset_identity(struct db *db, struct error *err)
 {
-    struct db *db = sqlite_open(temp, true, err);
-    bool ok = db != NULL && fact_set(db, FACT_IDENTITY, 0, err) &&
-              fact_set(db, FACT_NODE_NUMBER, 0, err) && fact_set(db, FACT_FOLLOWS, 0, err);
+    return fact_set(db, FACT_IDENTITY, 0, err) && fact_set(db, FACT_NODE_NUMBER, 0, err) &&
+           fact_set(db, FACT_FOLLOWS, 0, err);
+}
+
+static bool prepare_copy(const char *temp, const char *path, restore_review_fn *review,
+                         void *context, struct error *err)
+{
+    struct store restored = { .local = sqlite_open(temp, true, err), .lock = -1 },
+                 replaced = { .local = sqlite_open(path, false, &(struct error){ 0 }), .lock = -1 };
+    struct db *db = restored.local;
+    bool ok = db != NULL && db_begin(db, DB_DURABLE, err) &&
+              db_end(db,
+                     reset_identity(db, err) &&
+                         (review == NULL || review(context, &restored,
+                                                   replaced.local != NULL ? &replaced : NULL, err)),
+                     err);
+    db_close(replaced.local);
     db_close(db);
     return ok;
 }
@@ -104,23 +118,25 @@ static bool set_aside(const char *path, struct error *err)
     return true;
 }
 
-static bool install(struct db *backup, const char *folder, int lock, struct error *err)
+static bool install(struct db *backup, const char *folder, int lock, restore_review_fn *review,
+                    void *context, struct error *err)
 {
     char path[PATH_MAX], temp[PATH_MAX];
     if (!files_join(path, folder, DATABASE_NAME, err) || !files_copy_temp(backup, path, temp, err))
         return false;
-    if (reset_identity(temp, err) && give_to_owner(temp, lock, err) && set_aside(path, err))
+    if (prepare_copy(temp, path, review, context, err) && give_to_owner(temp, lock, err) &&
+        set_aside(path, err))
         return files_publish(temp, path, true, err);
     unlink(temp);
     return false;
 }
 
-bool store_restore(const char *path, const char *folder, struct transfer_summary *summary,
-                   struct error *err)
+bool store_restore(const char *path, const char *folder, restore_review_fn *review, void *context,
+                   struct transfer_summary *summary, struct error *err)
 {
     struct db *backup = open_verified(path, summary, err);
     int lock = backup != NULL ? files_lock_folder(folder, err) : -1;
-    bool ok = lock >= 0 && install(backup, folder, lock, err);
+    bool ok = lock >= 0 && install(backup, folder, lock, review, context, err);
     db_close(backup);
     if (lock >= 0)
         close(lock);

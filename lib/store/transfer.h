@@ -17,9 +17,15 @@ bool store_verify(const char *path, struct transfer_summary *summary, struct err
 
 /* The rest take the folder's lock, so they give ERROR_CONFLICT while a daemon runs there. */
 
-/* Verifies the backup first. A database that is already there is set aside, not deleted. */
-bool store_restore(const char *path, const char *folder, struct transfer_summary *summary,
-                   struct error *err);
+/* Sees the copy of the backup before it takes its place; false gives the restore up. `replaced` is
+ * NULL if there is none that opens. Both may be of an older format: read them without samples. */
+typedef bool restore_review_fn(void *context, struct store *restored, struct store *replaced,
+                               struct error *err);
+
+/* Verifies the backup first. A database that is already there is set aside, not deleted. `review`
+ * may be NULL. */
+bool store_restore(const char *path, const char *folder, restore_review_fn *review, void *context,
+                   struct transfer_summary *summary, struct error *err);
 
 /* Copies ledger and history into an empty PostgreSQL database, which the folder then follows. */
 bool store_migrate_to_postgres(const char *folder, const char *postgres,

@@ -1,4 +1,8 @@
 """What is kept of a user can be had whole, goes when it should, and does not come back."""
+import json
+
+import pytest
+
 from harness import mail
 
 ANN, BOB = "ann@example.test", "bob@example.test"
@@ -51,3 +55,87 @@ def test_an_export_holds_all_that_is_stored_of_each_message_and_each_change(chaf
         {"kind": "a", "url": "https://plans.example/roof", "text": "the roof"}]
     assert "cellar.png" in [part["name"] for part in message["parts"]]
     assert message["hidden"].strip() == "unseen words"
+
+
+def notes(daemon):
+    return [item["note"] for item in daemon.admin.get("/v1/feedback", kind="batch").ok()["items"]]
+
+
+def test_erasure_takes_the_notes_of_imports_that_could_name_the_user(chaffd, folder):
+    def import_from(name, user, seed):
+        (folder / name).write_bytes(mail.ham(seed, to="list@example.test"))
+        chaffd.ctl("import", "--user", user, "--ham", folder / name)
+
+    zelda = "zelda@example.test"
+    import_from("zfitzgerald", zelda, 1)
+    import_from("Zelda-again", zelda, 1)  # all known already, so this batch stays empty
+    import_from("robert", BOB, 2)
+    assert all(notes(chaffd))
+    chaffd.admin.delete(f"/v1/users/{zelda}").ok()
+    assert notes(chaffd) == [f"import of {folder}/robert", "", ""]
+    stored = b"".join(path.read_bytes() for path in chaffd.state.glob("chaffd.db*")).lower()
+    assert b"robert" in stored and b"zelda" not in stored and b"fitzgerald" not in stored
+
+
+class Backup:
+    """Taken while four tokens worked. Since then, only `kept` still does."""
+
+    def __init__(self, daemon, path):
+        self.path = path
+        self.tokens = {"kept": daemon.token(user=ANN), "revoked": daemon.token(user=ANN),
+                       "admin": daemon.token("admin"), "erased": daemon.token(user=BOB)}
+        ids = [token["id"] for token in daemon.admin.get("/v1/tokens").ok()["items"]]
+        self.ids = dict(zip(self.tokens, ids))
+        daemon.ctl("backup", path)
+        for name in ("revoked", "admin"):
+            daemon.ctl("token", "revoke", self.ids[name])
+        daemon.admin.delete(f"/v1/users/{BOB}").ok()
+
+    def restore(self, daemon):
+        result = json.loads(daemon.ctl("--json", "restore", self.path).stdout)
+        return result["revoked_tokens"], [token["id"] for token in result["revived_tokens"]]
+
+    def working(self, daemon):
+        return [name for name, token in self.tokens.items()
+                if daemon.client(token).get("/v1/me").status == 200]
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_restore_revives_no_token_that_was_revoked_or_erased(chaffd, make_chaffd, tmp_path, end):
+    backup = Backup(chaffd, tmp_path / "backup")
+    getattr(chaffd, end)()
+    assert backup.restore(chaffd) == backup.restore(chaffd) == (3, [])
+    assert backup.working(chaffd.start()) == ["kept"]
+
+    chaffd.ctl("backup", backup.path)
+    elsewhere = make_chaffd(start=False)
+    assert backup.restore(elsewhere) == (0, [backup.ids["kept"]])
+
+
+@pytest.mark.parametrize("replaced", ["nothing", "a damaged file", "another site"])
+def test_a_restore_lists_the_tokens_that_may_have_been_revoked(chaffd, make_chaffd, tmp_path,
+                                                               replaced):
+    backup, other = Backup(chaffd, tmp_path / "backup"), make_chaffd(start=replaced != "nothing")
+    if replaced != "nothing":
+        other.token(user=BOB)
+        other.admin.delete(f"/v1/users/{BOB}").ok()
+        other.stop()
+    if replaced == "a damaged file":
+        (other.state / "chaffd.db").write_bytes(b"damage" * 1000)
+    screen = other.ctl("restore", backup.path).stdout
+    rows = [line.split()[:2] for line in screen.splitlines() if line.strip()[:1].isdigit()]
+    assert rows == [[str(number), "admin" if name == "admin" else "user"]
+                    for name, number in backup.ids.items()] and "token revoke" in screen
+    assert backup.working(other.start()) == list(backup.tokens)
+
+
+@pytest.mark.parametrize("rejoins", [True, False])
+def test_a_restored_node_keeps_revocations_whether_or_not_it_rejoins(make_chaffd, postgres,
+                                                                     tmp_path, rejoins):
+    node = make_chaffd({"store.postgres": postgres.database()})
+    backup = Backup(node, tmp_path / "backup")
+    node.stop()
+    assert backup.restore(node) == (3, [])
+    node.restart({} if rejoins else {"store.postgres": None})
+    assert backup.working(node) == ["kept"]
+    assert node.feedback("ham", mail.ham(), ANN)["outcome"] == "learned"

@@ -45,7 +45,7 @@ const struct command token_add_command = {
     .run = run_add,
 };
 
-static void show_tokens(const struct call *call, const json_t *tokens)
+void show_tokens(const struct call *call, const json_t *tokens)
 {
     (void)call;
     table_show(tokens, ">Id|Role|User|Created|Expires|Note",

@@ -20,4 +20,7 @@ extern const struct option_spec global_options[];
 
 /* Prints a user, or an array of them, as a table. */
 show_fn show_users;
+
+/* Prints tokens as the API gives them, as a table. */
+void show_tokens(const struct call *call, const json_t *tokens);
 #endif

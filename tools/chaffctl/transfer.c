@@ -8,9 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "filter/revise.h"
 #include "mailbox/plan.h"
+#include "report/report.h"
 #include "tools/chaffctl/commands.h"
 
 /* A private file that is removed unless it gets its final name. */
@@ -73,17 +76,27 @@ static bool temp_publish(struct temp_file *temp, const char *target)
            sync_folder_of(target);
 }
 
+static json_t *summary_json(const struct transfer_summary *summary)
+{
+    return json_pack("{s:I, s:I, s:I}", "entries", (json_int_t)summary->entries, "scans",
+                     (json_int_t)summary->scans, "bytes", (json_int_t)summary->bytes);
+}
+
+static void show_summary(const char *done, const json_t *summary, const char *next)
+{
+    say("%s %lld ledger entries and %lld scans, %s.", done, field_int(summary, "entries"),
+        field_int(summary, "scans"), show_size(field_int(summary, "bytes")).text);
+    say("%s", next);
+}
+
 static bool report(const struct call *call, const char *done,
                    const struct transfer_summary *summary, const char *next, struct error *err)
 {
-    if (call->json)
-        return say_json(json_pack("{s:I, s:I, s:I}", "entries", (json_int_t)summary->entries,
-                                  "scans", (json_int_t)summary->scans, "bytes",
-                                  (json_int_t)summary->bytes),
-                        err);
-    say("%s %lld ledger entries and %lld scans, %s.", done, (long long)summary->entries,
-        (long long)summary->scans, show_size(summary->bytes).text);
-    say("%s", next);
+    json_t *json = summary_json(summary);
+    if (call->json || json == NULL)
+        return say_json(json, err);
+    show_summary(done, json, next);
+    json_decref(json);
     return true;
 }
 
@@ -145,36 +158,67 @@ static bool advise_stopping(struct error *err)
     return false;
 }
 
-static bool restore_from_input(struct call *call, struct transfer_summary *summary,
-                               struct error *err)
+static bool restore_from_input(struct call *call, struct restore_result *result, struct error *err)
 {
     struct temp_file temp;
     if (!temp_open(call, &temp, "-", err))
         return false;
     bool ok = (copy_stream(stdin, temp.file) || cannot_write(call, temp.path, err)) &&
-              store_restore(temp.path, call_state(call), summary, err);
+              filter_restore(temp.path, call_state(call), time(NULL), result, err);
     temp_close(&temp);
     return ok;
+}
+
+static void show_restored(const struct call *call, const json_t *result)
+{
+    long long revoked = field_int(result, "revoked_tokens");
+    show_summary("Restored", result, "Start chaffd to use them.");
+    if (revoked > 0)
+        say("%lld token%s revoked since the backup will stay revoked.", revoked, plural(revoked));
+    if (json_array_size(field(result, "revived_tokens")) == 0)
+        return;
+    say_heading("These tokens will work again");
+    show_tokens(call, field(result, "revived_tokens"));
+    say("Nothing here tells whether they were revoked since the backup. If any was, start chaffd");
+    say("and run `chaffctl token revoke ID`.");
+}
+
+static json_t *restored_json(const struct restore_result *result)
+{
+    json_t *json = summary_json(&result->summary), *revived = json_array();
+    bool ok = true;
+    for (size_t i = 0; ok && i < result->revived.count; i++)
+        ok = json_array_append_new(revived, report_token(&result->revived.items[i])) == 0;
+    json_t *tokens = json_pack("{s:I, s:o}", "revoked_tokens", (json_int_t)result->revoked,
+                               "revived_tokens", revived);
+    if (json_object_update_new(json, tokens) == 0 && ok)
+        return json;
+    json_decref(json);
+    return NULL;
 }
 
 static bool run_restore(struct call *call, struct error *err)
 {
     const char *source = call->operands[0];
-    struct transfer_summary summary;
+    struct restore_result result = { 0 };
     if (!check_local(call, err))
         return false;
-    if (!(strcmp(source, "-") == 0 ? restore_from_input(call, &summary, err)
-                                   : store_restore(source, call_state(call), &summary, err)))
-        return advise_stopping(err);
-    return report(call, "Restored", &summary, "Start chaffd to use them.", err);
+    bool ok = strcmp(source, "-") == 0
+                  ? restore_from_input(call, &result, err)
+                  : filter_restore(source, call_state(call), time(NULL), &result, err);
+    ok = ok ? show_json(call, restored_json(&result), show_restored, err) : advise_stopping(err);
+    array_free(&result.revived);
+    return ok;
 }
 
 const struct command restore_command = {
     .name = "restore",
     .operands = "FILE",
     .summary = "Put a backup in place, while chaffd is stopped",
-    .details = "The backup is verified first. A database that is already there is set aside, not\n"
-               "deleted. - is standard input.",
+    .details =
+        "The backup is verified first. A database that is already there is set aside, not\n"
+        "deleted, and the tokens that it has revoked stay revoked. Tokens of which it tells\n"
+        "nothing are listed, since they work again. - is standard input.",
     .example = "chaffctl restore /var/backups/chaffd.db",
     .run = run_restore,
 };

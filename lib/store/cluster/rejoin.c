@@ -135,7 +135,7 @@ static bool send_commit(struct merge *merge, int64_t after, const struct commit 
 static bool send_ending(struct merge *merge, struct error *err)
 {
     buf_clear(&merge->room);
-    if (!edit_describe(NULL, 0, NULL, &merge->room, err))
+    if (!edit_describe(&(struct edit){ 0 }, &merge->room, err))
         return false;
     const struct entry edit = { merge->head + 1, merge->time, ENTRY_EDIT, "",
                                 .data = buf_span(&merge->room) },

@@ -7,16 +7,25 @@
 #include "store/sql/history_table.h"
 #include "store/sql/usage.h"
 
-bool edit_describe(const int64_t *seqs, size_t count, const char *user, struct buf *data,
-                   struct error *err)
+static void add_numbers(struct buf *data, const char *name, const int64_t *numbers, size_t count)
+{
+    buf_printf(data, "\"%s\":[", name);
+    for (size_t i = 0; i < count; i++)
+        buf_printf(data, "%s%" PRId64, i > 0 ? "," : "", numbers[i]);
+    buf_add_char(data, ']');
+}
+
+bool edit_describe(const struct edit *edit, struct buf *data, struct error *err)
 {
     buf_add_char(data, '{');
-    if (user != NULL)
-        buf_printf(data, "\"user_hash\":%" PRId64 ",", scan_user_hash(user));
-    buf_add_text(data, "\"entries\":[");
-    for (size_t i = 0; i < count; i++)
-        buf_printf(data, "%s%" PRId64, i > 0 ? "," : "", seqs[i]);
-    buf_add_text(data, "]}");
+    if (edit->user != NULL)
+        buf_printf(data, "\"user_hash\":%" PRId64 ",", scan_user_hash(edit->user));
+    add_numbers(data, "entries", edit->entries, edit->entry_count);
+    if (edit->batch_count > 0) {
+        buf_add_char(data, ',');
+        add_numbers(data, "batches", edit->batches, edit->batch_count);
+    }
+    buf_add_char(data, '}');
     return !data->failed || error_no_memory(err);
 }
 
@@ -70,12 +79,18 @@ bool edit_apply(struct db *db, const struct entry *edit, struct error *err)
 {
     json_t *data = json_loadb(edit->data.data, edit->data.len, 0, NULL);
     const json_t *seqs = json_object_get(data, "entries");
+    const json_t *batches = json_object_get(data, "batches");
     const json_t *user_hash = json_object_get(data, "user_hash");
     bool by_user = user_hash != NULL;
     bool ok = json_is_array(seqs) ||
               error_set(err, ERROR_DAMAGED, "cannot read ledger entry %" PRId64, edit->seq);
     for (size_t i = 0; ok && i < json_array_size(seqs); i++)
         ok = edit_entry(db, json_integer_value(json_array_get(seqs, i)), edit->user, by_user, err);
+    for (size_t i = 0; ok && i < json_array_size(batches); i++)
+        ok = db_run(db, "UPDATE ledger SET data = ?3 WHERE seq = ?1 AND kind = ?2",
+                    DB_ARGS(db_int(json_integer_value(json_array_get(batches, i))),
+                            db_int(ENTRY_BATCH), db_blob(span_of("{}"))),
+                    err);
     ok = ok && usage_drop_empty(db, err);
     if (ok && by_user)
         ok = history_table_rename(db, json_integer_value(user_hash), edit->user, err);

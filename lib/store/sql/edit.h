@@ -9,9 +9,15 @@
 #define STORE_SQL_EDIT_H
 #include "store/sql/db.h"
 
-/* `user` is NULL for a drop. */
-bool edit_describe(const int64_t *seqs, size_t count, const char *user, struct buf *data,
-                   struct error *err);
+struct edit {
+    const char *user; /* NULL for a drop */
+    const int64_t *entries;
+    size_t entry_count;
+    const int64_t *batches; /* that lose their notes */
+    size_t batch_count;
+};
+
+bool edit_describe(const struct edit *edit, struct buf *data, struct error *err);
 
 bool edit_apply(struct db *db, const struct entry *edit, struct error *err);
 

@@ -9,6 +9,8 @@
 #define FACT_NODE_NUMBER "node_number"     /* local: sets its scans apart from other nodes' */
 #define FACT_FOLLOWS "follows"             /* local: 1 while the ledger is a copy */
 #define FACT_UNSCRUBBED "unscrubbed"       /* local: after an erasure, the next page to scrub */
+#define FACT_TIME "time"                   /* local: the latest time of day that was certain */
+#define FACT_REVOKE "revoke_" /* local, with a token's id: that id, until the next start */
 
 bool fact_get(struct db *db, const char *name, int64_t *value, struct error *err);
 bool fact_set(struct db *db, const char *name, int64_t value, struct error *err);

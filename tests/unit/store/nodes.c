@@ -486,8 +486,8 @@ START_TEST(a_backup_of_a_node_rejoins_or_stands_alone)
     report(a, "ann", "one");
     MUST(store_backup(a, path_of("backup"), &summary, &err));
     report(a, "ann", "two");
-    MUST(store_restore(path_of("backup"), path_of("b"), &summary, &err));
-    MUST(store_restore(path_of("backup"), path_of("c"), &summary, &err));
+    MUST(store_restore(path_of("backup"), path_of("b"), NULL, NULL, &summary, &err));
+    MUST(store_restore(path_of("backup"), path_of("c"), NULL, NULL, &summary, &err));
     struct store *b = open_node("b"), *c = open_alone("c");
     expect_same_ledger(a, b);
     ck_assert_int_ne(a->identity, b->identity);

@@ -33,7 +33,7 @@ START_TEST(a_backup_is_private_and_restores_elsewhere)
     ck_assert_int_eq(status.st_mode & 077, 0);
     ck_assert(summary.entries == 1 && summary.scans == 1 && summary.bytes == status.st_size);
 
-    MUST(store_restore(BACKUP, path_of("b"), &summary, &err));
+    MUST(store_restore(BACKUP, path_of("b"), NULL, NULL, &summary, &err));
     struct store *store = open_alone("b");
     ck_assert_str_eq(feedback(store), "1:ann:one");
     ck_assert_str_eq(scans(store, (struct history_query){ .user = "ann" }), "1:ann");
@@ -48,11 +48,12 @@ START_TEST(nothing_is_overwritten)
     REFUSED(store_backup(store, BACKUP, &summary, &err), ERROR_CONFLICT, "already exists");
     REFUSED(store_backup(store, path_of("no/folder"), &summary, &err), ERROR_UNAVAILABLE,
             "No such file");
-    REFUSED(store_restore(BACKUP, path_of("a"), &summary, &err), ERROR_CONFLICT, "in use");
+    REFUSED(store_restore(BACKUP, path_of("a"), NULL, NULL, &summary, &err), ERROR_CONFLICT,
+            "in use");
     store_close(store);
 
-    MUST(store_restore(BACKUP, path_of("a"), &summary, &err));
-    MUST(store_restore(BACKUP, path_of("a"), &summary, &err));
+    MUST(store_restore(BACKUP, path_of("a"), NULL, NULL, &summary, &err));
+    MUST(store_restore(BACKUP, path_of("a"), NULL, NULL, &summary, &err));
     glob_t kept;
     ck_assert_int_eq(glob(path_of("a/chaffd.db.*"), 0, NULL, &kept), 0);
     ck_assert_uint_eq(kept.gl_pathc, 2);
@@ -66,15 +67,17 @@ START_TEST(a_bad_backup_changes_nothing)
 {
     store_close(back_up());
     const char *folder = path_of("b");
-    REFUSED(store_restore(path_of("none"), folder, &summary, &err), ERROR_MISSING, "none");
-    REFUSED(store_restore(unit_write("empty", span_of("")), folder, &summary, &err), ERROR_DAMAGED,
-            "empty");
+    REFUSED(store_restore(path_of("none"), folder, NULL, NULL, &summary, &err), ERROR_MISSING,
+            "none");
+    REFUSED(store_restore(unit_write("empty", span_of("")), folder, NULL, NULL, &summary, &err),
+            ERROR_DAMAGED, "empty");
     change_file(BACKUP, "PRAGMA user_version = 99");
-    REFUSED(store_restore(BACKUP, folder, &summary, &err), ERROR_CONFLICT, "newer");
+    REFUSED(store_restore(BACKUP, folder, NULL, NULL, &summary, &err), ERROR_CONFLICT, "newer");
     /* An index that disagrees with its table shows only in the thorough check. */
     change_file(BACKUP, "PRAGMA user_version = 1; PRAGMA writable_schema = ON;"
                         "UPDATE sqlite_schema SET sql = replace(sql, '(mailbox)', '(time)')");
-    REFUSED(store_restore(BACKUP, folder, &summary, &err), ERROR_DAMAGED, "ledger_by_mailbox");
+    REFUSED(store_restore(BACKUP, folder, NULL, NULL, &summary, &err), ERROR_DAMAGED,
+            "ledger_by_mailbox");
     ck_assert_int_ne(access(folder, F_OK), 0);
 }
 END_TEST
