@@ -17,7 +17,7 @@ are parted by commas or spaces. A value has at most 1023 bytes.
 
 Each key is shown with its default. A reload applies all but those marked
 "(restart)". Changes to *max\_features* and *max\_age* wait for *chaffctl retrain*,
-as does all of [learning] with PostgreSQL.
+as does all of [learning] but *keep\_withdrawn* with PostgreSQL.
 
 # SETTINGS
 
@@ -214,6 +214,9 @@ as does all of [learning] with PostgreSQL.
 
 *max\_age* = 0
 	Retraining leaves out feedback older than this; 0 keeps all.
+
+*keep\_withdrawn* = 30d
+	How long the text of forgotten, undone and aged-out reports is kept, so that the step can be reversed.
 
 ## [silence]
 

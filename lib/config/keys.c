@@ -69,6 +69,7 @@ const struct key config_keys[] = {
     KEY(learning.daily_cap, KEY_COUNT, "500", .max = BILLION),
     KEY(learning.max_features, KEY_COUNT, "1500000", .min = 1000, .max = BILLION),
     KEY(learning.max_age, KEY_DURATION, "0", .max = CENTURY),
+    KEY(learning.keep_withdrawn, KEY_DURATION, "30d", .min = 1, .max = CENTURY),
 
     KEY(silence.enabled, KEY_SWITCH, "yes"),
     KEY(silence.grace, KEY_DURATION, "3d", .max = CENTURY),

@@ -77,6 +77,7 @@ struct config {
         int64_t daily_cap; /* reports of one user that teach the site */
         int64_t max_features;
         int64_t max_age; /* 0: feedback never ages out */
+        int64_t keep_withdrawn;
     } learning;
     struct config_silence {
         bool enabled;

@@ -4,6 +4,7 @@
 #include "filter/contacts.h"
 #include "filter/internal.h"
 #include "filter/query.h"
+#include "filter/withdrawn.h"
 
 /* Each drop costs a rebuild, so one at the cap goes down to this share of it. */
 #define KEPT_AT_CAP 0.75
@@ -11,9 +12,10 @@
 struct pruning {
     entry_numbers selected;
     int64_t now;
-    int64_t cutoff; /* a new one for the learner settings, or 0 */
-    int64_t before; /* older entries go */
-    size_t keep;    /* and so do all but this many */
+    int64_t cutoff;           /* a new one for the learner settings, or 0 */
+    int64_t before;           /* older entries go */
+    size_t keep;              /* and so do all but this many */
+    int64_t withdrawn_before; /* what was withdrawn earlier goes in the same rebuild; or 0 */
     size_t seen, dropped;
     bool seen_batch;
 };
@@ -60,13 +62,16 @@ static bool prune_silence(struct filter *filter, struct pruning pruning, struct 
                                         .newest_first = true,
                                         .without_samples = true };
     pruning.now = filter_now(filter);
-    bool ok = filter_read_ledger(filter, &query, select_silence, &pruning, err) &&
-              (!pruning.selected.failed || error_no_memory(err));
-    if (ok && (pruning.dropped > 0 || pruning.cutoff != 0)) {
+    bool ok = pruning.withdrawn_before == 0 ||
+              withdrawn_select(filter, pruning.withdrawn_before, &pruning.selected, err);
+    size_t withdrawn = pruning.selected.count;
+    ok = ok && filter_read_ledger(filter, &query, select_silence, &pruning, err) &&
+         (!pruning.selected.failed || error_no_memory(err));
+    if (ok && (pruning.selected.count > 0 || pruning.cutoff != 0)) {
         ok = writer_change(filter->writer, drop_and_rebuild, &pruning, err);
         if (ok)
-            log_event(LOG_LEVEL_INFO, "expired", "silence=%zu aged=%d", pruning.dropped,
-                      pruning.cutoff != 0);
+            log_event(LOG_LEVEL_INFO, "expired", "silence=%zu aged=%d withdrawn=%zu",
+                      pruning.dropped, pruning.cutoff != 0, withdrawn);
     }
     array_free(&pruning.selected);
     return ok;
@@ -129,6 +134,7 @@ bool expiry_run(struct filter *filter, struct error *err)
                                .keep = (size_t)settings->config.silence.max_entries };
     struct pruning steps = { .now = tokens.now,
                              .before = tokens.now - settings->config.history.keep };
+    silence.withdrawn_before = tokens.now - settings->config.learning.keep_withdrawn;
     settings_release(settings);
 
     int64_t aged = 0;

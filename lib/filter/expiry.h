@@ -1,5 +1,5 @@
-/* What is deleted, or no longer learned: silence that is old or too much, aged feedback, expired
- * tokens. */
+/* What is deleted, or no longer learned: silence that is old or too much, aged and withdrawn
+ * feedback, expired tokens. */
 #ifndef FILTER_EXPIRY_H
 #define FILTER_EXPIRY_H
 #include "filter/filter.h"

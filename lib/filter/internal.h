@@ -23,6 +23,7 @@ struct filter {
 
 /* ERROR_MISSING if not. */
 bool filter_batch_exists(struct filter *filter, int64_t batch, struct error *err);
+
 /* Revokes the tokens that filter_restore() has marked. */
 bool tokens_finish_restore(struct filter *filter, struct error *err);
 #endif

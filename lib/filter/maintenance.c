@@ -215,7 +215,8 @@ static void *run_jobs(void *context)
         struct settings *settings = state_settings(filter->core.state);
         /* Hourly and daily, unless the periods that they serve are short. */
         run_if_due(filter, &silence, clamp(settings->config.silence.grace / 4, 1, WHEN_HOUR));
-        run_if_due(filter, &expiry, clamp(settings->config.silence.keep / 4, 1, WHEN_DAY));
+        int64_t daily = clamp(settings->config.learning.keep_withdrawn / 4, 1, WHEN_DAY);
+        run_if_due(filter, &expiry, clamp(settings->config.silence.keep / 4, 1, daily));
         settings_release(settings);
         look_if_due(filter);
     }

@@ -6,6 +6,5 @@ lib_sources += files(
   'contacts.c', 'expiry.c', 'feedback.c', 'lists.c', 'maintenance.c', 'open.c', 'origins.c',
   'outgoing.c', 'watch.c',
   'findings.c', 'recent_reports.c', 'second_look.c', 'steps.c',
-  'query.c', 'query_store.c', 'quota.c',
-  'restore.c',
-  'retrain.c', 'scan.c', 'silence.c', 'tokens.c', 'undo.c', 'users.c')
+  'query.c', 'query_store.c', 'quota.c', 'restore.c',
+  'retrain.c', 'scan.c', 'silence.c', 'tokens.c', 'undo.c', 'users.c', 'withdrawn.c')

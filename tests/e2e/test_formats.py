@@ -15,6 +15,7 @@ import pytest
 from formats.record import ANN, BOB, CAT, EVE, LISTINGS, SETTINGS, dump, format_of, listing, \
     populate
 from harness import mail
+from harness.faults import Preload
 from harness.system import run
 
 FORMATS = Path(__file__).parent / "formats"
@@ -121,6 +122,25 @@ def test_a_state_folder_opens_whole(make_chaffd, folder, name):
     admin = daemon.client((folder / "state/admin.token").read_text().strip())
     assert admin.get("/v1/me").ok()["role"] == "admin"
     verify(daemon, folder, notes)
+
+
+@each_release
+def test_a_report_that_is_forgotten_after_the_upgrade_is_deleted_too(make_chaffd, folder, name):
+    def reports():
+        feedback = daemon.admin.get(f"/v1/users/{ANN}/export").ok()["feedback"]
+        return {(entry["subject"], entry["stands"]) for entry in feedback if entry["text"]}
+
+    unpack(name, folder)
+    preload = Preload(folder)
+    daemon = make_chaffd(SETTINGS, start=False, env=preload.env)
+    shutil.copytree(folder / "state", daemon.state)
+    daemon.start()
+    message, before = (folder / "mail/newsletter").read_bytes(), reports()
+    daemon.feedback("forget", message, ANN)
+    daemon.configure({"learning.keep_withdrawn": None})
+    preload.restart_on_day(daemon, 31)
+    daemon.wait_log("event=expired")
+    assert before - reports() == {(mail.parse(message)["Subject"], True)} and reports() < before
 
 
 @each_release

@@ -1,9 +1,13 @@
 """What is kept of a user can be had whole, goes when it should, and does not come back."""
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from harness import mail
+from harness.faults import Preload
+from harness.system import wait_for
 
 ANN, BOB = "ann@example.test", "bob@example.test"
 
@@ -55,6 +59,86 @@ def test_an_export_holds_all_that_is_stored_of_each_message_and_each_change(chaf
         {"kind": "a", "url": "https://plans.example/roof", "text": "the roof"}]
     assert "cellar.png" in [part["name"] for part in message["parts"]]
     assert message["hidden"].strip() == "unseen words"
+
+
+def about(subject):
+    return mail.ham(subject, headers={"Subject": subject})
+
+
+def stored(daemon):
+    """The subjects of the reports whose text is in the database."""
+    items = daemon.admin.get("/v1/feedback", kind="feedback", limit=500).ok()["items"]
+    subjects = {item["subject"] for item in items}
+    with closing(sqlite3.connect(daemon.state / "chaffd.db")) as database:
+        [(samples,)] = database.execute("SELECT count(*) FROM ledger_samples")
+    assert samples == len(subjects)
+    return subjects
+
+
+def expire_on_day(daemon, preload, day):
+    runs = len(daemon.events("expired"))
+    preload.restart_on_day(daemon, day)
+    wait_for(lambda: len(daemon.events("expired")) > runs, "the daily job")
+
+
+def test_withdrawn_reports_are_deleted_after_30_days_and_scores_stay(make_chaffd, folder):
+    def report(subject, label="ham", user=ANN, **query):
+        return daemon.feedback(label, about(subject), user, **query)["entry"]
+
+    def undo(batch):
+        return daemon.admin.post("/v1/undo", batch=batch).ok()["batch"]
+
+    def scores():
+        return [daemon.check(about(subject), user, record=0)["parts"]
+                for subject in subjects for user in (None, ANN, BOB)]
+
+    preload = Preload(folder)
+    daemon = make_chaffd(env=preload.env)
+    gone = {"forgotten", "undone", "imported"}
+    later = {"forgotten later", "undone later", "undone again", "forget put back"}
+    kept = {"kept", "relabelled", "given again", "also Bob's", "forget undone", "undo undone",
+            "relabel undone"}
+    subjects = sorted(gone | later | kept)
+    entry = {subject: report(subject) for subject in subjects if subject != "imported"}
+    batch = daemon.admin.post("/v1/batches", json={"note": "a mistake"}).ok()["batch"]
+    report("imported", source="import", batch=batch)
+    report("also Bob's", user=BOB)
+    report("relabelled", "spam")
+    for subject in ("forgotten", "given again", "also Bob's"):
+        report(subject, "forget")
+    report("given again")
+    for taken in (batch, entry["undone"], report("forget undone", "forget"),
+                  report("relabel undone", "spam"), undo(entry["undo undone"])):
+        undo(taken)
+    reversals = undo(undo(entry["undone again"])), undo(report("forget put back", "forget"))
+
+    preload.restart_on_day(daemon, 20)
+    report("forgotten later", "forget")
+    for taken in (entry["undone later"], *reversals):
+        undo(taken)
+    daemon.ctl("retrain", "--force")
+    before = scores()
+    assert stored(daemon) == gone | later | kept
+
+    expire_on_day(daemon, preload, 31)
+    assert stored(daemon) == later | kept and scores() == before and notes(daemon) == []
+    expire_on_day(daemon, preload, 51)
+    assert stored(daemon) == kept and scores() == before
+    assert daemon.admin.get("/v1/feedback", kind="undo").ok()["items"] == []
+
+
+def test_aged_reports_are_deleted_30_days_after_they_left_the_model(make_chaffd, folder):
+    preload = Preload(folder)
+    daemon = make_chaffd(env=preload.env)
+    daemon.feedback("ham", about("old"), ANN)
+    preload.restart_on_day(daemon, 100)
+    daemon.feedback("ham", about("new"))
+    daemon.reload({"learning.max_age": "10d"})
+    daemon.ctl("retrain", "--force")
+    expire_on_day(daemon, preload, 120)
+    assert stored(daemon) == {"old", "new"}
+    expire_on_day(daemon, preload, 131)
+    assert stored(daemon) == {"new"}
 
 
 def notes(daemon):

@@ -33,6 +33,15 @@ def begin(stack, daemon, token, target, *headers):
     return stream, int(stream.recv(12).split()[1])
 
 
+def deleted_files(daemon):
+    """How many it holds open."""
+    count = 0
+    for descriptor in os.scandir(f"/proc/{daemon.pid}/fd"):
+        with contextlib.suppress(FileNotFoundError):
+            count += "(deleted)" in os.readlink(descriptor)
+    return count
+
+
 def position(daemon):
     return daemon.metrics()["chaffd_ledger_position"]
 
@@ -118,9 +127,7 @@ def test_unread_exports_hold_no_file_or_thread_and_block_nobody(chaffd):
         for _ in range(REQUESTS_AT_ONCE):
             assert begin(stack, chaffd, eve, f"GET /v1/users/{EVE}/export")[1] == 200
         wait_for(lambda: chaffd.metrics()['chaffd_jobs_running{lane="admin"}'] == 0)
-        for descriptor in os.scandir(f"/proc/{chaffd.pid}/fd"):
-            with contextlib.suppress(FileNotFoundError):
-                assert "(deleted)" not in os.readlink(descriptor)
+        assert deleted_files(chaffd) == 0
         scans = chaffd.client(bob).get(f"/v1/users/{BOB}/export").ok()["history"]
         assert len({scan["id"] for scan in scans}) == len(scans) == 40
     wait_for(lambda: chaffd.client(eve).get(f"/v1/users/{EVE}/export").status == 200)
@@ -139,6 +146,24 @@ def test_an_export_that_is_under_way_is_finished_before_a_stop(chaffd):
         chaffd.wait_log("event=stopping", start)
         body = stream.makefile("rb").read().partition(b"\r\n\r\n")[2]
     assert len(json.loads(body)["feedback"]) == 40 and chaffd.wait() == 0
+
+
+@pytest.mark.parametrize("read", [True, False])
+def test_a_backup_is_closed_off_the_event_loop(chaffd, read):
+    for seed in range(20):
+        chaffd.check(bulky(seed))
+    chaffd.restart({"server.http": "unix:{dir}/http.sock"})  # whose buffers are small
+    with contextlib.ExitStack() as stack:
+        stream, status = begin(stack, chaffd, chaffd.admin_token, "GET /v1/backup",
+                               "Connection: close")
+        assert status == 200
+        with thread_frozen(chaffd, "admin"):
+            while read and stream.recv(1 << 20):
+                pass
+            stream.close()
+            wait_for(lambda: chaffd.metrics()['chaffd_jobs_queued{lane="admin"}'] == 1)
+            assert chaffd.check(mail.ham())["verdict"] and deleted_files(chaffd) == 1
+    wait_for(lambda: deleted_files(chaffd) == 0, "the file to be closed")
 
 
 @pytest.mark.parametrize("method, path, first, second", [

@@ -16,6 +16,22 @@ json_t *replay_plan_undo_data(const entry_numbers *entries)
     return json_pack("{sI so}", "entries", (json_int_t)entries->count, "ranges", ranges);
 }
 
+static bool add_named(const struct entry *undo, struct map *entries, struct error *err)
+{
+    json_t *data = entry_data(undo, err), *range;
+    size_t i;
+    bool ok = data != NULL;
+    json_array_foreach(json_object_get(data, "ranges"), i, range)
+    {
+        int64_t last = json_integer_value(json_array_get(range, 1));
+        for (int64_t seq = json_integer_value(json_array_get(range, 0));
+             ok && seq <= last && seq < undo->seq; seq++)
+            ok = map_put(entries, &seq) != NULL || error_no_memory(err);
+    }
+    json_decref(data);
+    return ok;
+}
+
 struct undo_reader {
     struct map *undone;
     bool ok;
@@ -26,20 +42,8 @@ struct undo_reader {
 static bool read_undo(void *context, const struct entry *entry)
 {
     struct undo_reader *reader = context;
-    if (map_get(reader->undone, &entry->seq) != NULL)
-        return true;
-    json_t *data = entry_data(entry, reader->err), *range;
-    size_t i;
-    reader->ok = data != NULL;
-    json_array_foreach(json_object_get(data, "ranges"), i, range)
-    {
-        int64_t last = json_integer_value(json_array_get(range, 1));
-        for (int64_t seq = json_integer_value(json_array_get(range, 0));
-             reader->ok && seq <= last && seq < entry->seq; seq++)
-            reader->ok = map_put(reader->undone, &seq) != NULL || error_no_memory(reader->err);
-    }
-    json_decref(data);
-    return reader->ok;
+    return reader->ok = map_get(reader->undone, &entry->seq) != NULL ||
+                        add_named(entry, reader->undone, reader->err);
 }
 
 static bool add_undone(struct store *store, int64_t last, struct map *undone, struct error *err)
@@ -56,6 +60,43 @@ bool replay_plan_read_undone(struct store *store, int64_t last, struct map *undo
 {
     *undone = MAP_OF(struct entry_number, seq);
     return add_undone(store, last, undone, err);
+}
+
+struct age_reader {
+    int64_t time;
+    struct undo_ages *ages;
+    bool ok;
+    struct error *err;
+};
+
+/* Newest first, as above. */
+static bool read_undo_age(void *context, const struct entry *undo)
+{
+    struct age_reader *reader = context;
+    struct undo_ages *ages = reader->ages;
+    if (undo->time >= reader->time || map_get(&ages->recent, &undo->seq) != NULL)
+        return reader->ok = add_named(undo, &ages->recent, reader->err);
+    return reader->ok =
+               (map_put(&ages->settled, &undo->seq) != NULL || error_no_memory(reader->err)) &&
+               (map_get(&ages->undone, &undo->seq) != NULL ||
+                add_named(undo, &ages->settled, reader->err));
+}
+
+bool replay_plan_read_undo_ages(struct store *store, int64_t time, struct undo_ages *ages,
+                                struct error *err)
+{
+    const struct ledger_query undos = { .kinds = 1 << ENTRY_UNDO, .newest_first = true };
+    struct age_reader reader = { time, ages, true, err };
+    ages->recent = ages->settled = MAP_OF(struct entry_number, seq);
+    return replay_plan_read_undone(store, INT64_MAX, &ages->undone, err) &&
+           ledger_read(store, &undos, read_undo_age, &reader, err) && reader.ok;
+}
+
+void undo_ages_free(struct undo_ages *ages)
+{
+    map_free(&ages->undone);
+    map_free(&ages->recent);
+    map_free(&ages->settled);
 }
 
 /* What one user has said of one message, before the rebuild entry. */

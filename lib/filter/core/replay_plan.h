@@ -20,6 +20,18 @@ json_t *replay_plan_undo_data(const entry_numbers *entries);
 bool replay_plan_read_undone(struct store *store, int64_t last, struct map *undone,
                              struct error *err);
 
+/* Maps of struct entry_number that divide the undos at a time. */
+struct undo_ages {
+    struct map undone;  /* as above */
+    struct map recent;  /* what undos since then have taken out or put back, even indirectly */
+    struct map settled; /* the other undos, and what those of them in force have taken out */
+};
+
+/* Free it even after a failure. */
+bool replay_plan_read_undo_ages(struct store *store, int64_t time, struct undo_ages *ages,
+                                struct error *err);
+void undo_ages_free(struct undo_ages *ages);
+
 /* The caller fills in the first four. */
 struct replay_plan {
     int64_t rebuilt_at, revised_at; /* the rebuild entry, and the last undo that counts */

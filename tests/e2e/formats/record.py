@@ -14,7 +14,7 @@ from harness.postgres import Postgres
 from harness.system import open_folder, run
 
 # Nothing may expire or be learned from silence, however long ago the site was recorded.
-SETTINGS = {"history.keep": "99y", "silence.enabled": False}
+SETTINGS = {"history.keep": "99y", "learning.keep_withdrawn": "99y", "silence.enabled": False}
 ANN, BOB, CAT, EVE = (f"{name}@example.test" for name in ("ann", "bob", "cat", "eve"))
 LISTINGS = ["feedback", "users", "lists", "tokens", "history"]
 MAIL = {

@@ -55,6 +55,14 @@ class Preload:
         self.clock.with_suffix(".new").write_text(str(seconds))
         self.clock.with_suffix(".new").rename(self.clock)
 
+    def restart_on_day(self, daemon, day):
+        """So many days from now. The time of its last run is deleted, so that it believes that."""
+        daemon.stop()
+        with contextlib.closing(sqlite3.connect(daemon.state / "chaffd.db")) as database, database:
+            database.execute("DELETE FROM facts WHERE name = 'time'")
+        self.shift_clock(day * 86400)
+        daemon.start()
+
     def hold_rebuilder(self):
         """From the daemon's next start."""
         self.hold.touch()

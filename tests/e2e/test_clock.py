@@ -1,0 +1,80 @@
+"""A system clock that is wrong for a while does no harm. Only the daemon sees the wrong time."""
+import time
+from datetime import datetime
+
+import pytest
+
+from harness import mail, milter
+from harness.faults import Preload
+from harness.system import wait_for
+
+ANN, YEAR = "ann@example.test", 365 * 86400
+
+
+@pytest.fixture
+def preload(folder):
+    return Preload(folder)
+
+
+def history(daemon):
+    return daemon.admin.get("/v1/history", limit=500).ok()["items"]
+
+
+def silence(daemon):
+    return daemon.admin.get("/v1/feedback", source="silence").ok()["items"]
+
+
+def learn_from_silence(daemon, seed):
+    count = len(silence(daemon))
+    milter.scan(daemon.milter, mail.ham(seed), to=ANN)
+    wait_for(lambda: len(silence(daemon)) > count, "learning from silence")
+
+
+def let_the_jobs_run(daemon):
+    """They look at the clock each second. Gives the time of a scan after that."""
+    def scan_time():
+        scan = daemon.admin.get(f"/v1/history/{daemon.check(mail.ham())['id']}").ok()["scan"]
+        return datetime.fromisoformat(scan["time"]).timestamp()
+
+    start = scan_time()
+    return wait_for(lambda: (now := scan_time()) >= start + 2 and now)
+
+
+@pytest.mark.parametrize("step, restart", [(YEAR, False), (-YEAR, False), (YEAR, True)])
+def test_a_clock_that_is_wrong_for_seconds_deletes_and_stops_nothing(make_chaffd, preload, step,
+                                                                     restart):
+    daemon = make_chaffd({"silence.grace": "1s", "users.daily_reports": 1}, env=preload.env)
+    token = daemon.admin.post("/v1/tokens", json={"role": "user", "user": ANN, "ttl": "1h"}).ok()
+    ann = daemon.client(token["token"])
+    if (left := -time.time() % 86400) < 60:
+        time.sleep(left + 1)  # the limit is for a day in UTC
+    ann.post("/v1/feedback/spam", mail.spam()).ok()
+    learn_from_silence(daemon, "before")
+    [scan], [learned] = history(daemon), silence(daemon)
+
+    preload.shift_clock(step)
+    if restart:
+        daemon.restart()
+    daemon.wait_log("event=downtime" if restart else "event=clock_stepped")
+    dated = let_the_jobs_run(daemon)
+    if not restart:
+        assert abs(dated - time.time()) < 3600
+        assert ann.post("/v1/feedback/spam", mail.spam(1)).status == 413
+
+    preload.shift_clock(0)
+    daemon.wait_log("event=clock_settled")
+    assert history(daemon)[-1]["id"] == scan["id"] and learned in silence(daemon)
+    assert ann.post("/v1/feedback/spam", mail.spam(2)).status == 413
+    learn_from_silence(daemon, "after")
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_step_that_lasts_is_believed(make_chaffd, preload, restart):
+    daemon = make_chaffd({"history.keep": "100s"}, env=preload.env)
+    daemon.check(mail.ham())
+    assert len(history(daemon)) == 1
+    preload.shift_clock(150)
+    if restart:
+        daemon.restart()
+    wait_for(lambda: history(daemon) == [], "the scan to expire")
+    daemon.wait_log("event=clock_settled")
