@@ -175,11 +175,14 @@ static bool note_scan(void *context, const struct scan_record *record)
 /* Whether anything is stored under exactly this name. */
 static bool has_traces(struct filter *filter, const char *user, bool *found, struct error *err)
 {
-    const struct history_query scans = { .user = user, .limit = 1, .without_samples = true };
+    const struct history_query received = { .user = user, .limit = 1, .without_samples = true };
+    struct history_query sent = received;
+    sent.sent = true;
     int64_t entry = 0;
     bool ok = filter_ledger_first(filter, (struct ledger_query){ .user = user }, &entry, NULL, err);
     *found = entry != 0;
-    return ok && filter_read_history(filter, &scans, note_scan, found, err);
+    return ok && filter_read_history(filter, &received, note_scan, found, err) &&
+           filter_read_history(filter, &sent, note_scan, found, err);
 }
 
 bool filter_stored_user(struct filter *filter, const char *name, char user[USER_SIZE],

@@ -113,6 +113,23 @@ static bool write_scan(void *context, const struct scan_record *record)
     return write_item(job, item);
 }
 
+/* Without the verdict, which would tell of the recipients' lists and reports. */
+static bool write_sent(void *context, const struct scan_record *record)
+{
+    struct export *job = context;
+    struct sample *sample = filter_unpack(job->filter, record->sample);
+    json_t *item =
+        json_pack("{so so so so so}", "time", report_time(record->time), "queue_id",
+                  report_text(record->queue_id), "message_id", report_text(record->message_id),
+                  "sender", report_text(record->sender), "subject", report_text(record->subject));
+
+    item = with_sample(job, item, sample);
+    sample_free(sample);
+    job->time = record->time;
+    job->serial = record->serial;
+    return write_item(job, item);
+}
+
 static bool export_lists(struct export *job, struct error *err)
 {
     return filter_lists(job->filter, job->user, write_list_entry, job, err);
@@ -151,15 +168,28 @@ static bool export_feedback(struct export *job, struct error *err)
     return filter_read_ledger(job->filter, &query, write_feedback, job, err);
 }
 
+static struct history_query next_scans(const struct export *job, bool sent)
+{
+    return (struct history_query){ .user = job->user,
+                                   .past_time = job->time,
+                                   .past_serial = job->serial,
+                                   .limit = READ_AT_ONCE,
+                                   .sent = sent,
+                                   .oldest_first = true };
+}
+
 static bool export_history(struct export *job, struct error *err)
 {
-    const struct history_query query = { .user = job->user,
-                                         .past_time = job->time,
-                                         .past_serial = job->serial,
-                                         .limit = READ_AT_ONCE,
-                                         .oldest_first = true };
+    const struct history_query query = next_scans(job, false);
 
     return filter_read_history(job->filter, &query, write_scan, job, err);
+}
+
+static bool export_sent(struct export *job, struct error *err)
+{
+    const struct history_query query = next_scans(job, true);
+
+    return filter_read_history(job->filter, &query, write_sent, job, err);
 }
 
 static const struct section {
@@ -170,6 +200,7 @@ static const struct section {
     { "lists", export_lists, false },       { "tokens", export_tokens, false },
     { "contacts", export_contacts, false }, { "changes", export_changes, true },
     { "feedback", export_feedback, true },  { "history", export_history, true },
+    { "sent", export_sent, true },
 };
 
 static void write_account(struct export *job)
@@ -191,7 +222,7 @@ static bool write_more(struct export *job, struct error *err)
             write_account(job);
         buf_printf(job->out, ",\n\"%s\": [", section->name);
         job->separator = "\n";
-        job->entry = 0;
+        job->entry = job->time = job->serial = 0;
     }
     job->items = 0;
     if (!section->write(job, err))

@@ -177,6 +177,8 @@ bool history_matches(const struct history_query *query, const struct scan_record
         return false;
     if (query->user == NULL)
         return true;
+    if (query->sent)
+        return strcmp(record->login, query->user) == 0;
     const struct scan_recipient *recipient = scan_recipient(record, query->user);
     return recipient != NULL &&
            (query->verdicts == 0 || (query->verdicts >> recipient->judgement.verdict & 1));

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import mail
+from harness import mail, milter
 from harness.faults import Preload
 from harness.system import wait_for
 
@@ -59,6 +59,20 @@ def test_an_export_holds_all_that_is_stored_of_each_message_and_each_change(chaf
         {"kind": "a", "url": "https://plans.example/roof", "text": "the roof"}]
     assert "cellar.png" in [part["name"] for part in message["parts"]]
     assert message["hidden"].strip() == "unseen words"
+
+
+def test_an_export_holds_what_the_user_sent_and_nothing_of_its_recipients(make_chaffd):
+    daemon = make_chaffd({"policy.scan_authenticated": True})
+    subjects = [f"Letter {number}" for number in range(20)]
+    with milter.Milter(daemon.milter) as session:
+        for subject in subjects:
+            session.scan(about(subject), login=ANN, to=BOB)
+        session.scan(about("Answer"), login=BOB, to=ANN)
+    export = daemon.client(daemon.token(user=ANN)).get(f"/v1/users/{ANN}/export").ok()
+    assert [scan["subject"] for scan in export["history"]] == ["Answer"]
+    assert [scan["subject"] for scan in export["sent"]] == subjects
+    assert all(scan["text"] and not {"verdict", "rule", "probability", "recipients"} & set(scan)
+               for scan in export["sent"])
 
 
 def about(subject):

@@ -99,6 +99,7 @@ struct history_query {
     int64_t since, until;           /* since <= time < until */
     int64_t past_time, past_serial; /* for paging: go on after this record */
     size_t limit;
+    bool sent; /* `user` is the login that sent it, and not a recipient */
     bool oldest_first;
     bool without_samples;
     bool without_follow_ups;
