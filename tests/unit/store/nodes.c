@@ -273,8 +273,8 @@ END_TEST
     DO("ledger_samples")                                                                           \
     DO("commits")                                                                                  \
     DO("history")                                                                                  \
-    DO("history_samples") DO("history_keys") DO("history_shares") DO("traffic") DO("facts")        \
-        DO("nodes")
+    DO("history_samples")                                                                          \
+    DO("history_keys") DO("history_shares") DO("traffic") DO("facts") DO("nodes")
 #define SAVE(table)                                                                                \
     "DROP TABLE IF EXISTS old_" table "; CREATE TABLE old_" table " AS TABLE " table ";"
 #define RESTORE(table) "DELETE FROM " table "; INSERT INTO " table " TABLE old_" table ";"
