@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int64_t new_number(const move_list *moves, int64_t seq)
 {
@@ -17,19 +18,50 @@ static int64_t new_number(const move_list *moves, int64_t seq)
     return low > 0 ? seq + moves->items[low - 1].by : seq;
 }
 
-/* Every list in an edit is one of entries. */
-static void renumber_edit(const move_list *moves, json_t *data)
+static void renumber_value(const move_list *moves, json_t *seq)
 {
-    const char *name;
-    json_t *list, *seq;
-    size_t i;
-    json_object_foreach (data, name, list)
-        json_array_foreach(list, i, seq)
-            json_integer_set(seq, new_number(moves, json_integer_value(seq)));
+    json_integer_set(seq, new_number(moves, json_integer_value(seq)));
 }
 
-/* A range falls apart where its entries move by different amounts. False without memory. */
-static bool renumber_undo(const move_list *moves, json_t *data, int64_t own)
+/* These change one kind of data in place. False without memory. */
+typedef bool renumber_fn(const move_list *moves, json_t *data);
+
+/* Every list in an edit is one of entries. */
+static bool renumber_edit(const move_list *moves, json_t *data)
+{
+    for (void *at = json_object_iter(data); at != NULL; at = json_object_iter_next(data, at)) {
+        const json_t *list = json_object_iter_value(at);
+        for (size_t i = 0; i < json_array_size(list); i++)
+            renumber_value(moves, json_array_get(list, i));
+    }
+    return true;
+}
+
+static bool renumber_sweep(const move_list *moves, json_t *data)
+{
+    renumber_value(moves, json_object_get(data, "sweep"));
+    return true;
+}
+
+/* Each contact is a word, whose last field is its batch in hexadecimal. */
+static bool renumber_contacts(const move_list *moves, json_t *data)
+{
+    struct buf text = { 0 };
+    const char *word = json_string_value(json_object_get(data, "contacts"));
+    for (const char *end; word != NULL && (end = strchr(word, ' ')) != NULL; word = end + 1) {
+        const char *colon = memrchr(word, ':', (size_t)(end - word));
+        if (colon != NULL)
+            buf_printf(&text, "%.*s:%" PRIx64 " ", (int)(colon - word), word,
+                       (uint64_t)new_number(moves, strtoll(colon + 1, NULL, 16)));
+    }
+    bool ok =
+        json_object_set_new(data, "contacts", json_string(buf_text(&text))) == 0 && !text.failed;
+    buf_free(&text);
+    return ok;
+}
+
+/* A range falls apart where its entries move by different amounts. */
+static bool renumber_undo(const move_list *moves, json_t *data)
 {
     json_t *ranges = json_array(), *range, *end = NULL;
     size_t i;
@@ -37,8 +69,7 @@ static bool renumber_undo(const move_list *moves, json_t *data, int64_t own)
     json_array_foreach(json_object_get(data, "ranges"), i, range)
     {
         int64_t last = json_integer_value(json_array_get(range, 1));
-        for (int64_t seq = json_integer_value(json_array_get(range, 0));
-             ok && seq <= last && seq < own; seq++) {
+        for (int64_t seq = json_integer_value(json_array_get(range, 0)); ok && seq <= last; seq++) {
             json_int_t number = new_number(moves, seq);
             if (end == NULL || number != json_integer_value(end) + 1) {
                 ok = json_array_append_new(ranges, json_pack("[II]", number, number)) == 0;
@@ -50,17 +81,20 @@ static bool renumber_undo(const move_list *moves, json_t *data, int64_t own)
     return json_object_set_new(data, "ranges", ranges) == 0 && ok;
 }
 
+static renumber_fn *const renumberers[ENTRY_KIND_COUNT] = {
+    [ENTRY_UNDO] = renumber_undo,
+    [ENTRY_EDIT] = renumber_edit,
+    [ENTRY_CONTACTS] = renumber_contacts,
+    [ENTRY_SWEEP] = renumber_sweep,
+};
+
 static bool renumber_data(const move_list *moves, struct entry *entry, struct buf *room,
                           struct error *err)
 {
     json_t *data = json_loadb(entry->data.data, entry->data.len, 0, NULL);
     if (data == NULL)
         return error_set(err, ERROR_DAMAGED, "cannot read ledger entry %" PRId64, entry->seq);
-    if (entry->kind == ENTRY_EDIT)
-        renumber_edit(moves, data);
-    char *text = entry->kind == ENTRY_EDIT || renumber_undo(moves, data, entry->seq)
-                     ? json_dumps(data, JSON_COMPACT)
-                     : NULL;
+    char *text = renumberers[entry->kind](moves, data) ? json_dumps(data, JSON_COMPACT) : NULL;
     buf_clear(room);
     if (text != NULL)
         buf_add_text(room, text);
@@ -74,8 +108,7 @@ static bool renumber_data(const move_list *moves, struct entry *entry, struct bu
 bool renumber_entry(const move_list *moves, struct entry *entry, struct buf *room,
                     struct error *err)
 {
-    bool ok = (entry->kind != ENTRY_EDIT && entry->kind != ENTRY_UNDO) ||
-              renumber_data(moves, entry, room, err);
+    bool ok = renumberers[entry->kind] == NULL || renumber_data(moves, entry, room, err);
     entry->seq = new_number(moves, entry->seq);
     entry->batch = new_number(moves, entry->batch);
     return ok;

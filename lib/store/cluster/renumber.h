@@ -11,7 +11,7 @@ struct move {
 /* In order of `after`. Entries before the first keep their numbers. */
 typedef ARRAY_OF(struct move) move_list;
 
-/* Changes the entry's own number, its batch, and the numbers in an edit's or undo's data, which
+/* Changes the entry's own number, its batch, and the numbers in its data, which
  * then lies in `room`. */
 bool renumber_entry(const move_list *moves, struct entry *entry, struct buf *room,
                     struct error *err);

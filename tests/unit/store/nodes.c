@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "store/cluster/renumber.h"
 #include "store/handle.h"
 #include "store/transfer.h"
 #include "tests/unit/store/fixture.h"
@@ -268,25 +269,34 @@ START_TEST(another_ledger_is_never_joined)
 }
 END_TEST
 
-#define EACH_TABLE(DO)                                                                             \
-    DO("ledger")                                                                                   \
-    DO("ledger_samples")                                                                           \
-    DO("commits")                                                                                  \
-    DO("history")                                                                                  \
-    DO("history_samples")                                                                          \
-    DO("history_keys") DO("history_shares") DO("traffic") DO("facts") DO("nodes")
-#define SAVE(table)                                                                                \
-    "DROP TABLE IF EXISTS old_" table "; CREATE TABLE old_" table " AS TABLE " table ";"
-#define RESTORE(table) "DELETE FROM " table "; INSERT INTO " table " TABLE old_" table ";"
+static const char *const tables[] = { "ledger",         "ledger_samples",  "commits",
+                                      "history",        "history_samples", "history_keys",
+                                      "history_shares", "traffic",         "facts",
+                                      "nodes" };
+
+static void copy_tables(const char *from, const char *to)
+{
+    struct buf sql = { 0 };
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        const char *source = text_of("%s%s", from, tables[i]),
+                   *target = text_of("%s%s", to, tables[i]);
+        buf_printf(
+            &sql,
+            "CREATE TABLE IF NOT EXISTS %s (LIKE %s); DELETE FROM %s; INSERT INTO %s TABLE %s;",
+            target, source, target, target, source);
+    }
+    change_database("main", buf_text(&sql));
+    buf_free(&sql);
+}
 
 static void save_database(void)
 {
-    change_database("main", EACH_TABLE(SAVE));
+    copy_tables("", "old_");
 }
 
 static void restore_database(void)
 {
-    change_database("main", EACH_TABLE(RESTORE));
+    copy_tables("old_", "");
 }
 
 START_TEST(lost_entries_and_scans_return_as_they_were)
@@ -363,6 +373,32 @@ START_TEST(after_a_fork_lost_entries_return_once_and_overrule_nothing)
     store_close(a);
     store_close(b);
     store_close(c);
+}
+END_TEST
+
+START_TEST(numbers_in_an_entrys_data_move_with_their_entries)
+{
+    static const struct {
+        enum entry_kind kind;
+        const char *before, *after;
+    } cases[] = {
+        { ENTRY_UNDO, "{\"ranges\":[[9,13]]}", "{\"ranges\":[[9,10],[16,17],[33,33]]}" },
+        { ENTRY_EDIT, "{\"user_hash\":11,\"entries\":[10,11],\"batches\":[13]}",
+          "{\"user_hash\":11,\"entries\":[10,16],\"batches\":[33]}" },
+        { ENTRY_CONTACTS, "{\"contacts\":\"b:b:b:b c:0:c:0 \"}",
+          "{\"contacts\":\"b:b:b:10 c:0:c:0 \"}" },
+        { ENTRY_SWEEP, "{\"sweep\":12}", "{\"sweep\":17}" },
+    };
+    struct move two[] = { { 10, 5 }, { 12, 20 } };
+    struct buf room = { 0 };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct entry entry = { 14, .kind = cases[i].kind, .data = span_of(cases[i].before) };
+        MUST(renumber_entry(&(move_list){ .items = two, .count = COUNT_OF(two) }, &entry, &room,
+                            &err));
+        ck_assert_str_eq(buf_text(&room), cases[i].after);
+        ck_assert_int_eq(entry.seq, 34);
+    }
+    buf_free(&room);
 }
 END_TEST
 
@@ -511,6 +547,7 @@ void register_nodes(TCase *tests)
     tcase_add_test(tests, another_ledger_is_never_joined);
     tcase_add_test(tests, lost_entries_and_scans_return_as_they_were);
     tcase_add_test(tests, after_a_fork_lost_entries_return_once_and_overrule_nothing);
+    tcase_add_test(tests, numbers_in_an_entrys_data_move_with_their_entries);
     tcase_add_test(tests, nodes_agree_after_any_series_of_losses);
     tcase_add_test(tests, clones_keep_scans_that_took_the_same_place);
     tcase_add_test(tests, a_newer_database_and_a_bad_string_are_refused);
