@@ -7,7 +7,8 @@
 
 struct store {
     struct db *local;
-    struct cluster *cluster; /* NULL without PostgreSQL */
+    struct cluster *cluster;       /* NULL without PostgreSQL */
+    struct old_format *old_format; /* after an upgrade, on the writer */
     char path[PATH_MAX];
     bool scratch;     /* as in struct store_options */
     int lock;         /* -1 on a reader */

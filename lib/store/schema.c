@@ -1,7 +1,6 @@
 #include "store/schema.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 
 #include "store/files.h"
@@ -112,21 +111,11 @@ bool schema_identify(struct db *file, const char *path, const struct schema *sch
     return true;
 }
 
-static bool keep_old_version(struct db *file, const char *path, int64_t version, struct error *err)
-{
-    char suffix[32], kept[PATH_MAX], temp[PATH_MAX];
-    snprintf(suffix, sizeof suffix, ".v%" PRId64, version);
-    return files_join(kept, path, suffix, err) && files_copy_temp(file, kept, temp, err) &&
-           files_publish(temp, kept, true, err);
-}
-
-bool schema_upgrade(struct db *file, const char *path, const struct schema *schema, int64_t version,
+bool schema_upgrade(struct db *file, const struct schema *schema, int64_t version,
                     struct error *err)
 {
     if (version == schema->version)
         return true;
-    if (version > 0 && !keep_old_version(file, path, version, err))
-        return false;
     char mark[96];
     snprintf(mark, sizeof mark, "PRAGMA application_id = %d; PRAGMA user_version = %" PRId64,
              APPLICATION_ID, schema->version);

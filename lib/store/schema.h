@@ -12,8 +12,8 @@ extern const struct schema schema_local, schema_shared;
 bool schema_identify(struct db *file, const char *path, const struct schema *schema,
                      int64_t *version, struct error *err);
 
-/* Brings a file up to date, wholly or not at all, after copying it to PATH.vVERSION. */
-bool schema_upgrade(struct db *file, const char *path, const struct schema *schema, int64_t version,
+/* Brings a file up to date, wholly or not at all. */
+bool schema_upgrade(struct db *file, const struct schema *schema, int64_t version,
                     struct error *err);
 
 /* Looks for damage: everywhere if `thorough`, and otherwise as far as a quick start allows. */

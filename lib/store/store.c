@@ -10,6 +10,7 @@
 #include "store/cluster/postgres.h"
 #include "store/files.h"
 #include "store/handle.h"
+#include "store/old_format.h"
 #include "store/schema.h"
 #include "store/scrub.h"
 #include "store/sql/facts.h"
@@ -45,9 +46,12 @@ static bool open_file(struct store *store, bool scratch, struct error *err)
     int64_t version;
     return store->local != NULL &&
            schema_identify(store->local, path, &schema_local, &version, err) &&
-           (version == 0 || schema_check(store->local, path, false, err)) &&
+           (version == 0 || (schema_check(store->local, path, false, err) &&
+                             old_format_resume(store->local, path, version, err))) &&
            sqlite_make_writer(store->local, scratch, err) &&
-           schema_upgrade(store->local, path, &schema_local, version, err);
+           (version == 0 || version == schema_local.version ||
+            (store->old_format = old_format_keep(store->local, path, version, err)) != NULL) &&
+           schema_upgrade(store->local, &schema_local, version, err);
 }
 
 struct store *store_open_local(const char *folder, bool scratch, struct error *err)
@@ -114,6 +118,7 @@ void store_close(struct store *store)
     if (store == NULL)
         return;
     cluster_free(store->cluster);
+    old_format_finish(store->old_format);
     db_close(store->local);
     if (store->lock >= 0)
         close(store->lock);

@@ -16,7 +16,7 @@ from formats.record import ANN, BOB, CAT, EVE, LISTINGS, SETTINGS, dump, format_
     populate
 from harness import mail
 from harness.faults import Preload
-from harness.system import run
+from harness.system import run, wait_for
 
 FORMATS = Path(__file__).parent / "formats"
 COMPUTED = {"trust", "contrarian"}  # by the learner of the day
@@ -122,6 +122,37 @@ def test_a_state_folder_opens_whole(make_chaffd, folder, name):
     admin = daemon.client((folder / "state/admin.token").read_text().strip())
     assert admin.get("/v1/me").ok()["role"] == "admin"
     verify(daemon, folder, notes)
+
+
+@pytest.mark.parametrize("kill", [False, True], ids=["runs on", "is killed"])
+def test_an_upgrade_serves_while_it_keeps_the_old_format(make_chaffd, folder, kill):
+    def contents(path):
+        with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
+            return (db.execute("PRAGMA user_version").fetchone(),
+                    db.execute("PRAGMA integrity_check").fetchone(),
+                    db.execute("SELECT * FROM ledger NATURAL LEFT JOIN ledger_samples").fetchall())
+
+    unpack("1.tar.xz", folder)
+    preload = Preload(folder)
+    daemon = make_chaffd(SETTINGS, start=False, env=preload.env)
+    shutil.copytree(folder / "state", daemon.state)
+    kept = daemon.state / "chaffd.db.v1"
+    preload.hold_copy.touch()
+    try:
+        assert daemon.start().feedback("spam", mail.spam("meanwhile"))["outcome"] == "learned"
+        with closing(sqlite3.connect(daemon.state / "chaffd.db")) as db:
+            assert db.execute("PRAGMA wal_checkpoint").fetchone()[2] == 0  # pages that it moved
+        assert not kept.exists()
+        if kill:
+            daemon.kill()
+    finally:
+        preload.hold_copy.unlink()
+    if kill:
+        daemon.start()
+    wait_for(kept.exists, "the copy")
+    assert daemon.feedback("spam", mail.spam("meanwhile"))["outcome"] == "duplicate"
+    assert contents(kept) == contents(folder / "state/chaffd.db")
+    assert [path.name for path in daemon.state.glob("chaffd.db.v*")] == [kept.name]
 
 
 @each_release

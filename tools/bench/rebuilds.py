@@ -118,6 +118,8 @@ def measure(corpus: Corpus, size: int) -> None:
         go_back_to_format_1(daemon)
         megabytes = (daemon.state / "chaffd.db").stat().st_size / MEGABYTE
         time_start(daemon, size, f"an upgrade from format 1, of {megabytes:.0f} MB")
+    if not (daemon.state / "chaffd.db.v1").exists():
+        raise SystemExit("there was no upgrade")
 
 
 def rebuilds(corpus: Corpus) -> None:

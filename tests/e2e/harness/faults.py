@@ -44,8 +44,9 @@ class Preload:
 
     def __init__(self, folder, power_cuts=False):
         self.clock, self.hold, self.synced = (folder / name for name in ("clock", "hold", "synced"))
+        self.hold_copy = folder / "hold-copy"
         self.env = {"LD_PRELOAD": str(built("tests/preload.so")), "FAULT_CLOCK": str(self.clock),
-                    "FAULT_HOLD": str(self.hold),
+                    "FAULT_HOLD": str(self.hold), "FAULT_COPY": str(self.hold_copy),
                     "ASAN_OPTIONS": os.getenv("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
         if power_cuts:
             self.synced.mkdir()

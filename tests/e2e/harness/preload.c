@@ -3,12 +3,14 @@
  *
  *   FAULT_CLOCK   holds the seconds that are added to the time of day
  *   FAULT_HOLD    while it exists, a thread that lowers its priority, as the rebuilder does, waits
+ *   FAULT_COPY    while it exists, syncing the copy of an upgraded database waits
  *   FAULT_SYNCED  gets what a power cut would leave: each file and folder as it was last synced */
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -33,11 +35,16 @@ time_t time(time_t *result)
     return now.tv_sec;
 }
 
-int setpriority(__priority_which_t which, id_t who, int priority)
+static void wait_while_held(const char *variable)
 {
-    const char *path = getenv("FAULT_HOLD");
+    const char *path = getenv(variable);
     while (path != NULL && access(path, F_OK) == 0)
         usleep(5000);
+}
+
+int setpriority(__priority_which_t which, id_t who, int priority)
+{
+    wait_while_held("FAULT_HOLD");
     return (int)syscall(SYS_setpriority, which, who, priority);
 }
 
@@ -76,6 +83,10 @@ static int keep_synced(int file, long call)
 
 int fsync(int file)
 {
+    char link[32], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".part-upgrade") != NULL)
+        wait_while_held("FAULT_COPY");
     return keep_synced(file, SYS_fsync);
 }
 

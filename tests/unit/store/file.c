@@ -9,6 +9,7 @@
 
 #include "store/files.h"
 #include "store/handle.h"
+#include "store/old_format.h"
 #include "store/schema.h"
 #include "store/sqlite.h"
 #include "tests/unit/store/fixture.h"
@@ -175,13 +176,14 @@ START_TEST(an_upgrade_keeps_a_copy_and_is_whole_or_nothing)
     const struct schema future = { steps, COUNT_OF(steps) };
     struct store *store = open_alone("a");
     report(store, "ann", "one");
+    MUST((store->old_format = old_format_keep(store->local, DATABASE, 2, &err)) != NULL);
 
-    REFUSED(schema_upgrade(store->local, DATABASE, &future, 2, &err), ERROR_UNAVAILABLE, "syntax");
+    REFUSED(schema_upgrade(store->local, &future, 2, &err), ERROR_UNAVAILABLE, "syntax");
     ck_assert_int_eq(version_of(DATABASE, &future), 2);
     ck_assert_str_eq(feedback(store), "1:ann:one");
 
     steps[3] = "UPDATE ledger SET mailbox = mailbox || '!'";
-    MUST(schema_upgrade(store->local, DATABASE, &future, 2, &err));
+    MUST(schema_upgrade(store->local, &future, 2, &err));
     ck_assert_int_eq(version_of(DATABASE, &future), 4);
     ck_assert_str_eq(feedback(store), "1:ANN!:one");
     store_close(store);
