@@ -66,7 +66,7 @@ def interrupt_erasure(corpus: Corpus, daemon: Chaffd, size: int) -> float:
     await_rebuilding(daemon, False)
     cpu = cpu_seconds(daemon.pid) - cpu
     report(f"{size:,}: a full rebuild", f"{time.perf_counter() - begun:.0f} s, {cpu:.1f} s of CPU")
-    time.sleep(2)  # for the snapshot that follows
+    time.sleep(2)  # for any snapshot that follows
     longest = max(longest, load.stop()["longest"])
     report(f"{size:,}: longest wait of a report during that erasure", f"{longest:.2f} s",
            "the hook's 3 s", longest < 3)

@@ -124,32 +124,38 @@ static bool replay_to_snapshot(struct rebuild_run *run, struct core *core, struc
     return true;
 }
 
+/* Comes before those who wait are woken, since an erasure is complete only once the old snapshots
+ * are gone. A whole replay is saved here, where no feedback waits for this slow thread. Returns the
+ * position of the newest snapshot. */
+static int64_t renew_snapshots(struct rebuild_run *run, struct core *core, struct writer *writer,
+                               int64_t from)
+{
+    struct error err;
+    bool ok = snapshots_keep(writer, &run->kept, &err) &&
+              (from != 0 || snapshots_save(writer, run->learned, &run->kept, &err));
+    return health_note(core->health, ACTIVITY_SNAPSHOT, ok, &err) && from == 0 ? run->head : from;
+}
+
 static bool run_rebuild(struct core *core, struct writer *writer, struct error *err)
 {
     struct replay replay = { 0 };
     struct rebuild_run run = { .replay = &replay };
-    struct error unswept;
     double start = when_monotonic();
     bool ok = open_run(&run, core, err) && replay_find_newest(run.store, &replay, err) &&
               start_run(&run, err);
     int64_t from = ok ? run.learned->counts.position : 0;
     ok = ok && replay_to_snapshot(&run, core, writer, err) &&
          replay_until(run.worker, &replay, run.learned, run.head, err);
-    /* Before those who wait are woken: an erasure is complete only once the old ones are gone. */
-    if (ok)
-        health_note(core->health, ACTIVITY_SNAPSHOT, snapshots_keep(writer, &run.kept, &unswept),
-                    &unswept);
+    int64_t saved_at = ok ? renew_snapshots(&run, core, writer, from) : 0;
     ok = ok && catch_up(run.worker, run.learned, err);
     close_run(&run);
     if (ok && run.learned->labels.count > 0)
         log_event(LOG_LEVEL_INFO, "rebuilt", "entry=%lld from=%lld labels=%zu seconds=%.2f",
                   (long long)replay.plan.revised_at, (long long)from, run.learned->labels.count,
                   when_monotonic() - start);
-    ok = ok && writer_install(writer, &run.learned, from, err);
+    ok = ok && writer_install(writer, &run.learned, saved_at, err);
     learned_free(run.learned);
     heap_trim();
-    if (ok && from == 0)
-        snapshots_save_serving(writer, core->health);
     return ok;
 }
 
