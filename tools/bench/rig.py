@@ -135,8 +135,9 @@ class Chaffd:
         while self.process.poll() is None:
             with contextlib.suppress(OSError):
                 self.token = (self.state / "admin.token").read_text().strip()
-                self.ask("POST", "/v1/check", b"Subject: Hello\n\nAre you there?\n")
-                return time.perf_counter() - begun
+                if self.token:  # the file may have been caught before it was written
+                    self.ask("POST", "/v1/check", b"Subject: Hello\n\nAre you there?\n")
+                    return time.perf_counter() - begun
             time.sleep(0.002)
         raise SystemExit(f"chaffd did not start:\n{self.log.read_text()[-2000:]}")
 
