@@ -431,7 +431,8 @@ def test_metrics_count_what_happened_and_satisfy_promtool(chaffd):
     run(promtool, "check", "metrics", input=chaffd.control.get("/metrics").body)
     run(promtool, "check", "rules", ROOT / "conf/alerts.yml")
     used = set(re.findall(r"chaffd_\w+", (ROOT / "conf/alerts.yml").read_text()))
-    assert used - {name.partition("{")[0] for name in now} == {"chaffd_node_lag_entries"}
+    one_for_each_node_or_alarm = {"chaffd_node_lag_entries", "chaffd_alarm_timestamp_seconds"}
+    assert used - {name.partition("{")[0] for name in now} == one_for_each_node_or_alarm
 
 
 def test_a_message_wrapped_in_a_form_is_refused(chaffd):

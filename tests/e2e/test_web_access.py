@@ -12,7 +12,7 @@ import pytest
 from harness import mail
 
 Keys = pytest.importorskip("selenium.webdriver", reason="needs the package python3-selenium").Keys
-ANN, BOB = "ann@example.test", "bob@example.test"
+ANN, BOB, TYPIST = "ann@example.test", "bob@example.test", "typist@example.test"
 LOOKS = {"desktop-light": ((1280, 900), "light"), "phone-dark": ((375, 740), "dark")}
 if "CHAFFD_SCREENSHOTS" in os.environ:
     LOOKS.update({"desktop-dark": ((1280, 900), "dark"), "phone-light": ((375, 740), "light")})
@@ -21,7 +21,8 @@ if "CHAFFD_SCREENSHOTS" in os.environ:
 @pytest.fixture(scope="module")
 def site(module_chaffd, module_dovecot):
     """A site with something of every kind to show."""
-    site = module_chaffd({"http.imap": module_dovecot().imap_url, "policy.hold": 0.999}).train()
+    dovecot = module_dovecot(passwords={TYPIST: "secret"})
+    site = module_chaffd({"http.imap": dovecot.imap_url, "policy.hold": 0.999}).train()
     batch = site.admin.post("/v1/batches", json={"note": "Ann’s archive"}).ok()["batch"]
     site.feedback("ham", mail.ham("archive"), ANN, source="import", batch=batch)
     site.feedback("ham", mail.spam("mistake"), BOB)
@@ -119,16 +120,15 @@ def test_every_screen_is_accessible_fits_and_says_no_ham(page, site, look):
     assert [fault.split(":")[0] for fault in page.violations()] == ["label"]
 
 
-def test_a_user_needs_only_a_keyboard(page, site, user):
+def test_a_user_needs_only_a_keyboard(page, site):
     def use(selector, text="", keys=Keys.ENTER):
         page.tab_to(selector, text)
         page.press(keys)
-    site.check(mail.ham(subject="By keyboard", sender="keys@example.org"), user)
+    site.check(mail.ham(subject="By keyboard", sender="keys@example.org"), TYPIST)
     page.driver.get(site.url)
     page.find("[name=user]:focus")
-    page.press(user, Keys.TAB, "secret", Keys.ENTER)
+    page.press(TYPIST, Keys.TAB, "secret", Keys.ENTER)
     use("[name=q]", keys="keyboard" + Keys.ENTER)
-    page.settle()
     use(".scan a", "By keyboard")
     use(".correct button[value=spam]", keys=Keys.SPACE)
     page.find(".reason.now")
@@ -143,7 +143,7 @@ def test_a_user_needs_only_a_keyboard(page, site, user):
     use("td button", "Undo")
     page.find("dialog button:focus", "Cancel")
     page.press(Keys.ESCAPE)
-    page.find("td button:focus")
+    page.find("body:not(:has(dialog)) td button:focus")
     page.press(Keys.ENTER)
     use("dialog button.danger:not([hidden])")
     page.find(".panel:focus", "undone")

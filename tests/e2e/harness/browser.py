@@ -108,6 +108,7 @@ class Browser:
     def tab_to(self, selector, text=""):
         """Presses Tab until such an element has the focus, which must then be visible."""
         self.find(selector, text)
+        self.settle()  # what is still loading would replace the element, and take the focus
         for _ in range(60):
             if self.all(f":is({selector}):focus", text):
                 assert self.script("return getComputedStyle(document.activeElement).outlineStyle") \
