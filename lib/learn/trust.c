@@ -51,8 +51,10 @@ struct faded {
 static double fading(int64_t days)
 {
     double weight = 1, factor = KEPT_PER_DAY;
-    for (; days > 0; days /= 2, factor *= factor)
+    for (; days > 0; days /= 2) {
         weight *= days % 2 == 1 ? factor : 1;
+        factor *= factor;
+    }
     return weight;
 }
 

@@ -96,7 +96,8 @@ def test_postfix_holds_or_defers_until_the_admin_clears_it(make_chaffd, make_pos
     submit(mail.ham(), "bob@example.test")
     postfix.receive(BURST)
     queue = map(json.loads, postfix.command("postqueue", "-j").stdout.splitlines())
-    assert {item["queue_id"] for item in queue if item["queue_name"] == "hold"} == set(ids[BURST - 1:])
+    held = {item["queue_id"] for item in queue if item["queue_name"] == "hold"}
+    assert held == set(ids[BURST - 1:])
 
     daemon.restart({"policy.outgoing": "defer"})
     assert alarms(daemon) == {ANN: "defer"}

@@ -168,10 +168,9 @@ static void find_matches(struct sheet *sheet, const struct fact *facts, size_t c
 static void expect(struct sheet *sheet, uint32_t number, size_t place, uint32_t after)
 {
     struct step *step = &sheet->selectors.steps.items[number];
-    struct expectation *outer =
-        step->expected > 0 ? &sheet->expectations.items[step->expected - 1] : NULL;
-    if (outer != NULL && (step->combinator == ' ' || outer->place == place))
-        outer->after = after;
+    struct expectation *all = sheet->expectations.items;
+    if (step->expected > 0 && (step->combinator == ' ' || all[step->expected - 1].place == place))
+        all[step->expected - 1].after = after;
     else if (sheet->expectations.count == LIMIT_STYLE_CONDITIONS)
         sheet->truncated = true;
     else if (array_add(&sheet->expectations,
