@@ -79,12 +79,31 @@ function milliseconds(seconds) {
   return `${Number((seconds * 1000).toPrecision(2))} ms`;
 }
 
-function system({ model, database, latency, nodes, spool, ...stats }) {
+// An untrained site has a warning instead.
+function progress({ stage, text, advice }) {
+  return stage === 'young' && card('Training', text, h('p', advice));
+}
+
+function comparison({ both, neither, only_chaffd: ours, only_upstream: theirs }) {
+  const all = both + neither + ours.scans + theirs.scans;
+  if (all === 0) return null;
+  const agreed = `They agreed on ${percent((both + neither) / all)} of ${plural(all, 'message')}.`;
+  return card('Beside the earlier filter', `${agreed} Both called ${count(both)} spam.`, table([
+    { title: 'Called spam by', cell: row => row.name, style: 'text' },
+    { title: 'Messages', cell: row => count(row.scans), style: 'number' },
+    { title: 'Marked as spam', cell: row => count(row.reported_spam), style: 'number' },
+    { title: 'Marked as not spam', cell: row => count(row.reported_ham), style: 'number' },
+  ], [{ name: 'chaffd alone', ...ours }, { name: 'The other alone', ...theirs }]));
+}
+
+function system({ model, database, latency, nodes, spool, training: { inferred }, ...stats }) {
   return [
     h('div.halves',
       card('Model', null, facts([
         ['Learned', `${count(model.spam)} spam, ${count(model.ham)} not spam`],
-        ['From silence', plural(stats.learned_from_silence, 'message')],
+        ['From silence', plural(inferred.silence, 'message')],
+        ['From the earlier filter', inferred.upstream > 0 && plural(inferred.upstream, 'message')],
+        ['From traps', inferred.trap > 0 && plural(inferred.trap, 'message')],
         ['Size', `${plural(model.features, 'feature')}, ${bytes(model.bytes)}`],
         ['Users', h('a', { href: href('users') }, count(stats.users))],
         ['Rebuilding', stats.rebuilding && 'now, in the background'],
@@ -112,7 +131,9 @@ export function overviewView(me, { query }) {
   const content = panel(async () => {
     const stats = await get('stats', { days });
     const common = [misfiledNotice(stats.second_look), tiles(stats, me.admin), charts(stats)];
-    return me.admin ? [warningList(stats.warnings, content.reload), common, system(stats)] : common;
+    if (!me.admin) return common;
+    return [warningList(stats.warnings, content.reload), progress(stats.training), common,
+      stats.upstream && comparison(stats.upstream), system(stats)];
   });
   const periods = { ...PERIODS, [days]: PERIODS[days] || `Last ${plural(Number(days), 'day')}` };
   const period = select('days', periods, days, event => {

@@ -34,6 +34,7 @@ const CAUSES = {
   sender: ({ parts }) =>
     `${scorePart(parts.reply < 0 ? 'reply' : 'sender').ham}; from a stranger it would be spam`,
   unconfirmed: () => 'the spam reports against such mail are unconfirmed, or may be of a forgery',
+  upstream: () => scorePart('upstream').spam,
   untrained: () => 'of too little training: until it has seen enough mail, it calls nothing spam',
   mailboxes: () => 'the verdicts for all of its recipients agreed',
   gtube: () => 'it holds GTUBE, a line of text that tests spam filters',

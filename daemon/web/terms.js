@@ -59,6 +59,16 @@ const PARTS = {
     about: 'It answers or returns a message that was sent from this mailbox.',
     ham: 'it answers a message that was sent from this mailbox',
   },
+  caution: {
+    title: 'Caution',
+    about: 'Lowers the score while the filter has seen little mail that a person marked as wanted.',
+    ham: 'the filter is still new here, and takes care',
+  },
+  upstream: {
+    title: 'Earlier filter',
+    about: 'Another spam filter on this server looked at it first, and called it spam.',
+    spam: 'another filter on this server called it spam',
+  },
   correction: {
     title: 'Similar marked mail',
     about: 'Moves it towards a similar message that this mailbox or the postmaster marked.',
@@ -84,6 +94,8 @@ export const SOURCES = {
   implied: { title: 'Implied by a move', how: 'implied by a move', reported: true },
   import: { title: 'Imported mail', how: 'imported' },
   silence: { title: 'Learned from silence', how: 'learned from silence', inferred: true },
+  upstream: { title: 'From the earlier filter', how: 'found by the earlier filter', inferred: true },
+  trap: { title: 'From traps', how: 'sent to a trap', inferred: true },
 };
 
 export function labelSource(name) {

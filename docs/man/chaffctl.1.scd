@@ -228,7 +228,7 @@ List who taught what, newest first.
 *--batch* _N_
 	The feedback of this batch.
 
-*--source* report|import|silence|implied
+*--source* report|import|implied|silence|upstream|trap
 	Feedback that came this way.
 
 *--kind* feedback|batch|undo
@@ -486,9 +486,13 @@ daemon, and touches no daemon's state.
 With --feedback errors, the first 200 messages are taught in full. From then
 on one mailbox reports wrong verdicts, and the filter learns from its silence.
 
+With --feedback new-site, nothing is taught first. The mail goes to 300
+mailboxes, of which a third rescue their ham and junk 70% of the spam that they
+get.
+
 (1-ROCA)% is how often a ham outscores a spam. Lower is better.
 
-*--feedback* all|errors
+*--feedback* all|errors|new-site
 	Which labels are given (default: all).
 
 *--report-rate* _R_
@@ -502,6 +506,15 @@ on one mailbox reports wrong verdicts, and the filter learns from its silence.
 
 *--grace* _N_
 	Silence teaches after N messages; 0 is never (default: 300).
+
+*--upstream* _R_
+	At a new site, an earlier filter flags this share of spam.
+
+*--first* _N_
+	Use only the first N messages.
+
+*--warm-up* _N_
+	Measure verdicts after N messages (default: 500).
 
 *--seed* _N_
 	For hash keys and every random choice (default: 1).

@@ -162,6 +162,10 @@ as does all of [learning] but *keep\_withdrawn* with PostgreSQL.
 *shadow* = no
 	Judge, record and learn, but change no message.
 
+*upstream* = no
+	Another spam filter sees mail before chaffd. Its spam verdicts add to the
+	score, and teach.
+
 *scan\_authenticated* = no
 	Give mail from clients that logged in the verdict headers and a place in
 	the history. It is never tagged, held or rejected.
@@ -205,6 +209,10 @@ as does all of [learning] but *keep\_withdrawn* with PostgreSQL.
 	Know receipts, account notices and other ordinary wanted mail from
 	built-in examples.
 
+*traps* =
+	Addresses and @domains that get only spam. Their mail teaches the site's
+	model.
+
 *daily\_cap* = 500
 	How many of one user's reports teach the site's model in a day. All of
 	them teach their own.
@@ -221,13 +229,14 @@ as does all of [learning] but *keep\_withdrawn* with PostgreSQL.
 ## [silence]
 
 *enabled* = yes
-	Learn from verdicts that nobody corrected.
+	Learn from verdicts that nobody corrected, and at a new site from mail
+	that nobody reported.
 
 *grace* = 3d
 	How long users have to correct a verdict first.
 
 *keep* = 60d
-	How long such a label is kept.
+	How long such a label is kept, or one from a trap or an earlier filter.
 
 *max\_entries* = 20000
 	The most of those labels that are kept.

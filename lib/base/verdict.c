@@ -6,12 +6,12 @@
 
 const char *const label_names[] = { "forget", "ham", "spam" };
 const char *const verdict_names[] = { "ham", "unsure", "spam" };
-const char *const rule_names[] = { "threshold", "untrained", "correction",  "allow", "block",
-                                   "gtube",     "mailboxes", "unconfirmed", "sender" };
+const char *const rule_names[] = { "threshold", "untrained", "correction",  "allow",  "block",
+                                   "gtube",     "mailboxes", "unconfirmed", "sender", "upstream" };
 const char *const proof_names[] = { "failed", "claimed", "familiar", "verified" };
 const char *const part_names[] = { "bayes",   "perceptron", "unfamiliar",     "starter",
                                    "passage", "withheld",   "personal_model", "sender",
-                                   "reply",   "correction" };
+                                   "reply",   "caution",    "upstream",       "correction" };
 const char *const action_names[] = { "accept", "tag", "hold", "reject" };
 const char *const channel_names[] = { "http", "milter", "spamd", "rspamd" };
 

@@ -33,6 +33,7 @@ enum rule {
     RULE_MAILBOXES,   /* all of several users agree, against the site */
     RULE_UNCONFIRMED, /* so far only one other user has called such mail spam */
     RULE_SENDER,      /* it would be spam from a stranger */
+    RULE_UPSTREAM,    /* it is spam only because an earlier filter says so */
     RULE_COUNT
 };
 
@@ -74,6 +75,8 @@ enum score_part {
     PART_PERSONAL,   /* the user's personal model */
     PART_SENDER,     /* the sender's record */
     PART_REPLY,      /* it answers or returns a message that the user sent */
+    PART_CAUTION,    /* the model has seen little ham that a person labelled */
+    PART_UPSTREAM,   /* an earlier filter found it spam */
     PART_CORRECTION, /* towards the label of similar mail that the user or the admin reported */
     PART_COUNT
 };

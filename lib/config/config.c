@@ -136,6 +136,20 @@ bool config_read(struct config *config, const char *path, struct error *err)
     return ok;
 }
 
+static bool check_traps(const struct config *config, struct error *err)
+{
+    for (struct span rest = span_of(config->learning.traps), trap;
+         config_list_next(&rest, &trap);) {
+        if (!span_has(trap, "@") || span_ends(trap, "@") || span_has(trap, "<"))
+            return error_set(err, ERROR_INVALID,
+                             "learning.traps takes plain addresses and @domains, not %.*s",
+                             (int)trap.len, trap.data);
+        if (!config->history.text)
+            return error_set(err, ERROR_INVALID, "learning.traps needs history.text");
+    }
+    return true;
+}
+
 bool config_check(const struct config *config, struct error *err)
 {
     const struct config_policy *policy = &config->policy;
@@ -150,7 +164,7 @@ bool config_check(const struct config *config, struct error *err)
         if (config_list_has(span_of(config->report.ham), address))
             return error_set(err, ERROR_INVALID, "%.*s is in both report.spam and report.ham",
                              (int)address.len, address.data);
-    return true;
+    return check_traps(config, err);
 }
 
 static void tell(const struct key *key, const struct config *config, config_setting_fn *each,

@@ -54,6 +54,7 @@ const struct key config_keys[] = {
     KEY(policy.authserv_id, KEY_TEXT, "", .max = 255),
     KEY(policy.authserv_stripped, KEY_SWITCH, "no"),
     KEY(policy.shadow, KEY_SWITCH, "no"),
+    KEY(policy.upstream, KEY_SWITCH, "no"),
     KEY(policy.scan_authenticated, KEY_SWITCH, "no"),
     KEY(policy.outgoing, KEY_OUTGOING, "warn"),
     KEY(policy.min_learned, KEY_COUNT, "20", .max = BILLION),
@@ -66,6 +67,7 @@ const struct key config_keys[] = {
 
     KEY(learning.trust_everyone, KEY_SWITCH, "no"),
     KEY(learning.starter, KEY_SWITCH, "yes"),
+    KEY(learning.traps, KEY_TEXT, ""),
     KEY(learning.daily_cap, KEY_COUNT, "500", .max = BILLION),
     KEY(learning.max_features, KEY_COUNT, "1500000", .min = 1000, .max = BILLION),
     KEY(learning.max_age, KEY_DURATION, "0", .max = CENTURY),

@@ -63,6 +63,7 @@ struct config {
         bool shadow;
         bool scan_authenticated;
         enum outgoing_policy outgoing;
+        bool upstream;       /* another filter judges mail before chaffd */
         int64_t min_learned; /* of each class, before the model calls anything spam */
     } policy;
     struct config_users {
@@ -74,7 +75,8 @@ struct config {
     } users;
     struct config_learning {
         bool starter, trust_everyone;
-        int64_t daily_cap; /* reports of one user that teach the site */
+        char traps[CONFIG_TEXT_SIZE]; /* a list of addresses and @domains */
+        int64_t daily_cap;            /* reports of one user that teach the site */
         int64_t max_features;
         int64_t max_age; /* 0: feedback never ages out */
         int64_t keep_withdrawn;

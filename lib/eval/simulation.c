@@ -11,7 +11,7 @@
 #include "base/array.h"
 #include "filter/query.h"
 
-#define USER "reader@example.org"
+#define USER_FORMAT "reader%u@example.org"
 #define START_TIME 1000000000
 #define MESSAGE_SECONDS 300
 #define SILENCE_EVERY 12 /* messages: an hour */
@@ -22,6 +22,7 @@ struct pending {
     int64_t due;
     struct sample *sample;
     enum label label;
+    unsigned user;
     bool imported;
 };
 
@@ -35,6 +36,9 @@ struct simulation {
     char folder[CONFIG_TEXT_SIZE];
     _Atomic int64_t delivered;
     uint64_t random;
+    unsigned user;                  /* who gets the next message */
+    bool flagged;                   /* by the earlier filter */
+    bool junked;                    /* what that user saw of the last one */
     struct map senders;             /* hashes of the From addresses so far */
     ARRAY_OF(struct pending) queue; /* the first counts.taught of them have been given */
     struct simulation_counts counts;
@@ -75,6 +79,7 @@ static bool open_filter(struct simulation *simulation, struct config config, str
     config.store.postgres[0] = config.users.aliases[0] = '\0';
     config.silence.enabled = config.silence.enabled && mode->grace > 0;
     config.silence.grace = mode->grace * MESSAGE_SECONDS;
+    config.policy.upstream = mode->upstream > 0;
     config.history.keep += config.silence.grace;
     const struct filter_simulation setting = { mode->seed, read_clock, simulation };
     simulation->filter = filter_open(&config, &setting, err);
@@ -129,11 +134,15 @@ static bool note_sender(struct simulation *simulation, struct span address)
 static struct sample *scan(struct simulation *simulation, struct span message, bool recorded,
                            struct simulated *simulated, struct error *err)
 {
-    static const char *const user[] = { USER };
+    char name[USER_SIZE];
+    const char *const user[] = { name };
+    snprintf(name, sizeof name, USER_FORMAT, simulation->user);
     struct mail_reader *reader = filter_reader(simulation->filter, FORM_IMPORTED);
     if (reader != NULL)
         mail_reader_feed(reader, message);
     struct sample *sample = reader != NULL ? mail_reader_finish(reader, NULL) : NULL;
+    if (sample != NULL && simulation->flagged)
+        sample->flags |= SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED;
     const struct scan_request request = { sample,
                                           user,
                                           simulation->mode.errors_only,
@@ -144,6 +153,8 @@ static struct sample *scan(struct simulation *simulation, struct span message, b
     if (sample != NULL ? filter_scan(simulation->filter, &request, &result, err)
                        : error_no_memory(err)) {
         simulated->judgement = result.judgement;
+        simulation->junked =
+            result.shadow ? simulation->flagged : result.judgement.verdict == VERDICT_SPAM;
         simulated->new_sender = note_sender(simulation, sample->field[SAMPLE_FROM]);
         return sample;
     }
@@ -154,6 +165,7 @@ static struct sample *scan(struct simulation *simulation, struct span message, b
 bool simulation_judge(struct simulation *simulation, struct span message, bool spam,
                       struct simulated *result, struct error *err)
 {
+    simulation->flagged = false;
     struct sample *sample = scan(simulation, message, false, result, err);
     bool ok = sample != NULL;
     result->spam = spam;
@@ -168,9 +180,12 @@ static bool queue_feedback(struct simulation *simulation, struct sample *sample,
     const struct feedback_mode *mode = &simulation->mode;
     bool mistaken = simulation_draw(&simulation->random) < mode->noise;
     bool willing = simulation_draw(&simulation->random) < mode->report_rate;
-    bool first = mode->errors_only && simulation->delivered < SIMULATION_TAUGHT_FIRST;
+    bool first =
+        mode->errors_only && !mode->new_site && simulation->delivered < SIMULATION_TAUGHT_FIRST;
     bool spam = result->spam != mistaken;
-    bool agrees = mode->errors_only && spam == (result->judgement.verdict == VERDICT_SPAM);
+    bool agrees = mode->errors_only && spam == simulation->junked;
+    if (mode->new_site)
+        willing = simulation->user < SIMULATION_REPORTERS && (willing || !spam);
     if ((sample->flags & SAMPLE_EMPTY) || (!first && (!willing || agrees))) {
         sample_free(sample);
         return true;
@@ -178,6 +193,7 @@ static bool queue_feedback(struct simulation *simulation, struct sample *sample,
     const struct pending pending = { .due = simulation->delivered + (first ? 0 : mode->delay),
                                      .sample = sample,
                                      .label = spam ? LABEL_SPAM : LABEL_HAM,
+                                     .user = simulation->user,
                                      .imported = first || !mode->errors_only };
     if (array_add(&simulation->queue, pending))
         return true;
@@ -192,7 +208,9 @@ static bool give_due_feedback(struct simulation *simulation, struct error *err)
         const struct pending *next = &simulation->queue.items[*taught];
         if (next->due > simulation->delivered)
             break;
-        const struct feedback_request request = { simulation->mode.errors_only ? USER : NULL,
+        char user[USER_SIZE];
+        snprintf(user, sizeof user, USER_FORMAT, next->user);
+        const struct feedback_request request = { simulation->mode.errors_only ? user : NULL,
                                                   next->label, next->sample,
                                                   .source = next->imported ? SOURCE_IMPORT
                                                                            : SOURCE_REPORT };
@@ -208,6 +226,11 @@ bool simulation_deliver(struct simulation *simulation, struct span message, bool
                         struct simulated *result, struct error *err)
 {
     bool silence = simulation->mode.errors_only && simulation->mode.grace > 0;
+    if (simulation->mode.new_site) {
+        simulation->user = (unsigned)(SIMULATION_MAILBOXES * simulation_draw(&simulation->random));
+        simulation->flagged =
+            simulation_draw(&simulation->random) < simulation->mode.upstream && spam;
+    }
     struct sample *sample = scan(simulation, message, silence, result, err);
     result->spam = spam;
     if (sample == NULL || !queue_feedback(simulation, sample, result, err) ||
@@ -215,7 +238,7 @@ bool simulation_deliver(struct simulation *simulation, struct span message, bool
         return false;
     size_t learned = 0;
     bool ok = !silence || simulation->delivered % SILENCE_EVERY != 0 ||
-              filter_learn_from_silence(simulation->filter, &learned, err);
+              filter_infer_labels(simulation->filter, &learned, err);
     simulation->counts.silence += learned;
     simulation->delivered++;
     return ok;

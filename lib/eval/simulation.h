@@ -7,9 +7,15 @@
 /* Where only errors are reported, this many messages are first learned in full. */
 #define SIMULATION_TAUGHT_FIRST 200
 
+/* A new site has so many mailboxes, and so many of them ever report. */
+#define SIMULATION_MAILBOXES 300
+#define SIMULATION_REPORTERS 100
+
 /* How feedback is given. Times are counted in messages. */
 struct feedback_mode {
-    bool errors_only;   /* a user reports wrong verdicts; otherwise the site imports labels */
+    bool errors_only; /* a user reports wrong verdicts; otherwise the site imports labels */
+    bool new_site;   /* with errors_only: many users, nothing taught first, and every ham rescued */
+    double upstream; /* the share of spam that an earlier filter flags; 0: there is none */
     double report_rate; /* the chance that feedback is given at all */
     double noise;       /* the chance that the user mistakes a message for the other class */
     int64_t delay;      /* until feedback is given */

@@ -58,7 +58,7 @@ static bool drop_and_rebuild(struct writer *writer, void *context, struct error 
 static bool prune_silence(struct filter *filter, struct pruning pruning, struct error *err)
 {
     const struct ledger_query query = { .kinds = 1 << ENTRY_FEEDBACK | 1 << ENTRY_BATCH,
-                                        .sources = 1 << SOURCE_SILENCE,
+                                        .sources = WEAK_SOURCES,
                                         .newest_first = true,
                                         .without_samples = true };
     pruning.now = filter_now(filter);
@@ -79,7 +79,8 @@ static bool prune_silence(struct filter *filter, struct pruning pruning, struct 
 
 bool expiry_make_room(struct filter *filter, size_t count, size_t cap, struct error *err)
 {
-    return (size_t)state_counts(filter->core.state).silence + count <= cap ||
+    const struct learned_counts counts = state_counts(filter->core.state);
+    return (size_t)learned_weak_count(&counts) + count <= cap ||
            prune_silence(filter, (struct pruning){ .keep = (size_t)(KEPT_AT_CAP * (double)cap) },
                          err);
 }

@@ -126,7 +126,7 @@ bool filter_feedback_many(struct filter *filter, const struct feedback_request *
 bool filter_open_batch(struct filter *filter, enum source source, const char *note, int64_t *batch,
                        struct error *err);
 
-/* Learns from verdicts that were left alone for the grace period. It runs by itself, except in a
+/* Learns weak labels from scans that nobody has labelled. It runs by itself, except in a
  * simulation. */
-bool filter_learn_from_silence(struct filter *filter, size_t *learned, struct error *err);
+bool filter_infer_labels(struct filter *filter, size_t *learned, struct error *err);
 #endif

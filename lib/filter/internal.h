@@ -4,6 +4,7 @@
 #include "filter/core/clock.h"
 #include "filter/core/writer.h"
 #include "filter/filter.h"
+#include "filter/inference.h"
 
 struct filter {
     struct core core;
@@ -18,7 +19,7 @@ struct filter {
     _Atomic int64_t scanned, outcomes[OUTCOME_COUNT];
     _Atomic int64_t outgoing[2];                     /* by whether it was spam */
     _Atomic int64_t trimmed_early, trimmed_early_at; /* as in struct filter_status */
-    _Atomic int64_t silence_until; /* scans before this time have had their chance to teach */
+    struct inference_progress inference;
 };
 
 /* ERROR_MISSING if not. */

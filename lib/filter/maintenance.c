@@ -185,10 +185,10 @@ static void run_if_due(struct filter *filter, struct job *job, int64_t interval)
         log_event(LOG_LEVEL_WARNING, "job_failed", "job=%s error=%s", job->name, err.text);
 }
 
-static bool learn_from_silence(struct filter *filter, struct error *err)
+static bool infer_labels(struct filter *filter, struct error *err)
 {
     size_t learned;
-    return filter_learn_from_silence(filter, &learned, err);
+    return filter_infer_labels(filter, &learned, err);
 }
 
 /* Each node keeps its own findings, for its metrics. */
@@ -208,13 +208,14 @@ static void *run_jobs(void *context)
 {
     struct maintenance *maintenance = context;
     struct filter *filter = maintenance->filter;
-    struct job silence = { "silence", learn_from_silence, 0 }, expiry = { "expiry", expiry_run, 0 };
+    struct job silence = { "silence", infer_labels, 0 }, expiry = { "expiry", expiry_run, 0 };
     while (rest(maintenance, JOB_TICK)) {
         if (!clock_is_certain(&filter->clock))
             continue;
         struct settings *settings = state_settings(filter->core.state);
         /* Hourly and daily, unless the periods that they serve are short. */
-        run_if_due(filter, &silence, clamp(settings->config.silence.grace / 4, 1, WHEN_HOUR));
+        int64_t hourly = clamp(settings->config.silence.grace / 4, 1, WHEN_HOUR);
+        run_if_due(filter, &silence, inference_is_urgent(filter) ? 1 : hourly);
         int64_t daily = clamp(settings->config.learning.keep_withdrawn / 4, 1, WHEN_DAY);
         run_if_due(filter, &expiry, clamp(settings->config.silence.keep / 4, 1, daily));
         settings_release(settings);

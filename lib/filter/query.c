@@ -114,6 +114,7 @@ void filter_status(struct filter *filter, struct filter_status *status)
         .model_features = model_size(learned->model).features,
         .model_bytes = learned_bytes(learned),
         .trained = is_trained(&view, learned->counts.site),
+        .mature = is_mature(&view),
         .rebuilding = rebuilding,
         .needs_retrain = !rebuilding && !learner_equal(&configured, &learned->settings),
         .history_dropped = history_queue_dropped(core->history),

@@ -66,6 +66,7 @@ struct filter_status {
     size_t users, contrarians;
     size_t model_features, model_bytes;
     bool trained; /* it has policy.min_learned of each class */
+    bool mature;  /* and MATURE_AT */
     bool rebuilding;
     bool needs_retrain; /* the configured learner settings are not the model's */
     /* Since the start. */

@@ -146,6 +146,29 @@ static struct span shown_sender(const struct sample *sample)
     return sample->field[sample->field[SAMPLE_FROM].len > 0 ? SAMPLE_FROM : SAMPLE_MAIL_FROM];
 }
 
+/* By the envelope, since an alias may lead from a trap to someone's real mailbox. */
+static bool is_trapped(const struct scan *scan)
+{
+    const struct scan_request *request = scan->request;
+    struct span traps = span_of(scan->settings->config.learning.traps);
+    for (size_t i = 0; traps.len > 0 && request->from_mta && i < request->recipient_count; i++) {
+        struct span address = span_unbracket(span_of(request->recipients[i]));
+        size_t domain = span_after_last(address, '@').len + 1;
+        if (domain <= address.len &&
+            (config_list_has(traps, address) ||
+             config_list_has(traps, (struct span){ address.data + address.len - domain, domain })))
+            return !is_made_here(scan);
+    }
+    return false;
+}
+
+static enum label upstream_label(const struct scan *scan)
+{
+    if (!scan->settings->config.policy.upstream || !scan->request->from_mta || is_made_here(scan))
+        return LABEL_NONE;
+    return scan->sample->flags & SAMPLE_FLAGGED ? LABEL_SPAM : LABEL_HAM;
+}
+
 static void record_scan(struct filter *filter, const struct scan *scan,
                         const struct scan_result *result)
 {
@@ -177,6 +200,9 @@ static void record_scan(struct filter *filter, const struct scan *scan,
         .delivered = scan->request->from_mta && !is_made_here(scan) &&
                      (scan->request->at_delivery || result->judgement.action < ACTION_HOLD),
         .truncated = result->truncated,
+        .shadow = result->shadow,
+        .trapped = earlier == NULL && is_trapped(scan),
+        .upstream = upstream_label(scan),
         .no_from = sample->field[SAMPLE_FROM].len == 0,
         .queue_id = queue_id,
         .message_id = message_id,
@@ -248,6 +274,15 @@ static void find_scan_to_deliver(struct filter *filter, struct scan *scan)
         scan->earlier = own;
 }
 
+/* Mail that a content filter has found spam since its scan is judged anew. */
+static void find_scan_to_repeat(struct filter *filter, struct scan *scan)
+{
+    find_named_scan(filter, scan);
+    if (scan->earlier.record != NULL && (scan->sample->flags & SAMPLE_FLAGGED) &&
+        scan->earlier.record->judgement.verdict != VERDICT_SPAM)
+        found_scan_free(&scan->earlier);
+}
+
 static void repeat_verdict(const struct scan *scan, struct scan_result *result)
 {
     const struct scan_record *record = scan->earlier.record;
@@ -293,7 +328,7 @@ bool filter_scan(struct filter *filter, const struct scan_request *request,
     scan.settings = state_settings(filter->core.state);
     find_users(&scan);
     if (request->may_be_back)
-        find_named_scan(filter, &scan);
+        find_scan_to_repeat(filter, &scan);
     else if (request->at_delivery && scan.users.map.count == 1)
         find_scan_to_deliver(filter, &scan);
 

@@ -109,7 +109,7 @@ static void count_label(const struct update *update, const struct user_label *gi
     update->votes->votes += change * given->vote;
     if (source_is_weak(given->current.source)) {
         labels[LABEL_NONE] += change;
-        counts->silence += change;
+        counts->weak[given->current.source] += change;
         return;
     }
     counts->learned[label] -= labels[label] > 0;
@@ -316,10 +316,14 @@ static void add_label(struct update *update, struct user_label *given, const str
     teach_site(update);
     update->change = NULL;
     given->step = rules->trains_personal ? teach_personal(update, agreement) : 0;
-    if (rules->weak)
-        return;
-
     const struct features *features = update->score->features;
+    if (rules->weak) {
+        const struct weak_quota_claim claim = weak_quota_claim(features, entry->label);
+        update->ok &= weak_quota_use(&learned->quota, &claim);
+        return;
+    }
+
+    update->ok &= weak_quota_note_origin(&learned->quota, features);
     struct report report = { .entry = entry->seq,
                              .usual_origin = features->sender.usual_origin,
                              .spam = spam };

@@ -29,6 +29,7 @@ static struct learned *wrap(struct model *model)
     learned->messages = MAP_OF(struct message_votes, message);
     learned->current = learned->undone = MAP_OF(struct entry_number, seq);
     learned->senders = senders_empty();
+    learned->quota = weak_quota_empty();
     return learned;
 }
 
@@ -49,7 +50,8 @@ static struct learned_user *user_at(const struct learned *learned, size_t index)
 #define MAPS_OF(learned)                                                                           \
     {                                                                                              \
         &(learned)->labels, &(learned)->messages, &(learned)->current, &(learned)->undone,         \
-            &(learned)->senders.by_user, &(learned)->senders.totals, &(learned)->users             \
+            &(learned)->senders.by_user, &(learned)->senders.totals, &(learned)->quota,            \
+            &(learned)->users                                                                      \
     }
 
 void learned_free(struct learned *learned)
@@ -172,6 +174,14 @@ size_t learned_bytes(const struct learned *learned)
         bytes += personal_bytes(&user_at(learned, i)->personal) +
                  user_at(learned, i)->corrections.count * sizeof(struct report);
     return bytes;
+}
+
+int64_t learned_weak_count(const struct learned_counts *counts)
+{
+    int64_t count = 0;
+    for (size_t source = 0; source < SOURCE_COUNT; source++)
+        count += counts->weak[source];
+    return count;
 }
 
 size_t learned_validation_count(const struct learned *learned)

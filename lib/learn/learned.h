@@ -10,6 +10,7 @@
 #include "learn/settings.h"
 #include "learn/sources.h"
 #include "learn/trust.h"
+#include "learn/weak_quota.h"
 #include "model/model.h"
 #include "model/personal.h"
 
@@ -59,7 +60,7 @@ struct learned_counts {
     int64_t revised_at; /* the last such entry or undo taken in; 0 if it skipped any entry */
     int64_t learned[LABEL_COUNT]; /* distinct messages that someone gave each label */
     int64_t site[LABEL_COUNT];    /* messages that the site's model was taught as each */
-    int64_t silence;              /* current labels that come from silence */
+    int64_t weak[SOURCE_COUNT];   /* current weak labels */
     int64_t last_feedback;        /* 0 for never; silence does not count */
     int64_t most_ham;             /* the highest taught_ham of any user */
     int64_t validation;           /* validation scores ever noted */
@@ -85,6 +86,7 @@ struct learned {
     struct map current,
         undone; /* entry numbers: of the current labels, and those that an undo names */
     struct senders senders;
+    struct map quota; /* what the weak labels have used of it */
     struct contributions contributions;
     struct validation_score validation[MAX_VALIDATION_SCORES]; /* a ring of the newest */
 };
@@ -123,6 +125,7 @@ double learned_trust(const struct learned *learned, const struct learned_user *u
 bool learned_knows_sender(const struct learned *learned, const char *name,
                           const struct sender_key *sender);
 
+int64_t learned_weak_count(const struct learned_counts *counts);
 size_t learned_validation_count(const struct learned *learned);
 size_t learned_bytes(const struct learned *learned);
 

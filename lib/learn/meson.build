@@ -1,5 +1,5 @@
-lib_sources += files('apply.c', 'contributions.c', 'corrections.c', 'learned.c', 'reports.c',
-  'likeness.c', 'senders.c', 'settings.c', 'sources.c', 'starter.c', 'trust.c')
+lib_sources += files('apply.c', 'contributions.c', 'corrections.c', 'learned.c', 'likeness.c',
+  'reports.c', 'senders.c', 'settings.c', 'sources.c', 'starter.c', 'trust.c', 'weak_quota.c')
 
 starter_files = []
 foreach language : 'ar de en es fr id it ja ko nl pl pt ru tr zh'.split()

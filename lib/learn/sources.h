@@ -26,6 +26,8 @@ struct source_rules {
     enum correcting corrects;
 };
 
+#define WEAK_SOURCES (1U << SOURCE_SILENCE | 1U << SOURCE_UPSTREAM | 1U << SOURCE_TRAP)
+
 /* The rules for a feedback entry. */
 const struct source_rules *source_rules(const struct entry *entry);
 bool source_is_weak(enum source source);

@@ -128,6 +128,7 @@ void headers_add(struct headers *headers, struct span name, struct span value)
     if (which == ESSENTIAL_FROM)
         add_from(headers, value, false);
     auth_read_header(&headers->auth, headers->builder, name, value);
+    headers->stated |= 1U << header_stated_verdict(name, value);
     if (span_equal(name, LITERAL("x-chaffd-id"))) {
         char id[DIGEST_TEXT_SIZE];
         text_copy_printable(id, sizeof id, span_trim(value));
@@ -137,9 +138,28 @@ void headers_add(struct headers *headers, struct span name, struct span value)
         add_ordinary(headers, name, value);
 }
 
+static bool has_stated(const struct headers *headers, enum stated_verdict verdict)
+{
+    return (headers->stated & 1U << verdict) != 0;
+}
+
+static unsigned verdict_flags(const struct headers *headers)
+{
+    /* A mailbox copy has chaffd's own verdict. Mail on its way in may only pretend to. */
+    bool is_copy = headers->builder->field[SAMPLE_MAIL_FROM].buf.len == 0;
+    if (is_copy && has_stated(headers, STATED_BY_CHAFFD))
+        return 0;
+    if (has_stated(headers, STATED_CLEARLY_SPAM))
+        return SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED;
+    if (has_stated(headers, STATED_BARELY_SPAM))
+        return SAMPLE_FLAGGED;
+    return has_stated(headers, STATED_SPAM) ? SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED : 0;
+}
+
 void headers_finish(struct headers *headers)
 {
     struct sample_builder *builder = headers->builder;
+    builder->flags |= verdict_flags(headers);
     builder_release(builder, &headers->decoded);
     builder_release(builder, &headers->address);
     builder_release(builder, &headers->name);

@@ -128,10 +128,10 @@ struct sample *mail_reader_finish(struct mail_reader *reader, const struct envel
 {
     if (mail_reader_end(reader))
         mail_reader_extract(reader, when_monotonic() + LIMIT_EXTRACTION_MS / 1e3);
-    headers_finish(&reader->headers);
     display_free(&reader->display);
     if (envelope != NULL)
         add_envelope(&reader->builder, envelope);
+    headers_finish(&reader->headers);
     if (span_has(buf_span(&reader->builder.field[SAMPLE_SUBJECT].buf), GTUBE))
         reader->builder.flags |= SAMPLE_GTUBE;
     if (!reader->has_text)

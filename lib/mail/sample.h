@@ -40,6 +40,10 @@ enum sample_flag {
     /* Stored samples may have 1 << 3 set, which means nothing. */
     SAMPLE_EMPTY = 1 << 4,    /* the message held nothing but white space */
     SAMPLE_REVERSED = 1 << 5, /* it wrote words backwards, to be shown forwards; see reversed.h */
+    /* A header says that another filter found it spam. Anyone can write one, so no header is ever
+     * taken to say that a message is ham. */
+    SAMPLE_FLAGGED = 1 << 6,
+    SAMPLE_SURELY_FLAGGED = 1 << 7, /* and gives no score that is near that filter's threshold */
 };
 
 struct sample {

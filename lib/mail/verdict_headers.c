@@ -1,5 +1,9 @@
 #include "mail/verdict_headers.h"
 
+#include "base/text.h"
+
+#define CLEAR_POINTS 2 /* above a filter's threshold */
+
 enum {
     NAME_SIZE = 128
 };
@@ -89,4 +93,45 @@ bool header_is_foreign_verdict(struct span name)
             strncmp(lower + 2, filter_prefixes[i], strlen(filter_prefixes[i])) == 0)
             return true;
     return false;
+}
+
+/* A header, and how its value begins for spam. */
+static const char *const spam_headers[][2] = {
+    { "x-spam", "yes" },
+    { "x-spam", "true" },
+    { "x-spam-flag", "yes" },
+    { "x-spam-status", "yes" },
+    { "x-spamd-result", "default: true" },
+    { "x-rspamd-action", "add header" },
+    { "x-rspamd-action", "rewrite subject" },
+    { "x-rspamd-action", "reject" },
+    { "x-bogosity", "spam" },
+    { "x-bogosity", "yes" },
+    { "x-dspam-result", "spam" },
+};
+
+static bool number_after(struct span value, const char *key, double *number)
+{
+    span_take(&value, span_search(value, span_of(key)) + strlen(key));
+    struct span word = span_cut(&value, ' ');
+    return text_to_double(span_cut(&word, ','), -1e6, 1e6, number);
+}
+
+enum stated_verdict header_stated_verdict(struct span name, struct span value)
+{
+    if (!span_starts_fold(name, "x-"))
+        return STATED_NOTHING;
+    value = span_trim(value);
+    if (span_is_fold(name, "x-spam-status") && span_has(value, " probability=") &&
+        !span_has(value, " rule=upstream"))
+        return STATED_BY_CHAFFD;
+    for (size_t i = 0; i < COUNT_OF(spam_headers); i++) {
+        double score, required;
+        if (!span_is_fold(name, spam_headers[i][0]) || !span_starts_fold(value, spam_headers[i][1]))
+            continue;
+        if (!number_after(value, "score=", &score) || !number_after(value, "required=", &required))
+            return STATED_SPAM;
+        return score >= required + CLEAR_POINTS ? STATED_CLEARLY_SPAM : STATED_BARELY_SPAM;
+    }
+    return STATED_NOTHING;
 }

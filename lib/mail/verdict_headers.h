@@ -8,4 +8,15 @@ bool header_is_own_verdict(struct span name, const char *prefix);
 
 /* Those of other filters, with the results of sender checks that anyone could have written. */
 bool header_is_foreign_verdict(struct span name);
+
+enum stated_verdict {
+    STATED_NOTHING, /* or ham */
+    STATED_SPAM,    /* with no score */
+    STATED_BARELY_SPAM,
+    STATED_CLEARLY_SPAM,
+    STATED_BY_CHAFFD, /* it is an X-Spam-Status with a verdict that chaffd reached by itself */
+};
+
+/* Reads the headers of SpamAssassin, Rspamd, Amavis, bogofilter and DSPAM. */
+enum stated_verdict header_stated_verdict(struct span name, struct span value);
 #endif

@@ -1,5 +1,8 @@
 #include "policy/judge.h"
 
+/* Under this probability, even a young model may overrule an earlier filter. */
+#define SURELY_HAM 0.02
+
 struct decision {
     const struct scoring *scoring;
     const char *user;
@@ -76,6 +79,31 @@ static bool by_site_correction(struct decision *decision)
     return by_correction(decision, &decision->score.site_correction);
 }
 
+/* The probability without the earlier filter's part. */
+static double own_probability(const struct decision *decision)
+{
+    return model_probability(decision->scoring->view->learned->model,
+                             decision->score.total - decision->score.parts[PART_UPSTREAM]);
+}
+
+/* Installing chaffd must not let in what the site's old filter stops. */
+static bool by_upstream(struct decision *decision)
+{
+    const struct scoring *scoring = decision->scoring;
+    struct judgement *judgement = &decision->judgement;
+    if (!(scoring->sample->flags & SAMPLE_FLAGGED))
+        return false;
+    bool decides = judgement->verdict == VERDICT_SPAM
+                       ? own_probability(decision) < judgement->threshold
+                       : judgement->rule == RULE_UNTRAINED ||
+                             (!is_mature(scoring->view) && judgement->probability > SURELY_HAM);
+    if (decides) {
+        judgement->verdict = VERDICT_SPAM;
+        judgement->rule = RULE_UPSTREAM;
+    }
+    return decides;
+}
+
 /* Names the rule if that part of the score is all that keeps the message from being spam. */
 static bool spared_by(struct decision *decision, double part, enum rule rule)
 {
@@ -101,8 +129,8 @@ static bool by_withheld(struct decision *decision)
 
 /* The first that applies decides. If none does, the verdict of the thresholds stands. */
 static rule_fn *const rules[] = {
-    by_gtube,     by_own_list,        by_own_correction, by_domain_list,
-    by_site_list, by_site_correction, by_sender,         by_withheld,
+    by_gtube,           by_own_list, by_own_correction, by_domain_list, by_site_list,
+    by_site_correction, by_upstream, by_sender,         by_withheld,
 };
 
 static struct judgement by_thresholds(const struct scoring *scoring, const struct user_score *score)
@@ -127,15 +155,20 @@ static struct judgement by_thresholds(const struct scoring *scoring, const struc
     };
 }
 
-static enum action action_for(const struct judgement *judgement, const struct config_policy *policy)
+/* An earlier filter has chosen its own action, so its verdict makes none here harsher. */
+static enum action action_for(const struct decision *decision)
 {
+    const struct config_policy *policy = &decision->scoring->view->settings->config.policy;
+    const struct judgement *judgement = &decision->judgement;
+    bool inflated = judgement->parts[PART_UPSTREAM] != 0 && judgement->rule == RULE_THRESHOLD;
+    double probability = inflated ? own_probability(decision) : judgement->probability;
     const double thresholds[ACTION_COUNT] = {
         [ACTION_TAG] = policy->tag, [ACTION_HOLD] = policy->hold, [ACTION_REJECT] = policy->reject
     };
-    if (judgement->verdict != VERDICT_SPAM || policy->shadow)
+    if (judgement->verdict != VERDICT_SPAM || judgement->rule == RULE_UPSTREAM || policy->shadow)
         return ACTION_ACCEPT;
     for (enum action action = ACTION_REJECT; action > ACTION_ACCEPT; action--)
-        if (thresholds[action] > 0 && judgement->probability >= thresholds[action])
+        if (thresholds[action] > 0 && probability >= thresholds[action])
             return action;
     return ACTION_ACCEPT;
 }
@@ -151,8 +184,7 @@ struct judgement judge(struct scoring *scoring, const char *user, struct reason 
     memcpy(decision.judgement.parts, decision.score.parts, sizeof decision.score.parts);
     for (size_t i = 0; i < COUNT_OF(rules) && !rules[i](&decision); i++)
         continue;
-    decision.judgement.action =
-        action_for(&decision.judgement, &scoring->view->settings->config.policy);
+    decision.judgement.action = action_for(&decision);
     if (reason != NULL)
         *reason = decision.reason;
     return decision.judgement;

@@ -1,1 +1,1 @@
-lib_sources += files('judge.c', 'score.c', 'sender.c', 'silence.c')
+lib_sources += files('inference.c', 'judge.c', 'score.c', 'sender.c', 'unreported.c')

@@ -6,6 +6,13 @@
 /* A near-copy of a reported message is at least this sure to have its label. */
 #define CORRECTED_PROBABILITY 0.99
 
+/* Only mail that the model is sure of as ham gets past an earlier filter's sure verdict. */
+#define UPSTREAM_WEIGHT 1.5
+
+/* What a score loses while all ham is inferred, and the labelled hams that halve it. */
+#define CAUTION 0.25
+#define CAUTION_HALF_AT 30
+
 struct scoring scoring_start(const struct filter_view *view, struct tokenized *message,
                              bool for_admin)
 {
@@ -18,6 +25,13 @@ bool is_trained(const struct filter_view *view, const int64_t counts[LABEL_COUNT
     int64_t needed = view->settings->config.policy.min_learned;
     return !learned_is_stand_in(view->learned) && counts[LABEL_SPAM] >= needed &&
            counts[LABEL_HAM] >= needed;
+}
+
+bool is_mature(const struct filter_view *view)
+{
+    const int64_t *counts = view->learned->counts.site;
+    return is_trained(view, counts) && counts[LABEL_SPAM] >= MATURE_AT &&
+           counts[LABEL_HAM] >= MATURE_AT;
 }
 
 static const struct outline *outline_of(struct scoring *scoring)
@@ -113,6 +127,27 @@ static double reply_part(struct scoring *scoring, struct user_score *score)
     return is_answer(score) ? score->sender.score : 0;
 }
 
+/* Inferred ham is the kind that is easy to tell from spam. A model that has seen little else is too
+ * quick to suspect the rest. */
+static double caution_part(struct scoring *scoring, struct user_score *score)
+{
+    const struct learned_counts *counts = &scoring->view->learned->counts;
+    double all = (double)counts->site[LABEL_HAM], labelled = (double)counts->learned[LABEL_HAM];
+    (void)score;
+    if (all <= labelled)
+        return 0;
+    return -CAUTION * (1 - labelled / all) * CAUTION_HALF_AT / (CAUTION_HALF_AT + labelled);
+}
+
+static double upstream_part(struct scoring *scoring, struct user_score *score)
+{
+    unsigned flags = scoring->sample->flags;
+    (void)score;
+    if (!scoring->view->settings->config.policy.upstream || !(flags & SAMPLE_FLAGGED))
+        return 0;
+    return flags & SAMPLE_SURELY_FLAGGED ? UPSTREAM_WEIGHT : UPSTREAM_WEIGHT / 2;
+}
+
 /* Moves the total towards the label of this user's most similar report. */
 static double correct(struct scoring *scoring, const struct learned_user *user, bool known,
                       double total, struct nearest_correction *nearest)
@@ -144,6 +179,7 @@ struct user_score score_for_user(struct scoring *scoring, const char *name)
     static part_fn *const parts[PART_COUNT] = {
         [PART_WITHHELD] = withheld_part,     [PART_PERSONAL] = personal_part,
         [PART_SENDER] = sender_part,         [PART_REPLY] = reply_part,
+        [PART_CAUTION] = caution_part,       [PART_UPSTREAM] = upstream_part,
         [PART_CORRECTION] = correction_part,
     };
     const struct filter_view *view = scoring->view;

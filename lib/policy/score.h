@@ -52,4 +52,9 @@ struct user_score score_for_user(struct scoring *scoring, const char *name);
 
 /* Whether there are policy.min_learned of each class. */
 bool is_trained(const struct filter_view *view, const int64_t counts[LABEL_COUNT]);
+
+/* Until the site's model has this many of each class, it misses much spam that others catch. */
+#define MATURE_AT 200
+
+bool is_mature(const struct filter_view *view);
 #endif

@@ -88,6 +88,8 @@ static json_t *reason_json(const struct explanation *explanation)
                            "second user has not agreed, or they may have been of a forgery.");
     case RULE_SENDER:
         return json_string("From a stranger it would be spam, but its sender has credit.");
+    case RULE_UPSTREAM:
+        return json_string("Another filter had marked it as spam, and that decided.");
     case RULE_THRESHOLD:
     case RULE_COUNT:
         break;

@@ -18,5 +18,7 @@ lib_sources += files(
   'stats.c',
   'sweep.c',
   'top.c',
+  'training.c',
+  'upstream.c',
   'warnings.c',
 )

@@ -6,6 +6,8 @@
 #include "base/array.h"
 #include "report/parts.h"
 #include "report/period.h"
+#include "report/training.h"
+#include "report/upstream.h"
 #include "report/warnings.h"
 
 #define STATS_DEFAULT_DAYS 30
@@ -16,6 +18,7 @@ struct stats {
     struct config config;
     int64_t days;
     struct period period;
+    struct comparison comparison;
     struct site_facts facts;
     ARRAY_OF(struct user_info) labellers;
     json_t *nodes;
@@ -75,11 +78,19 @@ static void note_node(void *context, const struct store_node *node)
                                            (json_int_t)node->lag, "seen", report_time(node->seen)));
 }
 
+static bool read_site(struct stats *stats, struct error *err)
+{
+    return filter_usage(stats->filter, &stats->facts.usage, err) &&
+           filter_nodes(stats->filter, note_node, stats, err) &&
+           (!stats->config.policy.upstream ||
+            comparison_count(&stats->comparison, stats->filter, stats->period.first_day * WHEN_DAY,
+                             err));
+}
+
 static bool read_store(struct stats *stats, const char *user, struct error *err)
 {
     return period_count(&stats->period, stats->filter, user, stats->facts.now, stats->days, err) &&
-           (user != NULL || (filter_usage(stats->filter, &stats->facts.usage, err) &&
-                             filter_nodes(stats->filter, note_node, stats, err)));
+           (user != NULL || read_site(stats, err));
 }
 
 /* It counts as much of their mail of those days as history still holds. */
@@ -145,17 +156,21 @@ static json_t *site_json(struct stats *stats)
     for (size_t i = 0; i < stats->labellers.count && i < STATS_MAX_USERS; i++)
         report_append(&busiest, report_user(&stats->labellers.items[i]));
     json = report_merge(json, sizes_json(&stats->facts));
+    json = report_merge(
+        json, json_pack("{so so}", "training", training_json(status, &stats->config), "upstream",
+                        stats->config.policy.upstream ? comparison_json(&stats->comparison)
+                                                      : json_null()));
     json = report_merge(json, json_pack("{s{sI sI sI}}", "outgoing", "ham",
                                         (json_int_t)status->outgoing[false], "spam",
                                         (json_int_t)status->outgoing[true], "alarms",
                                         (json_int_t)stats->facts.alarms.count));
-    return report_merge(json,
-                        json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION,
-                                  "users", (json_int_t)status->users, "shadow",
-                                  stats->config.policy.shadow, "rebuilding", status->rebuilding,
-                                  "needs_retrain", status->needs_retrain, "learned_from_silence",
-                                  (json_int_t)status->counts.silence, "feedback_by_user", busiest,
-                                  "nodes", stats->nodes, "warnings", warnings_json(&stats->facts)));
+    return report_merge(
+        json, json_pack("{ss sI sb sb sb sI so sO so}", "version", CHAFFD_VERSION, "users",
+                        (json_int_t)status->users, "shadow", stats->config.policy.shadow,
+                        "rebuilding", status->rebuilding, "needs_retrain", status->needs_retrain,
+                        "learned_from_silence", (json_int_t)status->counts.weak[SOURCE_SILENCE],
+                        "feedback_by_user", busiest, "nodes", stats->nodes, "warnings",
+                        warnings_json(&stats->facts)));
 }
 
 static json_t *site_stats(struct stats *stats, struct error *err)
@@ -164,8 +179,7 @@ static json_t *site_stats(struct stats *stats, struct error *err)
     json_t *json = NULL;
 
     stats->nodes = json_array();
-    stats->facts.min_learned = stats->config.policy.min_learned;
-    stats->facts.user_max_size = stats->config.users.max_size;
+    stats->facts.config = &stats->config;
     stats->facts.read_error = read_store(stats, NULL, &unreadable) ? NULL : unreadable.text;
     stats->facts.outgoing =
         stats->config.policy.shadow ? OUTGOING_WARN : stats->config.policy.outgoing;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "report/training.h"
+
 #define MEGABYTE (INT64_C(1) << 20)
 
 /* Takes over the text. Only a warning about one user has `user`. */
@@ -77,11 +79,11 @@ static void warn_of_room(json_t **list, const struct site_facts *facts)
         warn(list, "history_full", history_full_text(facts),
              "Look for a flood of mail. Otherwise raise history.max_size, or lower history.keep.",
              NULL);
-    if (fullest->bytes > facts->user_max_size / 100 * WARN_USER_FULL_PERCENT)
+    if (fullest->bytes > facts->config->users.max_size / 100 * WARN_USER_FULL_PERCENT)
         warn(list, "user_full",
              json_sprintf("The reports and settings of %s take %" PRId64
                           "%% of users.max_size. At 100%%, more are refused.",
-                          fullest->user, fullest->bytes * 100 / facts->user_max_size),
+                          fullest->user, fullest->bytes * 100 / facts->config->users.max_size),
              "Look at their reports. If those are honest, raise users.max_size.", fullest->user);
 }
 
@@ -106,13 +108,8 @@ static void warn_of_learning(json_t **list, const struct site_facts *facts)
              "Look at their reports; undo them, or set the user to personal-only.",
              facts->contrarians[i]);
     if (!status->trained)
-        warn(list, "untrained",
-             json_sprintf("The site's model has learned %" PRId64 " spam and %" PRId64
-                          " wanted messages, and needs %" PRId64
-                          " of each before it calls anything spam.",
-                          status->counts.site[LABEL_SPAM], status->counts.site[LABEL_HAM],
-                          facts->min_learned),
-             "Teach it from your mailboxes with chaffctl import.", NULL);
+        warn(list, "untrained", training_text(status, facts->config),
+             training_advice(status, facts->config), NULL);
     if (status->scanned > 0 && facts->now - status->counts.last_feedback >= WARN_QUIET_TIME)
         warn(list, "no_feedback", quiet_text(facts),
              "Check the feedback hook with chaffctl doctor.", NULL);

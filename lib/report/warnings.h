@@ -15,7 +15,7 @@
 
 struct site_facts {
     int64_t now;
-    int64_t min_learned, user_max_size;
+    const struct config *config;
     struct filter_status status;
     const char *read_error; /* NULL if the store could be read */
     struct store_usage usage;

@@ -14,7 +14,8 @@ const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
     "feedback", "key",  "batch", "undo",     "rebuild", "account",
     "token",    "list", "edit",  "contacts", "alarm",   "sweep",
 };
-const char *const source_names[SOURCE_COUNT] = { "report", "import", "silence", "implied" };
+const char *const source_names[SOURCE_COUNT] = { "report",  "import",   "silence",
+                                                 "implied", "upstream", "trap" };
 
 bool ledger_begin(struct store *store, struct error *err)
 {

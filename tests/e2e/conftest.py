@@ -12,6 +12,7 @@ from harness.opendkim import OpenDKIM  # noqa: E402
 from harness.opensmtpd import OpenSMTPD  # noqa: E402
 from harness.postfix import Postfix  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
+from harness.rspamd import Rspamd  # noqa: E402
 from harness.sendmail import Sendmail  # noqa: E402
 from harness.system import built, connect, open_folder  # noqa: E402
 
@@ -36,6 +37,7 @@ make_opendkim = factory(OpenDKIM, "function")
 module_opensmtpd = factory(OpenSMTPD, "module")
 make_postfix, module_postfix = factory(Postfix, "function"), factory(Postfix, "module")
 make_postgres, module_postgres = factory(Postgres, "function"), factory(Postgres, "module")
+make_rspamd = factory(Rspamd, "function")
 make_sendmail, module_sendmail = factory(Sendmail, "function"), factory(Sendmail, "module")
 
 

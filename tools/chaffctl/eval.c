@@ -11,6 +11,7 @@
 #include "tools/chaffctl/commands.h"
 
 #define DEFAULT_GRACE 300
+#define NEW_SITE_REPORT_RATE 0.7
 #define MAX_WAIT 1000000 /* messages */
 
 struct listing {
@@ -21,7 +22,7 @@ struct listing {
 struct eval {
     struct config config;
     struct feedback_mode mode;
-    int64_t held_out;
+    int64_t held_out, first, warm_up;
     ARRAY_OF(struct listing) mail;
 };
 
@@ -53,18 +54,27 @@ static bool read_options(struct call *call, struct eval *eval, struct error *err
 {
     struct feedback_mode *mode = &eval->mode;
     int64_t seed = 1;
-    *mode = (struct feedback_mode){ .errors_only =
-                                        span_is(span_of(call_option(call, "feedback")), "errors"),
-                                    .report_rate = 1,
+    struct span feedback = span_of(call_option(call, "feedback"));
+    bool new_site = span_is(feedback, "new-site");
+    eval->first = INT32_MAX;
+    eval->warm_up = SUMMARY_WARM_UP;
+    *mode = (struct feedback_mode){ .errors_only = new_site || span_is(feedback, "errors"),
+                                    .new_site = new_site,
+                                    .report_rate = new_site ? NEW_SITE_REPORT_RATE : 1,
                                     .grace = DEFAULT_GRACE };
     if (!call_int(call, "seed", 0, INT64_MAX, &seed, err) ||
         !call_double(call, "report-rate", 0, 1, &mode->report_rate, err) ||
         !call_double(call, "noise", 0, 1, &mode->noise, err) ||
+        !call_double(call, "upstream", 0, 1, &mode->upstream, err) ||
+        !call_int(call, "first", 1, INT32_MAX, &eval->first, err) ||
+        !call_int(call, "warm-up", 0, INT32_MAX, &eval->warm_up, err) ||
         !call_int(call, "delay", 0, MAX_WAIT, &mode->delay, err) ||
         !call_int(call, "grace", 0, MAX_WAIT, &mode->grace, err) ||
         !call_int(call, "hold-out", 0, INT32_MAX, &eval->held_out, err))
         return false;
     mode->seed = (uint64_t)seed;
+    if (mode->upstream > 0 && !new_site)
+        return call_usage(call, err, "--upstream needs --feedback new-site");
 
     config_defaults(&eval->config);
     for (size_t i = 0; i < call->option_count; i++)
@@ -107,6 +117,8 @@ static bool read_index(struct call *call, struct eval *eval, struct error *err)
         return false;
     if (call_has(call, "shuffle"))
         shuffle(eval);
+    while (eval->mail.count > (size_t)eval->first)
+        free(eval->mail.items[--eval->mail.count].path);
     if ((size_t)eval->held_out > eval->mail.count)
         return call_usage(call, err, "--hold-out is more than the %zu messages of %s",
                           eval->mail.count, call->operands[0]);
@@ -206,7 +218,7 @@ static void show_summary(const struct call *call, const json_t *summary)
     (void)call;
     say("Judged %lld messages: %lld spam, %lld ham.", field_int(summary, "messages"),
         field_int(summary, "spam"), field_int(summary, "ham"));
-    say("Learned %lld from feedback and %lld from silence, into %lld features.",
+    say("Learned %lld from feedback and %lld by inference, into %lld features.",
         field_int(summary, "taught"), field_int(summary, "silence"),
         field_int(summary, "features"));
     putchar('\n');
@@ -252,7 +264,7 @@ static bool evaluate(const struct call *call, const struct eval *eval, struct er
     size_t first = first_measured(eval);
     bool ok = simulate(eval, results, &counts, err) &&
               show_results(call, results + first, eval->mail.count - first,
-                           eval->held_out > 0 ? 0 : SUMMARY_WARM_UP, counts, err);
+                           eval->held_out > 0 ? 0 : (size_t)eval->warm_up, counts, err);
     free(results);
     return ok;
 }
@@ -272,19 +284,25 @@ const struct command eval_command = {
     .name = "eval",
     .operands = "INDEX",
     .summary = "Measure accuracy on labelled mail",
-    .details = "INDEX has a line `spam PATH` or `ham PATH` for each message. A new filter in a\n"
-               "temporary folder judges each one, and then gets feedback on it. It needs no\n"
-               "daemon, and touches no daemon's state.\n\n"
-               "With --feedback errors, the first 200 messages are taught in full. From then on\n"
-               "one mailbox reports wrong verdicts, and the filter learns from its silence.\n\n"
-               "(1-ROCA)% is how often a ham outscores a spam. Lower is better.",
+    .details =
+        "INDEX has a line `spam PATH` or `ham PATH` for each message. A new filter in a\n"
+        "temporary folder judges each one, and then gets feedback on it. It needs no\n"
+        "daemon, and touches no daemon's state.\n\n"
+        "With --feedback errors, the first 200 messages are taught in full. From then on\n"
+        "one mailbox reports wrong verdicts, and the filter learns from its silence.\n\n"
+        "With --feedback new-site, nothing is taught first. The mail goes to 300 mailboxes,\n"
+        "of which a third rescue their ham and junk 70% of the spam that they get.\n\n"
+        "(1-ROCA)% is how often a ham outscores a spam. Lower is better.",
     .example = "chaffctl eval corpus/index --feedback errors --report-rate 0.1",
     .options = OPTIONS(
-        { "feedback", "all|errors", .help = "which labels are given (default: all)" },
+        { "feedback", "all|errors|new-site", .help = "which labels are given (default: all)" },
         { "report-rate", "R", .help = "the share of them that is given at all (default: 1)" },
         { "delay", "N", .help = "give feedback N messages late (default: 0)" },
         { "noise", "P", .help = "the share of messages that get the wrong label (default: 0)" },
         { "grace", "N", .help = "silence teaches after N messages; 0 is never (default: 300)" },
+        { "upstream", "R", .help = "at a new site, an earlier filter flags this share of spam" },
+        { "first", "N", .help = "use only the first N messages" },
+        { "warm-up", "N", .help = "measure verdicts after N messages (default: 500)" },
         { "seed", "N", .help = "for hash keys and every random choice (default: 1)" },
         { "shuffle", .help = "take the messages in random order" },
         { "hold-out", "N", .help = "never learn the last N messages, and measure only them" },

@@ -70,11 +70,12 @@ const struct command feedback_list_command = {
     .summary = "List who taught what, newest first",
     .details = WHEN_HELP,
     .example = "chaffctl feedback list --user ann@example.org --since 3d",
-    .options = OPTIONS(
-        { "user", "ADDRESS", .help = "this mailbox's feedback" }, PERIOD_OPTIONS,
-        { "batch", "N", .help = "the feedback of this batch" },
-        { "source", "report|import|silence|implied", .help = "feedback that came this way" },
-        { "kind", "feedback|batch|undo", .help = "entries of this kind" }, LIMIT_OPTION),
+    .options =
+        OPTIONS({ "user", "ADDRESS", .help = "this mailbox's feedback" }, PERIOD_OPTIONS,
+                { "batch", "N", .help = "the feedback of this batch" },
+                { "source", "report|import|implied|silence|upstream|trap",
+                  .help = "feedback that came this way" },
+                { "kind", "feedback|batch|undo", .help = "entries of this kind" }, LIMIT_OPTION),
     .run = run_feedback_list,
 };
 

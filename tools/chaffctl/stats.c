@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base/verdict.h"
 #include "mail/attachments/helper.h"
 #include "tools/chaffctl/commands.h"
@@ -23,7 +25,12 @@ static void add_attachments(struct table *table, const json_t *counts)
 
 static void add_site_facts(struct table *table, const json_t *stats)
 {
-    table_fact(table, "From silence", "%lld", field_int(stats, "learned_from_silence"));
+    table_fact(table, "From silence", "%lld", field_int(stats, "training.inferred.silence"));
+    if (field_int(stats, "training.inferred.upstream") > 0)
+        table_fact(table, "From the earlier filter", "%lld",
+                   field_int(stats, "training.inferred.upstream"));
+    if (field_int(stats, "training.inferred.trap") > 0)
+        table_fact(table, "From traps", "%lld", field_int(stats, "training.inferred.trap"));
     table_fact(table, "Users", "%lld", field_int(stats, "users"));
     table_fact(table, "Model", "%lld features, %s%s", field_int(stats, "model.features"),
                show_size(field_int(stats, "model.bytes")).text,
@@ -103,10 +110,47 @@ static void show_days(const json_t *stats)
         say("There was too much to count it all, so the earliest days fall short.");
 }
 
+/* An untrained site gets a warning instead. */
+static void show_training(const json_t *training)
+{
+    if (strcmp(field_text(training, "stage"), "young") != 0)
+        return;
+    say_heading("Training");
+    say("%s", field_text(training, "text"));
+    say("%s", field_text(training, "advice"));
+}
+
+static void add_difference(struct table *table, const char *name, const json_t *difference)
+{
+    table_cell(table, "%s", name);
+    table_cell(table, "%lld", field_int(difference, "scans"));
+    table_cell(table, "%lld", field_int(difference, "reported_spam"));
+    table_cell(table, "%lld", field_int(difference, "reported_ham"));
+}
+
+static void show_comparison(const json_t *upstream)
+{
+    long long agreed = field_int(upstream, "both") + field_int(upstream, "neither");
+    long long all = agreed + field_int(upstream, "only_chaffd.scans") +
+                    field_int(upstream, "only_upstream.scans");
+    if (all == 0)
+        return;
+    say_heading("Beside the earlier filter");
+    say("They agreed on %lld of %lld messages (%.1f%%). Both called %lld spam.", agreed, all,
+        100.0 * (double)agreed / (double)all, field_int(upstream, "both"));
+    struct table table;
+    table_start(&table, "Called spam by|>Messages|>Reported as spam|>Reported as ham");
+    add_difference(&table, "chaffd alone", field(upstream, "only_chaffd"));
+    add_difference(&table, "the other alone", field(upstream, "only_upstream"));
+    table_print(&table);
+}
+
 static void show_stats(const struct call *call, const json_t *stats)
 {
     show_facts(stats);
+    show_training(field(stats, "training"));
     show_days(stats);
+    show_comparison(field(stats, "upstream"));
     if (json_array_size(field(stats, "feedback_by_user")) > 0) {
         say_heading("Feedback by user");
         show_users(call, field(stats, "feedback_by_user"));

@@ -150,6 +150,11 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
         .follow_up = (row[4].number & SCAN_FOLLOW_UP) != 0,
         .truncated = (row[4].number & SCAN_TRUNCATED) != 0,
         .no_from = (row[4].number & SCAN_NO_FROM) != 0,
+        .shadow = (row[4].number & SCAN_SHADOW) != 0,
+        .trapped = (row[4].number & SCAN_TRAPPED) != 0,
+        .upstream = row[4].number & SCAN_UPSTREAM_SPAM  ? LABEL_SPAM
+                    : row[4].number & SCAN_UPSTREAM_HAM ? LABEL_HAM
+                                                        : LABEL_NONE,
         .queue_id = row[5].bytes.data,
         .message_id = row[6].bytes.data,
         .sender = row[7].bytes.data,

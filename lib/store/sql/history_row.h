@@ -41,6 +41,10 @@ enum scan_flag {
     SCAN_TRUNCATED = 1 << 1,
     SCAN_NO_FROM = 1 << 2,
     SCAN_FOLLOW_UP = 1 << 3,
+    SCAN_SHADOW = 1 << 16,
+    SCAN_TRAPPED = 1 << 17,
+    SCAN_UPSTREAM_HAM = 1 << 18,
+    SCAN_UPSTREAM_SPAM = 1 << 19,
 };
 
 /* From this bit of the flags on, 1 << verdict is set for each recipient's, so that SQL can see it.

@@ -25,7 +25,9 @@ enum source {
     SOURCE_REPORT,
     SOURCE_IMPORT,
     SOURCE_SILENCE,
-    SOURCE_IMPLIED, /* by a move that may not mean it, or that a mail client made by itself */
+    SOURCE_IMPLIED,  /* by a move that may not mean it, or that a mail client made by itself */
+    SOURCE_UPSTREAM, /* an earlier filter's verdict */
+    SOURCE_TRAP,     /* it was sent to an address that gets only spam */
     SOURCE_COUNT
 };
 
@@ -72,6 +74,10 @@ struct scan_record {
      * them, and is no scan of its own. */
     bool follow_up;
     bool truncated;
+    bool shadow;  /* its recipients were not shown the verdict */
+    bool trapped; /* an MTA brought it for one of learning.traps */
+    /* What the earlier filter made of it. LABEL_NONE without policy.upstream or an MTA. */
+    enum label upstream;
     bool no_from; /* the message had no From address, so `sender` is the envelope's */
     const char *queue_id, *message_id, *sender, *subject;
     const char *sender_name, *mail_from; /* of From, and the envelope's; empty in format 1 */

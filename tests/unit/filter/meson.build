@@ -3,7 +3,7 @@ site_dep = declare_dependency(
   link_with: static_library('site', 'site.c', 'spamassassin.c', c_args: default_corpora,
     dependencies: [chaff_dep, check_dep]))
 
-foreach name : ['content', 'corpus', 'feedback', 'invariants', 'locks', 'policy', 'revise',
-                'senders', 'snapshots', 'sweep', 'sweep_corpus', 'trust']
+foreach name : ['content', 'corpus', 'feedback', 'inference', 'invariants', 'locks', 'policy',
+                'revise', 'senders', 'snapshots', 'sweep', 'sweep_corpus', 'trust']
   unit_tests += {'name': 'filter-' + name, 'sources': files(name + '.c'), 'dependencies': [site_dep]}
 endforeach

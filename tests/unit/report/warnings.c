@@ -9,8 +9,11 @@
 
 static struct site_facts healthy(void)
 {
+    static struct config config;
+    config_defaults(&config);
     return (struct site_facts){
         .now = NOW,
+        .config = &config,
         .status = { .trained = true,
                     .scanned = 1,
                     .counts.last_feedback = NOW - WARN_QUIET_TIME + 1 },

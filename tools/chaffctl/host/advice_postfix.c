@@ -61,7 +61,7 @@ static bool is_well_placed(const struct host *host)
     if (place < 0)
         return false;
     for (size_t i = (size_t)place + 1; i < postfix->milter_count; i++)
-        if (postfix->milters[i].verifies)
+        if (postfix_milter_informs(&postfix->milters[i]))
             return false;
     struct span action = postfix->milters[place].default_action;
     return span_is_fold(action, host->config.server.defer_on_failure ? "tempfail" : "accept");
@@ -80,8 +80,7 @@ static void list_milter(struct advice *advice, const struct host *host)
 
     buf_printf(&list, "%s{ %s, default_action=%s }", list.len > 0 ? ", " : "", buf_text(&name),
                host->config.server.defer_on_failure ? "tempfail" : "accept");
-    advise_note(advice,
-                "chaffd comes last, so that it sees the results of OpenDKIM and OpenDMARC.");
+    advise_note(advice, "chaffd comes last, so that it sees the results of the other milters.");
     advise_assignment(advice, postfix, "smtpd_milters", buf_text(&list));
     buf_free(&list);
     buf_free(&name);
@@ -141,6 +140,18 @@ static bool trust_verifiers(struct advice *advice, const struct host *host)
     return true;
 }
 
+static void learn_from_filter(struct advice *advice, const struct host *host)
+{
+    const struct postfix_milter *filter = postfix_find_filter(&host->postfix);
+    if (filter == NULL || host->config.policy.upstream)
+        return;
+    advise_setting(advice, "policy.upstream", "yes");
+    advise_note(advice,
+                "%.*s looks like a spam filter. Keep it: what it calls spam stays spam, and with "
+                "policy.upstream chaffd learns from it. `chaffctl stats` compares the two.",
+                (int)filter->text.len, filter->text.data);
+}
+
 static void match_users(struct advice *advice, const struct host *host)
 {
     static const char *const file_kinds[] = { "hash", "btree", "cdb", "lmdb", "texthash" };
@@ -174,6 +185,7 @@ void advise_postfix(struct advice *advice, const struct host *host)
     else
         list_milter(advice, host);
     explain_failing(advice, &host->config);
+    learn_from_filter(advice, host);
     match_users(advice, host);
     if (trust_verifiers(advice, host) || !placed)
         advise_command(advice, "postfix", INSTANCE(&host->postfix), "reload", NULL);

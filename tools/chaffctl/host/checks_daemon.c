@@ -77,8 +77,9 @@ enum health check_training(struct doctor *doctor)
         return HEALTH_BROKEN;
     if (is_warned(doctor, "needs_retrain") || is_warned(doctor, "contrarian"))
         return HEALTH_WARNING;
-    return found(doctor, HEALTH_OK, "The site has learned %lld spam and %lld ham.",
-                 field_int(doctor->stats, "learned.spam"), field_int(doctor->stats, "learned.ham"));
+    const char *advice = field_text(doctor->stats, "training.advice");
+    return found(doctor, HEALTH_OK, "%s%s%s", field_text(doctor->stats, "training.text"),
+                 advice[0] != '\0' ? " " : "", advice);
 }
 
 enum health check_feedback(struct doctor *doctor)

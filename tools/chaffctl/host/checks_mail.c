@@ -69,7 +69,7 @@ static enum health check_listing(struct doctor *doctor, int place)
                      postfix_overrides(postfix, "smtpd_milters") ? ", as master.cf sets it," : "",
                      host->config.server.milter);
     for (size_t i = (size_t)place + 1; i < postfix->milter_count; i++)
-        if (postfix->milters[i].verifies)
+        if (postfix_milter_informs(&postfix->milters[i]))
             return found(doctor, HEALTH_BROKEN, "chaffd comes before %.*s, and misses its results.",
                          (int)postfix->milters[i].text.len, postfix->milters[i].text.data);
     if (!postfix_delimiters_known(postfix, host->config.users.delimiters))

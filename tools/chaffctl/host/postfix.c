@@ -102,6 +102,26 @@ static bool is_verifier(const struct postfix_milter *milter)
            port == 8893 || port == 12301 || port == 12345 || port == 54321;
 }
 
+static bool is_spam_filter(const struct postfix_milter *milter)
+{
+    return milter->address.port == 11332 || span_has(milter->text, "rspamd") ||
+           span_has(milter->text, "spamass") || span_has(milter->text, "amavis") ||
+           span_has(milter->text, "mimedefang");
+}
+
+bool postfix_milter_informs(const struct postfix_milter *milter)
+{
+    return milter->verifies || milter->filters;
+}
+
+const struct postfix_milter *postfix_find_filter(const struct postfix *postfix)
+{
+    for (size_t i = 0; i < postfix->milter_count; i++)
+        if (postfix->milters[i].filters)
+            return &postfix->milters[i];
+    return NULL;
+}
+
 /* ENDPOINT, or { ENDPOINT, NAME=VALUE, { NAME = VALUE }, ... } */
 static struct postfix_milter read_milter(const struct postfix *postfix, struct span text)
 {
@@ -120,6 +140,7 @@ static struct postfix_milter read_milter(const struct postfix *postfix, struct s
             milter.default_action = span_trim(item);
     }
     milter.verifies = is_verifier(&milter);
+    milter.filters = is_spam_filter(&milter);
     return milter;
 }
 

@@ -13,6 +13,7 @@ struct postfix_milter {
     struct span default_action;    /* its own, or else milter_default_action */
     struct listen_address address; /* a path is the one that smtpd reaches, seen from outside */
     bool verifies;                 /* by its name or port, it is OpenDKIM or OpenDMARC */
+    bool filters;                  /* likewise, it is Rspamd, Amavis or a milter for SpamAssassin */
 };
 
 struct postfix {
@@ -30,6 +31,12 @@ bool postfix_read(struct postfix *postfix, const char *folder, struct error *err
 /* The expanded value, after the service's own -o. "" if there is none. */
 const char *postfix_setting(const struct postfix *postfix, const char *name);
 bool postfix_overrides(const struct postfix *postfix, const char *name);
+
+/* Whether chaffd must come after it, to see what it adds. */
+bool postfix_milter_informs(const struct postfix_milter *milter);
+
+/* The first milter that filters spam, or NULL. */
+const struct postfix_milter *postfix_find_filter(const struct postfix *postfix);
 
 /* The place in smtpd_milters of the one that leads to this listener, or -1. */
 int postfix_find_milter(const struct postfix *postfix, const struct listen_address *listener);
