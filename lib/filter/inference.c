@@ -2,6 +2,7 @@
 
 #include "filter/expiry.h"
 #include "filter/query.h"
+#include "filter/sweep.h"
 #include "filter/unreported.h"
 #include "policy/inference.h"
 
@@ -35,7 +36,10 @@ static void infer(struct inference_run *run, const struct inference *way,
                            ? way->teacher(view.learned, scan, run->now)
                            : NULL;
     filter_view_close(state, &view);
-    struct sample *sample = user != NULL ? filter_unpack(run->filter, scan->sample) : NULL;
+    /* Nothing is inferred from a verdict that a sweep has overturned. */
+    if (user == NULL || filter_swept_as(run->filter, scan, user) != LABEL_NONE)
+        return;
+    struct sample *sample = filter_unpack(run->filter, scan->sample);
     if (sample != NULL && !(sample->flags & (SAMPLE_EMPTY | SAMPLE_GTUBE)) &&
         filter_tokenize(run->filter, sample, &run->features, NULL, NULL)) {
         struct tokenized message = { sample, { .features = &run->features } };

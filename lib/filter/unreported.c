@@ -1,6 +1,7 @@
 #include "filter/unreported.h"
 
 #include "filter/query.h"
+#include "filter/sweep.h"
 #include "policy/inference.h"
 #include "policy/unreported.h"
 
@@ -65,10 +66,11 @@ static bool add_unreported(void *context, const struct scan_record *scan)
     bool is_open =
         scan->time >= mixture->since && weak_labels_open_to(mixture->weak, view.learned, scan);
     filter_view_close(filter->core.state, &view);
+    if (user == NULL || filter_swept_as(filter, scan, user) != LABEL_NONE)
+        return true;
 
     struct candidate candidate = { mixture->messages.count,
-                                   .sample =
-                                       user != NULL ? filter_unpack(filter, scan->sample) : NULL };
+                                   .sample = filter_unpack(filter, scan->sample) };
     if (candidate.sample == NULL)
         return true;
     snprintf(candidate.user, sizeof candidate.user, "%s", user);

@@ -142,7 +142,8 @@ static bool is_good_sender(const struct scoring *scoring, const struct scan_reco
         return true;
     contact_query_make(&query, contacts, scoring->sample, sender);
     for (size_t i = 0; i < contacts->users.count; i++) {
-        const struct contact_match match = contacts_match(map_at(&contacts->users, i), &query);
+        const struct contact_match match =
+            contacts_match(map_at(&contacts->users, i), &query, &scoring->view->learned->undone);
         if (match.written_to || match.answers)
             return true;
     }

@@ -271,7 +271,8 @@ def test_stats_and_metrics_show_each_nodes_lag(nodes):
 
 def test_silence_at_any_node_is_learned_once(make_chaffd, postgres):
     nodes = start_nodes(make_chaffd, postgres.database(), 2, {"silence.grace": "2s"})
-    nodes[0].feedback("spam", mail.spam(), USERS[0])
+    nodes[0].train().feedback("spam", mail.spam(), USERS[0])
+    agreed_scores(nodes)
     for number, node in enumerate(nodes):
         milter.scan(node.milter, mail.ham(number), to=USERS[0])
     wait_for(lambda: sum(int(event["learned"]) for node in nodes

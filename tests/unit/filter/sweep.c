@@ -211,12 +211,15 @@ END_TEST
 START_TEST(silence_does_not_call_swept_spam_ham)
 {
     size_t learned;
+    site_open_in("trained", "");
+    site_train_for_users(1000, 40);
     site_report(CAT, LABEL_SPAM, spam(100));
+    cats_copy = site_deliver(ham(1), CAT);
     if (_i)
         ck_assert_ok(note(LABEL_SPAM, SWEEP_MOVED));
     site_time += 10 * WHEN_DAY;
-    ck_assert_ok(filter_learn_from_silence(site, &learned, &site_error));
-    ck_assert_uint_eq(learned, _i ? 1 : 2);
+    ck_assert_ok(filter_infer_labels(site, &learned, &site_error));
+    ck_assert_uint_eq(learned, !_i);
 }
 END_TEST
 
