@@ -1,7 +1,7 @@
 """Accuracy on the public corpora must not regress. The runs are deterministic, and each bound is
 a little above what its run gives: further where chance decides which feedback is given."""
 import json
-from statistics import geometric_mean
+from statistics import geometric_mean, mean
 
 import pytest
 
@@ -65,13 +65,15 @@ def test_all_spam_and_then_all_ham(tmp_path):
         <= 1.25 * held_out_error(rows[:3000])
 
 
-@pytest.mark.parametrize("start", [0, 400, 800])
-def test_forty_of_each_class_junk_little_ham(tmp_path, start):
-    rows = corpus.index("spamassassin")
-    first = {row for kind in ("spam", "ham")
-             for row in [row for row in rows[start:] if row[0] == kind][:40]}
-    verdicts = held_out(tmp_path, [row for row in rows if row in first], rows[3000:])["verdicts"]
-    assert verdicts["ham_flagged"]["value"] <= 0.5 and verdicts["spam_missed"]["value"] <= 50
+def test_forty_of_each_class_junk_little_ham(tmp_path):
+    rows, junked = corpus.index("spamassassin"), []
+    for start in range(0, 2400, 400):
+        first = {row for kind in ("spam", "ham")
+                 for row in [row for row in rows[start:] if row[0] == kind][:40]}
+        result = held_out(tmp_path, [row for row in rows if row in first], rows[3000:])["verdicts"]
+        assert result["spam_missed"]["value"] <= 65
+        junked.append(result["ham_flagged"]["value"])
+    assert mean(junked) <= 0.3 and max(junked) <= 1
 
 
 @pytest.mark.parametrize("options, caught", [

@@ -123,7 +123,7 @@ START_TEST(sweeps_recover_missed_spam_and_spare_ham)
             deliver_copies((size_t)mailboxes);
         look_at_mail();
         if (replay.now % IN_AN_HOUR == 0)
-            ck_assert_ok(filter_learn_from_silence(site, &(size_t){ 0 }, &site_error) &&
+            ck_assert_ok(filter_infer_labels(site, &(size_t){ 0 }, &site_error) &&
                          filter_second_look(site, true, sweep_copy, NULL, &site_error));
     }
     printf("each message to %zu of %d: of %zu spam, %zu missed, %zu swept to Junk, %zu already read"
