@@ -1,5 +1,6 @@
 #include "filter/inference.h"
 
+#include "base/when.h"
 #include "filter/expiry.h"
 #include "filter/query.h"
 #include "filter/sweep.h"
@@ -81,6 +82,12 @@ static bool run_pass(struct inference_run *run, enum inference_pass pass, int64_
             unreported_offer_ham(&run->weak, since, until, run->ham_lacking, err));
 }
 
+/* A time that was noted while the clock was ahead would stop the job until then. */
+static int64_t unless_future(const struct inference_run *run, int64_t time)
+{
+    return time > run->now + WHEN_HOUR ? 0 : time;
+}
+
 static bool read_progress(struct inference_run *run, struct error *err)
 {
     const struct ledger_query last_batch = { .kinds = 1 << ENTRY_BATCH,
@@ -90,9 +97,11 @@ static bool read_progress(struct inference_run *run, struct error *err)
     json_t *data;
     if (!filter_ledger_first(run->filter, last_batch, &batch, &data, err))
         return false;
-    for (size_t pass = 0; pass < PASS_COUNT; pass++)
-        if (entry_number(data, progress_names[pass]) > run->progress.until[pass])
-            run->progress.until[pass] = entry_number(data, progress_names[pass]);
+    for (size_t pass = 0; pass < PASS_COUNT; pass++) {
+        int64_t own = unless_future(run, run->progress.until[pass]);
+        int64_t noted = unless_future(run, entry_number(data, progress_names[pass]));
+        run->progress.until[pass] = noted > own ? noted : own;
+    }
     json_decref(data);
     return true;
 }

@@ -99,6 +99,17 @@ START_TEST(silence_can_be_turned_off_and_stays_undone)
 }
 END_TEST
 
+START_TEST(a_clock_that_was_ahead_does_not_stop_it)
+{
+    site_open("learning.traps=" TRAP);
+    site_deliver(spam(1), TRAP);
+    ck_assert_uint_eq(infer_after(365 * WHEN_DAY), 1);
+    site_time -= 365 * WHEN_DAY - 1;
+    site_deliver(spam(2), TRAP);
+    ck_assert_uint_eq(infer_after(1), 1);
+}
+END_TEST
+
 static bool count_entry(void *context, const struct entry *entry)
 {
     (void)entry;
@@ -344,6 +355,7 @@ void unit_register(TCase *tests)
     tcase_add_checked_fixture(tests, NULL, site_close);
     tcase_add_test(tests, only_delivered_mail_of_a_reporter_teaches_by_silence);
     tcase_add_test(tests, silence_can_be_turned_off_and_stays_undone);
+    tcase_add_test(tests, a_clock_that_was_ahead_does_not_stop_it);
     tcase_add_test(tests, weak_labels_are_capped_and_expire);
     tcase_add_test(tests, large_mail_is_not_copied_into_the_ledger);
     tcase_add_test(tests, a_site_whose_users_report_only_spam_finds_its_ham);
