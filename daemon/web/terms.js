@@ -94,7 +94,7 @@ export const SOURCES = {
   implied: { title: 'Implied by a move', how: 'implied by a move', reported: true },
   import: { title: 'Imported mail', how: 'imported' },
   silence: { title: 'Learned from silence', how: 'learned from silence', inferred: true },
-  upstream: { title: 'From the earlier filter', how: 'found by the earlier filter', inferred: true },
+  upstream: { title: 'From the earlier filter', how: 'found by another filter', inferred: true },
   trap: { title: 'From traps', how: 'sent to a trap', inferred: true },
 };
 

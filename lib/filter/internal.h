@@ -4,7 +4,19 @@
 #include "filter/core/clock.h"
 #include "filter/core/writer.h"
 #include "filter/filter.h"
-#include "filter/inference.h"
+
+enum inference_pass {
+    PASS_FRESH,      /* spam that is known on arrival */
+    PASS_UNREPORTED, /* a young site's first ham */
+    PASS_SILENCE,    /* verdicts that have stood for the grace period */
+    PASS_COUNT
+};
+
+/* How far the job of inference.h has got. Only the thread that runs it uses this. */
+struct inference_progress {
+    int64_t until[PASS_COUNT]; /* scans before this time have had their chance to teach */
+    int64_t scanned;           /* the number of scans at the last run for a young site */
+};
 
 struct filter {
     struct core core;

@@ -10,6 +10,7 @@
 #include "filter/contacts.h"
 #include "filter/core/snapshots.h"
 #include "filter/expiry.h"
+#include "filter/inference.h"
 #include "filter/internal.h"
 #include "filter/outgoing.h"
 #include "filter/query.h"

@@ -117,8 +117,10 @@ static bool read_index(struct call *call, struct eval *eval, struct error *err)
         return false;
     if (call_has(call, "shuffle"))
         shuffle(eval);
-    while (eval->mail.count > (size_t)eval->first)
-        free(eval->mail.items[--eval->mail.count].path);
+    for (size_t i = (size_t)eval->first; i < eval->mail.count; i++)
+        free(eval->mail.items[i].path);
+    if (eval->mail.count > (size_t)eval->first)
+        eval->mail.count = (size_t)eval->first;
     if ((size_t)eval->held_out > eval->mail.count)
         return call_usage(call, err, "--hold-out is more than the %zu messages of %s",
                           eval->mail.count, call->operands[0]);
