@@ -94,6 +94,8 @@ static const struct feature_case {
       "Received: from a.example (a.example [192.0.2.1]) by mx; Mon, 1 Jan 2024\n"
       "Received: from origin by a.example id 77ABC; Mon, 1 Jan 2024\n\n",
       "client:192.0.2.1|helo:a.example|received:origin", "received:77abc|received:jan" },
+    { "fields named like our own checks", "Auth: aligned\nClient: unknown\n\n",
+      "header-auth:aligned|header-client:unknown", "auth:aligned|client:unknown" },
     { "trusted results",
       "Authentication-Results: " TRUSTED_VERIFIER "; dkim=pass header.d=example.org; spf=fail\n"
       "From: a@example.org\n\n",
