@@ -13,14 +13,17 @@
 #define RETRY_SECONDS 5
 
 struct rebuilder {
-    pthread_mutex_t revision, replay, lock;
-    pthread_cond_t changed;
+    pthread_mutex_t revision, lock;
+    pthread_cond_t changed, replay_freed;
     const atomic_bool *stopping;
     rebuild_fn *rebuild; /* set while the thread runs */
     void *context;
     pthread_t thread;
     int64_t wanted, built, failures;
     struct error error; /* of the last failure */
+    /* The replay lock goes to threads in the order of their tickets. With a mutex, the rebuilder
+     * would take it again before a waiting thread woke, for as long as rebuilds kept coming. */
+    uint64_t next_ticket, served_ticket;
 };
 
 struct rebuilder *rebuilder_new(const atomic_bool *stopping)
@@ -28,7 +31,7 @@ struct rebuilder *rebuilder_new(const atomic_bool *stopping)
     struct rebuilder *rebuilder = malloc(sizeof *rebuilder);
     if (rebuilder != NULL)
         *rebuilder = (struct rebuilder){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
-                                         PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                                         PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                          .stopping = stopping };
     return rebuilder;
 }
@@ -103,20 +106,30 @@ void revision_end(struct rebuilder *rebuilder)
 void replay_lock(struct rebuilder *rebuilder)
 {
     lock_note_taken(LOCK_REPLAY);
-    pthread_mutex_lock(&rebuilder->replay);
+    pthread_mutex_lock(&rebuilder->lock);
+    uint64_t ticket = rebuilder->next_ticket++;
+    while (rebuilder->served_ticket != ticket)
+        pthread_cond_wait(&rebuilder->replay_freed, &rebuilder->lock);
+    pthread_mutex_unlock(&rebuilder->lock);
 }
 
 bool replay_try_lock(struct rebuilder *rebuilder)
 {
-    if (pthread_mutex_trylock(&rebuilder->replay) != 0)
-        return false;
-    lock_note_taken(LOCK_REPLAY);
-    return true;
+    pthread_mutex_lock(&rebuilder->lock);
+    bool taken = rebuilder->next_ticket == rebuilder->served_ticket;
+    rebuilder->next_ticket += taken;
+    pthread_mutex_unlock(&rebuilder->lock);
+    if (taken)
+        lock_note_taken(LOCK_REPLAY);
+    return taken;
 }
 
 void replay_unlock(struct rebuilder *rebuilder)
 {
-    pthread_mutex_unlock(&rebuilder->replay);
+    pthread_mutex_lock(&rebuilder->lock);
+    rebuilder->served_ticket++;
+    pthread_cond_broadcast(&rebuilder->replay_freed);
+    pthread_mutex_unlock(&rebuilder->lock);
     lock_note_released(LOCK_REPLAY);
 }
 
