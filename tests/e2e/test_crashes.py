@@ -163,7 +163,8 @@ def test_kill_9_loses_nothing(chaffd, replay, first):
           f"{from_snapshot} of {len(turns)} starts used a snapshot")
 
 
-def test_a_power_cut_loses_nothing(make_chaffd, folder, replay):
+def test_a_power_cut_loses_nothing(folder, make_chaffd, replay):
+    """`folder` comes first so that it outlives the daemon, which syncs into it as it stops."""
     chance, preload = random.Random(), Preload(folder, power_cuts=True)
     chaffd = make_chaffd(env=preload.env)
     load = Load(chaffd, chance)
