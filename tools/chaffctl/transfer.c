@@ -84,8 +84,9 @@ static json_t *summary_json(const struct transfer_summary *summary)
 
 static void show_summary(const char *done, const json_t *summary, const char *next)
 {
-    say("%s %lld ledger entries and %lld scans, %s.", done, field_int(summary, "entries"),
-        field_int(summary, "scans"), show_size(field_int(summary, "bytes")).text);
+    long long entries = field_int(summary, "entries"), scans = field_int(summary, "scans");
+    say("%s %lld ledger %s and %lld scan%s, %s.", done, entries, entries == 1 ? "entry" : "entries",
+        scans, plural(scans), show_size(field_int(summary, "bytes")).text);
     say("%s", next);
 }
 

@@ -170,7 +170,8 @@ static bool run_erase(struct call *call, struct error *err)
     if (!client_show(call, &request, show_erased, err))
         return false;
     fflush(stdout);
-    fputs("Backups made before now still hold their data. Delete or replace those.\n",
+    fputs("Earlier backups still hold their data, as do the copies that an upgrade or a restore\n"
+          "left in the state folder (chaffd.db.v1, chaffd.db.before-restore-*). Delete those.\n",
           call->json ? stderr : stdout);
     return true;
 }
