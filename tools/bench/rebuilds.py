@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from paths import ROOT
 
 from large_site import REPORTERS, USERS
-from rig import FEEDBACK, MEGABYTE, Chaffd, Corpus, cpu_seconds, report, running
+from rig import CHECK, FEEDBACK, MEGABYTE, Chaffd, Corpus, cpu_seconds, report, running
 
 UNDOS = 3
 PROBE_RATE = 10  # reports a second, which show how long feedback waits
@@ -120,6 +120,25 @@ def measure(corpus: Corpus, size: int) -> None:
         time_start(daemon, size, f"an upgrade from format 1, of {megabytes:.0f} MB")
     if not (daemon.state / "chaffd.db.v1").exists():
         raise SystemExit("there was no upgrade")
+
+
+def erase_large_user(corpus: Corpus) -> None:
+    """erasing a user who has the corpus as reports, and twice over as scans"""
+    with running(corpus.folder / "chaffd") as daemon:
+        daemon.ctl("import", "--user", "user0@example.org", "--index", corpus.whole_index)
+        scans = daemon.load(corpus.whole_index, CHECK, users=1, vary=True,
+                            count=2 * len(corpus.training + corpus.rest)).wait()["count"]
+        time.sleep(3)  # for the history and the snapshot to be written
+        entries, cpu = daemon.stats()["model"]["position"], cpu_seconds(daemon.pid)
+        load = daemon.load(corpus.whole_index, FEEDBACK, users=USERS, first=1, rate=PROBE_RATE,
+                           count=USERS - 1)
+        try:
+            daemon.ask("DELETE", "/v1/users/user0@example.org")
+        finally:
+            longest = load.stop()["longest"]
+        report(f"Longest wait of a report while {entries:,} entries and {scans:,.0f} scans go",
+               f"{longest:.2f} s; the erasure takes {cpu_seconds(daemon.pid) - cpu:.2f} s of CPU",
+               "the hook's 3 s", longest < 3)
 
 
 def rebuilds(corpus: Corpus) -> None:
