@@ -35,6 +35,17 @@ static void note_forged(struct header_edits *edits, struct span name)
     }
 }
 
+void header_edits_keep_spam_verdict(struct header_edits *edits)
+{
+    for (size_t i = edits->forged.count; edits->flagged && i-- > 0;) {
+        struct forged_header *header = &edits->forged.items[i];
+        if (span_starts_fold(buf_span(&header->name), "X-Spam-")) {
+            buf_free(&header->name);
+            *header = edits->forged.items[--edits->forged.count];
+        }
+    }
+}
+
 void header_edits_feed_name(struct header_edits *edits, struct span bytes)
 {
     bytes = span_take(&bytes, sizeof edits->name - edits->name_len);
@@ -47,6 +58,7 @@ void header_edits_end_name(struct header_edits *edits)
     struct span name = { edits->name, edits->name_len };
     edits->name_len = 0;
     edits->in_subject = edits->subject_name.len == 0 && span_is_fold(span_trim(name), "Subject");
+    edits->in_flag = span_is_fold(span_trim(name), "X-Spam-Flag");
     if (edits->in_subject)
         buf_add(&edits->subject_name, name.data, name.len);
     else if (header_edits_removes(edits, name))
@@ -55,6 +67,10 @@ void header_edits_end_name(struct header_edits *edits)
 
 void header_edits_feed_value(struct header_edits *edits, struct span bytes)
 {
+    if (edits->in_flag && span_trim(bytes).len > 0) {
+        edits->flagged |= span_starts_fold(span_trim(bytes), "y");
+        edits->in_flag = false;
+    }
     /* One byte past the limit is kept, to show that it was passed. */
     bytes = span_take(&bytes, edits->in_subject ? EDITS_MAX_SUBJECT + 1 - edits->subject.len : 0);
     if (bytes.len > 0)

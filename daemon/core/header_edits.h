@@ -35,6 +35,7 @@ struct header_edits {
     size_t name_len, forged_count;
     struct buf subject;
     bool in_subject, in_value, in_body;
+    bool in_flag, flagged; /* an X-Spam-Flag, and one that says YES */
 };
 
 /* The policy's header prefix holds for the whole message, even across a reload. */
@@ -51,6 +52,9 @@ void header_edits_feed_value(struct header_edits *edits, struct span bytes);
 /* Fills `added` and `new_subject`. Not for shadow mode, in which no edit may be made. */
 void header_edits_decide(struct header_edits *edits, const struct scan_result *result,
                          const struct config_policy *policy);
+
+/* For mail that passes unjudged: takes an earlier filter's spam verdict out of `forged`. */
+void header_edits_keep_spam_verdict(struct header_edits *edits);
 
 /* Whether fields of this name are forged. A caller that holds the whole header can ask this
  * instead of reading `forged`, and then meets no limit. */

@@ -30,7 +30,7 @@ struct dialect {
     /* Is given each request header. */
     void (*read_header)(struct smtp_info *smtp, struct span name, struct span value);
     /* Adds to the JSON of a failed scan, on the loop thread. `busy` means the status 503. */
-    void (*add_fallback)(const struct request *request, bool busy, json_t *answer);
+    void (*add_fallback)(struct request *request, bool busy, json_t *answer);
 };
 
 struct route {

@@ -89,6 +89,8 @@ void milter_answer(struct milter_session *session, const struct scan_result *res
                   smtp_info_get(&session->smtp, SMTP_QUEUE_ID), "too many forged verdict headers");
         milter_refuse(session, "550 5.6.0", "Too many forged spam filter headers");
     } else {
+        if (result == NULL)
+            header_edits_keep_spam_verdict(&session->edits);
         remove_forged(session);
         if (result != NULL)
             add_verdict(session, result);

@@ -49,10 +49,11 @@ static bool handle_check(struct request *request, struct error *err)
 
 /* Some clients ignore the status, so an error also says what to do with the mail. Only mail that
  * chaffd was too busy for may pass unjudged, and only if it can lose its forged headers. */
-static void add_fallback(const struct request *request, bool busy, json_t *answer)
+static void add_fallback(struct request *request, bool busy, json_t *answer)
 {
     const struct config *config = &request->server->config;
     json_t *removals = NULL;
+    header_edits_keep_spam_verdict(&request->edits);
     if (busy && !config->policy.shadow && !config->server.defer_on_failure &&
         request->submission != NULL &&
         submission_restraint(request->server, &request->smtp) == OUTGOING_OFF)

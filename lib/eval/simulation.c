@@ -141,8 +141,10 @@ static struct sample *scan(struct simulation *simulation, struct span message, b
     if (reader != NULL)
         mail_reader_feed(reader, message);
     struct sample *sample = reader != NULL ? mail_reader_finish(reader, NULL) : NULL;
-    if (sample != NULL && simulation->flagged)
-        sample->flags |= SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED;
+    /* The verdicts that old filters left in the mail must not count as chaffd's. */
+    const unsigned flags = SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED;
+    if (sample != NULL)
+        sample->flags = (sample->flags & ~flags) | (simulation->flagged ? flags : 0);
     const struct scan_request request = { sample,
                                           user,
                                           simulation->mode.errors_only,

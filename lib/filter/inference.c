@@ -3,7 +3,6 @@
 #include "base/when.h"
 #include "filter/expiry.h"
 #include "filter/query.h"
-#include "filter/sweep.h"
 #include "filter/unreported.h"
 #include "policy/inference.h"
 
@@ -23,7 +22,7 @@ struct inference_run {
     int64_t now;
     struct inference_progress progress;
     struct weak_labels weak;
-    size_t ham_lacking;
+    size_t room, ham_lacking;
     const struct inference *const *ways; /* of this pass, in order, ending with NULL */
     struct features features;
 };
@@ -37,8 +36,7 @@ static void infer(struct inference_run *run, const struct inference *way,
                            ? way->teacher(view.learned, scan, run->now)
                            : NULL;
     filter_view_close(state, &view);
-    /* Nothing is inferred from a verdict that a sweep has overturned. */
-    if (user == NULL || filter_swept_as(run->filter, scan, user) != LABEL_NONE)
+    if (user == NULL)
         return;
     struct sample *sample = filter_unpack(run->filter, scan->sample);
     if (sample != NULL && !(sample->flags & (SAMPLE_EMPTY | SAMPLE_GTUBE)) &&
@@ -48,9 +46,9 @@ static void infer(struct inference_run *run, const struct inference *way,
         struct scoring scoring = scoring_start(&view, &message, true);
         const struct feedback_request request = { user, way->label(&scoring, scan, user), sample,
                                                   .source = way->source };
-        if (request.label != LABEL_NONE)
-            weak_labels_offer(&run->weak, view.learned, &request, &run->features);
         filter_view_close(state, &view);
+        if (request.label != LABEL_NONE)
+            weak_labels_offer(&run->weak, &request, &run->features, scan);
     }
     sample_free(sample);
 }
@@ -77,6 +75,8 @@ static bool run_pass(struct inference_run *run, enum inference_pass pass, int64_
         return true;
     run->ways = ways[pass];
     run->progress.until[pass] = until;
+    /* What does not fit is passed over, so the first pass must leave room for the others. */
+    run->weak.room = pass == PASS_FRESH ? (run->room + 1) / 2 : run->room;
     return filter_read_history(run->filter, &due, consider_scan, run, err) &&
            (pass != PASS_UNREPORTED ||
             unreported_offer_ham(&run->weak, since, until, run->ham_lacking, err));
@@ -135,9 +135,10 @@ bool inference_is_urgent(struct filter *filter)
 {
     struct filter_view view = filter_view_open(filter->core.state);
     const struct config *config = &view.settings->config;
-    bool urgent = has_new_mail(filter, &view.learned->counts) &&
-                  ((config->silence.enabled && ham_lacking(&view.learned->counts) > 0) ||
-                   (finds_fresh_spam(config) && !is_mature(&view)));
+    bool urgent =
+        has_new_mail(filter, &view.learned->counts) &&
+        ((config->silence.enabled && ham_lacking(&view.learned->counts, &config->policy) > 0) ||
+         (finds_fresh_spam(config) && !is_mature(&view)));
     filter_view_close(filter->core.state, &view);
     return urgent;
 }
@@ -146,7 +147,7 @@ static bool collect(struct inference_run *run, const struct config *config, stru
 {
     const struct learned_counts counts = state_counts(run->filter->core.state);
     const struct config_silence *silence = &config->silence;
-    run->ham_lacking = silence->enabled ? ham_lacking(&counts) : 0;
+    run->ham_lacking = silence->enabled ? ham_lacking(&counts, &config->policy) : 0;
     bool wants_ham = run->ham_lacking > 0 && has_new_mail(run->filter, &counts);
     if (wants_ham || run->ham_lacking == 0)
         run->progress.scanned = run->filter->scanned;
@@ -161,10 +162,11 @@ bool filter_infer_labels(struct filter *filter, size_t *learned, struct error *e
     struct settings *settings = state_settings(filter->core.state);
     size_t cap = (size_t)settings->config.silence.max_entries;
     struct inference_run run = { filter, filter_now(filter), filter->inference,
-                                 .weak = weak_labels_start(filter,
-                                                           (cap + RUN_ONE_IN - 1) / RUN_ONE_IN) };
+                                 .weak = weak_labels_start(filter),
+                                 .room = (cap + RUN_ONE_IN - 1) / RUN_ONE_IN };
     bool ok = revision_begin(filter->core.rebuilder, err) &&
               collect(&run, &settings->config, err) &&
+              (!filter->core.stopping || error_set(err, ERROR_UNAVAILABLE, "chaffd is stopping")) &&
               (run.weak.labels.count == 0 || teach(&run, cap, err));
     revision_end(filter->core.rebuilder);
     if (ok)

@@ -28,6 +28,7 @@ struct scan {
     struct scan_recipient *recipients; /* one for each user */
     struct digest id;
     struct found_scan earlier; /* of this very message, on its way in */
+    bool is_back;              /* a content filter has handed it back as spam */
     ARRAY_OF(struct first_reply) first_replies;
 };
 
@@ -146,27 +147,33 @@ static struct span shown_sender(const struct sample *sample)
     return sample->field[sample->field[SAMPLE_FROM].len > 0 ? SAMPLE_FROM : SAMPLE_MAIL_FROM];
 }
 
-/* By the envelope, since an alias may lead from a trap to someone's real mailbox. */
-static bool is_trapped(const struct scan *scan)
+/* Before aliases, since one may lead from a trap to someone's real mailbox. */
+static bool is_trap(const struct settings *settings, const char *recipient)
 {
-    const struct scan_request *request = scan->request;
-    struct span traps = span_of(scan->settings->config.learning.traps);
-    for (size_t i = 0; traps.len > 0 && request->from_mta && i < request->recipient_count; i++) {
-        struct span address = span_unbracket(span_of(request->recipients[i]));
-        size_t domain = span_after_last(address, '@').len + 1;
-        if (domain <= address.len &&
-            (config_list_has(traps, address) ||
-             config_list_has(traps, (struct span){ address.data + address.len - domain, domain })))
-            return !is_made_here(scan);
-    }
-    return false;
+    struct span traps = span_of(settings->config.learning.traps);
+    char address[USER_SIZE];
+    if (traps.len == 0 ||
+        !addresses_plain(settings->addresses, recipient, address, &(struct error){ 0 }))
+        return false;
+    return config_list_has(traps, span_unbracket(span_of(recipient))) ||
+           config_list_has(traps, span_of(address)) ||
+           (strchr(address, '@') != NULL && config_list_has(traps, span_of(strrchr(address, '@'))));
 }
 
-static enum label upstream_label(const struct scan *scan)
+/* Whether this is the message's first scan on its way in from outside. */
+static bool is_arrival(const struct scan *scan)
 {
-    if (!scan->settings->config.policy.upstream || !scan->request->from_mta || is_made_here(scan))
-        return LABEL_NONE;
-    return scan->sample->flags & SAMPLE_FLAGGED ? LABEL_SPAM : LABEL_HAM;
+    return scan->request->from_mta && scan->earlier.record == NULL && !scan->is_back &&
+           !is_made_here(scan);
+}
+
+/* Mail that a real person gets too is theirs to judge. */
+static bool is_trapped(const struct scan *scan)
+{
+    for (size_t i = 0; i < scan->request->recipient_count; i++)
+        if (!is_trap(scan->settings, scan->request->recipients[i]))
+            return false;
+    return scan->request->recipient_count > 0 && is_arrival(scan);
 }
 
 static void record_scan(struct filter *filter, const struct scan *scan,
@@ -201,8 +208,9 @@ static void record_scan(struct filter *filter, const struct scan *scan,
                      (scan->request->at_delivery || result->judgement.action < ACTION_HOLD),
         .truncated = result->truncated,
         .shadow = result->shadow,
-        .trapped = earlier == NULL && is_trapped(scan),
-        .upstream = upstream_label(scan),
+        .trapped = is_trapped(scan),
+        .flagged = (sample->flags & SAMPLE_FLAGGED) != 0,
+        .upstream = scan->settings->config.policy.upstream && is_arrival(scan),
         .no_from = sample->field[SAMPLE_FROM].len == 0,
         .queue_id = queue_id,
         .message_id = message_id,
@@ -274,12 +282,19 @@ static void find_scan_to_deliver(struct filter *filter, struct scan *scan)
         scan->earlier = own;
 }
 
+static bool is_newly_flagged(const struct scan *scan)
+{
+    const struct scan_record *earlier = scan->earlier.record;
+    return earlier != NULL && !earlier->flagged && earlier->judgement.verdict != VERDICT_SPAM &&
+           (scan->sample->flags & SAMPLE_FLAGGED);
+}
+
 /* Mail that a content filter has found spam since its scan is judged anew. */
 static void find_scan_to_repeat(struct filter *filter, struct scan *scan)
 {
     find_named_scan(filter, scan);
-    if (scan->earlier.record != NULL && (scan->sample->flags & SAMPLE_FLAGGED) &&
-        scan->earlier.record->judgement.verdict != VERDICT_SPAM)
+    scan->is_back = is_newly_flagged(scan);
+    if (scan->is_back)
         found_scan_free(&scan->earlier);
 }
 
@@ -299,8 +314,13 @@ static bool judge_and_record(struct filter *filter, struct scan *scan, struct sc
                              struct error *err)
 {
     const struct scan_record *earlier = scan->earlier.record;
-    if (scan->earlier.sample != NULL)
+    bool newly_flagged = is_newly_flagged(scan);
+    if (scan->earlier.sample != NULL) {
+        if (newly_flagged)
+            scan->earlier.sample->flags |=
+                scan->sample->flags & (SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED);
         scan->sample = scan->earlier.sample;
+    }
     if (earlier != NULL)
         scan->id = earlier->id;
     else
@@ -311,7 +331,7 @@ static bool judge_and_record(struct filter *filter, struct scan *scan, struct sc
     if (scan->request->unrecorded)
         return true;
     digest_format(&scan->id, result->id);
-    if (earlier == NULL || scan_recipient(earlier, user_at(scan, 0)) == NULL)
+    if (earlier == NULL || newly_flagged || scan_recipient(earlier, user_at(scan, 0)) == NULL)
         record_scan(filter, scan, result);
     note_first_replies(filter, scan);
     log_scan(scan, result);

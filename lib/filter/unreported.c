@@ -1,7 +1,6 @@
 #include "filter/unreported.h"
 
 #include "filter/query.h"
-#include "filter/sweep.h"
 #include "policy/inference.h"
 #include "policy/unreported.h"
 
@@ -12,7 +11,7 @@
 struct candidate {
     size_t index; /* in the mixture */
     char user[USER_SIZE];
-    struct sample *sample;
+    struct scan_record *scan;
 };
 
 struct mixture {
@@ -66,18 +65,15 @@ static bool add_unreported(void *context, const struct scan_record *scan)
     bool is_open =
         scan->time >= mixture->since && weak_labels_open_to(mixture->weak, view.learned, scan);
     filter_view_close(filter->core.state, &view);
-    if (user == NULL || filter_swept_as(filter, scan, user) != LABEL_NONE)
-        return true;
-
-    struct candidate candidate = { mixture->messages.count,
-                                   .sample = filter_unpack(filter, scan->sample) };
-    if (candidate.sample == NULL)
-        return true;
-    snprintf(candidate.user, sizeof candidate.user, "%s", user);
-    if ((candidate.sample->flags & SAMPLE_FLAGGED) ||
-        !add_message(mixture, candidate.sample, false) || !is_open ||
-        !array_add(&mixture->candidates, candidate))
-        sample_free(candidate.sample);
+    struct sample *sample = user != NULL ? filter_unpack(filter, scan->sample) : NULL;
+    struct candidate candidate = { .index = mixture->messages.count };
+    if (sample != NULL && add_message(mixture, sample, false) && is_open) {
+        snprintf(candidate.user, sizeof candidate.user, "%s", user);
+        candidate.scan = scan_record_copy(scan, &(size_t){ 0 });
+        if (candidate.scan == NULL || !array_add(&mixture->candidates, candidate))
+            free(candidate.scan);
+    }
+    sample_free(sample);
     return mixture->messages.count - mixture->spam < UNREPORTED_MAX_OTHERS;
 }
 
@@ -91,15 +87,14 @@ static bool read_mixture(struct mixture *mixture, int64_t until, struct error *e
 
 static void offer(struct mixture *mixture, const struct candidate *candidate)
 {
-    struct state *state = mixture->weak->filter->core.state;
     const struct mixed_message *message = &mixture->messages.items[candidate->index];
-    const struct feedback_request request = { candidate->user, LABEL_HAM, candidate->sample,
+    struct sample *sample =
+        message->ham ? filter_unpack(mixture->weak->filter, candidate->scan->sample) : NULL;
+    const struct feedback_request request = { candidate->user, LABEL_HAM, sample,
                                               .source = from_unreported.source };
-    if (!message->ham)
-        return;
-    struct filter_view view = filter_view_open(state);
-    weak_labels_offer(mixture->weak, view.learned, &request, &message->features);
-    filter_view_close(state, &view);
+    if (sample != NULL)
+        weak_labels_offer(mixture->weak, &request, &message->features, candidate->scan);
+    sample_free(sample);
 }
 
 bool unreported_offer_ham(struct weak_labels *weak, int64_t since, int64_t until, size_t most,
@@ -113,7 +108,7 @@ bool unreported_offer_ham(struct weak_labels *weak, int64_t since, int64_t until
     for (size_t i = mixture.candidates.count; i-- > 0;) {
         if (ok && weak->labels.count - before < most)
             offer(&mixture, &mixture.candidates.items[i]);
-        sample_free(mixture.candidates.items[i].sample);
+        free(mixture.candidates.items[i].scan);
     }
     for (size_t i = 0; i < mixture.messages.count; i++)
         features_free(&mixture.messages.items[i].features);

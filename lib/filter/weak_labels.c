@@ -1,8 +1,11 @@
 #include "filter/weak_labels.h"
 
 #include "base/log.h"
+#include "filter/query.h"
+#include "filter/sweep.h"
 
-#define GROUP 50 /* labels that are committed together */
+#define MAX_COPIES 50 /* scans of one text that are looked at */
+#define GROUP 50      /* labels that are committed together */
 
 static const char *const notes[SOURCE_COUNT] = {
     [SOURCE_SILENCE] = "mail that nobody reported",
@@ -18,9 +21,9 @@ struct weak_label {
     struct sample *sample;
 };
 
-struct weak_labels weak_labels_start(struct filter *filter, size_t room)
+struct weak_labels weak_labels_start(struct filter *filter)
 {
-    return (struct weak_labels){ filter, room, MAP_OF(struct weak_label, message),
+    return (struct weak_labels){ filter, .labels = MAP_OF(struct weak_label, message),
                                  .quota = weak_quota_empty() };
 }
 
@@ -40,14 +43,43 @@ bool weak_labels_open_to(const struct weak_labels *weak, const struct learned *l
            map_get(&weak->labels, &message) == NULL;
 }
 
-void weak_labels_offer(struct weak_labels *weak, const struct learned *learned,
-                       const struct feedback_request *request, const struct features *features)
+static bool note_suspicion(void *suspected, const struct scan_record *scan)
+{
+    *(bool *)suspected = scan->flagged || scan->trapped;
+    return !*(bool *)suspected;
+}
+
+/* A filter that comes after chaffd shows its verdict only in a later scan. */
+static bool is_contradicted(struct filter *filter, const struct feedback_request *request,
+                            const struct scan_record *scan)
+{
+    const struct history_query copies = { .fingerprint = &scan->fingerprint,
+                                          .limit = MAX_COPIES,
+                                          .without_samples = true };
+    bool suspected = false;
+    return filter_swept_as(filter, scan, request->user) != LABEL_NONE ||
+           (request->label == LABEL_HAM &&
+            (!filter_read_history(filter, &copies, note_suspicion, &suspected,
+                                  &(struct error){ 0 }) ||
+             suspected));
+}
+
+static bool is_within_quota(const struct weak_labels *weak, const struct weak_quota_claim *claim)
+{
+    struct filter_view view = filter_view_open(weak->filter->core.state);
+    int64_t total = learned_weak_count(&view.learned->counts) + (int64_t)weak->labels.count;
+    bool within = weak_quota_allows(&view.learned->quota, &weak->quota, total, claim);
+    filter_view_close(weak->filter->core.state, &view);
+    return within;
+}
+
+void weak_labels_offer(struct weak_labels *weak, const struct feedback_request *request,
+                       const struct features *features, const struct scan_record *scan)
 {
     const struct digest message = sample_key(request->sample);
     const struct weak_quota_claim claim = weak_quota_claim(features, request->label);
-    int64_t total = learned_weak_count(&learned->counts) + (int64_t)weak->labels.count;
     if (weak->labels.count >= weak->room || map_get(&weak->labels, &message) != NULL ||
-        !weak_quota_allows(&learned->quota, &weak->quota, total, &claim))
+        !is_within_quota(weak, &claim) || is_contradicted(weak->filter, request, scan))
         return;
     struct sample *sample = sample_copy(request->sample);
     struct weak_label *label = sample != NULL && weak_quota_use(&weak->quota, &claim)

@@ -310,7 +310,7 @@ static void add_label(struct update *update, struct user_label *given, const str
     count_label(update, given, 1);
     update->ok &= map_put(&learned->current, &entry->seq) != NULL;
 
-    bool contributes = update->weight > 0 && experienced;
+    bool contributes = update->weight > 0 && (experienced || spam);
     struct model_change change = { 0 };
     update->change = contributes && rules->can_be_withheld ? &change : NULL;
     teach_site(update);
@@ -323,7 +323,7 @@ static void add_label(struct update *update, struct user_label *given, const str
         return;
     }
 
-    update->ok &= weak_quota_note_origin(&learned->quota, features);
+    update->ok &= spam || weak_quota_note_origin(&learned->quota, features);
     struct report report = { .entry = entry->seq,
                              .usual_origin = features->sender.usual_origin,
                              .spam = spam };

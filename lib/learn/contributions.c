@@ -76,8 +76,11 @@ void contributions_withhold_spam(const struct contributions *all, const struct o
             continue;
         bool awaits_second = one->confirmed_by == 0 && one->user != user;
         double shared = sketch_similarity(&one->report.outline.sketch, &message->sketch);
-        if ((shared >= AFFECTED || report_has_sender(&one->report, message)) &&
-            (awaits_second || !report_applies(&one->report, message, known)))
+        bool same_list =
+            message->sender.list != 0 && message->sender.list == one->report.outline.sender.list;
+        bool affected = shared >= AFFECTED || report_has_sender(&one->report, message);
+        if (awaits_second ? affected || same_list
+                          : affected && !report_applies(&one->report, message, known))
             withhold(withheld, one, user, shared);
     }
 }

@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 /* Raise this when the same entries give another learned state, or a saved struct changes. */
-#define LEARNED_VERSION 6
+#define LEARNED_VERSION 7
 
 static const uint64_t layout[] = { LEARNED_VERSION,
                                    TOKENIZER_VERSION,

@@ -50,7 +50,7 @@ static bool blame_applies(const struct report *report, const struct outline *mes
         return shares_proof(reported, sender) ||
                !(known || (report->usual_origin != 0 && report->usual_origin == sender->origin));
     return !known &&
-           (!reported->list || !sender->list ||
+           (reported->list == 0 || sender->list == 0 ||
             sketch_similarity(&report->outline.sketch, &message->sketch) >= COPY_ON_A_LIST);
 }
 

@@ -5,7 +5,7 @@
 /* Two messages are one campaign if so many MinHash values of their word pairs agree. */
 #define CAMPAIGN_HASHES 3
 
-#define GATEWAY_LABELS 10
+#define GATEWAY_LABELS 3
 #define ANY_ORIGIN 1 /* the key of the total */
 
 static const struct {

@@ -25,7 +25,7 @@ struct map weak_quota_empty(void);
 /* False without memory. */
 bool weak_quota_use(struct map *used, const struct weak_quota_claim *claim);
 
-/* Notes the origin of a message that a person has labelled. Where most of those share one, it is
+/* Notes the origin of a ham that a person has labelled. Where most of those share one, it is
  * the site's own gateway, and has no quota. False without memory. */
 bool weak_quota_note_origin(struct map *used, const struct features *features);
 

@@ -143,17 +143,19 @@ static bool has_stated(const struct headers *headers, enum stated_verdict verdic
     return (headers->stated & 1U << verdict) != 0;
 }
 
+/* A filter that writes X-Spam-Flag first removes a forged X-Spam-Status. Other filters do not, so
+ * nothing in that header weakens their verdict. */
 static unsigned verdict_flags(const struct headers *headers)
 {
+    if (has_stated(headers, STATED_SPAM) || has_stated(headers, STATED_CLEARLY_SPAM))
+        return SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED;
     /* A mailbox copy has chaffd's own verdict. Mail on its way in may only pretend to. */
     bool is_copy = headers->builder->field[SAMPLE_MAIL_FROM].buf.len == 0;
     if (is_copy && has_stated(headers, STATED_BY_CHAFFD))
         return 0;
-    if (has_stated(headers, STATED_CLEARLY_SPAM))
-        return SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED;
     if (has_stated(headers, STATED_BARELY_SPAM))
         return SAMPLE_FLAGGED;
-    return has_stated(headers, STATED_SPAM) ? SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED : 0;
+    return has_stated(headers, STATED_FLAG) ? SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED : 0;
 }
 
 void headers_finish(struct headers *headers)

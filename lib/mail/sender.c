@@ -67,7 +67,7 @@ void sender_of(const struct sample *sample, uint64_t hash_key, struct sender *se
     route_origin(sample, sender->origin);
     sender->key = (struct sender_key){ .origin = hash_origin(sender->origin, hash_key),
                                        .auth = auth_result(sample),
-                                       .list = list.len > 0,
+                                       .list = list.len > 0 ? (uint16_t)hash_on(0, list) | 1 : 0,
                                        .bounce = is_bounce(sample) };
     sender->usual_origin = hash_origin(sample->field[SAMPLE_USUAL_ORIGIN].data, hash_key);
     sender->address[0] = '\0';

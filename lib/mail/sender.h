@@ -11,8 +11,9 @@ struct sender_key {
      * 0 for a bounce, and for mail without a From address. */
     uint64_t who;
     uint32_t origin; /* 0 if there is none */
-    uint16_t auth;   /* enum auth */
-    bool list, bounce;
+    uint16_t list;   /* a hash of the mailing list, or 0 */
+    uint8_t auth;    /* enum auth */
+    bool bounce;
 };
 
 struct sender {

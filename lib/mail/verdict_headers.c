@@ -99,8 +99,6 @@ bool header_is_foreign_verdict(struct span name)
 static const char *const spam_headers[][2] = {
     { "x-spam", "yes" },
     { "x-spam", "true" },
-    { "x-spam-flag", "yes" },
-    { "x-spam-status", "yes" },
     { "x-spamd-result", "default: true" },
     { "x-rspamd-action", "add header" },
     { "x-rspamd-action", "rewrite subject" },
@@ -112,9 +110,23 @@ static const char *const spam_headers[][2] = {
 
 static bool number_after(struct span value, const char *key, double *number)
 {
+    size_t len = 0;
     span_take(&value, span_search(value, span_of(key)) + strlen(key));
-    struct span word = span_cut(&value, ' ');
-    return text_to_double(span_cut(&word, ','), -1e6, 1e6, number);
+    while (len < value.len && (ascii_is_digit(value.data[len]) || value.data[len] == '.'))
+        len++;
+    return text_to_double(span_take(&value, len), 0, 1e6, number);
+}
+
+static enum stated_verdict stated_status(struct span value)
+{
+    double score, required;
+    if (!span_starts_fold(value, "yes"))
+        return STATED_NOTHING;
+    if (span_has(value, " probability=") && !span_has(value, " rule=upstream"))
+        return STATED_BY_CHAFFD;
+    if (!number_after(value, "score=", &score) || !number_after(value, "required=", &required))
+        return STATED_FLAG;
+    return score >= required + CLEAR_POINTS ? STATED_CLEARLY_SPAM : STATED_BARELY_SPAM;
 }
 
 enum stated_verdict header_stated_verdict(struct span name, struct span value)
@@ -122,16 +134,12 @@ enum stated_verdict header_stated_verdict(struct span name, struct span value)
     if (!span_starts_fold(name, "x-"))
         return STATED_NOTHING;
     value = span_trim(value);
-    if (span_is_fold(name, "x-spam-status") && span_has(value, " probability=") &&
-        !span_has(value, " rule=upstream"))
-        return STATED_BY_CHAFFD;
-    for (size_t i = 0; i < COUNT_OF(spam_headers); i++) {
-        double score, required;
-        if (!span_is_fold(name, spam_headers[i][0]) || !span_starts_fold(value, spam_headers[i][1]))
-            continue;
-        if (!number_after(value, "score=", &score) || !number_after(value, "required=", &required))
+    if (span_is_fold(name, "x-spam-status"))
+        return stated_status(value);
+    if (span_is_fold(name, "x-spam-flag"))
+        return span_starts_fold(value, "yes") ? STATED_FLAG : STATED_NOTHING;
+    for (size_t i = 0; i < COUNT_OF(spam_headers); i++)
+        if (span_is_fold(name, spam_headers[i][0]) && span_starts_fold(value, spam_headers[i][1]))
             return STATED_SPAM;
-        return score >= required + CLEAR_POINTS ? STATED_CLEARLY_SPAM : STATED_BARELY_SPAM;
-    }
     return STATED_NOTHING;
 }

@@ -11,10 +11,12 @@ bool header_is_foreign_verdict(struct span name);
 
 enum stated_verdict {
     STATED_NOTHING, /* or ham */
-    STATED_SPAM,    /* with no score */
+    STATED_SPAM,    /* in a header of the filter's own */
+    /* In X-Spam-Flag or X-Spam-Status, which several filters write. */
+    STATED_FLAG, /* spam, with no score */
     STATED_BARELY_SPAM,
     STATED_CLEARLY_SPAM,
-    STATED_BY_CHAFFD, /* it is an X-Spam-Status with a verdict that chaffd reached by itself */
+    STATED_BY_CHAFFD, /* a verdict that chaffd reached by itself */
 };
 
 /* Reads the headers of SpamAssassin, Rspamd, Amavis, bogofilter and DSPAM. */

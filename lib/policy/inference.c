@@ -22,12 +22,13 @@
 /* It is not needed where people have labelled this much ham, or half as much as spam. */
 #define LABELLED_HAM 100
 
-size_t ham_lacking(const struct learned_counts *counts)
+size_t ham_lacking(const struct learned_counts *counts, const struct config_policy *policy)
 {
     int64_t spam = counts->site[LABEL_SPAM], labelled = counts->learned[LABEL_HAM];
     int64_t enough = HAM_FOR_EACH_SPAM * spam < AMPLE_HAM ? HAM_FOR_EACH_SPAM * spam : AMPLE_HAM;
-    if (spam < UNREPORTED_MIN_SPAM || labelled >= LABELLED_HAM || 2 * labelled >= spam ||
-        counts->site[LABEL_HAM] >= enough)
+    bool needless =
+        labelled >= policy->min_learned && (labelled >= LABELLED_HAM || 2 * labelled >= spam);
+    if (spam < UNREPORTED_MIN_SPAM || needless || counts->site[LABEL_HAM] >= enough)
         return 0;
     return (size_t)(enough - counts->site[LABEL_HAM]);
 }
@@ -48,10 +49,9 @@ static bool would_report(const struct learned *learned, const char *name, int64_
            learned_trust(learned, user, now) > 0;
 }
 
-static bool may_be_ham(const struct scoring *scoring, const struct scan_record *scan,
-                       const char *user)
+static bool may_be_ham(const struct scan_record *scan, const char *user)
 {
-    return !(scoring->sample->flags & SAMPLE_FLAGGED) && !scan->trapped &&
+    return !scan->flagged && !scan->trapped &&
            scan_recipient(scan, user)->judgement.verdict != VERDICT_SPAM;
 }
 
@@ -70,10 +70,10 @@ static const char *silent_recipient(const struct learned *learned, const struct 
         const struct scan_recipient *recipient = &scan->recipients[i];
         const struct judgement *then = &recipient->judgement;
         bool has_credit = then->parts[PART_SENDER] + then->parts[PART_REPLY] < 0;
-        bool vouched = then->verdict == VERDICT_SPAM
-                           ? !scan->shadow && would_report(learned, recipient->user, now)
-                           : has_credit || scan->upstream == LABEL_HAM ||
-                                 would_report(learned, recipient->user, now);
+        bool vouched =
+            then->verdict == VERDICT_SPAM
+                ? !scan->shadow && would_report(learned, recipient->user, now)
+                : has_credit || scan->upstream || would_report(learned, recipient->user, now);
         if (vouched && was_scored(then))
             return recipient->user;
     }
@@ -88,14 +88,14 @@ static enum label silence_label(struct scoring *scoring, const struct scan_recor
     double now = score.site.score, was = then->rule == RULE_UNTRAINED ? now : then->score;
     if (fabs(now) > KNOWN_SCORE)
         return LABEL_NONE;
-    if (!may_be_ham(scoring, scan, user))
+    if (!may_be_ham(scan, user))
         return then->rule == RULE_THRESHOLD && then->verdict == VERDICT_SPAM &&
                        was > CONFIDENT_SCORE && now > 0
                    ? LABEL_SPAM
                    : LABEL_NONE;
     /* Nobody may have read a stranger's mail, so no passage of it may be in doubt. Where an
      * earlier filter has passed it too, it is enough that none is confidently spam. */
-    double doubt = scan->upstream == LABEL_HAM ? CONFIDENT_SCORE : -CONFIDENT_SCORE;
+    double doubt = scan->upstream ? CONFIDENT_SCORE : -CONFIDENT_SCORE;
     bool is_plain = is_trained(scoring->view, scoring->view->learned->counts.site) && was < doubt &&
                     now < fmax(doubt, 0) && scoring->cached->worst_passage < doubt;
     return is_plain || is_correspondence(&score) ? LABEL_HAM : LABEL_NONE;
@@ -115,32 +115,39 @@ static const char *unreported_recipient(const struct learned *learned,
                                         const struct scan_record *scan, int64_t now)
 {
     (void)learned, (void)now;
-    const char *user = scan->delivered && !scan->trapped && scan->upstream != LABEL_SPAM
-                           ? first_scored(scan)
-                           : NULL;
-    return user != NULL && scan_recipient(scan, user)->judgement.verdict != VERDICT_SPAM ? user
-                                                                                         : NULL;
+    const char *user = scan->delivered ? first_scored(scan) : NULL;
+    return user != NULL && may_be_ham(scan, user) ? user : NULL;
 }
 
 static enum label unreported_label(struct scoring *scoring, const struct scan_record *scan,
                                    const char *user)
 {
     const struct user_score score = score_for_user(scoring, user);
-    return may_be_ham(scoring, scan, user) && is_correspondence(&score) ? LABEL_HAM : LABEL_NONE;
+    (void)scan;
+    return is_correspondence(&score) ? LABEL_HAM : LABEL_NONE;
 }
 
 const struct inference from_unreported = { SOURCE_SILENCE, unreported_recipient, unreported_label };
 
-/* Whether anyone at the site wants this sender's mail, or writes to them. */
-static bool is_good_sender(const struct scoring *scoring, const struct scan_record *scan)
+static bool is_allowed_by_anyone(const struct scoring *scoring)
+{
+    const struct map *accounts = &scoring->view->accounts->accounts;
+    const struct list_query query = { scoring->sample, &scoring->features->sender, PROOF_VERIFIED };
+    for (size_t i = 0; i < accounts->count; i++) {
+        const struct account *account = map_at(accounts, i);
+        const struct list_entry *unproven = NULL;
+        const struct list_entry *entry = list_match(&account->list, &query, &unproven);
+        if (unproven != NULL || (entry != NULL && entry->kind == LIST_ALLOW))
+            return true;
+    }
+    return false;
+}
+
+static bool is_anyones_correspondent(const struct scoring *scoring)
 {
     const struct contacts *contacts = scoring->view->contacts;
-    const struct sender *sender = &scoring->features->sender;
     struct contact_query query;
-    if (scan->judgement.rule == RULE_ALLOW ||
-        senders_find(&scoring->view->learned->senders, 0, &sender->key).wanted > 0)
-        return true;
-    contact_query_make(&query, contacts, scoring->sample, sender);
+    contact_query_make(&query, contacts, scoring->sample, &scoring->features->sender);
     for (size_t i = 0; i < contacts->users.count; i++) {
         const struct contact_match match =
             contacts_match(map_at(&contacts->users, i), &query, &scoring->view->learned->undone);
@@ -150,31 +157,40 @@ static bool is_good_sender(const struct scoring *scoring, const struct scan_reco
     return false;
 }
 
-/* Bounces and automatic replies are left out: those to forged mail look just like wanted ones. */
-static bool can_teach_spam(const struct scoring *scoring, const struct scan_record *scan,
-                           double score)
+static bool has_good_sender(const struct scoring *scoring)
 {
-    return !sample_is_automatic(scoring->sample) &&
-           !(is_mature(scoring->view) && score > KNOWN_SCORE) && !is_good_sender(scoring, scan);
+    const struct sender_key *sender = &scoring->features->sender.key;
+    return senders_find(&scoring->view->learned->senders, 0, sender).wanted > 0 ||
+           is_allowed_by_anyone(scoring) || is_anyones_correspondent(scoring);
+}
+
+/* Anyone can send mail to a trap or forge a filter's header, so this must not teach that wanted
+ * mail is spam. Bounces, automatic replies and list posts share most of their features with wanted
+ * ones, and so does whatever the model takes for ham as a whole. */
+static enum label spam_label(struct scoring *scoring, const char *user)
+{
+    const struct model_score site = score_for_user(scoring, user).site;
+    bool disputed = is_trained(scoring->view, scoring->view->learned->counts.site) &&
+                    site.bayes + site.perceptron < 0;
+    bool known = is_mature(scoring->view) && site.score > KNOWN_SCORE;
+    return disputed || known || scoring->features->sender.key.list != 0 ||
+                   sample_is_automatic(scoring->sample) || has_good_sender(scoring)
+               ? LABEL_NONE
+               : LABEL_SPAM;
 }
 
 static const char *flagged_recipient(const struct learned *learned, const struct scan_record *scan,
                                      int64_t now)
 {
     (void)learned, (void)now;
-    return scan->upstream == LABEL_SPAM ? first_scored(scan) : NULL;
+    return scan->upstream && scan->flagged ? first_scored(scan) : NULL;
 }
 
-/* The other filter has false positives too, and a sender can forge its header. */
 static enum label upstream_label(struct scoring *scoring, const struct scan_record *scan,
                                  const char *user)
 {
-    double score = score_for_user(scoring, user).site.score;
-    bool disputed = is_mature(scoring->view) && score < -SUSPECT_SCORE;
-    return (scoring->sample->flags & SAMPLE_SURELY_FLAGGED) && !disputed &&
-                   can_teach_spam(scoring, scan, score)
-               ? LABEL_SPAM
-               : LABEL_NONE;
+    (void)scan;
+    return scoring->sample->flags & SAMPLE_SURELY_FLAGGED ? spam_label(scoring, user) : LABEL_NONE;
 }
 
 const struct inference from_upstream = { SOURCE_UPSTREAM, flagged_recipient, upstream_label };
@@ -189,8 +205,8 @@ static const char *trap_teacher(const struct learned *learned, const struct scan
 static enum label trap_label(struct scoring *scoring, const struct scan_record *scan,
                              const char *user)
 {
-    return can_teach_spam(scoring, scan, score_for_user(scoring, user).site.score) ? LABEL_SPAM
-                                                                                   : LABEL_NONE;
+    (void)scan;
+    return spam_label(scoring, user);
 }
 
 const struct inference from_trap = { SOURCE_TRAP, trap_teacher, trap_label };

@@ -27,5 +27,5 @@ extern const struct inference from_upstream, from_trap;
 extern const struct inference from_unreported;
 
 /* How much unreported mail the site should take for ham, to go with the spam that it has. */
-size_t ham_lacking(const struct learned_counts *counts);
+size_t ham_lacking(const struct learned_counts *counts, const struct config_policy *policy);
 #endif

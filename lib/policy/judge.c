@@ -86,12 +86,18 @@ static double own_probability(const struct decision *decision)
                              decision->score.total - decision->score.parts[PART_UPSTREAM]);
 }
 
+static bool is_admins_ham(const struct scoring *scoring)
+{
+    const struct digest message = sample_key(scoring->sample);
+    return learned_label(scoring->view->learned, "", &message).label == LABEL_HAM;
+}
+
 /* Installing chaffd must not let in what the site's old filter stops. */
 static bool by_upstream(struct decision *decision)
 {
     const struct scoring *scoring = decision->scoring;
     struct judgement *judgement = &decision->judgement;
-    if (!(scoring->sample->flags & SAMPLE_FLAGGED))
+    if (!(scoring->sample->flags & SAMPLE_FLAGGED) || is_admins_ham(scoring))
         return false;
     bool decides = judgement->verdict == VERDICT_SPAM
                        ? own_probability(decision) < judgement->threshold

@@ -24,8 +24,8 @@ static bool count_scan(void *context, const struct scan_record *scan)
 {
     struct counting *counting = context;
     bool ours = scan->judgement.verdict == VERDICT_SPAM && scan->judgement.rule != RULE_UPSTREAM;
-    bool theirs = scan->upstream == LABEL_SPAM;
-    if (scan->upstream == LABEL_NONE || scan->judgement.rule == RULE_GTUBE)
+    bool theirs = scan->flagged;
+    if (!scan->upstream || scan->judgement.rule == RULE_GTUBE)
         return true;
     enum label label = ours == theirs ? LABEL_NONE : given_label(counting->filter, scan);
     counting->comparison->scans[ours][theirs][label]++;

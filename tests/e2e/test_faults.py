@@ -226,13 +226,16 @@ def test_a_reload_does_not_make_mail_wait_for_a_slow_file(chaffd, key):
     assert milter.scan(chaffd.milter, mail.gtube()).text.startswith("550 ")
 
 
-def test_mail_passes_unjudged_when_its_scan_times_out(make_chaffd):
+@pytest.mark.parametrize("forged, deleted", [
+    (b"X-Spam-Flag: NO\r\n", "X-Spam-Flag"),
+    (b"X-Spam-Flag: YES\r\nX-Chaffd-Id: 0\r\nX-Spam-Status: Yes\r\n", "X-Chaffd-Id")])
+def test_mail_passes_unjudged_when_its_scan_times_out(make_chaffd, forged, deleted):
     daemon = make_chaffd({"server.workers": 1, "server.scan_timeout": "1s"})
     daemon.check(mail.ham())  # starts the worker
     with milter.Milter(daemon.milter) as mta:
         with thread_frozen(daemon, "scan"):
-            answer = mta.scan(b"X-Spam-Flag: NO\r\n" + mail.gtube())
-        assert (answer.verdict, answer.deleted, answer.added) == ("c", ["X-Spam-Flag"], {})
+            answer = mta.scan(forged + mail.gtube())
+        assert (answer.verdict, answer.deleted, answer.added) == ("c", [deleted], {})
         (line,) = daemon.events("unjudged")
         assert line["action"] == "accept" and "scan_timeout" in line["error"]
         assert daemon.metrics()['chaffd_unjudged_total{protocol="milter"}'] == 1

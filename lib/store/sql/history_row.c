@@ -152,9 +152,8 @@ bool history_row_read(const struct db_value *row, struct history_row *scan, stru
         .no_from = (row[4].number & SCAN_NO_FROM) != 0,
         .shadow = (row[4].number & SCAN_SHADOW) != 0,
         .trapped = (row[4].number & SCAN_TRAPPED) != 0,
-        .upstream = row[4].number & SCAN_UPSTREAM_SPAM  ? LABEL_SPAM
-                    : row[4].number & SCAN_UPSTREAM_HAM ? LABEL_HAM
-                                                        : LABEL_NONE,
+        .flagged = (row[4].number & SCAN_FLAGGED) != 0,
+        .upstream = (row[4].number & SCAN_UPSTREAM) != 0,
         .queue_id = row[5].bytes.data,
         .message_id = row[6].bytes.data,
         .sender = row[7].bytes.data,

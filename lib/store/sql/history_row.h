@@ -43,8 +43,8 @@ enum scan_flag {
     SCAN_FOLLOW_UP = 1 << 3,
     SCAN_SHADOW = 1 << 16,
     SCAN_TRAPPED = 1 << 17,
-    SCAN_UPSTREAM_HAM = 1 << 18,
-    SCAN_UPSTREAM_SPAM = 1 << 19,
+    SCAN_FLAGGED = 1 << 18,
+    SCAN_UPSTREAM = 1 << 19,
 };
 
 /* From this bit of the flags on, 1 << verdict is set for each recipient's, so that SQL can see it.

@@ -155,9 +155,8 @@ bool history_batch_add(struct history_batch *batch, const struct scan_record *re
     int flags = (record->delivered ? SCAN_DELIVERED : 0) |
                 (record->truncated ? SCAN_TRUNCATED : 0) | (record->no_from ? SCAN_NO_FROM : 0) |
                 (record->follow_up ? SCAN_FOLLOW_UP : 0) | (record->shadow ? SCAN_SHADOW : 0) |
-                (record->trapped ? SCAN_TRAPPED : 0) |
-                (record->upstream == LABEL_HAM ? SCAN_UPSTREAM_HAM : 0) |
-                (record->upstream == LABEL_SPAM ? SCAN_UPSTREAM_SPAM : 0);
+                (record->trapped ? SCAN_TRAPPED : 0) | (record->flagged ? SCAN_FLAGGED : 0) |
+                (record->upstream ? SCAN_UPSTREAM : 0);
     for (size_t i = 0; i < record->recipient_count; i++)
         flags |= 1 << (SCAN_VERDICTS_SHIFT + record->recipients[i].judgement.verdict);
     if (!db_run(batch->db,

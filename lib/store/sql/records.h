@@ -74,11 +74,11 @@ struct scan_record {
      * them, and is no scan of its own. */
     bool follow_up;
     bool truncated;
-    bool shadow;  /* its recipients were not shown the verdict */
-    bool trapped; /* an MTA brought it for one of learning.traps */
-    /* What the earlier filter made of it. LABEL_NONE without policy.upstream or an MTA. */
-    enum label upstream;
-    bool no_from; /* the message had no From address, so `sender` is the envelope's */
+    bool shadow;   /* its recipients were not shown the verdict */
+    bool trapped;  /* an MTA brought it for none but learning.traps */
+    bool flagged;  /* another filter had called it spam */
+    bool upstream; /* an MTA brought it past the filter of policy.upstream */
+    bool no_from;  /* the message had no From address, so `sender` is the envelope's */
     const char *queue_id, *message_id, *sender, *subject;
     const char *sender_name, *mail_from; /* of From, and the envelope's; empty in format 1 */
     const char *login;          /* the user who sent it after SMTP AUTH; empty for incoming mail */

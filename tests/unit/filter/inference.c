@@ -271,15 +271,16 @@ START_TEST(one_sender_network_or_campaign_has_a_quota)
 }
 END_TEST
 
-START_TEST(a_gateway_that_brings_all_mail_has_no_quota)
+START_TEST(only_a_gateway_that_brings_the_wanted_mail_has_no_quota)
 {
     site_open("learning.traps=" TRAP);
     for (unsigned i = 0; i < 100; i++) {
-        site_deliver(spam(i), i < 15 ? ANN : TRAP);
+        const char *text = i < 15 && _i ? ham(i) : spam(i);
+        site_deliver(text, i < 15 ? ANN : TRAP);
         if (i < 15)
-            site_report(ANN, LABEL_SPAM, spam(i));
+            site_report(ANN, _i ? LABEL_HAM : LABEL_SPAM, text);
     }
-    ck_assert_uint_eq(infer_after(1), 85);
+    ck_assert_uint_eq(infer_after(1), _i ? 85 : 44);
 }
 END_TEST
 
@@ -295,7 +296,9 @@ START_TEST(a_trap_teaches_spam_but_no_bounce_or_good_sender)
                                   &site_error));
     sample_free(sent);
 
-    site_deliver(spam(1), "<trap@EXAMPLE.org>");
+    site_deliver(spam(1), "<trap+x@EXAMPLE.org>");
+    site_deliver(spam(6), TRAP " " BOB);
+    site_deliver(with("List-Id: <a.lists.test>", spam(7)), TRAP);
     site_deliver(spam(2), BOB);
     site_check(spam(3), TRAP);
     site_deliver(ham(4), TRAP);
@@ -315,12 +318,107 @@ START_TEST(an_earlier_verdict_stands_until_the_model_knows_better)
     struct judgement judgement = site_deliver(with(FLAG, spam(1)), ANN).judgement;
     ck_assert(judgement.verdict == VERDICT_SPAM && judgement.rule == RULE_UPSTREAM &&
               judgement.action == ACTION_ACCEPT);
+    site_report(NULL, LABEL_HAM, ham(1));
+    ck_assert_int_ne(site_deliver(with(FLAG, ham(1)), ANN).judgement.verdict, VERDICT_SPAM);
     site_train_for_users(1000, 20);
     judgement = site_deliver(with(FLAG, newsletter(1)), ANN).judgement;
     ck_assert(judgement.verdict == VERDICT_SPAM && judgement.action == ACTION_ACCEPT);
     ck_assert((judgement.parts[PART_UPSTREAM] > 0) == _i);
     site_report(ANN, LABEL_HAM, newsletter(1));
     ck_assert_int_eq(site_deliver(with(FLAG, newsletter(2)), ANN).judgement.verdict, VERDICT_HAM);
+}
+END_TEST
+
+START_TEST(neither_a_trap_nor_a_forged_flag_teaches_wanted_mail_as_spam)
+{
+    open_trained("policy.upstream=yes learning.traps=" TRAP);
+    for (unsigned i = 1; i <= 10; i++)
+        deliver(i, _i ? with(FLAG, ham(i)) : ham(i), _i ? BOB : TRAP);
+    deliver(1, _i ? with(FLAG, spam(1)) : spam(1), _i ? BOB : TRAP);
+    ck_assert_uint_eq(infer_after(1), 1);
+    ck_assert_int_eq(label_of(_i ? BOB : "", spam(1)), LABEL_SPAM);
+}
+END_TEST
+
+START_TEST(a_later_filters_verdict_counts_at_delivery_and_teaches_no_ham)
+{
+    const char *const users[] = { ANN };
+    open_trained("");
+    site_deliver(ham(1), ANN);
+    site_deliver(newsletter(1), ANN);
+    for (unsigned i = 0; i < 2; i++) {
+        struct sample *copy = site_read(with(FLAG, i == 0 ? ham(1) : newsletter(1)), NULL);
+        const struct scan_request request = { copy, users, 1, .from_mta = true,
+                                              .at_delivery = true };
+        struct scan_result result;
+        ck_assert_ok(filter_scan(site, &request, &result, &site_error));
+        ck_assert(i == 0 || result.judgement.rule == RULE_UPSTREAM);
+        sample_free(copy);
+    }
+    site_deliver(ham(3), ANN);
+    ck_assert_uint_eq(wait_out_grace(), 1);
+    ck_assert_int_eq(label_of(ANN, ham(3)), LABEL_HAM);
+}
+END_TEST
+
+static const char *post(unsigned number)
+{
+    return with("List-Id: <garden.lists.test>\r\nSender: garden-bounces@lists.test", spam(number));
+}
+
+START_TEST(one_user_cannot_junk_a_list_for_a_young_site)
+{
+    site_open("");
+    for (unsigned i = 0; i < 30; i++)
+        site_report(ANN, LABEL_SPAM, post(i));
+    for (unsigned i = 0; i < 40; i++)
+        site_report(NULL, LABEL_HAM, ham(i));
+    ck_assert_int_eq(site_check(post(100), ANN).judgement.verdict, VERDICT_SPAM);
+    ck_assert_int_eq(site_check(post(100), BOB).judgement.rule, RULE_UNCONFIRMED);
+}
+END_TEST
+
+START_TEST(a_few_labelled_hams_do_not_stall_a_new_site)
+{
+    site_open("");
+    site_train(1000, 15);
+    for (unsigned i = 0; i < 40; i++) {
+        deliver(i, ham(i), BOB);
+        if (i < 9)
+            site_report(ANN, LABEL_SPAM, spam(i));
+    }
+    infer_after(1);
+    ck_assert(site_status().trained);
+}
+END_TEST
+
+#define SURE (SAMPLE_FLAGGED | SAMPLE_SURELY_FLAGGED)
+#define OURS "X-Spam-Status: Yes, score=7.0 required=5.0 probability=0.99 rule="
+
+/* In a copy without an envelope. */
+static const struct {
+    const char *headers;
+    unsigned flags;
+} stated[] = {
+    { "X-Spam: yes", SURE },
+    { "X-Spam-Flag: NO\r\nX-Spam: No", 0 },
+    { "X-Bogosity: Spam, tests=bogofilter", SURE },
+    { FLAG "\r\nX-Spam-Status: Yes, score=6.4 tagged_above=2 required=6.31\r\n\ttests=[A]",
+      SAMPLE_FLAGGED },
+    { FLAG "\r\nX-Spam-Status: Yes, score=9.4 required=6.31\r\n\ttests=[A]", SURE },
+    { FLAG "\r\n" OURS "threshold", 0 },
+    { FLAG "\r\n" OURS "upstream", SURE },
+    { FLAG "\r\nX-Spam-Status: No, probability=0", SURE },
+    { "X-Spam: Yes\r\n" OURS "threshold", SURE },
+    { "X-Spam: Yes\r\nX-Spam-Status: Yes, score=5.0 required=5.0", SURE },
+};
+
+START_TEST(other_filters_headers_are_read)
+{
+    site_open("");
+    struct sample *sample = site_read(with(stated[_i].headers, ham(1)), NULL);
+    ck_assert_uint_eq(sample->flags & SURE, stated[_i].flags);
+    sample_free(sample);
 }
 END_TEST
 
@@ -364,7 +462,12 @@ void unit_register(TCase *tests)
     tcase_add_loop_test(tests, a_verdict_that_nobody_saw_is_not_confirmed_by_silence, 0, 2);
     tcase_add_test(tests, a_pitch_under_prose_is_not_learned_as_ham);
     unit_add_table(tests, one_sender_network_or_campaign_has_a_quota, floods);
-    tcase_add_test(tests, a_gateway_that_brings_all_mail_has_no_quota);
+    tcase_add_loop_test(tests, only_a_gateway_that_brings_the_wanted_mail_has_no_quota, 0, 2);
+    tcase_add_loop_test(tests, neither_a_trap_nor_a_forged_flag_teaches_wanted_mail_as_spam, 0, 2);
+    tcase_add_test(tests, a_later_filters_verdict_counts_at_delivery_and_teaches_no_ham);
+    tcase_add_test(tests, one_user_cannot_junk_a_list_for_a_young_site);
+    tcase_add_test(tests, a_few_labelled_hams_do_not_stall_a_new_site);
+    unit_add_table(tests, other_filters_headers_are_read, stated);
     tcase_add_test(tests, a_trap_teaches_spam_but_no_bounce_or_good_sender);
     tcase_add_loop_test(tests, an_earlier_verdict_stands_until_the_model_knows_better, 0, 2);
     tcase_add_test(tests, no_header_earns_credit);
