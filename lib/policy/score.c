@@ -10,7 +10,7 @@
 #define UPSTREAM_WEIGHT 1.5
 
 /* What a score loses while all ham is inferred, and the labelled hams that halve it. */
-#define CAUTION 0.25
+#define CAUTION 0.2
 #define CAUTION_HALF_AT 30
 
 struct scoring scoring_start(const struct filter_view *view, struct tokenized *message,

@@ -6,7 +6,7 @@
 
 /* The first round takes all unreported mail for ham. Each further one leaves out what scored higher
  * than the lowest RESEMBLES of the spam did in the round before. */
-#define ROUNDS 2
+#define ROUNDS 3
 #define RESEMBLES 0.15
 
 /* Ham must score under all but the first share of the spam. The second is the most of the

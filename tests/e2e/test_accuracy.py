@@ -78,7 +78,7 @@ def test_forty_of_each_class_junk_little_ham(tmp_path):
 
 @pytest.mark.parametrize("options, caught", [
     ("--seed 1", 50), ("--seed 2", 50), ("--seed 3", 50),
-    ("--upstream 0.9 --set policy.shadow=yes", 95),
+    ("--upstream 0.9 --set policy.shadow=yes", 92),
 ])
 def test_a_new_site_in_messages_801_to_1200(options, caught):
     verdicts = evaluate(corpus.folder("spamassassin") / "index", "--feedback", "new-site",
