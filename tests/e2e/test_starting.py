@@ -99,7 +99,7 @@ def test_an_untrained_chaffd_keeps_an_earlier_spam_flag(chaffd, make_postfix):
 
 
 def test_a_new_server_starts_from_spam_reports_and_a_trap(make_chaffd):
-    daemon = make_chaffd({"learning.traps": "old@example.test"})
+    daemon = make_chaffd({"learning.traps": "old@example.test", "silence.grace": "4s"})
     training = daemon.stats()["training"]
     assert training["stage"] == "untrained" and "learning.traps" in training["advice"]
     for number in range(12):
