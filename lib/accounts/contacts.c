@@ -127,6 +127,20 @@ const struct contact *contacts_find(const struct user_contacts *own, uint64_t ha
     return contact != NULL && map_get(undone, &contact->batch) == NULL ? contact : NULL;
 }
 
+void contacts_remove_batch(struct contacts *contacts, int64_t batch)
+{
+    for (size_t i = 0; i < contacts->users.count; i++) {
+        struct user_contacts *own = map_at(&contacts->users, i);
+        for (size_t k = own->contacts.count; k-- > 0;) {
+            const struct contact contact = *(const struct contact *)map_at(&own->contacts, k);
+            if (contact.batch == batch) {
+                map_remove(&own->contacts, &contact.hash);
+                own->shrunk = true;
+            }
+        }
+    }
+}
+
 bool contacts_have_batch(const struct contacts *contacts, int64_t batch)
 {
     for (size_t i = 0; i < contacts->users.count; i++) {

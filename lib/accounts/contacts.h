@@ -63,6 +63,7 @@ bool contacts_add(struct contacts *contacts, const char *user, struct contact co
 const struct contact *contacts_find(const struct user_contacts *own, uint64_t hash,
                                     const struct map *undone);
 
+void contacts_remove_batch(struct contacts *contacts, int64_t batch);
 bool contacts_have_batch(const struct contacts *contacts, int64_t batch);
 
 /* The hashes by which an incoming message is looked up, which are the same for all its recipients.

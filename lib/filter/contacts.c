@@ -202,3 +202,33 @@ bool contacts_compact(struct filter *filter, struct error *err)
     state_unlock_contacts(filter->core.state);
     return save(filter, true, err);
 }
+
+struct doomed {
+    struct filter *filter;
+    const int64_t *entries;
+    size_t count;
+};
+
+static bool drop_if_doomed(void *context, const struct entry *import)
+{
+    const struct doomed *doomed = context;
+    struct state *state = doomed->filter->core.state;
+    size_t at = filter_is_undone(doomed->filter, import->seq) ? 0 : doomed->count;
+    while (at < doomed->count && doomed->entries[at] != import->seq)
+        at++;
+    if (at < doomed->count) {
+        contacts_remove_batch(state_write_contacts(state), import->seq);
+        state_unlock_contacts(state);
+    }
+    return true;
+}
+
+bool contacts_drop_undone(struct filter *filter, const int64_t *entries, size_t count,
+                          struct error *err)
+{
+    const struct ledger_query imports = { .kinds = 1 << ENTRY_BATCH,
+                                          .sources = 1 << SOURCE_IMPORT };
+    struct doomed doomed = { filter, entries, count };
+    return filter_read_ledger(filter, &imports, drop_if_doomed, &doomed, err) &&
+           contacts_compact(filter, err);
+}

@@ -65,7 +65,9 @@ static bool prune_silence(struct filter *filter, struct pruning pruning, struct 
     bool ok = pruning.withdrawn_before == 0 ||
               withdrawn_select(filter, pruning.withdrawn_before, &pruning.selected, err);
     size_t withdrawn = pruning.selected.count;
-    ok = ok && filter_read_ledger(filter, &query, select_silence, &pruning, err) &&
+    ok = ok &&
+         (withdrawn == 0 || contacts_drop_undone(filter, pruning.selected.items, withdrawn, err)) &&
+         filter_read_ledger(filter, &query, select_silence, &pruning, err) &&
          (!pruning.selected.failed || error_no_memory(err));
     if (ok && (pruning.selected.count > 0 || pruning.cutoff != 0)) {
         ok = writer_change(filter->writer, drop_and_rebuild, &pruning, err);

@@ -207,6 +207,27 @@ START_TEST(contacts_expire_and_go_with_their_user)
 }
 END_TEST
 
+START_TEST(an_undone_imports_contacts_stay_away_once_the_undo_is_deleted)
+{
+    const char *to = SHOP;
+    struct undo_result undone;
+    open_trained();
+    struct sample *sample = site_read(message("Message-ID: <q1@example.org>", "Hi", "Hi"), NULL);
+    const struct sent_request request = { ANN, sample, &to, 1, .batch = site_train(50, 1) };
+    ck_assert_ok(filter_note_sent(site, &request, &site_error));
+    sample_free(sample);
+    ck_assert_ok(filter_undo(site, &(struct undo_request){ .batch = request.batch }, NULL, NULL,
+                             &undone, &site_error));
+    site_time += WHEN_DAY;
+    ck_assert_ok(expiry_run(site, &site_error));
+    ck_assert_uint_gt(contacts_kept(ANN), 0); /* the undo can still be undone */
+    site_time += 30 * WHEN_DAY;
+    ck_assert_ok(expiry_run(site, &site_error));
+    site_open("policy.authserv_id=mx");
+    ck_assert(contacts_kept(ANN) == 0 && credit(&home, PASS FROM, ANN) == 0);
+}
+END_TEST
+
 START_TEST(contacts_are_bounded_and_the_oldest_go)
 {
     site_open("policy.authserv_id=mx");
@@ -468,6 +489,7 @@ void unit_register(TCase *tests)
     unit_add_table(tests, automatic_mail_makes_no_correspondent, automatic);
     tcase_add_loop_test(tests, only_a_bounce_of_our_own_mail_gets_credit, 0, 3);
     tcase_add_test(tests, contacts_expire_and_go_with_their_user);
+    tcase_add_test(tests, an_undone_imports_contacts_stay_away_once_the_undo_is_deleted);
     tcase_add_test(tests, contacts_are_bounded_and_the_oldest_go);
     unit_add_table(tests, credit_never_goes_to_a_weaker_proof, ways);
     tcase_add_loop_test(tests, a_forger_gains_nothing_from_the_words_of_a_rescue, 2,
