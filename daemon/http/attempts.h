@@ -2,6 +2,7 @@
 #ifndef DAEMON_HTTP_ATTEMPTS_H
 #define DAEMON_HTTP_ATTEMPTS_H
 #include <pthread.h>
+#include <stdint.h>
 
 #include "daemon/http/throttle.h"
 
