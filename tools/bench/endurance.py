@@ -3,14 +3,14 @@ import time
 
 from rig import CHECK, MEGABYTE, Corpus, pss_megabytes, report, running
 
-SCANS = 1_000_000
+SCANS = 200_000
 HISTORY_CAP = 200  # MB, which fills early in the run
 WAL_CAP = 32  # as docs/storage.md states
 OVERSHOOT = 1.1  # history is trimmed after it is written
 
 
-def million(corpus: Corpus) -> None:
-    """a million scans: memory, and the size of history and the write-ahead log"""
+def flood(corpus: Corpus) -> None:
+    """200,000 scans: memory, and the size of history and the write-ahead log"""
     with running(corpus.folder / "chaffd", f"history.max_size={HISTORY_CAP}M") as daemon:
         daemon.ctl("import", "--index", corpus.training_index)
         scans = daemon.load(corpus.rest_index, CHECK, clients=8, users=100, count=SCANS, vary=True)

@@ -16,6 +16,7 @@ REPORTS = 20 * USERS
 REPORTERS = 16
 SCANNERS = 8
 SCAN_RATE = 1000
+REBUILD_SECONDS = 20
 SNAPSHOT_REPORTS = 600  # enough to make one due
 
 
@@ -31,7 +32,7 @@ def grow(corpus: Corpus, daemon: Chaffd, users: int, first: int, count: int) -> 
 
 
 def report_feedback(what: str, rate: float) -> None:
-    report(what, f"{rate:,.0f} a second", "1,500", rate >= 1500)
+    report(what, f"{rate:,.0f} a second", "3,000", rate >= 3000)
 
 
 def feedback(corpus: Corpus) -> None:
@@ -98,6 +99,7 @@ def time_latency(corpus: Corpus, daemon: Chaffd) -> None:
         "during a backup": lambda: daemon.ctl("backup", corpus.folder / "backup"),
         "during a retrain": lambda: daemon.ctl("retrain", "--force"),
     }
+    seconds = {}
     for when, chore in chores.items():
         scans = daemon.load(corpus.rest_index, CHECK, clients=32, users=USERS, rate=SCAN_RATE,
                             count=3600 * SCAN_RATE)
@@ -105,10 +107,15 @@ def time_latency(corpus: Corpus, daemon: Chaffd) -> None:
             chore()
         finally:
             figures = scans.stop()
-        report(f"Latency at {SCAN_RATE:,} scans a second, {when} ({figures['seconds']:.0f} s)",
+        seconds[when] = figures["seconds"]
+        report(f"Latency at {SCAN_RATE:,} scans a second, {when}",
                f"median {1e3 * figures['median']:.1f} ms, 99% under {1e3 * figures['p99']:.1f} ms, "
                f"longest {1e3 * figures['longest']:.0f} ms", "99% under 10 ms",
                figures["p99"] < 0.010)
+    report("That backup", f"{seconds['during a backup']:.0f} s")
+    retrain = seconds["during a retrain"]
+    report(f"That retrain, a full rebuild of {REPORTS:,} entries", f"{retrain:.0f} s",
+           f"{REBUILD_SECONDS} s", retrain <= REBUILD_SECONDS)
 
 
 def large_site(corpus: Corpus) -> None:

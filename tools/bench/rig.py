@@ -1,5 +1,6 @@
 """What the benchmarks share: the built programs, load, and what /proc knows of a process."""
 import contextlib
+import ctypes
 import http.client
 import json
 import os
@@ -18,9 +19,11 @@ from corpora import BUILD, Message
 
 MEGABYTE = 2**20
 SETTLE_SECONDS = 1.0  # chaffd writes history twice a second, and that belongs to a scan's cost
+IDLE_SHARE = 0.02  # of one core
 ROUNDS = 3
 CHECK = "/v1/check?user="
 FEEDBACK = "/v1/feedback/"
+LIBC = ctypes.CDLL(None)
 
 
 def report(what: str, figure: str, target: str = "", met: bool = True) -> None:
@@ -70,8 +73,22 @@ def with_children(*pids: int) -> list[int]:
 
 
 def cpu_seconds(*pids: int) -> float:
-    ticks = sum(int(field) for pid in pids for field in stat_fields(pid)[11:13])
-    return ticks / os.sysconf("SC_CLK_TCK")
+    """With that of the helpers that they have waited for. Their own comes from their clocks, since
+    /proc counts only hundredths."""
+    total, clock = 0.0, ctypes.c_int()
+    for pid in pids:
+        if LIBC.clock_getcpuclockid(pid, ctypes.byref(clock)) != 0:
+            raise SystemExit(f"process {pid} has ended")
+        total += time.clock_gettime(clock.value)
+        total += sum(map(int, stat_fields(pid)[13:15])) / os.sysconf("SC_CLK_TCK")
+    return total
+
+
+def await_idle(*pids: int) -> None:
+    before = -1.0
+    while (now := cpu_seconds(*pids)) - before > IDLE_SHARE * SETTLE_SECONDS:
+        before = now
+        time.sleep(SETTLE_SECONDS)
 
 
 def memory_megabytes(pid: int, file: str, name: str) -> float:

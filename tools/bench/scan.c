@@ -2,7 +2,9 @@
  * does, and prints the CPU seconds that this took. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/times.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "filter/filter.h"
 #include "mailbox/index.h"
@@ -36,6 +38,15 @@ static bool judge_message(void *context, const struct index_entry *entry, struct
     return ok;
 }
 
+/* With that of the helpers that read attachments. */
+static double cpu_seconds(void)
+{
+    struct tms spent;
+    times(&spent);
+    return (double)clock() / CLOCKS_PER_SEC +
+           (double)(spent.tms_cutime + spent.tms_cstime) / (double)sysconf(_SC_CLK_TCK);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
@@ -47,11 +58,11 @@ int main(int argc, char **argv)
     config_defaults(&config);
     snprintf(config.server.state, sizeof config.server.state, "%s", argv[1]);
     struct run run = { .filter = filter_open(&config, NULL, &err) };
-    clock_t start = clock();
+    double start = cpu_seconds();
     bool ok = run.filter != NULL && index_read(argv[2], judge_message, &run, &err);
     if (ok)
         printf("{\"count\": %zu, \"agreed\": %zu, \"cpu\": %f}\n", run.count, run.agreed,
-               (double)(clock() - start) / CLOCKS_PER_SEC);
+               cpu_seconds() - start);
     else
         fprintf(stderr, "bench-scan: %s\n", err.text);
     buf_free(&run.message);

@@ -1,4 +1,4 @@
-"""A scan's cost and the memory, beside Rspamd's Bayes classifier and bogofilter."""
+"""A scan's cost and the memory, beside Rspamd and bogofilter."""
 import json
 import resource
 import shutil
@@ -8,19 +8,16 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from paths import RECENT
+
 import peers
-from corpora import BUILD
-from rig import (CHECK, ROUNDS, Chaffd, Corpus, cpu_of_each, free_ports, in_turns, pss_megabytes,
+from corpora import BUILD, read_index
+from rig import (CHECK, ROUNDS, Chaffd, Corpus, await_idle, cpu_of_each, in_turns, pss_megabytes,
                  report, running, with_children)
+from rspamds import BayesRspamd, ServingRspamd, StockRspamd
 
 CLIENTS = 8
-
-
-class ServingRspamd(peers.Rspamd):
-    def settings(self) -> list[str]:
-        self.http_port, self.milter_port = free_ports(2)
-        return [f"--config={Path(__file__).resolve().with_name('rspamd.conf')}",
-                f"--var=HTTP_PORT={self.http_port}", f"--var=MILTER_PORT={self.milter_port}"]
+Measure = Callable[..., float]
 
 
 def installed(peer: type[peers.Peer]) -> bool:
@@ -30,45 +27,97 @@ def installed(peer: type[peers.Peer]) -> bool:
     return found
 
 
-def compare(what: str, ours: Callable[[], float], peer: str, theirs: Callable[[], float],
-            target: int, rounds: int = ROUNDS) -> None:
+def recent_mail(corpus: Corpus) -> Corpus | None:
+    """Every second message trains."""
+    for index in RECENT:
+        if not index.exists():
+            report("Recent HTML mail", f"skipped: {index} does not exist")
+            return None
+    messages = [message for index in RECENT for message in read_index(index)]
+    folder = corpus.folder / "recent"
+    folder.mkdir()
+    return Corpus(folder, messages[::2], messages[1::2])
+
+
+def report_ratio(what: str, unit: str, mine: float, peer: str, other: float, target: int) -> None:
+    report(what, f"{mine:,.0f} {unit}; {peer} {other:,.0f} {unit}, {other / mine:.1f} times that",
+           f"{target} times" if target else "", other / mine >= target)
+
+
+def compare(what: str, ours: Measure, peer: str, theirs: Measure, target: int = 0,
+            rounds: int = ROUNDS) -> None:
     mine, other = in_turns(ours, theirs, rounds)
-    report(what, f"{mine:.0f} µs; {peer} takes {other:,.0f} µs, {other / mine:.1f} times as much",
-           f"{target} times", other / mine >= target)
+    report_ratio(what, "µs", mine, peer, other, target)
 
 
-def compare_daemons(corpus: Corpus, daemon: Chaffd, rspamd: ServingRspamd) -> None:
-    theirs = with_children(*(server.pid for server in rspamd.servers))
-    cost = partial(cpu_of_each, index=corpus.rest_index, count=len(corpus.rest), clients=CLIENTS)
-    our_http = partial(cost, [daemon.pid], port=daemon.http_port, target=CHECK, token=daemon.token)
-    their_http = partial(cost, theirs, port=rspamd.http_port, target="/checkv2")
-    compare("CPU for a scan over HTTP", our_http, "Rspamd", their_http, 12)
-    compare("The same, with a connection for each", partial(our_http, reconnect=True), "Rspamd",
-            partial(their_http, reconnect=True), 12, rounds=1)
-    scanned = daemon.stats()["scanned"]
-    compare("CPU for a scan over the milter", partial(cost, [daemon.pid], port=daemon.milter_port),
-            "Rspamd", partial(cost, theirs, port=rspamd.milter_port), 8)
-    if daemon.stats()["scanned"] != scanned + ROUNDS * len(corpus.rest):
-        raise SystemExit("the milter left messages unjudged")
-    mine, other = pss_megabytes(daemon.pid), pss_megabytes(*theirs)
-    report("Memory (PSS) after these",
-           f"{mine:.0f} MB; Rspamd takes {other:.0f} MB, {other / mine:.1f} times as much",
-           "5 times", other / mine >= 5)
+class Pair:
+    """chaffd and an Rspamd, which learn and scan the same mail."""
+
+    def __init__(self, folder: Path, kind: type[ServingRspamd], cleanup: ExitStack) -> None:
+        self.daemon: Chaffd = cleanup.enter_context(running(folder / "chaffd"))
+        self.rspamd = kind(folder, cleanup)
+
+    def their_pids(self) -> list[int]:
+        return with_children(*(server.pid for server in self.rspamd.servers))
+
+    def teach(self, corpus: Corpus) -> None:
+        self.daemon.ctl("import", "--index", corpus.training_index)
+        for message in corpus.training:
+            self.rspamd.learn(message.path.read_bytes(), message.label, 0)
+        if not any(self.rspamd.uses_bayes(each.path.read_bytes()) for each in corpus.rest):
+            raise SystemExit("Rspamd has learned nothing")
+        await_idle(self.daemon.pid, *self.their_pids())  # Rspamd compiles its rules after a start
+
+    def compare_cpu(self, what: str, corpus: Corpus, target: int = 0, rounds: int = 1,
+                    milter: bool = False, **options: object) -> None:
+        daemon, rspamd = self.daemon, self.rspamd
+        cost = partial(cpu_of_each, index=corpus.rest_index, count=len(corpus.rest),
+                       clients=CLIENTS, **options)
+        ours, theirs = partial(cost, [daemon.pid]), partial(cost, self.their_pids())
+        if milter:
+            ours = partial(ours, port=daemon.milter_port)
+            theirs = partial(theirs, port=rspamd.milter_port)
+        else:
+            ours = partial(ours, port=daemon.http_port, target=CHECK, token=daemon.token)
+            theirs = partial(theirs, port=rspamd.http_port, target="/checkv2")
+        scanned = daemon.stats()["scanned"]
+        compare(what, ours, "Rspamd", theirs, target, rounds)
+        if daemon.stats()["scanned"] != scanned + rounds * len(corpus.rest):
+            raise SystemExit("chaffd left messages unjudged")
+
+    def compare_memory(self, what: str, target: int = 0) -> None:
+        report_ratio(what, "MB", pss_megabytes(self.daemon.pid), "Rspamd",
+                     pss_megabytes(*self.their_pids()), target)
 
 
 def beside_rspamd(corpus: Corpus) -> None:
-    """CPU for a scan over HTTP and the milter, and memory, beside Rspamd with Redis"""
-    if not installed(ServingRspamd):
+    """CPU for a scan, and memory, beside Rspamd's Bayes classifier alone"""
+    if not installed(BayesRspamd):
         return
     with ExitStack() as cleanup:
-        daemon = cleanup.enter_context(running(corpus.folder / "chaffd"))
-        daemon.ctl("import", "--index", corpus.training_index)
-        rspamd = ServingRspamd(corpus.folder, cleanup)
-        for message in corpus.training:
-            rspamd.learn(message.path.read_bytes(), message.label, 0)
-        if all(rspamd.judge(each.path.read_bytes()) == peers.NO_OPINION for each in corpus.rest):
-            raise SystemExit("Rspamd has learned nothing")
-        compare_daemons(corpus, daemon, rspamd)
+        pair = Pair(corpus.folder, BayesRspamd, cleanup)
+        pair.teach(corpus)
+        pair.compare_cpu("CPU for a scan over HTTP", corpus, 20, ROUNDS)
+        pair.compare_cpu("The same, with a connection for each", corpus, 12, reconnect=True)
+        pair.compare_cpu("CPU for a scan over the milter", corpus, 8, milter=True)
+        pair.compare_memory("Memory (PSS) after these", 8)
+        if recent := recent_mail(corpus):
+            pair.teach(recent)
+            pair.compare_cpu("CPU for a scan of recent mail over HTTP", recent, rounds=ROUNDS)
+
+
+def beside_stock_rspamd(corpus: Corpus) -> None:
+    """the same beside Rspamd as Debian ships it, without its network look-ups"""
+    if not installed(StockRspamd):
+        return
+    with ExitStack() as cleanup:
+        pair = Pair(corpus.folder, StockRspamd, cleanup)
+        pair.teach(corpus)
+        pair.compare_cpu("CPU for a scan over HTTP", corpus)
+        pair.compare_memory("Memory (PSS) after that")
+        if recent := recent_mail(corpus):
+            pair.teach(recent)
+            pair.compare_cpu("CPU for a scan of recent mail over HTTP", recent)
 
 
 def bogofilter_cpu(folder: Path, paths: list[Path], *options: str) -> float:
@@ -84,10 +133,7 @@ def bogofilter_cpu(folder: Path, paths: list[Path], *options: str) -> float:
     return 1e6 * (spent() - before) / len(paths)
 
 
-def beside_bogofilter(corpus: Corpus) -> None:
-    """reading, parsing, tokenizing and scoring in one process, beside bogofilter -b"""
-    if not installed(peers.Bogofilter):
-        return
+def compare_in_process(what: str, corpus: Corpus, target: int = 0) -> None:
     with running(corpus.folder / "chaffd") as daemon:
         daemon.ctl("import", "--index", corpus.training_index)
     for label, option in (("spam", "-s"), ("ham", "-n")):
@@ -99,5 +145,15 @@ def beside_bogofilter(corpus: Corpus) -> None:
             [BUILD / "bench-scan", daemon.state, corpus.rest_index]))
         return float(1e6 * figures["cpu"] / figures["count"])
 
-    compare("Parse, tokenize and score, in process", ours, "`bogofilter -b`",
-            partial(bogofilter_cpu, corpus.folder, [each.path for each in corpus.rest], "-T"), 3)
+    compare(what, ours, "bogofilter",
+            partial(bogofilter_cpu, corpus.folder, [each.path for each in corpus.rest], "-T"),
+            target)
+
+
+def beside_bogofilter(corpus: Corpus) -> None:
+    """reading, parsing, tokenizing and scoring in one process, beside bogofilter -b"""
+    if not installed(peers.Bogofilter):
+        return
+    compare_in_process("CPU to open, parse, tokenize and score a message", corpus, 5)
+    if recent := recent_mail(corpus):
+        compare_in_process("The same for recent mail", recent)
