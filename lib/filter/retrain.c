@@ -69,7 +69,7 @@ static bool compare_settings(struct filter *filter, const struct learner_setting
     const struct learner_settings old = state_learner_settings(filter->core.state);
     const struct learned_counts counts = state_counts(filter->core.state);
     size_t size = (size_t)(counts.learned[LABEL_SPAM] + counts.learned[LABEL_HAM]) / TEST_ONE_IN;
-    if (size < MIN_TEST)
+    if (size < MIN_TEST || learner_equal(&old, new))
         return true;
 
     const struct ledger_query newest = { .kinds = 1 << ENTRY_FEEDBACK,
@@ -80,11 +80,8 @@ static bool compare_settings(struct filter *filter, const struct learner_setting
     struct test test = { 0 };
     double old_error = NAN, new_error = NAN;
     bool ok = filter_read_ledger(filter, &newest, widen_test, &test, err) &&
-              run_test(filter, new, &test, &new_error, err);
-    if (learner_equal(&old, new))
-        old_error = new_error;
-    else
-        ok = ok && run_test(filter, &old, &test, &old_error, err);
+              run_test(filter, new, &test, &new_error, err) &&
+              run_test(filter, &old, &test, &old_error, err);
     if (ok && !isnan(old_error) && !isnan(new_error))
         *result = (struct retrain_result){ .tested = test.rows.count,
                                            .old_error = old_error,

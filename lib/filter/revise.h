@@ -43,7 +43,8 @@ struct retrain_result {
     double old_error, new_error; /* (1-ROCA)% on those */
 };
 
-/* Relearns with the configured settings, unless that tests worse and `force` is off. */
+/* Relearns with the configured settings, unless that tests worse and `force` is off. Settings that
+ * have not changed would give the same model, so they are not tested. */
 bool filter_retrain(struct filter *filter, bool force, struct retrain_result *result,
                     struct error *err);
 

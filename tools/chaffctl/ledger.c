@@ -165,7 +165,7 @@ static void show_retrain(const struct call *call, const json_t *result)
             field_int(result, "tested"), field_number(result, "old_error"),
             field_number(result, "new_error"));
     else
-        say("There is too little labelled mail to test the new model.");
+        say("There was no test: the settings are the same, or there is too little labelled mail.");
     if (field_flag(result, "promoted"))
         say("The new model serves. It rests on %lld labels.", field_int(result, "entries"));
 }

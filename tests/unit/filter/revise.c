@@ -138,6 +138,8 @@ START_TEST(a_worse_model_is_promoted_only_by_force)
     site_open("");
     site_train(0, 80);
     double good = site_probe(NULL);
+    ck_assert_ok(filter_retrain(site, false, &result, &site_error));
+    ck_assert(result.promoted && result.tested == 0); /* the same settings need no test */
     site_time += 2 * WHEN_DAY;
     site_open("learning.max_age=1d");
     ck_assert(site_status().needs_retrain);
