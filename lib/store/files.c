@@ -93,11 +93,10 @@ bool files_copy_temp(struct db *file, const char *path, char *temp, struct error
     return error_set(err, cause.kind, "cannot copy to %s: %s", path, cause.text);
 }
 
-bool files_publish(const char *temp, const char *path, bool replace, struct error *err)
+bool files_publish(const char *temp, const char *path, struct error *err)
 {
     int fd = open(temp, O_RDONLY | O_CLOEXEC);
-    bool ok = (fd >= 0 && fsync(fd) == 0 && (replace ? rename : link)(temp, path) == 0) ||
-              fail("write", path, err);
+    bool ok = (fd >= 0 && fsync(fd) == 0 && rename(temp, path) == 0) || fail("write", path, err);
     if (fd >= 0)
         close(fd);
     unlink(temp);

@@ -23,5 +23,5 @@ bool files_create(const char *path, struct error *err);
 bool files_copy_temp(struct db *file, const char *path, char *temp, struct error *err);
 
 /* Syncs such a file and gives it its name. On failure it is removed. */
-bool files_publish(const char *temp, const char *path, bool replace, struct error *err);
+bool files_publish(const char *temp, const char *path, struct error *err);
 #endif

@@ -97,7 +97,7 @@ static bool fill_copy(const struct old_format *copy, struct error *err)
     bool ok = true;
     for (int64_t at = 0; ok && at < copy->size; at += BLOCK_BYTES)
         ok = copy_block(copy, at, err);
-    ok = ok && files_publish(copy->temp, copy->kept, true, err);
+    ok = ok && files_publish(copy->temp, copy->kept, err);
     discard_copy(copy);
     return ok;
 }

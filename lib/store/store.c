@@ -106,7 +106,8 @@ struct store *store_open_reader(const struct store *writer, struct error *err)
     store->scratch = writer->scratch;
     store->identity = writer->identity;
     store->local = sqlite_open(store->path, false, err);
-    bool ok = store->local != NULL && db_script(store->local, "PRAGMA cache_size = -512", err) &&
+    bool ok = store->local != NULL &&
+              db_script(store->local, "PRAGMA cache_size = -256; PRAGMA synchronous = OFF", err) &&
               (writer->cluster == NULL || store_attach(store, writer->cluster->conninfo, err));
     if (ok && writer->cluster != NULL)
         postgres_connect_like(store->cluster->db, writer->cluster->db);

@@ -56,10 +56,11 @@ bool store_backup(struct store *reader, const char *path, struct transfer_summar
     char temp[PATH_MAX];
     if (!files_copy_temp(reader->local, path, temp, err))
         return false;
-    if (store_verify(temp, summary, err))
-        return files_publish(temp, path, false, err);
+    bool ok = store_verify(temp, summary, err) &&
+              (link(temp, path) == 0 ||
+               error_set(err, ERROR_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno)));
     unlink(temp);
-    return false;
+    return ok;
 }
 
 /* The restored folder is a new node, which may stand alone or join the ledger that it came from. */
@@ -126,7 +127,7 @@ static bool install(struct db *backup, const char *folder, int lock, restore_rev
         return false;
     if (prepare_copy(temp, path, review, context, err) && give_to_owner(temp, lock, err) &&
         set_aside(path, err))
-        return files_publish(temp, path, true, err);
+        return files_publish(temp, path, err);
     unlink(temp);
     return false;
 }

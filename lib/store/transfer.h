@@ -7,8 +7,9 @@ struct transfer_summary {
     int64_t entries, scans, bytes;
 };
 
-/* Writes a consistent, private, synced and verified copy to a new file, from a reading connection,
- * while the writer goes on. */
+/* Writes a consistent, private and verified copy to a new file, from a reading connection, while
+ * the writer goes on. It is not synced: the file is only sent, and mostly never reaches the disk.
+ */
 bool store_backup(struct store *reader, const char *path, struct transfer_summary *summary,
                   struct error *err);
 
