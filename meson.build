@@ -14,7 +14,7 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wold-style-definition', '-Wshadow',
     '-Wwrite-strings', '-Wcast-qual', '-Wformat=2', '-Wvla', '-Wundef', '-Wpointer-arith',
-    '-fstack-protector-strong', '-fstack-clash-protection'),
+    '-fstack-protector-strong', '-fstack-clash-protection', '-fno-plt'),
   language: 'c')
 add_project_link_arguments(
   # musl takes the size of a thread's stack from the last, and would otherwise give it 128 KiB.

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MIN_CAPACITY 256
+
 char *buf_reserve(struct buf *buf, size_t more)
 {
     if (buf->failed || more > SIZE_MAX / 4 - buf->len) {
@@ -13,7 +15,7 @@ char *buf_reserve(struct buf *buf, size_t more)
         return NULL;
     }
     if (buf->len + more >= buf->capacity) {
-        size_t capacity = buf->capacity < 64 ? 64 : buf->capacity * 2;
+        size_t capacity = buf->capacity < MIN_CAPACITY ? MIN_CAPACITY : buf->capacity * 2;
         if (capacity <= buf->len + more)
             capacity = buf->len + more + 1;
         char *data = realloc(buf->data, capacity);
@@ -27,18 +29,28 @@ char *buf_reserve(struct buf *buf, size_t more)
     return buf->data + buf->len;
 }
 
+static inline char *room_for(struct buf *buf, size_t more)
+{
+    bool fits = !buf->failed && more < buf->capacity - buf->len;
+    return fits ? buf->data + buf->len : buf_reserve(buf, more);
+}
+
 void buf_add(struct buf *buf, const void *data, size_t len)
 {
-    char *room = len == 0 ? NULL : buf_reserve(buf, len);
+    char *room = len == 0 ? NULL : room_for(buf, len);
     if (room != NULL) {
-        memcpy(room, data, len);
         buf->len += len;
+        memcpy(room, data, len);
     }
 }
 
 void buf_add_char(struct buf *buf, char c)
 {
-    buf_add(buf, &c, 1);
+    char *room = room_for(buf, 1);
+    if (room != NULL) {
+        buf->len++;
+        *room = c;
+    }
 }
 
 void buf_add_text(struct buf *buf, const char *text)
@@ -48,17 +60,18 @@ void buf_add_text(struct buf *buf, const char *text)
 
 void buf_printf(struct buf *buf, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    int len = vsnprintf(NULL, 0, format, args);
-    va_end(args);
-    char *room = len <= 0 ? NULL : buf_reserve(buf, (size_t)len);
-    if (room == NULL)
-        return;
-    va_start(args, format);
-    vsnprintf(room, (size_t)len + 1, format, args);
-    va_end(args);
-    buf->len += (size_t)len;
+    /* A second turn is for text that did not fit into the spare room. */
+    for (size_t needed = 0; buf_reserve(buf, needed) != NULL;) {
+        va_list args;
+        va_start(args, format);
+        int len = vsnprintf(buf->data + buf->len, buf->capacity - buf->len, format, args);
+        va_end(args);
+        needed = len > 0 ? (size_t)len : 0;
+        if (needed < buf->capacity - buf->len) {
+            buf->len += needed;
+            return;
+        }
+    }
 }
 
 struct span buf_span(const struct buf *buf)

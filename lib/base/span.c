@@ -1,26 +1,5 @@
 #include "base/span.h"
 
-struct span span_of(const char *text)
-{
-    return (struct span){ text, text == NULL ? 0 : strlen(text) };
-}
-
-bool span_is(struct span span, const char *text)
-{
-    return span_equal(span, span_of(text));
-}
-
-bool span_starts(struct span span, const char *prefix)
-{
-    return span_is(span_take(&span, strlen(prefix)), prefix);
-}
-
-bool span_ends(struct span span, const char *suffix)
-{
-    size_t len = strlen(suffix);
-    return span.len >= len && span_is((struct span){ span.data + span.len - len, len }, suffix);
-}
-
 bool span_has(struct span span, const char *text)
 {
     return span_search(span, span_of(text)) < span.len;
@@ -69,11 +48,4 @@ struct span span_after_last(struct span span, char separator)
     const char *found = span.len == 0 ? NULL : memrchr(span.data, separator, span.len);
     span_take(&span, found == NULL ? 0 : (size_t)(found - span.data) + 1);
     return span;
-}
-
-struct span span_cut(struct span *rest, char separator)
-{
-    struct span head = span_take(rest, span_find(*rest, separator));
-    span_take(rest, 1);
-    return head;
 }

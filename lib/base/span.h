@@ -12,12 +12,6 @@ struct span {
     size_t len;
 };
 
-/* The bytes of a string; NULL gives an empty span. */
-struct span span_of(const char *text);
-
-bool span_is(struct span span, const char *text);
-bool span_starts(struct span span, const char *prefix);
-bool span_ends(struct span span, const char *suffix);
 bool span_has(struct span span, const char *text);
 
 /* These two ignore ASCII letter case. */
@@ -26,9 +20,6 @@ bool span_starts_fold(struct span span, const char *prefix);
 
 /* Without ASCII white space at either end. */
 struct span span_trim(struct span span);
-
-/* Takes what stands before the first separator, or everything, off *rest. */
-struct span span_cut(struct span *rest, char separator);
 
 /* What follows the last separator, or everything. */
 struct span span_after_last(struct span span, char separator);
@@ -58,7 +49,15 @@ static inline size_t span_find(struct span span, char c)
     return found == NULL ? span.len : (size_t)(found - span.data);
 }
 
-/* The same for a run of bytes. */
+/* Takes what stands before the first separator, or everything, off *rest. */
+static inline struct span span_cut(struct span *rest, char separator)
+{
+    struct span head = span_take(rest, span_find(*rest, separator));
+    span_take(rest, 1);
+    return head;
+}
+
+/* As span_find(), for a run of bytes. */
 static inline size_t span_search(struct span span, struct span wanted)
 {
     for (struct span rest = span; rest.len >= wanted.len; span_take(&rest, 1)) {
@@ -72,6 +71,29 @@ static inline size_t span_search(struct span span, struct span wanted)
 static inline bool span_equal(struct span a, struct span b)
 {
     return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+}
+
+/* The bytes of a string; NULL gives an empty span. This and the next three are inline so that the
+ * compiler measures and compares a literal. */
+static inline struct span span_of(const char *text)
+{
+    return (struct span){ text, text == NULL ? 0 : strlen(text) };
+}
+
+static inline bool span_is(struct span span, const char *text)
+{
+    return span_equal(span, span_of(text));
+}
+
+static inline bool span_starts(struct span span, const char *prefix)
+{
+    return span_is(span_take(&span, strlen(prefix)), prefix);
+}
+
+static inline bool span_ends(struct span span, const char *suffix)
+{
+    size_t len = strlen(suffix);
+    return span.len >= len && span_is((struct span){ span.data + span.len - len, len }, suffix);
 }
 
 static inline bool span_is_ascii(struct span span)

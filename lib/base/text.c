@@ -42,6 +42,10 @@ void text_add_printable(struct buf *out, struct span text)
 void text_copy_printable(char *out, size_t size, struct span text)
 {
     size_t len = 0;
+    for (; len < text.len && len + 1 < size && text.data[len] >= ' ' && text.data[len] <= '~';
+         len++)
+        out[len] = text.data[len];
+    span_take(&text, len);
     while (text.len > 0) {
         struct span character = next_character(&text, false);
         if (len + character.len >= size)

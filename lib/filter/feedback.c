@@ -96,6 +96,16 @@ static struct tokenized message_of(const struct item *item)
     return (struct tokenized){ item->sample, { .features = &item->features } };
 }
 
+/* History has a scan's sample packed already. */
+static bool pack_item(struct worker_context *worker, struct item *item, struct error *err)
+{
+    bool from_history = item->sample == item->scan.sample;
+    if (!from_history && !sample_pack(worker->codec, item->sample, &item->packed, err))
+        return false;
+    item->entry.data = from_history ? item->scan.record->sample : buf_span(&item->packed);
+    return true;
+}
+
 static bool prepare(struct filter *filter, struct worker_context *worker,
                     const struct feedback_request *request, struct item *item, struct error *err)
 {
@@ -127,11 +137,7 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
     /* What a sweep has junked was junked, whatever its verdict. */
     if (item->if_junked && scan != NULL && filter_swept_as(filter, scan, item->user) == LABEL_SPAM)
         item->if_junked = false;
-    if (request->label != LABEL_NONE &&
-        !sample_pack(worker->codec, item->sample, &item->packed, err))
-        return false;
-    item->entry.data = buf_span(&item->packed);
-    return true;
+    return request->label == LABEL_NONE || pack_item(worker, item, err);
 }
 
 bool filter_batch_exists(struct filter *filter, int64_t batch, struct error *err)

@@ -17,7 +17,17 @@ void contributions_add(struct contributions *all, const struct contribution *con
 {
     if (all->count == MAX_CONTRIBUTIONS)
         remove_at(all, 0);
+    struct model_change *change = &all->items[all->count].change;
     all->items[all->count++] = *contribution;
+    /* It grew by doubling, and grows no more. */
+    struct weight_change *fitted =
+        change->weights.count == 0
+            ? NULL
+            : reallocarray(change->weights.items, change->weights.count, sizeof *fitted);
+    if (fitted != NULL) {
+        change->weights.items = fitted;
+        change->weights.capacity = change->weights.count;
+    }
 }
 
 void contributions_remove(struct contributions *all, int64_t entry)

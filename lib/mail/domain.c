@@ -2,10 +2,13 @@
 
 #include <libpsl.h>
 #include <unicode/uidna.h>
+#include <xxhash.h>
 
 #include "base/text.h"
 
 #define MAX_UNICODE_BYTES 1024
+#define REMEMBERED_NAMES 128
+#define REMEMBERED_SIZE 63
 
 static struct span to_ascii(struct span domain, char room[DOMAIN_SIZE])
 {
@@ -50,10 +53,25 @@ bool address_normalize(struct span address, char out[ADDRESS_SIZE])
     return valid && local != 1 && local <= room;
 }
 
+/* The list is slow to search, and a message names the same few hosts many times. */
 const char *domain_registrable(const char *domain)
 {
+    static _Thread_local struct remembered {
+        char name[REMEMBERED_SIZE];
+        uint8_t start;
+    } recent[REMEMBERED_NAMES];
+    size_t len = strlen(domain);
+    struct remembered *last = &recent[XXH3_64bits(domain, len) % REMEMBERED_NAMES];
+    if (strcmp(last->name, domain) == 0)
+        return domain + last->start;
+
     const char *registrable = psl_registrable_domain(psl_builtin(), domain);
-    return registrable != NULL ? registrable : domain;
+    size_t start = registrable != NULL ? (size_t)(registrable - domain) : 0;
+    if (len < REMEMBERED_SIZE) {
+        memcpy(last->name, domain, len + 1);
+        last->start = (uint8_t)start;
+    }
+    return domain + start;
 }
 
 bool domain_is_public_suffix(const char *domain)

@@ -2,7 +2,6 @@
 #ifndef MODEL_CHANGES_H
 #define MODEL_CHANGES_H
 #include "base/array.h"
-#include "base/map.h"
 #include "tokenize/features.h"
 
 struct weight_change {
@@ -22,20 +21,27 @@ struct model_change {
 /* What to take off one feature's entries before scoring. */
 struct deduction {
     uint32_t hash;
+    bool taken; /* false in a free slot */
     float weight, starter_weight;
     int32_t units[2]; /* of ham and of spam */
 };
 
 struct deductions {
-    struct map by_feature;
-    uint32_t units[2]; /* off the counts of all ham and all spam */
+    struct deduction *slots; /* probed linearly */
+    size_t mask;             /* their number less one */
+    uint32_t units[2];       /* off the counts of all ham and all spam */
 };
 
-/* Sums the changes for this message's features. Free `by_feature` afterwards. Without memory, some
- * are missing. */
-struct deductions deductions_of(const struct features *features,
-                                const struct model_change *const *changes, size_t count);
+/* Sums the changes for this message's features. Free `slots` afterwards. False without memory. */
+bool deductions_make(struct deductions *all, const struct features *features,
+                     const struct model_change *const *changes, size_t count);
 
-/* All zeros if there is none. */
-struct deduction deduction_for(const struct deductions *deductions, uint64_t hash);
+/* The feature's, or the free slot, all zeros, that it would take. */
+static inline struct deduction *deduction_for(const struct deductions *all, uint64_t hash)
+{
+    size_t at = hash & all->mask;
+    while (all->slots[at].taken && all->slots[at].hash != (uint32_t)hash)
+        at = (at + 1) & all->mask;
+    return &all->slots[at];
+}
 #endif

@@ -25,12 +25,19 @@ static inline float plain_log(float x)
     return exponent * (float)M_LN2 + 2 * t * (1 + square * (1.0F / 3 + square * 0.2173F));
 }
 
+/* What the reading shows of a block's entries. */
+struct block {
+    int ham[BLOCK], spam[BLOCK], pair[BLOCK], own[BLOCK], known[BLOCK];
+    unsigned rank[BLOCK];
+};
+
 /* Goes through features in order. */
 struct walk {
     const struct ensemble_reading *reading;
     struct feature_span span;
     float per_unit[2], smoothing;
     unsigned rank[SCORED_VIEWS];
+    struct block block; /* past the last feature it has zeros, or what an earlier one left */
     /* The block in hand, before its views are scaled. Naive Bayes takes the mean of the log ratios,
      * weighted by emphasis. */
     float emphasis[BLOCK], ratio[BLOCK], input[BLOCK], weight[BLOCK];
@@ -53,6 +60,7 @@ static void walk_start(struct walk *walk, const struct ensemble_reading *reading
     walk->per_unit[1] = 1 / total[1];
     walk->smoothing = SMOOTHING * COUNT_UNIT / (total[0] + total[1]);
     memset(walk->rank, 0, sizeof walk->rank);
+    walk->block = (struct block){ 0 };
     for (size_t i = 0; i < BLOCK && i < span.count; i++)
         feature_table_prefetch(&ensemble->table, span.items[i].hash);
 }
@@ -63,31 +71,24 @@ static inline unsigned view_of(const struct feature *feature)
                                                                            : feature->view;
 }
 
-/* What the reading shows of a block's entries. */
-struct block {
-    int ham[BLOCK], spam[BLOCK], pair[BLOCK];
-    unsigned rank[BLOCK];
-};
-
-static inline void look_up(struct walk *walk, const struct feature *feature, struct block *block,
-                           size_t i)
+/* The table and the owner come by value, so that they stay in registers. */
+static inline void look_up(struct walk *walk, struct feature_table table, unsigned owner,
+                           const struct feature *feature, size_t i)
 {
-    const struct ensemble_reading *reading = walk->reading;
-    const struct feature_table *table = &reading->ensemble->table;
-    const struct table_entry *entry = feature_table_find(table, feature->hash);
-    int own = entry_owner(entry) == reading->owner && reading->owner != OWNER_NOBODY;
+    struct block *block = &walk->block;
+    const struct table_entry *entry = feature_table_find(&table, feature->hash);
+    int own = (entry_owner(entry) == owner) & (owner != OWNER_NOBODY);
     int shown = own | (entry_owner(entry) == OWNER_PUBLIC);
     block->ham[i] = shown * entry->count[false];
     block->spam[i] = entry->count[true];
     walk->weight[i] = (float)shown * entry->weight;
-    walk->own[i] = (float)own;
-    if ((entry->tag & TAG_ASIDE) && reading->owner != OWNER_NOBODY) {
-        entry = feature_table_find(table, aside_hash(feature->hash, reading->owner));
+    block->own[i] = own;
+    if (owner != OWNER_NOBODY && (entry->tag & TAG_ASIDE)) {
+        entry = feature_table_find(&table, aside_hash(feature->hash, owner));
         block->ham[i] += entry->count[false];
         walk->weight[i] += entry->weight;
     }
     block->pair[i] = (feature->flags & FEATURE_PAIR) != 0;
-    block->rank[i] = walk->span.even ? 0 : walk->rank[view_of(feature)]++;
 }
 
 /* Gives the number of features in it. */
@@ -96,30 +97,40 @@ static size_t walk_block(struct walk *walk, size_t first)
     const struct ensemble_reading *reading = walk->reading;
     const struct feature *items = walk->span.items + first;
     size_t left = walk->span.count - first, count = left < BLOCK ? left : BLOCK;
-    struct block block = { 0 };
+    const struct feature_table table = reading->ensemble->table;
+    const unsigned owner = reading->owner;
+    struct block *block = &walk->block;
     for (size_t i = 0; i < count; i++) {
         if (i + BLOCK < left)
-            feature_table_prefetch(&reading->ensemble->table, items[i + BLOCK].hash);
-        look_up(walk, &items[i], &block, i);
+            feature_table_prefetch(&table, items[i + BLOCK].hash);
+        look_up(walk, table, owner, &items[i], i);
     }
+    for (size_t i = 0; !walk->span.even && i < count; i++)
+        block->rank[i] = walk->rank[view_of(&items[i])]++;
     for (size_t i = 0; reading->deductions != NULL && i < count; i++) {
-        struct deduction deduction = deduction_for(reading->deductions, items[i].hash);
-        block.ham[i] -= deduction.units[false];
-        block.spam[i] -= deduction.units[true];
-        walk->weight[i] -= deduction.weight;
+        const struct deduction *deduction = deduction_for(reading->deductions, items[i].hash);
+        block->ham[i] -= deduction->units[false];
+        block->spam[i] -= deduction->units[true];
+        walk->weight[i] -= deduction->weight;
     }
     const int out_ham = reading->left_out[false], out_spam = reading->left_out[true];
+    /* GCC turns a choice that feeds float arithmetic into a branch, and then does not vectorize. */
     for (size_t i = 0; i < BLOCK; i++) {
-        int ham = block.ham[i] > out_ham ? block.ham[i] - out_ham : 0;
-        int spam = block.spam[i] > out_spam ? block.spam[i] - out_spam : 0;
-        float early = early_emphasis(block.rank[i]);
+        block->ham[i] = block->ham[i] > out_ham ? block->ham[i] - out_ham : 0;
+        block->spam[i] = block->spam[i] > out_spam ? block->spam[i] - out_spam : 0;
+        block->known[i] = block->ham[i] + block->spam[i] > 0;
+    }
+    for (size_t i = 0; i < BLOCK; i++) {
+        int ham = block->ham[i], spam = block->spam[i];
+        float early = early_emphasis(block->rank[i]);
         float ratio = plain_log(((float)spam * walk->per_unit[true] + walk->smoothing) /
                                 ((float)ham * walk->per_unit[false] + walk->smoothing));
         walk->ratio[i] = ratio;
-        walk->emphasis[i] = early * (1 + (PAIR_BAYES - 1) * (float)block.pair[i]);
-        walk->input[i] = plain_input(early, block.pair[i]) * (1 + CONTRAST * fabsf(ratio));
+        walk->emphasis[i] = early * (1 + (PAIR_BAYES - 1) * (float)block->pair[i]);
+        walk->input[i] = plain_input(early, block->pair[i]) * (1 + CONTRAST * fabsf(ratio));
         walk->damping[i] = damping((float)(ham + spam) / COUNT_UNIT);
-        walk->known[i] = (float)(ham + spam > 0);
+        walk->known[i] = (float)block->known[i];
+        walk->own[i] = (float)block->own[i];
     }
     return count;
 }

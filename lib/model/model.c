@@ -108,12 +108,13 @@ double model_score_without(const struct model *model, const struct features *fea
                            struct viewer viewer, const struct model_change *const *changes,
                            size_t count)
 {
-    struct deductions deductions = deductions_of(features, changes, count);
+    struct deductions deductions;
     struct scorer scorer = scorer_for(model, viewer);
     struct cached_score cached = { .features = features };
-    scorer.reading.deductions = &deductions;
+    if (deductions_make(&deductions, features, changes, count))
+        scorer.reading.deductions = &deductions;
     score_message(&scorer, &cached);
-    map_free(&deductions.by_feature);
+    free(deductions.slots);
     return cached.score.score;
 }
 

@@ -5,11 +5,6 @@
 
 #define TAG_OWNER ((uint64_t)UINT16_MAX << TAG_OWNER_SHIFT)
 
-uint64_t aside_hash(uint64_t hash, unsigned owner)
-{
-    return hash + owner * 0x9E3779B97F4A7C15U;
-}
-
 static void set_owner(struct table_entry *entry, unsigned owner)
 {
     entry->tag = (entry->tag & ~TAG_OWNER) | (uint64_t)owner << TAG_OWNER_SHIFT;

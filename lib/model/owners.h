@@ -17,7 +17,10 @@ static inline unsigned entry_owner(const struct table_entry *entry)
 }
 
 /* The hash under which an owner's entry for a feature is set aside. */
-uint64_t aside_hash(uint64_t hash, unsigned owner);
+static inline uint64_t aside_hash(uint64_t hash, unsigned owner)
+{
+    return hash + owner * 0x9E3779B97F4A7C15U;
+}
 
 struct teacher {
     unsigned owner;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define MIN_EXAMPLES 2 /* that have a feature; it would learn a rarer one's example by heart */
+#define FETCH_AHEAD 12 /* features */
 #define MAX_SPAMS 2000 /* counted for a feature, so that its weight never freezes */
 
 bool starter_note_example(struct starter *starter, const struct features *features)
@@ -50,10 +51,12 @@ double starter_score(const struct starter *starter, const struct feature_span *s
         unsigned rank[VIEW_COUNT] = { 0 };
         for (size_t i = 0; i < span->count; i++) {
             const struct feature *feature = &span->items[i];
+            if (i + FETCH_AHEAD < span->count)
+                feature_table_prefetch(&starter->table, feature[FETCH_AHEAD].hash);
             float input = input_of(feature, span->even, rank);
             float weight = feature_table_find(&starter->table, feature->hash)->weight;
             if (deductions != NULL)
-                weight -= deduction_for(deductions, feature->hash).starter_weight;
+                weight -= deduction_for(deductions, feature->hash)->starter_weight;
             product += input * weight;
             square += input * input;
         }
@@ -74,6 +77,8 @@ void starter_step(struct starter *starter, struct feature_span span, float step,
     }
     float scale = square > 0 ? step / sqrtf(square) : 0;
     for (size_t i = 0; i < span.count; i++) {
+        if (i + FETCH_AHEAD < span.count)
+            feature_table_prefetch(&starter->table, span.items[i + FETCH_AHEAD].hash);
         float input = input_of(&span.items[i], span.even, again);
         struct table_entry *entry = feature_table_find(&starter->table, span.items[i].hash);
         if (entry->tag == 0 || input == 0)

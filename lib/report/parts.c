@@ -1,5 +1,7 @@
 #include "report/parts.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "base/when.h"
 
@@ -69,6 +71,35 @@ json_t *report_judgement(const struct judgement *judgement)
                      judgement->perceptron, "personal", judgement->personal, "parts", parts,
                      "action", action_names[judgement->action], "rule", rule_names[judgement->rule],
                      "threshold", judgement->threshold);
+}
+
+/* With a fraction or an exponent, as Jansson writes it, so that no client takes it for an integer.
+ */
+static void add_number(struct buf *out, const char *name, double number, const char *after)
+{
+    buf_add_char(out, '"');
+    buf_add_text(out, name);
+    buf_add_text(out, "\":");
+    if (number == 0)
+        buf_add_text(out, "0.0");
+    else
+        buf_printf(out, number == trunc(number) ? "%.1f" : "%.17g", number);
+    buf_add_text(out, after);
+}
+
+void report_add_judgement(struct buf *out, const struct judgement *judgement)
+{
+    buf_printf(out, "\"verdict\":\"%s\",", verdict_names[judgement->verdict]);
+    add_number(out, "probability", judgement->probability, ",");
+    add_number(out, "score", judgement->score, ",");
+    add_number(out, "bayes", judgement->bayes, ",");
+    add_number(out, "perceptron", judgement->perceptron, ",");
+    add_number(out, "personal", judgement->personal, ",\"parts\":{");
+    for (size_t i = 0; i < PART_COUNT; i++)
+        add_number(out, part_names[i], judgement->parts[i], i + 1 < PART_COUNT ? "," : "},");
+    buf_printf(out, "\"action\":\"%s\",\"rule\":\"%s\",", action_names[judgement->action],
+               rule_names[judgement->rule]);
+    add_number(out, "threshold", judgement->threshold, "");
 }
 
 json_t *report_user(const struct user_info *account)

@@ -78,6 +78,10 @@ void report_export_free(struct export *job);
 
 /* JUDGEMENT, ACCOUNT, LISTENTRY, TOKEN, and one of the changes of an UNDO. */
 json_t *report_judgement(const struct judgement *judgement);
+
+/* The same members as text, without the braces. Every scan over HTTP needs them, and going through
+ * Jansson would add a twelfth to its cost. */
+void report_add_judgement(struct buf *out, const struct judgement *judgement);
 json_t *report_user(const struct user_info *account);
 json_t *report_list_entry(const struct list_entry *entry);
 json_t *report_added_entry(const struct added_entry *added); /* a LISTENTRY with a "note" */

@@ -155,7 +155,7 @@ static inline bool add(struct tokenizer *tokenizer, const struct family *family,
     uint16_t *slot = find_slot(tokenizer, hash);
     bool is_new = *slot == 0;
     if (is_new) {
-        if (collect_is_full(tokenizer))
+        if (out->count >= tokenizer->limit)
             return false;
         out->items[out->count++] =
             (struct feature){ hash, family->view,
@@ -169,6 +169,17 @@ static inline bool add(struct tokenizer *tokenizer, const struct family *family,
     return is_new;
 }
 
+/* The first loop has a fixed length, so it is vectorized and has no branch to mispredict. */
+static inline size_t count_digits(const struct word *word)
+{
+    uint8_t digits = 0;
+    for (size_t i = 0; i < WORD_PADDED; i++)
+        digits += (uint8_t)(word->text[i] - '0') < 10;
+    for (size_t i = WORD_PADDED; i < word->len; i++)
+        digits += ascii_is_digit(word->text[i]);
+    return digits;
+}
+
 void collect_value(struct tokenizer *tokenizer, const struct family *family, struct span text)
 {
     if (text.len == 0)
@@ -177,8 +188,11 @@ void collect_value(struct tokenizer *tokenizer, const struct family *family, str
     word.len = text.len < WORD_SIZE ? text.len : WORD_SIZE;
     word.source = text;
     memset(word.text, 0, WORD_PADDED);
-    for (size_t i = 0; i < word.len; i++)
-        word.text[i] = ascii_lower(text.data[i]);
+    memcpy(word.text, text.data, word.len);
+    for (size_t i = 0; i < WORD_PADDED; i++) /* as in count_digits() */
+        word.text[i] = ascii_lower(word.text[i]);
+    for (size_t i = WORD_PADDED; i < word.len; i++)
+        word.text[i] = ascii_lower(word.text[i]);
     add(tokenizer, family, hash_word(family, &word), 0, (struct naming){ NULL, &word });
 }
 
@@ -192,9 +206,7 @@ void collect_trick(struct tokenizer *tokenizer, const char *name)
  * are no codes. Gives whether the word had a digit. */
 static inline bool mask_code(struct word *word)
 {
-    size_t digits = 0, len = word->len;
-    for (size_t i = 0; i < len; i++)
-        digits += ascii_is_digit(word->text[i]);
+    size_t digits = count_digits(word), len = word->len;
     if (digits < 2 || (digits < CODE_DIGITS && len < CODE_LENGTH) ||
         (len == 4 && (memcmp(word->text, "19", 2) == 0 || memcmp(word->text, "20", 2) == 0)))
         return digits > 0;

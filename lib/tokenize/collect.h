@@ -1,8 +1,6 @@
 /* The tokenizer's inside: gathers distinct features, and names them on request. */
 #ifndef TOKENIZE_COLLECT_H
 #define TOKENIZE_COLLECT_H
-#include <libpsl.h>
-
 #include "tokenize/runs.h"
 
 #define COLLECT_SLOTS (4 * TOKENIZE_MAX_FEATURES)
@@ -45,7 +43,6 @@ struct tokenizer {
     uint64_t key;
     struct family families[FAMILY_COUNT];
     struct lookalikes *lookalikes;
-    const psl_ctx_t *suffixes;
     /* For the message in hand. */
     const struct sample *sample;
     struct features *out;

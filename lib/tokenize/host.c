@@ -1,6 +1,7 @@
 #include "tokenize/host.h"
 
 #include <arpa/inet.h>
+#include <libpsl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,7 +16,7 @@ static bool is_numeric(const char *name)
     return ascii_is_digit(*last) || strchr(name, ':') != NULL;
 }
 
-void host_parse(const struct tokenizer *tokenizer, struct span text, struct host *host)
+void host_parse(struct span text, struct host *host)
 {
     char a_labels[DOMAIN_SIZE];
     if (!span_is_ascii(text) && domain_normalize(text, a_labels))
@@ -33,24 +34,20 @@ void host_parse(const struct tokenizer *tokenizer, struct span text, struct host
         host->name[i] = ascii_lower(text.data[text.len - host->len + i]);
     host->name[host->len] = '\0';
     host->numeric = is_numeric(host->name);
-    const char *domain = NULL;
-    if (!host->numeric && host->len > 0)
-        domain = psl_registrable_domain(tokenizer->suffixes, host->name);
-    host->domain = domain != NULL ? (size_t)(domain - host->name) : 0;
+    host->domain = host->numeric ? 0 : (size_t)(domain_registrable(host->name) - host->name);
 }
 
-void host_of_address(const struct tokenizer *tokenizer, struct span address, struct host *host)
+void host_of_address(struct span address, struct host *host)
 {
     struct span name = span_after_last(address, '@');
-    host_parse(tokenizer, name.len < address.len ? name : span_of(""), host);
+    host_parse(name.len < address.len ? name : span_of(""), host);
 }
 
-bool host_is_public(const struct tokenizer *tokenizer, const struct host *host)
+bool host_is_public(const struct host *host)
 {
     const char *dot = strrchr(host->name, '.');
     return dot != NULL && dot > host->name && !host->numeric &&
-           psl_is_public_suffix2(tokenizer->suffixes, dot + 1,
-                                 PSL_TYPE_ANY | PSL_TYPE_NO_STAR_RULE);
+           psl_is_public_suffix2(psl_builtin(), dot + 1, PSL_TYPE_ANY | PSL_TYPE_NO_STAR_RULE);
 }
 
 bool hosts_differ(const struct host *a, const struct host *b)

@@ -12,13 +12,13 @@ struct host {
     bool numeric;
 };
 
-void host_parse(const struct tokenizer *tokenizer, struct span text, struct host *host);
+void host_parse(struct span text, struct host *host);
 
 /* The host of a mail address; empty without an @. */
-void host_of_address(const struct tokenizer *tokenizer, struct span address, struct host *host);
+void host_of_address(struct span address, struct host *host);
 
 /* Whether the name ends in a known public suffix, as "example.org" does and "report.pdf" not. */
-bool host_is_public(const struct tokenizer *tokenizer, const struct host *host);
+bool host_is_public(const struct host *host);
 
 /* Whether both have names, and these belong to two owners. */
 bool hosts_differ(const struct host *a, const struct host *b);

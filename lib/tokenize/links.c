@@ -11,8 +11,7 @@
 #define FILE_NAME_WORDS 8
 
 /* Browsers undo percent escapes in a host. */
-static void parse_escaped_host(const struct tokenizer *tokenizer, struct span text,
-                               struct host *host)
+static void parse_escaped_host(struct span text, struct host *host)
 {
     char plain[3 * HOST_SIZE];
     size_t len = 0;
@@ -26,11 +25,10 @@ static void parse_escaped_host(const struct tokenizer *tokenizer, struct span te
             plain[len] = text.data[0];
         span_take(&text, escaped ? 3 : 1);
     }
-    host_parse(tokenizer, (struct span){ plain, len }, host);
+    host_parse((struct span){ plain, len }, host);
 }
 
-static bool names_another_host(const struct tokenizer *tokenizer, struct span text,
-                               const struct host *target)
+static bool names_another_host(struct span text, const struct host *target)
 {
     if (!span_has(text, "."))
         return false;
@@ -39,8 +37,8 @@ static bool names_another_host(const struct tokenizer *tokenizer, struct span te
         if (!span_has(word, "."))
             continue;
         struct host shown;
-        host_parse(tokenizer, url_parse(word, true).host, &shown);
-        if (hosts_differ(&shown, target) && host_is_public(tokenizer, &shown))
+        host_parse(url_parse(word, true).host, &shown);
+        if (hosts_differ(&shown, target) && host_is_public(&shown))
             return true;
     }
     return false;
@@ -68,7 +66,7 @@ static void collect_targets(struct tokenizer *tokenizer, struct span rest)
     while (rest.len > 0 && !collect_is_full(tokenizer)) {
         struct link link = next_link(&rest);
         if (!span_equal(link.url.host, last))
-            parse_escaped_host(tokenizer, link.url.host, &host);
+            parse_escaped_host(link.url.host, &host);
         last = link.url.host;
         collect_value(tokenizer, link.image ? &images : &links, link.url.scheme);
         collect_host(tokenizer, link.image ? &images : &links, &host);
@@ -76,7 +74,7 @@ static void collect_targets(struct tokenizer *tokenizer, struct span rest)
             collect_trick(tokenizer, "link to an address");
         if (link.url.has_user)
             collect_trick(tokenizer, "link with a user name");
-        if (link.anchor && names_another_host(tokenizer, link.text, &host))
+        if (link.anchor && names_another_host(link.text, &host))
             collect_trick(tokenizer, "link text names another host");
     }
 }

@@ -10,7 +10,7 @@
 static void collect_named_host(struct tokenizer *tokenizer, enum family_id id, struct span text)
 {
     struct host host;
-    host_parse(tokenizer, text, &host);
+    host_parse(text, &host);
     collect_host(tokenizer, &tokenizer->families[id], &host);
 }
 
@@ -29,7 +29,7 @@ static void collect_return_path(struct tokenizer *tokenizer, struct span address
     if (span_is(address, "<>"))
         collect_value(tokenizer, &family, address);
     struct host host;
-    host_of_address(tokenizer, address, &host);
+    host_of_address(address, &host);
     collect_host(tokenizer, &family, &host);
     collect_words(tokenizer, &family, address, CLIENT_FEATURES / 4);
 }

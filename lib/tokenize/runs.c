@@ -56,7 +56,9 @@ static inline void add_feature(struct run_cutter *cutter, struct feature feature
 static bool is_quoted(struct run_cutter *cutter, const struct word *word)
 {
     const char *start = word->source.data, *last = cutter->last_end;
-    if (last == NULL || memchr(last, '\n', (size_t)(start - last)) != NULL)
+    while (last != NULL && last < start && *last != '\n')
+        last++;
+    if (last != start)
         cutter->in_quote = *start == '>';
     cutter->last_end = start + word->source.len;
     return cutter->in_quote;

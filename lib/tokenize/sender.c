@@ -21,16 +21,15 @@ static void collect_authentication(struct tokenizer *tokenizer)
         collect_value(tokenizer, &family, span_of("aligned"));
 }
 
-static bool names_another_address(const struct tokenizer *tokenizer, struct span name,
-                                  const struct host *from)
+static bool names_another_address(struct span name, const struct host *from)
 {
     for (span_cut(&name, '@'); name.len > 0; span_cut(&name, '@')) {
         size_t len = 0;
         while (len < name.len && strchr(" \"'(),:;<>@[]|!?/", name.data[len]) == NULL)
             len++;
         struct host shown;
-        host_parse(tokenizer, span_take(&name, len), &shown);
-        if (hosts_differ(from, &shown) && host_is_public(tokenizer, &shown))
+        host_parse(span_take(&name, len), &shown);
+        if (hosts_differ(from, &shown) && host_is_public(&shown))
             return true;
     }
     return false;
@@ -47,19 +46,19 @@ void collect_sender(struct tokenizer *tokenizer)
     struct host from, other;
     tokenizer->out->deceptive = failed;
     collect_allow(tokenizer, SENDER_FEATURES);
-    host_of_address(tokenizer, field[SAMPLE_FROM], &from);
+    host_of_address(field[SAMPLE_FROM], &from);
     collect_value(tokenizer, &sender, field[SAMPLE_FROM]);
     collect_host(tokenizer, &sender, &from);
     collect_words(tokenizer, &name, field[SAMPLE_FROM_NAME], NAME_WORDS);
 
-    host_of_address(tokenizer, field[SAMPLE_REPLY_TO], &other);
+    host_of_address(field[SAMPLE_REPLY_TO], &other);
     if (hosts_differ(&from, &other))
         collect_value(tokenizer, &mismatch, span_of("reply-to"));
-    if (names_another_address(tokenizer, field[SAMPLE_FROM_NAME], &from)) {
+    if (names_another_address(field[SAMPLE_FROM_NAME], &from)) {
         collect_value(tokenizer, &mismatch, span_of("sender-name"));
         tokenizer->out->deceptive = true;
     }
-    host_of_address(tokenizer, field[SAMPLE_MESSAGE_ID], &other);
+    host_of_address(field[SAMPLE_MESSAGE_ID], &other);
     if (hosts_differ(&from, &other))
         collect_value(tokenizer, &mismatch, span_of("message-id"));
     collect_authentication(tokenizer);

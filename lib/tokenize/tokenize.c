@@ -49,7 +49,6 @@ struct tokenizer *tokenizer_new(uint64_t key)
         return NULL;
     tokenizer->key = key;
     collect_init(tokenizer);
-    tokenizer->suffixes = psl_builtin();
     tokenizer->lookalikes = lookalikes_new();
     if (tokenizer->lookalikes == NULL) {
         free(tokenizer);

@@ -245,3 +245,12 @@ def test_lists_and_reports_with_content_match_the_description(site):
         reply = site.control.request(*route.split(), **query)
         assert reply.ok()["items"]
         assert_described(route, reply)
+
+
+def test_a_check_answers_with_the_numbers_that_history_shows(site):
+    answer = site.control.post("/v1/check", mail.spam("numbers"), user=ANN).ok()
+    stored = site.control.get("/v1/history", user=ANN, limit=1).ok()["items"][0]
+    judgement = answer.keys() - {"shadow"}
+    assert {"id", "score", "parts", "threshold"} <= judgement
+    assert json.dumps(answer["parts"]) == json.dumps(stored["parts"])  # so 0 is not 0.0
+    assert {key: answer[key] for key in judgement} == {key: stored[key] for key in judgement}

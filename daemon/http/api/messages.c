@@ -15,11 +15,16 @@ bool handle_check(struct request *request, struct error *err)
         return false;
 
     const struct scan_result *result = &submission->scan;
-    json_t *answer = json_pack("{s:s?}", "id", submission->unrecorded ? NULL : result->id);
-    answer = report_merge(answer, report_judgement(&result->judgement));
-    answer = report_merge(
-        answer, json_pack("{s:b, s:b}", "truncated", result->truncated, "shadow", result->shadow));
-    return reply_json(request, answer, err);
+    struct buf *text = &request->reply.text;
+    if (submission->unrecorded)
+        buf_add_text(text, "{\"id\":null,");
+    else
+        buf_printf(text, "{\"id\":\"%s\",", result->id);
+    report_add_judgement(text, &result->judgement);
+    buf_printf(text, ",\"truncated\":%s,\"shadow\":%s}\n", result->truncated ? "true" : "false",
+               result->shadow ? "true" : "false");
+    request->reply.content_type = "application/json";
+    return !text->failed || error_no_memory(err);
 }
 
 bool handle_feedback(struct request *request, struct error *err)

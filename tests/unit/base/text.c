@@ -102,6 +102,19 @@ START_TEST(a_bad_file_is_named_with_its_line)
 }
 END_TEST
 
+START_TEST(formatted_text_is_whole_wherever_the_room_ends)
+{
+    struct buf text = { 0 };
+    for (int width = 1; width < 1100; width++) {
+        buf_add_char(&text, '<');
+        buf_printf(&text, "%*d", width, 7);
+        ck_assert_uint_eq(strlen(buf_text(&text)), 1 + width);
+        ck_assert(span_ends(buf_span(&text), "7"));
+        buf_free(&text);
+    }
+}
+END_TEST
+
 void unit_register(TCase *tests)
 {
     unit_add_table(tests, printable_text_is_one_clean_line, printable_cases);
@@ -109,5 +122,6 @@ void unit_register(TCase *tests)
     unit_add_table(tests, numbers_are_whole_and_in_range, bad_numbers);
     tcase_add_test(tests, a_logged_value_forges_no_key_and_no_line);
     unit_add_table(tests, a_file_reads_the_same_however_it_was_saved, saved_forms);
+    tcase_add_test(tests, formatted_text_is_whole_wherever_the_room_ends);
     tcase_add_test(tests, a_bad_file_is_named_with_its_line);
 }

@@ -1,6 +1,8 @@
 /* Who a message is from, and where it entered the site. */
 #include "mail/sender.h"
 
+#include <stdio.h>
+
 #include "mail/reader.h"
 #include "tests/unit/unit.h"
 
@@ -154,8 +156,23 @@ START_TEST(a_message_key_never_changes)
 }
 END_TEST
 
+START_TEST(a_registrable_domain_does_not_depend_on_earlier_ones)
+{
+    for (int i = 0; i < 2000; i++) {
+        char name[DOMAIN_SIZE];
+        bool british = i / 2 % 2;
+        const char *domain = british ? "example.co.uk" : "example.org";
+        snprintf(name, sizeof name, "h%0*d.%s", i / 2 % 70, i / 2, domain);
+        ck_assert_str_eq(domain_registrable(name), domain);
+    }
+    ck_assert_str_eq(domain_registrable("co.uk"), "co.uk");
+    ck_assert_str_eq(domain_registrable(""), "");
+}
+END_TEST
+
 void unit_register(TCase *tests)
 {
+    tcase_add_test(tests, a_registrable_domain_does_not_depend_on_earlier_ones);
     unit_add_table(tests, the_origin_is_the_first_host_outside, origin_cases);
     unit_add_table(tests, passes_count_only_where_no_sender_can_write, pass_cases);
     unit_add_table(tests, one_sender_has_one_name, pair_cases);
