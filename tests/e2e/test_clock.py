@@ -25,8 +25,10 @@ def silence(daemon):
 
 
 def learn_from_silence(daemon, seed):
-    count = len(silence(daemon))
-    milter.scan(daemon.milter, mail.ham(seed), to=ANN)
+    """From a reply, which teaches even an untrained site."""
+    count, sent_id = len(silence(daemon)), f"<{seed}@example.test>"
+    daemon.admin.post("/v1/sent", mail.ham(headers={"Message-ID": sent_id}), user=ANN).ok()
+    milter.scan(daemon.milter, mail.ham(seed, headers={"In-Reply-To": sent_id}), to=ANN)
     wait_for(lambda: len(silence(daemon)) > count, "learning from silence")
 
 
