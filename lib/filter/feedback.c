@@ -99,7 +99,7 @@ static struct tokenized message_of(const struct item *item)
 /* History has a scan's sample packed already. */
 static bool pack_item(struct worker_context *worker, struct item *item, struct error *err)
 {
-    bool from_history = item->sample == item->scan.sample;
+    bool from_history = item->scan.record != NULL && item->sample == item->scan.sample;
     if (!from_history && !sample_pack(worker->codec, item->sample, &item->packed, err))
         return false;
     item->entry.data = from_history ? item->scan.record->sample : buf_span(&item->packed);
