@@ -32,6 +32,8 @@
 #define SNAPSHOT_WHEN_BUSY 2500
 #define SNAPSHOT_REST_FACTOR 10
 
+#define BURST_SCANS 100 /* in one tick */
+
 struct maintenance {
     struct filter *filter;
     pthread_mutex_t lock;
@@ -132,6 +134,16 @@ static void save_time(struct filter *filter)
     turn_end(writer_turn(filter->writer));
 }
 
+/* The scans of a burst wait in memory, which their threads would keep after it. */
+static void write_history(struct filter *filter, bool *in_burst)
+{
+    bool many = history_queue_length(filter->core.history) >= BURST_SCANS;
+    writer_flush_history(filter->writer);
+    if (*in_burst && !many)
+        heap_trim();
+    *in_burst = many;
+}
+
 static void *run_ticks(void *context)
 {
     struct maintenance *maintenance = context;
@@ -139,13 +151,13 @@ static void *run_ticks(void *context)
     struct snapshot_timer timer = { 0 };
     double tick = store_is_shared(filter->store) ? SHARED_TICK : TICK, trim_at = 0,
            save_time_at = 0;
-    for (bool behind = false; rest(maintenance, behind ? TRIM_PAUSE : tick);) {
+    for (bool behind = false, in_burst = false; rest(maintenance, behind ? TRIM_PAUSE : tick);) {
         clock_check(&filter->clock);
         if (when_monotonic() >= save_time_at && clock_is_certain(&filter->clock)) {
             save_time(filter);
             save_time_at = when_monotonic() + SAVE_TIME_EVERY;
         }
-        writer_flush_history(filter->writer);
+        write_history(filter, &in_burst);
         contacts_save(filter);
         alarms_save(filter, &(struct error){ 0 });
         turn_take(writer_turn(filter->writer));
