@@ -44,6 +44,19 @@ static bool hand_over(struct read_queue *queue, bool last)
     return go_on;
 }
 
+/* The features are copied, or each place in the queue would grow to the longest message's size.
+ * Whoever takes a damaged sample meets the same failure, and deals with it. */
+static struct sample *unpack(struct worker_context *worker, const struct entry *entry,
+                             struct features *features)
+{
+    struct sample *sample =
+        worker_unpack(worker, entry->data, &worker->features, &(struct error){ 0 });
+    if (sample == NULL || features_copy(features, &worker->features))
+        return sample;
+    sample_free(sample);
+    return NULL;
+}
+
 static bool read_one(void *context, const struct entry *entry)
 {
     struct read_queue *queue = context;
@@ -53,11 +66,9 @@ static bool read_one(void *context, const struct entry *entry)
     struct read_entry *read = &batch->entries[batch->count++];
     size_t user_size = strlen(entry->user) + 1;
     sample_free(read->sample);
-    read->sample = NULL;
-    /* Whoever takes a damaged sample meets the same failure, and deals with it. */
-    if (entry->kind == ENTRY_FEEDBACK && entry->label != LABEL_NONE)
-        read->sample =
-            worker_unpack(queue->worker, entry->data, &read->features, &(struct error){ 0 });
+    features_free(&read->features);
+    bool has_sample = entry->kind == ENTRY_FEEDBACK && entry->label != LABEL_NONE;
+    read->sample = has_sample ? unpack(queue->worker, entry, &read->features) : NULL;
     buf_clear(&read->text);
     buf_add(&read->text, entry->user, user_size);
     if (read->sample == NULL)
