@@ -8,7 +8,7 @@
 #include "model/score.h"
 
 /* Raise this when the same examples give another model, or model_save() writes another layout. */
-#define MODEL_VERSION 2
+#define MODEL_VERSION 3
 
 struct model;
 
@@ -26,7 +26,7 @@ struct example {
 
 /* What an example changed, to take it back with. Plain bytes, saved as they are. */
 struct applied_update {
-    float step, passage_step, starter_step;
+    float step, passage_step, starter_step, private_step;
     float starter_steps[MODEL_STARTER_REHEARSALS]; /* of the starter examples rehearsed after it */
     uint16_t run;                                  /* the last of the passage */
     uint16_t owner, serial, first_starter;

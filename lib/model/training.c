@@ -303,6 +303,20 @@ static bool apply_rest(struct model *model, const struct features *features,
     return ok;
 }
 
+/* Users' reports leave it alone, or what one is told would depend on another's private words. */
+static void note_private_part(struct model *model, const struct example *example,
+                              const struct joined *score, struct applied_update *applied)
+{
+    struct training_state *training = &model->training;
+    float before = training->private_part;
+    if (applied->step == 0 || experience(model) == 0 ||
+        !(example->unbiased || example->weak || example->teacher.owner == OWNER_SITE))
+        return;
+    training->private_part = (float)update_mean(before, &training->hard_examples,
+                                                score->own_bayes + score->own_perceptron);
+    applied->private_step = training->private_part - before;
+}
+
 bool model_learn(struct model *model, struct cached_score *cached, const struct example *example,
                  const struct example_source *source, struct applied_update *applied)
 {
@@ -321,11 +335,7 @@ bool model_learn(struct model *model, struct cached_score *cached, const struct 
     *applied = update_for(model, example, cached, strength);
     if (measures)
         measure(training, example->spam, seen.score, confidence);
-    /* Reports leave it alone, since it could not be taken back with them. */
-    if (applied->step != 0 && (example->unbiased || example->weak) && experience(model) > 0)
-        training->private_part =
-            (float)update_mean(training->private_part, &training->hard_examples,
-                               score.own_bayes + score.own_perceptron);
+    note_private_part(model, example, &score, applied);
 
     const struct ensemble_reading reading = { &model->ensemble, .owner = applied->owner };
     const struct ensemble_update update = { { applied->owner, example->spam, example->unbiased, 0 },
@@ -363,6 +373,7 @@ void model_unlearn(struct model *model, const struct features *features,
         update.step -= kept->step;
         *kept = (struct kept_example){ 0 };
     }
+    model->training.private_part -= applied->private_step;
     /* In reverse order, so that each step is taken back with the inputs that it was taken with. */
     unrehearse_starter(model, source, applied);
     apply_rest(model, features, applied, update);

@@ -43,6 +43,7 @@ START_TEST(fifty_spam_reports_do_not_drag_ham_along)
     printf("site taught %zu: ham called spam %.2f%% before 50 spam reports, %.2f%% after\n", from,
            before, after);
     ck_assert_double_le(after - before, 0.5);
+    ck_assert_double_le(before, trained_on[_i] > 200 ? 0.3 : 1);
 }
 END_TEST
 
