@@ -22,7 +22,8 @@ if "CHAFFD_SCREENSHOTS" in os.environ:
 def site(module_chaffd, module_dovecot):
     """A site with something of every kind to show."""
     dovecot = module_dovecot(passwords={TYPIST: "secret"})
-    site = module_chaffd({"http.imap": dovecot.imap_url, "policy.hold": 0.999}).train()
+    site = module_chaffd({"http.imap": dovecot.imap_url, "policy.hold": 0.999,
+                          "policy.upstream": True}).train()
     batch = site.admin.post("/v1/batches", json={"note": "Ann’s archive"}).ok()["batch"]
     site.feedback("ham", mail.ham("archive"), ANN, source="import", batch=batch)
     site.feedback("ham", mail.spam("mistake"), BOB)
@@ -34,6 +35,7 @@ def site(module_chaffd, module_dovecot):
     site.check(mail.spam(2, subject="W" * 300, body="x" * 2000), ANN)
     site.check(mail.ham(3, sender="dave@example.org"), recipient=[ANN, BOB])
     site.check(mail.newsletter(), ANN)
+    site.check(mail.newsletter(2), ANN, mta=1)
     site.scan = site.check(mail.spam(4, sender="Carol <carol@example.org>"), ANN, queue_id="4Xk2",
                            client="198.51.100.9", from_="bulk@mailer.example")["id"]
     for label, message in [("spam", mail.ham(5)), ("forget", mail.ham(5)),
@@ -57,7 +59,7 @@ def screens(page, site):
     open_all()
     yield "sign-in"
     page.as_user(site, ANN)
-    yield from visit("user", ["mail", "overview", "settings", "ledger"])
+    yield from visit("user", ["mail", "overview", "sweep", "settings", "ledger"])
     page.click("button", "Undo all")
     page.find("dialog button.danger:not([hidden])")
     yield "user-undo"
@@ -71,8 +73,8 @@ def screens(page, site):
     yield from visit("user", ["mail/0"])
 
     page.as_admin(site)
-    yield from visit("admin", ["overview", "mail", f"mail/{site.scan}", "features", "users",
-                               f"users/{ANN}"])
+    yield from visit("admin", ["overview", "mail", f"mail/{site.scan}", "features", "sweep",
+                               "users", f"users/{ANN}"])
     page.click("button", "Erase")
     yield "admin-erase"
     yield from visit("admin", ["ledger"])
