@@ -51,7 +51,7 @@ export function previewUndo(me, { title, selection, whose, what, when }, done) {
       const asked = query;
       confirm.hidden = true;
       if (asked.source === '') return h('p', 'Tick what to undo.');
-      // A user may run only one undo at a time, and a dry run is one.
+      // Each dry run costs a rebuild, so quick ticks do not start several at once.
       last = last.catch(() => {})
         .then(() => call('POST', 'undo', { query: { ...asked, dry_run: 1 } }));
       const trial = await last;

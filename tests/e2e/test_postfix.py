@@ -178,7 +178,7 @@ def test_outgoing_mail_is_known_again_with_a_disclaimer(postfix):
 
 
 def test_shadow_mode_records_and_changes_nothing(postfix, trained, setting):
-    setting({**manual.settings(manual.snippet("migrating.md", "[policy]\nshadow")),
+    setting({**manual.settings(manual.snippet("starting.md", "[policy]\nshadow")),
              "policy.reject": 0.9, "policy.tag": 0.8})
     scanned = trained.stats()["scanned"]
     message = b"X-Spam-Flag: NO\r\n" + mail.gtube()
