@@ -171,7 +171,8 @@ def test_hidden_words_do_not_rescue_a_pitch(trained):
     def pitch(hidden):
         text = mail.parse(mail.spam("new")).get_payload()
         body = f"<div style='display:none'>{hidden}</div><p>{text}</p>"
-        return trained.check(mail.message("Offer", body, headers={"Content-Type": "text/html"}))
+        return trained.check(mail.message("Offer", body, sender="stranger@example.net",
+                                          headers={"Content-Type": "text/html"}))
     office = " ".join(mail.parse(mail.ham(seed)).get_payload() for seed in range(30))
     assert len(office.split()) > 500
     assert pitch(office)["score"] >= pitch("")["score"] > 0

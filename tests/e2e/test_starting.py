@@ -1,6 +1,8 @@
 """The two ways to start: beside another filter, and on a new server with nothing to import."""
+import itertools
 import json
 import os
+import time
 
 import pytest
 
@@ -16,6 +18,18 @@ FLAG = b"X-Spam-Flag: YES\r\n"
 
 def numbered(make, number, **options):
     return make(number, sender=f"{make.__name__}{number}@example.net", **options)
+
+
+def send_until_trained(daemon, send):
+    """A young site learns as mail keeps arriving. Gives the number of messages."""
+    numbers = itertools.count()
+
+    def is_trained():
+        send(next(numbers))
+        time.sleep(0.03)
+        return daemon.stats()["trained"] and daemon.stats()["model"]["ham"] >= 40
+    wait_for(is_trained, "training")
+    return next(numbers)
 
 
 def follow_setup(daemon, postfix, dovecot):
@@ -64,12 +78,11 @@ def test_beside_rspamd(make_chaffd, make_rspamd, make_postfix, make_dovecot, sha
     else:
         assert find("Junk", *flagged) == find("Junk", "all") == find("INBOX", "all") == 40
 
-    for number in range(40, 70):
-        postfix.send(numbered(mail.ham, number), addr=f"198.18.{number}.1")
-    wait_for(lambda: daemon.stats()["trained"], "training", timeout=30)
+    hams = 40 + send_until_trained(daemon, lambda number: postfix.send(
+        numbered(mail.ham, 40 + number), addr=f"198.20.{number % 256}.1"))
     assert daemon.stats()["learned"] == {"spam": 0, "ham": 0}
     postfix.send(numbered(mail.spam, "missed"), addr="198.19.0.1")
-    arrive(111)
+    arrive(41 + hams)
     assert find("Junk", "all") == (0 if shadow else 41)
 
     missed = daemon.control.get("/v1/history", sender="spammissed").ok()["items"][0]
@@ -77,7 +90,8 @@ def test_beside_rspamd(make_chaffd, make_rspamd, make_postfix, make_dovecot, sha
     daemon.feedback("spam", user=ANN, id=missed["id"])
     compared = daemon.stats()["upstream"]
     assert compared["only_chaffd"] == {"scans": 1, "reported_spam": 1, "reported_ham": 0}
-    assert (compared["neither"], compared["both"] + compared["only_upstream"]["scans"]) == (70, 40)
+    assert compared["neither"] == hams
+    assert compared["both"] + compared["only_upstream"]["scans"] == 40
     assert "chaffd alone" in daemon.ctl("stats").stdout
 
 
@@ -108,9 +122,8 @@ def test_a_new_server_starts_from_spam_reports_and_a_trap(make_chaffd):
         daemon.feedback("spam", numbered(mail.spam, 100 + number), ANN)
     wait_for(lambda: daemon.stats()["training"]["inferred"]["trap"] >= 8, "the trap's mail")
     assert "as more arrives" in daemon.stats()["training"]["advice"]
-    for number in range(60):
-        daemon.check(numbered(mail.ham, number), f"user{number}@example.test", mta=1)
-    wait_for(lambda: daemon.stats()["trained"], "training")
+    send_until_trained(daemon, lambda number: daemon.check(
+        numbered(mail.ham, number), f"user{number}@example.test", mta=1))
     assert daemon.check(mail.spam("new"), "bob@example.test")["verdict"] == "spam"
     assert daemon.check(mail.ham("new"), "bob@example.test")["verdict"] == "ham"
     for command in ("stats", "doctor"):

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-BUILD = Path(os.environ.get("CHAFFD_BUILD", Path(__file__).resolve().parents[2] / "build"))
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CHAFFD_BUILD", ROOT / "build")).resolve()
 
 
 @dataclass(frozen=True)
