@@ -12,7 +12,9 @@ static void add_value(struct buf *out, struct span value)
 void smtp_info_set(struct smtp_info *smtp, enum smtp_field field, struct span value)
 {
     buf_clear(&smtp->values[field]);
-    if (field == SMTP_MAIL_FROM && value.data != NULL && span_find(value, '\0') == 0)
+    if (value.data == NULL)
+        return;
+    if (field == SMTP_MAIL_FROM && span_find(value, '\0') == 0)
         value = span_of("<>");
     if (value.len > 0)
         add_value(&smtp->values[field], value);

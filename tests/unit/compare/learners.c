@@ -20,6 +20,8 @@ static struct matrix matrix_of(const char *text, bool labels[MAX_ROWS])
     for (struct span rest = span_of(text); rest.len > 0; matrix.count++) {
         struct span digits = span_cut(&rest, ' ');
         struct row *row = &matrix.rows[matrix.count];
+        if (digits.len < COLUMNS)
+            abort();
         labels[matrix.count] = digits.data[0] == '+';
         row->terms = allocate(COLUMNS, sizeof *row->terms);
         for (size_t i = 0; i < COLUMNS; i++) {
