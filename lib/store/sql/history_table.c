@@ -194,18 +194,55 @@ static bool delete_scan(struct db *db, int64_t place, struct error *err)
     "?2"
 #define OLDEST_BEFORE OLDEST("place < ?1")
 #define OLDEST_OF_SHARE OLDEST("share = ?1 AND share <> 0")
+#define SHARES_OVER " FROM history_shares WHERE bytes > ?1"
+#define OLDEST_OF_SHARES_OVER                                                                      \
+    OLDEST("place IN (SELECT place FROM history WHERE share <> 0 AND share IN"                     \
+           " (SELECT share" SHARES_OVER ") ORDER BY place LIMIT ?2)")
 
-/* Deletes what one of those queries gives, until so many bytes are free. */
+/* Each share that may lose scans, with the bytes that it may lose. */
+typedef ARRAY_OF(struct share_change) surplus_list;
+
+static bool read_surpluses(struct db *db, int64_t level, surplus_list *surpluses, struct error *err)
+{
+    struct db_rows rows = { 0 };
+    bool ok = db_select(db, "SELECT share, bytes" SHARES_OVER, DB_ARGS(db_int(level)), &rows, err);
+    for (size_t i = 0; ok && i < rows.count; i++) {
+        const struct db_value *row = db_row(&rows, i);
+        ok = array_add(surpluses, (struct share_change){ row[0].number, row[1].number - level }) ||
+             error_no_memory(err);
+    }
+    db_rows_free(&rows);
+    return ok;
+}
+
+static bool take_from_surplus(surplus_list *surpluses, const struct history_row *scan)
+{
+    for (size_t i = 0; i < surpluses->count; i++) {
+        struct share_change *surplus = &surpluses->items[i];
+        if (surplus->share == scan->share && surplus->bytes > 0) {
+            surplus->bytes -= scan->bytes;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Deletes what one of those queries gives, until so many bytes are free. `surpluses` may be NULL.
+ */
 static bool delete_oldest(struct db *db, const char *sql, int64_t which, int64_t bytes,
-                          size_t *count, struct error *err)
+                          surplus_list *surpluses, size_t *count, struct error *err)
 {
     struct history_batch removals = { .db = db };
     struct db_rows rows = { 0 };
     struct history_row scan = { 0 };
     bool ok = db_select(db, sql, DB_ARGS(db_int(which), db_int(TRIM_ROWS)), &rows, err);
-    for (*count = 0; ok && *count < rows.count && bytes > 0; ++*count) {
+    *count = 0;
+    for (size_t i = 0; ok && i < rows.count && bytes > 0; i++) {
         /* A damaged record must expire like any other. */
-        history_row_read(db_row(&rows, *count), &scan, &(struct error){ 0 });
+        history_row_read(db_row(&rows, i), &scan, &(struct error){ 0 });
+        if (surpluses != NULL && !take_from_surplus(surpluses, &scan))
+            continue;
+        ++*count;
         note_removal(&removals, &scan);
         bytes -= scan.bytes;
         ok = delete_scan(db, scan.place, err);
@@ -228,6 +265,8 @@ static bool largest_share(struct db *db, struct share_change *largest, struct er
     return ok;
 }
 
+/* All shares over half the largest lose their oldest scans together. Deleting neighbouring rows is
+ * several times as quick, and a flood to many addresses would otherwise outrun it. */
 static bool make_history_fit(struct db *db, int64_t excess, int64_t max_bytes, size_t *count,
                              struct error *err)
 {
@@ -235,11 +274,14 @@ static bool make_history_fit(struct db *db, int64_t excess, int64_t max_bytes, s
     int64_t safe = max_bytes / SAFE_SHARE_ONE_IN;
     if (!largest_share(db, &largest, err))
         return false;
-    int64_t unsafe = largest.bytes - (safe > SAFE_SHARE_BYTES ? safe : SAFE_SHARE_BYTES);
-    if (unsafe > 0 && !delete_oldest(db, OLDEST_OF_SHARE, largest.share,
-                                     unsafe < excess ? unsafe : excess, count, err))
-        return false;
-    return *count > 0 || delete_oldest(db, OLDEST_BEFORE, INT64_MAX, excess, count, err);
+    safe = safe > SAFE_SHARE_BYTES ? safe : SAFE_SHARE_BYTES;
+    int64_t level = largest.bytes / 2 > safe ? largest.bytes / 2 : safe;
+    surplus_list surpluses = { 0 };
+    bool ok = read_surpluses(db, level, &surpluses, err) &&
+              delete_oldest(db, OLDEST_OF_SHARES_OVER, level, excess, &surpluses, count, err) &&
+              (*count > 0 || delete_oldest(db, OLDEST_BEFORE, INT64_MAX, excess, NULL, count, err));
+    array_free(&surpluses);
+    return ok;
 }
 
 bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, struct trimmed *trimmed,
@@ -247,7 +289,7 @@ bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, struct
 {
     size_t expired, early = 0;
     int64_t bytes;
-    if (!delete_oldest(db, OLDEST_BEFORE, scan_place(before, 0), INT64_MAX, &expired, err) ||
+    if (!delete_oldest(db, OLDEST_BEFORE, scan_place(before, 0), INT64_MAX, NULL, &expired, err) ||
         !fact_get(db, FACT_HISTORY_BYTES, &bytes, err))
         return false;
     if (expired < TRIM_ROWS && bytes > max_bytes &&
