@@ -137,14 +137,20 @@ class Server:
 
     def launch(self, command, address, **options):
         self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
+        self.listening_on = address
         wait_for(lambda: self.process.poll() is not None or listens(address), type(self).__name__)
         assert self.process.poll() is None, self.log
         return self
 
     def stop(self):
+        """Also waits for its children to close the socket.
+
+        Postfix can share a port with them, so they would take some of a new server's clients.
+        """
         if self.process is not None:
             end(self.process)
             self.process = None
+            wait_for(lambda: not listens(self.listening_on), f"{type(self).__name__} to stop")
 
 
 def end(process):
