@@ -85,8 +85,8 @@ Warnings leave it 0.
 Learn from stored mail, as one batch that can be undone.
 
 Under MAIL-ROOT it finds users and labels. Junk and Spam are spam. Archive,
-answered mail and older read mail in the Inbox are ham. Sent mail shows whom
-each user writes to. The rest is left out.
+answered mail and older read mail in the Inbox are ham, unless a filter tagged
+them as spam. Sent mail shows whom each user writes to. The rest is left out.
 A PATH is a Maildir, an mbox, a message, or a folder of those. gzip and zstd
 are unpacked. Either can be - for standard input, such as from doveadm fetch
 \-A 'user mailbox flags date.received size.physical text' all

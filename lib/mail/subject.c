@@ -76,6 +76,15 @@ void subject_add_untagged(struct buf *out, struct span raw, const char *tag)
     buf_free(&decoded);
 }
 
+bool subject_has_spam_tag(struct span raw)
+{
+    struct buf decoded = { 0 };
+    words_decode(&decoded, raw);
+    bool found = foreign_tag_length(span_trim(buf_span(&decoded))) > 0;
+    buf_free(&decoded);
+    return found;
+}
+
 static bool starts_with_tag(struct span raw, struct span tag)
 {
     struct buf decoded = { 0 };

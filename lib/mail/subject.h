@@ -12,4 +12,7 @@ bool subject_add_tag(struct buf *out, struct span raw, const char *tag);
 /* Appends the decoded Subject without `tag`, which may be NULL, and without other filters' tags
  * such as [SPAM] and ***SPAM***. Fingerprints depend on the result. */
 void subject_add_untagged(struct buf *out, struct span raw, const char *tag);
+
+/* Whether the raw value starts with one of those usual tags. A reply's "Re: [SPAM]" does not. */
+bool subject_has_spam_tag(struct span raw);
 #endif

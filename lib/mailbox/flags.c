@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "mail/subject.h"
+#include "mail/verdict_headers.h"
 
 #define EARLIEST_MAILDIR_TIME 788918400 /* 1995: a smaller number in a name is no time */
 #define MAX_KEYWORDS_FILE 8192
@@ -67,6 +69,28 @@ unsigned header_flags(struct span name, struct span value)
         return mozilla_flags(value);
     if (span_is_fold(name, "X-Keywords") || span_is_fold(name, "X-Mozilla-Keys"))
         return imap_flags(value) & (MAIL_JUNK | MAIL_NOT_JUNK);
+    return 0;
+}
+
+/* Takes the next field off *header, with its folded lines. */
+static struct span take_field(struct span *header)
+{
+    struct span rest = *header;
+    do
+        span_cut(&rest, '\n');
+    while (span_starts(rest, " ") || span_starts(rest, "\t"));
+    return span_take(header, header->len - rest.len);
+}
+
+unsigned tagged_flag(struct span message)
+{
+    for (struct span rest = span_trim(message);
+         rest.len > 0 && !span_starts(rest, "\n") && !span_starts(rest, "\r\n");) {
+        struct span value = take_field(&rest), name = span_cut(&value, ':');
+        if (span_is_fold(name, "Subject") ? subject_has_spam_tag(value)
+                                          : header_stated_verdict(name, value) != STATED_NOTHING)
+            return MAIL_TAGGED;
+    }
     return 0;
 }
 

@@ -13,6 +13,7 @@ enum mail_flag {
     /* A client's own filter sets these two as well, so they never give a label. */
     MAIL_JUNK = 1 << 4,
     MAIL_NOT_JUNK = 1 << 5,
+    MAIL_TAGGED = 1 << 6, /* a spam filter on its way called it spam */
 };
 
 /* Of IMAP flags and keywords, such as "\Seen $Junk". Commas separate them too. */
@@ -20,6 +21,10 @@ unsigned imap_flags(struct span words);
 
 /* Of one header field, as mbox programs and Thunderbird write them. */
 unsigned header_flags(struct span name, struct span value);
+
+/* MAIL_TAGGED if the header of this message has a filter's spam verdict, or its Subject starts with
+ * a tag such as [SPAM]. Otherwise 0. */
+unsigned tagged_flag(struct span message);
 
 /* The flags that the letters a to z stand for in one Maildir. */
 struct keywords {

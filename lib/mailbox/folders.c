@@ -167,7 +167,12 @@ struct sorting folder_sort(const struct folder_rules *rules, enum folder_role ro
         given_sort(role == FOLDER_JUNK ? LABEL_SPAM : LABEL_HAM, FOLDER_OTHER, flags);
     if (role == FOLDER_SENT && sorting.label != LABEL_NONE)
         return (struct sorting){ .reason = "sent", .sent = true };
-    if (sorting.label != LABEL_HAM || role == FOLDER_ARCHIVE || (flags & MAIL_ANSWERED))
+    if (sorting.label != LABEL_HAM)
+        return sorting;
+    /* Where a filter only tags spam, people read it and archive it with the rest. */
+    if (flags & MAIL_TAGGED)
+        return left_out(REASON_TAGGED);
+    if (role == FOLDER_ARCHIVE || (flags & MAIL_ANSWERED))
         return sorting;
     if (!(flags & MAIL_SEEN))
         return left_out("unread");

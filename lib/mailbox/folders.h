@@ -33,6 +33,8 @@ void folder_decode(struct buf *out, const char *folder);
  * own name has one. All that is under Trash, Drafts or Sent has that role. */
 enum folder_role folder_role(struct folder_rules *rules, const char *folder);
 
+#define REASON_TAGGED "tagged as spam"
+
 struct sorting {
     enum label label;
     const char *reason; /* why there is none; static */

@@ -12,6 +12,9 @@
 #include "mailbox/gmail.h"
 #include "mailbox/index.h"
 
+/* How much of a file that is one message is searched for a filter's verdict. */
+#define SEARCHED_HEADER ((size_t)64 * 1024)
+
 struct mail_file {
     const struct place *place;
     const char *folder;
@@ -56,7 +59,7 @@ static struct sorting sort_by_place(const struct place *place, const struct stor
         role = labels->role;
         *folder = role != FOLDER_OTHER ? buf_text(&labels->folder) : "other Gmail labels";
     }
-    return folder_sort(rules, role, flags, mail->time);
+    return folder_sort(rules, role, flags | tagged_flag(mail->bytes), mail->time);
 }
 
 static bool add_to_plan(const struct survey *survey, struct plan_item *item, bool sent,
@@ -129,6 +132,7 @@ static bool take_whole_file(struct mail_file *file, struct window *window, const
     if (S_ISREG(info->st_mode) && strcmp(file->item.path, "-") != 0) {
         file->item.storage = PLAN_WHOLE_FILE;
         mail.too_large = (uint64_t)info->st_size > MAILBOX_MAX_MESSAGE;
+        mail.flags |= tagged_flag(window_at(window, 0, SEARCHED_HEADER));
     } else {
         mail.bytes = window_at(window, 0, MAILBOX_MAX_MESSAGE + 1);
         mail.too_large = mail.bytes.len > MAILBOX_MAX_MESSAGE || window->base > 0;

@@ -88,6 +88,23 @@ def test_a_mail_root_is_one_batch_that_can_be_repeated_and_undone(chaffd, mail_r
     assert chaffd.stats()["learned"] == {"spam": 1, "ham": 0}  # Ann's own report stays
 
 
+def test_ham_is_never_inferred_against_a_filters_verdict(chaffd, tmp_path):
+    tagged = [mail.message("Offer", f"Number {number}", headers=headers) for number, headers in
+              enumerate(({"X-Spam-Flag": "YES"}, {"X-Spam": "Yes"},
+                         {"X-Spam-Status": "Yes, score=5.1 required=5.0"}))]
+    tagged.append(mail.message("=?utf-8?q?***SPAM***?= Offer", "Number 3"))
+    wanted = [mail.message("Re: [SPAM] Plans", "It said:\nX-Spam-Flag: YES",
+                           headers={"X-Spam-Status": "No, score=1.0"})]
+    for number, message in enumerate(tagged + wanted):
+        put(tmp_path / f"ann/Maildir/cur/1600000000.{number}:2,S", message)
+    put(tmp_path / "bob/mail/Archive", mbox(tagged + wanted))
+    put(tmp_path / "bob/mail/Junk", mbox(tagged[:1]))
+    text = chaffd.ctl("import", tmp_path).stdout
+    assert "Found 1 spam, 2 ham and 0 sent; 8 left out" in text
+    assert "Left out 8 messages outside Junk that a filter had tagged as spam." in text
+    assert imported(chaffd, "--ham", tmp_path / "ann/Maildir")["ham"] == 5
+
+
 def test_mbox_messages_are_the_ones_that_were_sent(chaffd, tmp_path):
     messages = [mail.message(f"Note {n}", "Hello.\nFrom here on, it is quoted.") for n in range(3)]
     box = mailbox.mbox(tmp_path / "old mail")

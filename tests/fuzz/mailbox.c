@@ -33,6 +33,7 @@ static bool check_mail(void *context, const struct stored_mail *mail, struct err
     buf_free(&message);
     if (message_header(mail->bytes).len > mail->bytes.len)
         abort();
+    tagged_flag(mail->bytes);
     if (mail->gmail_labels != NULL) {
         static struct folder_rules rules;
         struct gmail_labels labels = gmail_labels(&rules, mail->gmail_labels);

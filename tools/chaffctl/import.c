@@ -206,8 +206,8 @@ const struct command import_command = {
     .operands = "[MAIL-ROOT]",
     .summary = "Learn from stored mail, as one batch that can be undone",
     .details = "Under MAIL-ROOT it finds users and labels. Junk and Spam are spam. Archive,\n"
-               "answered mail and older read mail in the Inbox are ham. Sent mail shows whom\n"
-               "each user writes to. The rest is left out.\n"
+               "answered mail and older read mail in the Inbox are ham, unless a filter tagged\n"
+               "them as spam. Sent mail shows whom each user writes to. The rest is left out.\n"
                "A PATH is a Maildir, an mbox, a message, or a folder of those. gzip and zstd are\n"
                "unpacked. Either can be - for standard input, such as from\n"
                "  doveadm fetch -A 'user mailbox flags date.received size.physical text' all\n"

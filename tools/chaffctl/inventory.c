@@ -179,4 +179,10 @@ void inventory_show_totals(const json_t *found)
     say("Found %lld spam, %lld ham and %lld sent; %lld left out, %lld skipped.",
         field_int(found, "spam"), field_int(found, "ham"), field_int(found, "sent"),
         field_int(found, "left_out"), skipped);
+    long long tagged = 0;
+    FOR_EACH (row, field(found, "folders"))
+        tagged += field_int(field(row, "left_out"), REASON_TAGGED);
+    if (tagged > 0)
+        say("Left out %lld message%s outside Junk that a filter had tagged as spam.", tagged,
+            plural(tagged));
 }
