@@ -339,7 +339,9 @@ It holds the text of their mail.
 
 Remove all that is kept about a user, for good.
 
-It cannot be undone, so on a terminal it asks first. Backups are not touched.
+It cannot be undone, so on a terminal it asks first. The copies that an upgrade
+or a restore has left in the state folder are deleted too. Backups are not
+touched.
 
 *--yes*
 	Do not ask.
@@ -449,9 +451,10 @@ read it. - is standard output. The config file is not part of it.
 
 Put a backup in place, while chaffd is stopped.
 
-The backup is verified first. A database that is already there is set aside,
-not deleted, and the tokens that it has revoked stay revoked. Tokens of which it
-tells nothing are listed, since they work again. - is standard input.
+The backup is verified first. A database that is already there is set aside for
+history.keep. Users that it has erased stay erased, and tokens that it has
+revoked stay revoked. Tokens of which it tells nothing are listed, since they
+work again. - is standard input.
 
 ## migrate postgres|sqlite
 

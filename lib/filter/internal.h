@@ -39,4 +39,7 @@ bool filter_batch_exists(struct filter *filter, int64_t batch, struct error *err
 
 /* Revokes the tokens that filter_restore() has marked. */
 bool tokens_finish_restore(struct filter *filter, struct error *err);
+
+/* Erases the users that it has marked. The rebuild and the scrubbing follow in the background. */
+bool users_finish_restore(struct filter *filter, struct error *err);
 #endif

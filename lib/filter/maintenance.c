@@ -15,6 +15,8 @@
 #include "filter/outgoing.h"
 #include "filter/query.h"
 #include "filter/sweep.h"
+#include "store/copies.h"
+#include "store/scrub.h"
 
 /* Seconds. A crash loses at most a tick of history, and other nodes lag by about one. */
 #define TICK 0.5
@@ -204,6 +206,19 @@ static bool infer_labels(struct filter *filter, struct error *err)
     return filter_infer_labels(filter, &learned, err);
 }
 
+/* Each node has its own. Even where history is short, a day is left for going back to one. */
+static void expire_copies_if_due(struct filter *filter, int64_t keep, int64_t *checked_at)
+{
+    int64_t now = filter_now(filter);
+    struct error err;
+    if (llabs(now - *checked_at) < WHEN_HOUR)
+        return;
+    *checked_at = now;
+    if (!copies_expire(writer_files(filter->writer), now - (keep > WHEN_DAY ? keep : WHEN_DAY),
+                       &err))
+        log_event(LOG_LEVEL_WARNING, "job_failed", "job=%s error=%s", "copies", err.text);
+}
+
 /* Each node keeps its own findings, for its metrics. */
 static void look_if_due(struct filter *filter)
 {
@@ -222,7 +237,7 @@ static void *run_jobs(void *context)
     struct maintenance *maintenance = context;
     struct filter *filter = maintenance->filter;
     struct job silence = { "silence", infer_labels, 0 }, expiry = { "expiry", expiry_run, 0 };
-    while (rest(maintenance, JOB_TICK)) {
+    for (int64_t copies_checked_at = 0; rest(maintenance, JOB_TICK);) {
         if (!clock_is_certain(&filter->clock))
             continue;
         struct settings *settings = state_settings(filter->core.state);
@@ -231,6 +246,7 @@ static void *run_jobs(void *context)
         run_if_due(filter, &silence, inference_is_urgent(filter) ? 1 : hourly);
         int64_t daily = clamp(settings->config.learning.keep_withdrawn / 4, 1, WHEN_DAY);
         run_if_due(filter, &expiry, clamp(settings->config.silence.keep / 4, 1, daily));
+        expire_copies_if_due(filter, settings->config.history.keep, &copies_checked_at);
         settings_release(settings);
         look_if_due(filter);
     }

@@ -107,7 +107,7 @@ struct filter *filter_open(const struct config *config, const struct filter_simu
     filter->core.clock_context = simulation != NULL ? simulation->context : &filter->clock;
     if (open_parts(filter, config, simulation != NULL ? &simulation->seed : NULL, err) &&
         rebuild_first(&filter->core, filter->writer, filter->simulated, err) &&
-        tokens_finish_restore(filter, err) &&
+        tokens_finish_restore(filter, err) && users_finish_restore(filter, err) &&
         rebuilder_start(filter->core.rebuilder, rebuild_in_background, filter, err) &&
         (filter->maintenance = maintenance_start(filter, err)) != NULL)
         return filter;

@@ -1,11 +1,11 @@
-/* Restoring a backup without bringing revoked tokens back. */
+/* Restoring a backup without bringing revoked tokens or erased users back. */
 #include "filter/revise.h"
+#include "store/erasures.h"
 
 /* The tokens of one ledger. */
 struct ledger_tokens {
     struct map live;    /* struct token */
     struct map revoked; /* struct digest */
-    json_t *key;        /* which tells one site from another */
     int64_t head;
     bool failed;
 };
@@ -41,12 +41,10 @@ static bool apply_due(struct store *store, struct ledger_tokens *tokens, struct 
 
 static bool read_tokens(struct store *store, struct ledger_tokens *tokens, struct error *err)
 {
-    const struct ledger_query key = { .kinds = 1 << ENTRY_KEY },
-                              entries = { .kinds = 1 << ENTRY_TOKEN, .without_samples = true };
+    const struct ledger_query entries = { .kinds = 1 << ENTRY_TOKEN, .without_samples = true };
     return ledger_read(store, &entries, read_token, tokens, err) &&
            (!tokens->failed || error_no_memory(err)) && apply_due(store, tokens, err) &&
-           ledger_head(store, &tokens->head, err) &&
-           ledger_first(store, key, &(int64_t){ 0 }, &tokens->key, err);
+           ledger_head(store, &tokens->head, err);
 }
 
 static struct ledger_tokens no_tokens(void)
@@ -59,15 +57,14 @@ static void free_tokens(struct ledger_tokens *tokens)
 {
     map_free(&tokens->live);
     map_free(&tokens->revoked);
-    json_decref(tokens->key);
 }
 
 /* Erasing a user leaves no revocation, only a gap where the token's entry was. */
 static bool was_erased(struct store *replaced, const struct ledger_tokens *later,
-                       const struct ledger_tokens *backup, const struct token *token)
+                       const struct token *token)
 {
     int64_t found;
-    return json_equal(later->key, backup->key) && token->id < later->head &&
+    return token->id < later->head &&
            ledger_first(replaced, LEDGER_ENTRY(token->id), &found, NULL, &(struct error){ 0 }) &&
            found == 0;
 }
@@ -83,10 +80,9 @@ static int by_id(const void *a, const void *b)
     return (first->id > second->id) - (first->id < second->id);
 }
 
-static bool review_tokens(void *context, struct store *restored, struct store *replaced,
-                          struct error *err)
+static bool review_tokens(const struct restoring *restoring, struct store *restored,
+                          struct store *replaced, bool same_site, struct error *err)
 {
-    const struct restoring *restoring = context;
     struct restore_result *result = restoring->result;
     struct ledger_tokens backup = no_tokens(), later = no_tokens();
     bool ok = read_tokens(restored, &backup, err);
@@ -100,7 +96,7 @@ static bool review_tokens(void *context, struct store *restored, struct store *r
         if (map_get(&later.live, &token->hash) != NULL)
             continue;
         if (map_get(&later.revoked, &token->hash) != NULL ||
-            was_erased(replaced, &later, &backup, token)) {
+            (same_site && was_erased(replaced, &later, token))) {
             ok = store_add_due_revocation(restored, token->id, err);
             result->revoked += !expired;
         } else if (!expired) {
@@ -113,10 +109,33 @@ static bool review_tokens(void *context, struct store *restored, struct store *r
     return ok;
 }
 
+/* NULL if it cannot be read. */
+static json_t *key_of(struct store *store)
+{
+    const struct ledger_query query = { .kinds = 1 << ENTRY_KEY, .without_samples = true };
+    json_t *key = NULL;
+    if (store != NULL)
+        ledger_first(store, query, &(int64_t){ 0 }, &key, &(struct error){ 0 });
+    return key;
+}
+
+static bool review(void *context, struct store *restored, struct store *replaced, struct error *err)
+{
+    const struct restoring *restoring = context;
+    struct restore_result *result = restoring->result;
+    json_t *key = key_of(restored), *later_key = key_of(replaced);
+    bool same_site = replaced != NULL && json_equal(key, later_key);
+    json_decref(key);
+    json_decref(later_key);
+    return review_tokens(restoring, restored, replaced, same_site, err) &&
+           (!same_site ||
+            erasures_carry_over(restored, replaced, &result->erased, &result->erasures_known, err));
+}
+
 bool filter_restore(const char *path, const char *folder, int64_t now,
                     struct restore_result *result, struct error *err)
 {
     *result = (struct restore_result){ 0 };
-    return store_restore(path, folder, review_tokens, &(struct restoring){ now, result },
-                         &result->summary, err);
+    return store_restore(path, folder, review, &(struct restoring){ now, result }, &result->summary,
+                         err);
 }

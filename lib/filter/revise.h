@@ -56,17 +56,20 @@ bool filter_stored_user(struct filter *filter, const char *name, char user[USER_
 /* Renaming to an existing user merges the two. */
 bool filter_rename_user(struct filter *filter, const char *from, const char *to, struct error *err);
 
-/* Takes the user out of ledger, history, snapshot and write-ahead log, for good. */
+/* Takes the user out of ledger, history, snapshot and write-ahead log, for good, and deletes the
+ * copies in the state folder that may hold them. */
 bool filter_erase_user(struct filter *filter, const char *user, struct error *err);
 
 struct restore_result {
     struct transfer_summary summary;
     size_t revoked; /* tokens of the backup that the replaced state had revoked or erased */
     ARRAY_OF(struct token) revived; /* those of which it tells nothing, oldest first */
+    size_t erased;                  /* users whom the replaced state had erased since the backup */
+    bool erasures_known; /* that state is of the same site and could be read, so those are all */
 };
 
 /* As store_restore(), while no filter is open. The next filter_open() revokes the first kind of
- * token. Free `revived` even after a failure. */
+ * token, and erases those users again. Free `revived` even after a failure. */
 bool filter_restore(const char *path, const char *folder, int64_t now,
                     struct restore_result *result, struct error *err);
 #endif

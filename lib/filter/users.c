@@ -10,6 +10,8 @@
 #include "filter/query.h"
 #include "filter/quota.h"
 #include "filter/revise.h"
+#include "store/erasures.h"
+#include "store/scrub.h"
 
 #define SCRUB_PATIENCE 5.0             /* seconds without progress */
 #define SCRUB_PAUSE_MICROSECONDS 10000 /* lets feedback in between slices */
@@ -279,6 +281,28 @@ bool filter_erase_user(struct filter *filter, const char *user, struct error *er
                          "the user is erased, but traces remain on disk until chaffd can write: %s",
                          err->text);
     log_event(LOG_LEVEL_INFO, "erase", "users=%d", 1);
+    return true;
+}
+
+static bool append_due_erasures(struct writer *writer, void *context, struct error *err)
+{
+    size_t *count = context;
+    return erasures_repeat(writer_store(writer), count, err) &&
+           (*count == 0 || writer_append_rebuild(writer, NULL, err));
+}
+
+bool users_finish_restore(struct filter *filter, struct error *err)
+{
+    bool due;
+    size_t count = 0;
+    turn_take(writer_turn(filter->writer));
+    bool ok = erasures_any_due(writer_store(filter->writer), &due, err);
+    turn_end(writer_turn(filter->writer));
+    if (!ok || (due && !writer_record(filter->writer, append_due_erasures, &count, err)))
+        return error_set(err, err->kind, "cannot erase the users that a restore brought back: %s",
+                         err->text);
+    if (count > 0)
+        log_event(LOG_LEVEL_INFO, "erase", "users=%zu", count);
     return true;
 }
 

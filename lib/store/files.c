@@ -78,7 +78,7 @@ bool files_create(const char *path, struct error *err)
 
 bool files_copy_temp(struct db *file, const char *path, char *temp, struct error *err)
 {
-    if (!files_join(temp, path, ".part-XXXXXX", err))
+    if (!files_join(temp, path, PART_MARK "XXXXXX", err))
         return false;
     int fd = mkostemp(temp, O_CLOEXEC);
     if (fd < 0)

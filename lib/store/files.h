@@ -5,6 +5,11 @@
 
 #define DATABASE_NAME "/chaffd.db"
 
+/* What follows that name in those of its copies. */
+#define UPGRADE_MARK ".v"               /* and the format */
+#define RESTORE_MARK ".before-restore-" /* and the time */
+#define PART_MARK ".part-"              /* while one is being written */
+
 bool files_join(char *path, const char *start, const char *end, struct error *err);
 
 /* -1 if there is no such file. */

@@ -8,7 +8,7 @@
 #include "store/handle.h"
 #include "store/sql/edit.h"
 #include "store/sql/entries.h"
-#include "store/sql/history_row.h"
+#include "store/sql/history_table.h"
 
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
     "feedback", "key",  "batch", "undo",     "rebuild", "account",
@@ -102,7 +102,7 @@ static bool edit_user(struct store *store, const char *from, const char *to, int
     bool ok = ledger_read(store, &own, note_entry, &traces, err) &&
               (to[0] != '\0' || ledger_read(store, &imports, note_batch, &traces, err)) &&
               (!(traces.entries.failed || traces.batches.failed) || error_no_memory(err));
-    const struct edit edit = { from, traces.entries.items, traces.entries.count,
+    const struct edit edit = { scan_user_hash(from), traces.entries.items, traces.entries.count,
                                traces.batches.items, traces.batches.count };
     ok = ok && append_edit(store, &edit, to, time, err);
     array_free(&traces.entries);
@@ -114,6 +114,26 @@ static bool edit_user(struct store *store, const char *from, const char *to, int
 bool ledger_erase_user(struct store *store, const char *user, int64_t time, struct error *err)
 {
     return edit_user(store, user, "", time, err);
+}
+
+static bool find_name(struct db *db, int64_t user_hash, char name[USER_SIZE], struct error *err)
+{
+    struct db_rows rows = { 0 };
+    bool ok = db_select(db, "SELECT DISTINCT mailbox FROM ledger", DB_NO_ARGS, &rows, err);
+    for (size_t i = 0; ok && i < rows.count; i++)
+        if (scan_user_hash(db_row(&rows, i)->bytes.data) == user_hash)
+            snprintf(name, USER_SIZE, "%s", db_row(&rows, i)->bytes.data);
+    db_rows_free(&rows);
+    return ok && (name[0] != '\0' || history_table_find_name(db, user_hash, name, err));
+}
+
+bool ledger_erase_hash(struct store *store, int64_t user_hash, int64_t time, struct error *err)
+{
+    char name[USER_SIZE] = "";
+    return find_name(store->local, user_hash, name, err) &&
+           (name[0] != '\0'
+                ? ledger_erase_user(store, name, time, err)
+                : append_edit(store, &(struct edit){ .user_hash = user_hash }, "", time, err));
 }
 
 bool ledger_rename_user(struct store *store, const char *from, const char *to, int64_t time,

@@ -24,6 +24,9 @@ bool ledger_erase_user(struct store *store, const char *user, int64_t time, stru
 bool ledger_rename_user(struct store *store, const char *from, const char *to, int64_t time,
                         struct error *err);
 
+/* Erases the user who has this ledger_user_hash(), and appends the edit even if there is none. */
+bool ledger_erase_hash(struct store *store, int64_t user_hash, int64_t time, struct error *err);
+
 /* The ledger_user_hash() of the name that this entry erases or renames; 0 if it does neither. */
 int64_t ledger_edited_user(const struct entry *entry);
 int64_t ledger_user_hash(const char *user);

@@ -46,10 +46,10 @@ static bool read_file(struct db *db, void *bytes, int count, int64_t offset, str
 static bool name_copy(struct old_format *copy, const char *path, int64_t version, struct error *err)
 {
     char suffix[32];
-    snprintf(suffix, sizeof suffix, ".v%" PRId64, version);
+    snprintf(suffix, sizeof suffix, UPGRADE_MARK "%" PRId64, version);
     copy->size = files_size(path, "");
     return files_join(copy->kept, path, suffix, err) &&
-           files_join(copy->temp, copy->kept, ".part-upgrade", err);
+           files_join(copy->temp, copy->kept, PART_MARK "upgrade", err);
 }
 
 static bool cannot_copy(const struct old_format *copy, int code, struct error *err)

@@ -4,7 +4,10 @@
 #include <sqlite3.h>
 #include <string.h>
 
+#include "store/copies.h"
 #include "store/files.h"
+#include "store/handle.h"
+#include "store/sql/facts.h"
 #include "store/sqlite.h"
 
 #define SLICE_BYTES (8 << 20)
@@ -91,7 +94,9 @@ static bool rewrite_file(struct db *db, int64_t *page, struct error *err)
     return ok;
 }
 
-bool scrub_pages(struct db *db, int64_t *page, struct error *err)
+/* Empties the write-ahead log, and clears some pages from *page on; the first is 1. Sets *page to
+ * the next one, or to 0 after the last. It stays as it is while a reader holds the log. */
+static bool scrub_pages(struct db *db, int64_t *page, struct error *err)
 {
     sqlite3 *handle = sqlite_handle(db);
     int64_t count, size, auto_vacuum;
@@ -115,4 +120,18 @@ bool scrub_pages(struct db *db, int64_t *page, struct error *err)
     db_rollback(db);
     sqlite3_db_release_memory(handle); /* or a cached page would bring its old bytes back */
     return ok;
+}
+
+bool store_scrub(struct store *store, enum scrub_state *state, struct error *err)
+{
+    int64_t first, next;
+    *state = SCRUB_DONE;
+    if (!fact_get(store->local, FACT_UNSCRUBBED, &first, err))
+        return false;
+    /* The copies come last, since an upgrade's holds the scrubbing up until it is complete. */
+    if ((next = first) != 0 &&
+        !(scrub_pages(store->local, &next, err) && (next != 0 || copies_drop_unerased(store, err))))
+        return false;
+    *state = next == 0 ? SCRUB_DONE : next == first ? SCRUB_HELD_UP : SCRUB_UNDER_WAY;
+    return next == first || fact_set(store->local, FACT_UNSCRUBBED, next, err);
 }

@@ -12,7 +12,6 @@
 #include "store/handle.h"
 #include "store/old_format.h"
 #include "store/schema.h"
-#include "store/scrub.h"
 #include "store/sql/facts.h"
 #include "store/sql/history_table.h"
 #include "store/sqlite.h"
@@ -129,18 +128,6 @@ void store_close(struct store *store)
 bool store_is_shared(const struct store *store)
 {
     return store->cluster != NULL;
-}
-
-bool store_scrub(struct store *store, enum scrub_state *state, struct error *err)
-{
-    int64_t first, next;
-    *state = SCRUB_DONE;
-    if (!fact_get(store->local, FACT_UNSCRUBBED, &first, err))
-        return false;
-    if ((next = first) != 0 && !scrub_pages(store->local, &next, err))
-        return false;
-    *state = next == 0 ? SCRUB_DONE : next == first ? SCRUB_HELD_UP : SCRUB_UNDER_WAY;
-    return next == first || fact_set(store->local, FACT_UNSCRUBBED, next, err);
 }
 
 bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t interval,

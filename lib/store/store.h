@@ -32,16 +32,6 @@ void store_close(struct store *store);
 
 bool store_is_shared(const struct store *store);
 
-enum scrub_state {
-    SCRUB_DONE,
-    SCRUB_UNDER_WAY,
-    SCRUB_HELD_UP /* by a long read, such as a backup */
-};
-
-/* Does a short part of the work that leaves no trace of erased users in the file or its write-ahead
- * log. There is none unless someone was erased since it was last done. Writer only. */
-bool store_scrub(struct store *store, enum scrub_state *state, struct error *err);
-
 /* Sets *claimed if no node has run this periodic job in the last `interval` seconds, and notes
  * that this one now does. Writer only, outside a transaction. */
 bool store_claim_job(struct store *store, const char *job, int64_t now, int64_t interval,

@@ -2,6 +2,7 @@
 #include "store/transfer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -98,16 +99,18 @@ static bool give_to_owner(const char *temp, int folder, struct error *err)
                      strerror(errno));
 }
 
-/* The log moves with its database, under the name by which SQLite looks for it. */
+/* The log moves with its database, under the name by which SQLite looks for it. The copy's age
+ * counts from now. A log without a database gets an empty one, with which it is deleted in time. */
 static bool set_aside(const char *path, struct error *err)
 {
     static const char *const suffixes[] = { "", "-wal", "-shm" };
     char mark[64], kept[PATH_MAX], from[PATH_MAX], to[PATH_MAX];
     long long stamp = time(NULL);
     do {
-        snprintf(mark, sizeof mark, ".before-restore-%lld", stamp++);
+        snprintf(mark, sizeof mark, RESTORE_MARK "%lld", stamp++);
     } while (files_size(path, mark) >= 0);
-    if (!files_join(kept, path, mark, err))
+    if (!files_join(kept, path, mark, err) ||
+        (files_size(path, "") < 0 && files_size(path, "-wal") >= 0 && !files_create(path, err)))
         return false;
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         if (!files_join(from, path, suffixes[i], err) || !files_join(to, kept, suffixes[i], err))
@@ -116,6 +119,7 @@ static bool set_aside(const char *path, struct error *err)
             return error_set(err, ERROR_UNAVAILABLE, "cannot set %s aside: %s", from,
                              strerror(errno));
     }
+    utimensat(AT_FDCWD, kept, NULL, AT_SYMLINK_NOFOLLOW);
     return true;
 }
 

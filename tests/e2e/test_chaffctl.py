@@ -221,7 +221,7 @@ def test_a_user_from_first_report_to_erasure(trained):
     assert on_terminal(*erase, typed=b"\n")[0] == 75
     assert new in trained.ctl("user", "list").stdout
     status, screen = on_terminal(*erase, typed=b"y\n")
-    assert status == 0 and "backups" in screen and "chaffd.db.v1" in screen
+    assert status == 0 and "backups" in screen
     assert new not in trained.ctl("user", "list").stdout
 
 

@@ -155,6 +155,25 @@ def test_an_upgrade_serves_while_it_keeps_the_old_format(make_chaffd, folder, ki
     assert [path.name for path in daemon.state.glob("chaffd.db.v*")] == [kept.name]
 
 
+def test_an_erasure_reaches_the_old_format_and_its_backups(make_chaffd, folder):
+    def is_gone():
+        return not list(daemon.state.glob("chaffd.db.v*")) and CAT not in [
+            user["user"] for user in listing(daemon, "users")]
+
+    unpack("1.tar.xz", folder)
+    daemon = make_chaffd(SETTINGS, start=False)
+    shutil.copytree(folder / "state", daemon.state)
+    daemon.start().wait_log("event=old_format_kept")
+    daemon.admin.delete(f"/v1/users/{CAT}").ok()
+    assert is_gone()
+
+    daemon.stop()
+    daemon.ctl("restore", folder / "backup.db")
+    start = len(daemon.log)
+    daemon.start().wait_log("event=copy_deleted", start)
+    assert is_gone() and len(list(daemon.state.glob("chaffd.db.before-restore-*[0-9]"))) == 1
+
+
 @each_release
 def test_a_report_that_is_forgotten_after_the_upgrade_is_deleted_too(make_chaffd, folder, name):
     def reports():

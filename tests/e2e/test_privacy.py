@@ -1,6 +1,8 @@
 """What is kept of a user can be had whole, goes when it should, and does not come back."""
 import json
+import os
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -237,3 +239,124 @@ def test_a_restored_node_keeps_revocations_whether_or_not_it_rejoins(make_chaffd
     node.restart({} if rejoins else {"store.postgres": None})
     assert backup.working(node) == ["kept"]
     assert node.feedback("ham", mail.ham(), ANN)["outcome"] == "learned"
+
+
+def users(daemon):
+    return [user["user"] for user in daemon.admin.get("/v1/users").ok()["items"]]
+
+
+def holds(daemon, text):
+    """Whether any file of the state does. One may go while it is being read."""
+    try:
+        return any(text in path.read_bytes().lower() for path in daemon.state.glob("chaffd.db*"))
+    except FileNotFoundError:
+        return True
+
+
+def copies(daemon):
+    return sorted(path.name for path in daemon.state.glob("chaffd.db.before-restore-*[0-9]"))
+
+
+def restore(daemon, backup):
+    result = json.loads(daemon.ctl("--json", "restore", backup).stdout)
+    return result["erased_users"], result["erasures_known"]
+
+
+def test_a_restore_revives_exactly_those_who_were_not_erased_since(chaffd, folder):
+    def arrive(name):
+        chaffd.feedback("ham", about(f"For {len(arrived)}"), f"{name}@example.test")
+        arrived.append(name)
+
+    def erase(name):
+        chaffd.admin.delete(f"/v1/users/{name}@example.test").ok()
+
+    def rename(name, to):
+        chaffd.ctl("user", "rename", f"{name}@example.test", f"{to}@example.test")
+
+    arrived = []
+    for name in ("stays", "zelda", "returns", "twice", "maiden", "moves", "reused"):
+        arrive(name)
+    chaffd.check(about("Only scanned"), "quentin@example.test")
+    chaffd.admin.post("/v1/batches", json={"note": "/home/quentin/Maildir"}).ok()
+    for name in ("returns", "twice"):
+        erase(name)
+        arrive(name)
+    rename("reused", "former")
+    arrive("reused")
+    chaffd.ctl("backup", folder / "backup")
+
+    rename("maiden", "married")
+    rename("moves", "moved")
+    arrive("moves")
+    for name in ("zelda", "twice", "married", "moves", "former", "quentin"):
+        erase(name)
+    arrive("newcomer")
+    chaffd.stop()
+    assert restore(chaffd, folder / "backup") == (6, True)  # with both names of one who married
+    [replaced] = copies(chaffd)
+    for _ in range(2):
+        assert restore(chaffd, folder / "backup") == (6, True)
+        assert users(chaffd.start()) == [
+            f"{name}@example.test" for name in ("moves", "returns", "reused", "stays")]
+        wait_for(lambda: not any(holds(chaffd, name) for name in (b"zelda", b"quentin", b"maiden")),
+                 "the last trace to go")
+        chaffd.stop()
+    assert copies(chaffd)[0] == replaced
+    assert restore(chaffd, chaffd.state / replaced) == (0, True)
+    assert "newcomer@example.test" in users(chaffd.start())
+
+
+def test_a_restore_repeats_no_erasure_of_another_site(chaffd, make_chaffd, folder):
+    other = make_chaffd()
+    for daemon in (chaffd, other):
+        daemon.feedback("ham", about("Hello"), BOB)
+    chaffd.ctl("backup", folder / "backup")
+    other.admin.delete(f"/v1/users/{BOB}").ok()
+    other.stop()
+    assert "Erase them again" in other.ctl("restore", folder / "backup").stdout
+    assert users(other.start()) == [BOB]
+
+
+@pytest.mark.parametrize("rejoins", [True, False])
+def test_a_restored_node_repeats_an_erasure_unless_it_rejoins(make_chaffd, postgres, folder,
+                                                              rejoins):
+    node = make_chaffd({"store.postgres": postgres.database()})
+    node.feedback("ham", about("Hello"), BOB)
+    node.ctl("backup", folder / "backup")
+    node.admin.delete(f"/v1/users/{BOB}").ok()
+    node.feedback("ham", about("Back again"), BOB)
+    node.stop()
+    assert restore(node, folder / "backup") == (1, True)
+    node.restart({} if rejoins else {"store.postgres": None})
+    assert stored(node) == ({"Back again"} if rejoins else set())
+
+
+def test_copies_go_with_the_history_or_at_an_erasure(make_chaffd, folder):
+    def leave_copies():
+        daemon.stop()
+        os.utime(daemon.state / "chaffd.db", (0, 0))  # its age counts from the restore
+        daemon.ctl("restore", folder / "backup")
+        for name in ("chaffd.db.v1", "chaffd.db.part-AbC123", "chaffd.db.v1.mine"):
+            (daemon.state / name).write_text("zelda")
+        daemon.start()
+
+    def left():
+        return [path.name for path in daemon.state.glob("chaffd.db.*") if "snap" not in path.name]
+
+    preload = Preload(folder)
+    daemon = make_chaffd(env=preload.env)
+    daemon.feedback("ham", about("Hello"), BOB)
+    daemon.ctl("backup", folder / "backup")
+    leave_copies()
+    os.utime(daemon.state / "chaffd.db.v1", (0, time.time() - 2 * 86400))
+    preload.restart_on_day(daemon, 13)
+    daemon.wait_log("event=copy_deleted")
+    daemon.stop()
+    assert copies(daemon) and "chaffd.db.v1" not in left()
+    preload.restart_on_day(daemon, 15)
+    wait_for(lambda: left() == ["chaffd.db.v1.mine"], "the copies to expire")
+
+    preload.restart_on_day(daemon, 0)
+    leave_copies()
+    daemon.admin.delete(f"/v1/users/{BOB}").ok()
+    assert left() == ["chaffd.db.v1.mine"]

@@ -174,6 +174,12 @@ static void show_restored(const struct call *call, const json_t *result)
 {
     long long revoked = field_int(result, "revoked_tokens");
     show_summary("Restored", result, "Start chaffd to use them.");
+    long long erased = field_int(result, "erased_users");
+    if (erased > 0)
+        say("%lld user%s erased since the backup will be erased again as chaffd starts.", erased,
+            plural(erased));
+    if (!field_flag(result, "erasures_known"))
+        say("Nothing here tells of all who were erased since the backup. Erase them again.");
     if (revoked > 0)
         say("%lld token%s revoked since the backup will stay revoked.", revoked, plural(revoked));
     if (json_array_size(field(result, "revived_tokens")) == 0)
@@ -190,9 +196,10 @@ static json_t *restored_json(const struct restore_result *result)
     bool ok = true;
     for (size_t i = 0; ok && i < result->revived.count; i++)
         ok = json_array_append_new(revived, report_token(&result->revived.items[i])) == 0;
-    json_t *tokens = json_pack("{s:I, s:o}", "revoked_tokens", (json_int_t)result->revoked,
-                               "revived_tokens", revived);
-    if (json_object_update_new(json, tokens) == 0 && ok)
+    json_t *carried = json_pack("{s:I, s:b, s:I, s:o}", "erased_users", (json_int_t)result->erased,
+                                "erasures_known", result->erasures_known, "revoked_tokens",
+                                (json_int_t)result->revoked, "revived_tokens", revived);
+    if (json_object_update_new(json, carried) == 0 && ok)
         return json;
     json_decref(json);
     return NULL;
@@ -217,9 +224,10 @@ const struct command restore_command = {
     .operands = "FILE",
     .summary = "Put a backup in place, while chaffd is stopped",
     .details =
-        "The backup is verified first. A database that is already there is set aside, not\n"
-        "deleted, and the tokens that it has revoked stay revoked. Tokens of which it tells\n"
-        "nothing are listed, since they work again. - is standard input.",
+        "The backup is verified first. A database that is already there is set aside for\n"
+        "history.keep. Users that it has erased stay erased, and tokens that it has revoked\n"
+        "stay revoked. Tokens of which it tells nothing are listed, since they work again.\n"
+        "- is standard input.",
     .example = "chaffctl restore /var/backups/chaffd.db",
     .run = run_restore,
 };

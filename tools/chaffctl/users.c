@@ -170,9 +170,7 @@ static bool run_erase(struct call *call, struct error *err)
     if (!client_show(call, &request, show_erased, err))
         return false;
     fflush(stdout);
-    fputs("Earlier backups still hold their data, as do the copies that an upgrade or a restore\n"
-          "left in the state folder (chaffd.db.v1, chaffd.db.before-restore-*). Delete those.\n",
-          call->json ? stderr : stdout);
+    fputs("Earlier backups still hold their data.\n", call->json ? stderr : stdout);
     return true;
 }
 
@@ -180,7 +178,9 @@ const struct command user_erase_command = {
     .name = "user erase",
     .operands = "ADDRESS",
     .summary = "Remove all that is kept about a user, for good",
-    .details = "It cannot be undone, so on a terminal it asks first. Backups are not touched.",
+    .details =
+        "It cannot be undone, so on a terminal it asks first. The copies that an upgrade or a\n"
+        "restore has left in the state folder are deleted too. Backups are not touched.",
     .example = "chaffctl user erase ann@example.org",
     .options = OPTIONS({ "yes", .help = "do not ask" }),
     .run = run_erase,

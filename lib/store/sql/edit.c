@@ -18,8 +18,8 @@ static void add_numbers(struct buf *data, const char *name, const int64_t *numbe
 bool edit_describe(const struct edit *edit, struct buf *data, struct error *err)
 {
     buf_add_char(data, '{');
-    if (edit->user != NULL)
-        buf_printf(data, "\"user_hash\":%" PRId64 ",", scan_user_hash(edit->user));
+    if (edit->user_hash != 0)
+        buf_printf(data, "\"user_hash\":%" PRId64 ",", edit->user_hash);
     add_numbers(data, "entries", edit->entries, edit->entry_count);
     if (edit->batch_count > 0) {
         buf_add_char(data, ',');

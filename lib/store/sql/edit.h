@@ -10,7 +10,7 @@
 #include "store/sql/db.h"
 
 struct edit {
-    const char *user; /* NULL for a drop */
+    int64_t user_hash; /* 0 for a drop */
     const int64_t *entries;
     size_t entry_count;
     const int64_t *batches; /* that lose their notes */

@@ -320,6 +320,26 @@ bool history_table_largest(struct db *db, struct largest *largest, struct error 
     return ok;
 }
 
+bool history_table_find_name(struct db *db, int64_t user_hash, char name[USER_SIZE],
+                             struct error *err)
+{
+    struct db_rows rows = { 0 };
+    struct history_row scan = { 0 };
+    bool ok = db_select(db,
+                        "SELECT " SCAN_COLUMNS SCAN_NO_SAMPLE " FROM history_keys k"
+                        " CROSS JOIN history h WHERE h.place = k.place AND key = ?1 LIMIT ?2",
+                        DB_ARGS(db_int(scan_user_key(user_hash)), db_int(DB_SLICE)), &rows, err);
+    for (size_t i = 0; ok && i < rows.count; i++) {
+        ok = history_row_read(db_row(&rows, i), &scan, err);
+        for (size_t k = 0; ok && k < scan.record.recipient_count; k++)
+            if (scan_user_hash(scan.record.recipients[k].user) == user_hash)
+                snprintf(name, USER_SIZE, "%s", scan.record.recipients[k].user);
+    }
+    array_free(&scan.recipients);
+    db_rows_free(&rows);
+    return ok;
+}
+
 /* False if the scan is not that user's. Where the new name has a verdict already, that stays. */
 static bool rename_recipient(struct history_row *scan, int64_t user_hash, const char *to)
 {

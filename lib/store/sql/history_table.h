@@ -32,6 +32,10 @@ bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, struct
 /* The recipients whose scans take most. */
 bool history_table_largest(struct db *db, struct largest *largest, struct error *err);
 
+/* Sets `name` to that of the recipient with this hash, if there is one. */
+bool history_table_find_name(struct db *db, int64_t user_hash, char name[USER_SIZE],
+                             struct error *err);
+
 /* Gives a user's scans to another, or with "" to nobody: a scan left without recipients goes. */
 bool history_table_rename(struct db *db, int64_t user_hash, const char *to, struct error *err);
 

@@ -11,6 +11,7 @@
 #include "store/handle.h"
 #include "store/old_format.h"
 #include "store/schema.h"
+#include "store/scrub.h"
 #include "store/sqlite.h"
 #include "tests/unit/store/fixture.h"
 
