@@ -88,11 +88,12 @@ static void make_room(struct user_contacts *own)
 
 static bool is_saved_by(const struct contact *contact, const struct contact *other)
 {
-    return !other->unsaved && other->expires == contact->expires && other->batch == contact->batch;
+    return !other->unsaved && other->expires == contact->expires &&
+           other->import == contact->import;
 }
 
-/* Of two records with one hash, the one that lasts longer stays. It needs no batch if either needed
- * none, and otherwise the newer one. */
+/* Of two records with one hash, the one that lasts longer stays. It needs no import if either
+ * needed none, and otherwise the newer one. */
 static bool merge(struct user_contacts *own, struct contact contact)
 {
     if (own->contacts.count >= MAX_CONTACTS)
@@ -101,10 +102,10 @@ static bool merge(struct user_contacts *own, struct contact contact)
     if (kept == NULL)
         return false;
     struct contact merged = contact.expires > kept->expires ? contact : *kept;
-    if (kept->expires != 0 && (kept->batch == 0 || contact.batch == 0))
-        merged.batch = 0;
+    if (kept->expires != 0 && (kept->import == 0 || contact.import == 0))
+        merged.import = 0;
     else
-        merged.batch = contact.batch > kept->batch ? contact.batch : kept->batch;
+        merged.import = contact.import > kept->import ? contact.import : kept->import;
     merged.unsaved = !is_saved_by(&merged, kept) && !is_saved_by(&merged, &contact);
     *kept = merged;
     own->unsaved |= merged.unsaved;
@@ -124,32 +125,21 @@ const struct contact *contacts_find(const struct user_contacts *own, uint64_t ha
                                     const struct map *undone)
 {
     const struct contact *contact = own != NULL ? map_get(&own->contacts, &hash) : NULL;
-    return contact != NULL && map_get(undone, &contact->batch) == NULL ? contact : NULL;
+    return contact != NULL && map_get(undone, &contact->import) == NULL ? contact : NULL;
 }
 
-void contacts_remove_batch(struct contacts *contacts, int64_t batch)
+void contacts_remove_import(struct contacts *contacts, int64_t import)
 {
     for (size_t i = 0; i < contacts->users.count; i++) {
         struct user_contacts *own = map_at(&contacts->users, i);
         for (size_t k = own->contacts.count; k-- > 0;) {
             const struct contact contact = *(const struct contact *)map_at(&own->contacts, k);
-            if (contact.batch == batch) {
+            if (contact.import == import) {
                 map_remove(&own->contacts, &contact.hash);
                 own->shrunk = true;
             }
         }
     }
-}
-
-bool contacts_have_batch(const struct contacts *contacts, int64_t batch)
-{
-    for (size_t i = 0; i < contacts->users.count; i++) {
-        const struct user_contacts *own = map_at(&contacts->users, i);
-        for (size_t k = 0; k < own->contacts.count; k++)
-            if (((const struct contact *)map_at(&own->contacts, k))->batch == batch)
-                return true;
-    }
-    return false;
 }
 
 struct referring {
@@ -200,7 +190,7 @@ struct contact_match contacts_match(const struct user_contacts *own,
     return match;
 }
 
-/* {"contacts": "HASH:PROOF:DAY:BATCH ..."}, with the numbers in hexadecimal. */
+/* {"contacts": "HASH:PROOF:DAY:IMPORT ..."}, with the numbers in hexadecimal. */
 json_t *contacts_entry_data(const struct user_contacts *own, bool all)
 {
     struct buf text = { 0 };
@@ -208,7 +198,7 @@ json_t *contacts_entry_data(const struct user_contacts *own, bool all)
         const struct contact *contact = map_at(&own->contacts, i);
         if (all || contact->unsaved)
             buf_printf(&text, "%" PRIx64 ":%" PRIx32 ":%x:%" PRIx64 " ", contact->hash,
-                       contact->proof, contact->expires, (uint64_t)contact->batch);
+                       contact->proof, contact->expires, (uint64_t)contact->import);
     }
     const char *whole = buf_text(&text);
     json_t *data = text.failed ? NULL : json_pack("{ss}", "contacts", whole);
@@ -236,7 +226,7 @@ bool contacts_apply(struct contacts *contacts, const struct entry *entry, struct
         struct contact contact = { .hash = take_hex(&fields) };
         contact.proof = (uint32_t)take_hex(&fields);
         contact.expires = (uint16_t)take_hex(&fields);
-        contact.batch = (int64_t)take_hex(&fields);
+        contact.import = (int64_t)take_hex(&fields);
         ok = merge(own, contact);
     }
     json_decref(data);

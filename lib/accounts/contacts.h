@@ -25,7 +25,7 @@ extern const char *const contact_kind_names[CONTACT_KIND_COUNT];
 
 struct contact {
     uint64_t hash;    /* its lowest two bits are the kind */
-    int64_t batch;    /* of the import that made it; 0 once other mail has shown it too */
+    int64_t import;   /* the ENTRY_SENT that made it; 0 once other mail has shown it too */
     uint32_t proof;   /* for CONTACT_REPLY: what the first reply showed of its sender */
     uint16_t expires; /* in days since 1970 */
     uint16_t unsaved;
@@ -59,12 +59,11 @@ uint64_t contact_hash(const struct contacts *contacts, enum contact_kind kind, s
 bool contacts_add(struct contacts *contacts, const char *user, struct contact contact,
                   int64_t time);
 
-/* NULL if there is none, or its batch is among the `undone` entry numbers. `own` may be NULL. */
+/* NULL if there is none, or its import is among the `undone` entry numbers. `own` may be NULL. */
 const struct contact *contacts_find(const struct user_contacts *own, uint64_t hash,
                                     const struct map *undone);
 
-void contacts_remove_batch(struct contacts *contacts, int64_t batch);
-bool contacts_have_batch(const struct contacts *contacts, int64_t batch);
+void contacts_remove_import(struct contacts *contacts, int64_t import);
 
 /* The hashes by which an incoming message is looked up, which are the same for all its recipients.
  */

@@ -9,16 +9,20 @@
 /* Mail to more people than this is an announcement, and makes none of them a correspondent. */
 #define MAX_CORRESPONDENTS 50
 
+#define THIS_IMPORT (-1) /* in a contact, until the number of its ENTRY_SENT is known */
+
 struct correspondent {
     char address[ADDRESS_SIZE], origin[DOMAIN_SIZE];
 };
 
 struct sent {
+    struct filter *filter;
     const struct addresses *addresses;
     const struct sent_request *request;
     char user[USER_SIZE];
     ARRAY_OF(struct correspondent) to;
     ARRAY_OF(struct contact) contacts;
+    int64_t import; /* the ENTRY_SENT of this user and batch */
 };
 
 static bool is_own_address(const struct sent *sent, const char *address)
@@ -46,24 +50,23 @@ static void add_recipient(void *context, struct span address)
         array_add(&sent->to, to);
 }
 
-/* A repeated import leaves a contact with the batch that first made it, as it does a label. */
+/* A repeated import leaves a contact with the one that first made it, as it does a label. */
 static void list_contact(const struct filter_view *view, struct sent *sent, enum contact_kind kind,
                          struct span first, const char *second)
 {
     uint64_t hash = contact_hash(view->contacts, kind, first, second);
     const struct contact *known =
         contacts_find(contacts_of(view->contacts, sent->user), hash, &view->learned->undone);
-    int64_t batch = sent->request->batch;
-    array_add(
-        &sent->contacts,
-        (struct contact){ hash, .batch = batch != 0 && known != NULL ? known->batch : batch });
+    int64_t import = sent->request->batch == 0 ? 0 : known != NULL ? known->import : THIS_IMPORT;
+    array_add(&sent->contacts, (struct contact){ hash, .import = import });
 }
 
-static bool add_contacts(struct state *state, struct sent *sent, int64_t time, int64_t now)
+static void list_contacts(struct sent *sent, int64_t age)
 {
     struct span id = sent->request->sample->field[SAMPLE_MESSAGE_ID];
+    struct state *state = sent->filter->core.state;
     struct filter_view view = filter_view_open(state);
-    if (id.len > 0 && now - time <= SENT_ID_DAYS * WHEN_DAY)
+    if (id.len > 0 && age <= SENT_ID_DAYS * WHEN_DAY)
         list_contact(&view, sent, CONTACT_SENT_ID, id, "");
     for (size_t i = 0; i < sent->to.count; i++) {
         const struct correspondent *to = &sent->to.items[i];
@@ -72,19 +75,63 @@ static bool add_contacts(struct state *state, struct sent *sent, int64_t time, i
             list_contact(&view, sent, CONTACT_ORIGIN, span_of(to->address), to->origin);
     }
     filter_view_close(state, &view);
+}
 
+static bool find_import(void *context, const struct entry *entry)
+{
+    struct sent *sent = context;
+    if (entry->batch == sent->request->batch && strcmp(entry->user, sent->user) == 0 &&
+        !filter_is_undone(sent->filter, entry->seq))
+        sent->import = entry->seq;
+    return sent->import == 0;
+}
+
+static bool append_import(struct writer *writer, void *context, struct error *err)
+{
+    struct sent *sent = context;
+    struct entry entry = { .kind = ENTRY_SENT,
+                           .user = sent->user,
+                           .batch = sent->request->batch,
+                           .data = span_of(""),
+                           .source = SOURCE_IMPORT };
+    bool ok = writer_append(writer, &entry, err);
+    sent->import = entry.seq;
+    return ok;
+}
+
+/* Each user of an import gets an entry, so that any undo selects it as it does their feedback. */
+static bool number_import(struct sent *sent, struct error *err)
+{
+    const struct ledger_query imports = { .after = sent->request->batch,
+                                          .kinds = 1 << ENTRY_SENT,
+                                          .newest_first = true };
+    return sent->import != 0 ||
+           (filter_read_ledger(sent->filter, &imports, find_import, sent, err) &&
+            (sent->import != 0 || writer_change(sent->filter->writer, append_import, sent, err)));
+}
+
+static bool add_contacts(struct sent *sent, int64_t time, struct error *err)
+{
+    struct state *state = sent->filter->core.state;
+    for (size_t i = 0; i < sent->contacts.count; i++) {
+        if (sent->contacts.items[i].import != THIS_IMPORT)
+            continue;
+        if (!number_import(sent, err))
+            return false;
+        sent->contacts.items[i].import = sent->import;
+    }
     bool ok = !sent->to.failed && !sent->contacts.failed;
     struct contacts *contacts = state_write_contacts(state);
     for (size_t i = 0; ok && i < sent->contacts.count; i++)
         ok = contacts_add(contacts, sent->user, sent->contacts.items[i], time);
     state_unlock_contacts(state);
-    return ok;
+    return ok || error_no_memory(err);
 }
 
 static bool note_sent(struct filter *filter, const struct addresses *addresses,
                       const struct sent_request *request, struct error *err)
 {
-    struct sent sent = { addresses, request, .user = "" };
+    struct sent sent = { filter, addresses, request, .user = "" };
     int64_t now = filter_now(filter);
     if (!addresses_resolve(addresses, request->user, sent.user, err))
         return false;
@@ -104,7 +151,8 @@ static bool note_sent(struct filter *filter, const struct addresses *addresses,
         origins_find_first(filter, sent.user, sent.to.items[i].address, NULL,
                            sent.to.items[i].origin);
 
-    bool ok = add_contacts(filter->core.state, &sent, time, now) || error_no_memory(err);
+    list_contacts(&sent, now - time);
+    bool ok = add_contacts(&sent, time, err);
     if (request->correspondents != NULL)
         *request->correspondents = sent.to.count;
     array_free(&sent.to);
@@ -119,13 +167,6 @@ bool filter_note_sent(struct filter *filter, const struct sent_request *request,
               note_sent(filter, settings->addresses, request, err);
     settings_release(settings);
     return ok;
-}
-
-bool contacts_came_with(struct filter *filter, int64_t batch)
-{
-    bool found = contacts_have_batch(state_read_contacts(filter->core.state), batch);
-    state_unlock_contacts(filter->core.state);
-    return found;
 }
 
 struct saving {
@@ -196,39 +237,33 @@ void contacts_save(struct filter *filter)
     save(filter, false, &(struct error){ 0 });
 }
 
-bool contacts_compact(struct filter *filter, struct error *err)
-{
-    contacts_expire(state_write_contacts(filter->core.state), filter_now(filter));
-    state_unlock_contacts(filter->core.state);
-    return save(filter, true, err);
-}
-
 struct doomed {
     struct filter *filter;
-    const int64_t *entries;
-    size_t count;
+    const entry_numbers *entries;
 };
 
 static bool drop_if_doomed(void *context, const struct entry *import)
 {
     const struct doomed *doomed = context;
+    const entry_numbers *entries = doomed->entries;
     struct state *state = doomed->filter->core.state;
-    size_t at = filter_is_undone(doomed->filter, import->seq) ? 0 : doomed->count;
-    while (at < doomed->count && doomed->entries[at] != import->seq)
+    size_t at = filter_is_undone(doomed->filter, import->seq) ? 0 : entries->count;
+    while (at < entries->count && entries->items[at] != import->seq)
         at++;
-    if (at < doomed->count) {
-        contacts_remove_batch(state_write_contacts(state), import->seq);
+    if (at < entries->count) {
+        contacts_remove_import(state_write_contacts(state), import->seq);
         state_unlock_contacts(state);
     }
     return true;
 }
 
-bool contacts_drop_undone(struct filter *filter, const int64_t *entries, size_t count,
-                          struct error *err)
+bool contacts_compact(struct filter *filter, const entry_numbers *doomed, struct error *err)
 {
-    const struct ledger_query imports = { .kinds = 1 << ENTRY_BATCH,
-                                          .sources = 1 << SOURCE_IMPORT };
-    struct doomed doomed = { filter, entries, count };
-    return filter_read_ledger(filter, &imports, drop_if_doomed, &doomed, err) &&
-           contacts_compact(filter, err);
+    const struct ledger_query imports = { .kinds = 1 << ENTRY_SENT };
+    if (!filter_read_ledger(filter, &imports, drop_if_doomed, &(struct doomed){ filter, doomed },
+                            err))
+        return false;
+    contacts_expire(state_write_contacts(filter->core.state), filter_now(filter));
+    state_unlock_contacts(filter->core.state);
+    return save(filter, true, err);
 }

@@ -9,29 +9,29 @@
 /* Each drop costs a rebuild, so one at the cap goes down to this share of it. */
 #define KEPT_AT_CAP 0.75
 
+/* Entries that are to be deleted. */
 struct pruning {
     entry_numbers selected;
     int64_t now;
-    int64_t cutoff;           /* a new one for the learner settings, or 0 */
-    int64_t before;           /* older entries go */
-    size_t keep;              /* and so do all but this many */
-    int64_t withdrawn_before; /* what was withdrawn earlier goes in the same rebuild; or 0 */
-    size_t seen, dropped;
+    int64_t cutoff; /* a new one for the learner settings, or 0 */
+    int64_t before; /* older entries go */
+    size_t keep;    /* and so do all weak labels but this many */
+    size_t weak_seen, weak_dropped;
     bool seen_batch;
 };
 
 /* Newest first. A batch entry is older than its feedback, so it goes once any of that has. The
  * newest one stays, since it says how far silence has got. */
-static bool select_silence(void *context, const struct entry *entry)
+static bool select_weak(void *context, const struct entry *entry)
 {
     struct pruning *pruning = context;
     if (entry->kind == ENTRY_BATCH) {
-        if (pruning->seen_batch && pruning->dropped > 0)
+        if (pruning->seen_batch && pruning->weak_dropped > 0)
             array_add(&pruning->selected, entry->seq);
         pruning->seen_batch = true;
-    } else if (++pruning->seen > pruning->keep || entry->time < pruning->before) {
+    } else if (++pruning->weak_seen > pruning->keep || entry->time < pruning->before) {
         array_add(&pruning->selected, entry->seq);
-        pruning->dropped++;
+        pruning->weak_dropped++;
     }
     return true;
 }
@@ -55,36 +55,35 @@ static bool drop_and_rebuild(struct writer *writer, void *context, struct error 
     return writer_append_rebuild(writer, &in_force.settings, err);
 }
 
-static bool prune_silence(struct filter *filter, struct pruning pruning, struct error *err)
+/* Deletes the weak labels that are due and the withdrawn entries that are selected already, and
+ * moves the cutoff, with one rebuild. */
+static bool prune_feedback(struct filter *filter, struct pruning *pruning, struct error *err)
 {
-    const struct ledger_query query = { .kinds = 1 << ENTRY_FEEDBACK | 1 << ENTRY_BATCH,
-                                        .sources = WEAK_SOURCES,
-                                        .newest_first = true,
-                                        .without_samples = true };
-    pruning.now = filter_now(filter);
-    bool ok = pruning.withdrawn_before == 0 ||
-              withdrawn_select(filter, pruning.withdrawn_before, &pruning.selected, err);
-    size_t withdrawn = pruning.selected.count;
-    ok = ok &&
-         (withdrawn == 0 || contacts_drop_undone(filter, pruning.selected.items, withdrawn, err)) &&
-         filter_read_ledger(filter, &query, select_silence, &pruning, err) &&
-         (!pruning.selected.failed || error_no_memory(err));
-    if (ok && (pruning.selected.count > 0 || pruning.cutoff != 0)) {
-        ok = writer_change(filter->writer, drop_and_rebuild, &pruning, err);
+    const struct ledger_query weak = { .kinds = 1 << ENTRY_FEEDBACK | 1 << ENTRY_BATCH,
+                                       .sources = WEAK_SOURCES,
+                                       .newest_first = true,
+                                       .without_samples = true };
+    size_t withdrawn = pruning->selected.count;
+    bool ok = filter_read_ledger(filter, &weak, select_weak, pruning, err) &&
+              (!pruning->selected.failed || error_no_memory(err));
+    if (ok && (pruning->selected.count > 0 || pruning->cutoff != 0)) {
+        ok = writer_change(filter->writer, drop_and_rebuild, pruning, err);
         if (ok)
             log_event(LOG_LEVEL_INFO, "expired", "silence=%zu aged=%d withdrawn=%zu",
-                      pruning.dropped, pruning.cutoff != 0, withdrawn);
+                      pruning->weak_dropped, pruning->cutoff != 0, withdrawn);
     }
-    array_free(&pruning.selected);
     return ok;
 }
 
 bool expiry_make_room(struct filter *filter, size_t count, size_t cap, struct error *err)
 {
     const struct learned_counts counts = state_counts(filter->core.state);
-    return (size_t)learned_weak_count(&counts) + count <= cap ||
-           prune_silence(filter, (struct pruning){ .keep = (size_t)(KEPT_AT_CAP * (double)cap) },
-                         err);
+    struct pruning weak = { .now = filter_now(filter),
+                            .keep = (size_t)(KEPT_AT_CAP * (double)cap) };
+    bool ok =
+        (size_t)learned_weak_count(&counts) + count <= cap || prune_feedback(filter, &weak, err);
+    array_free(&weak.selected);
+    return ok;
 }
 
 /* Moves the cutoff to the present, and sets *aged to an entry that falls behind it, or to 0. */
@@ -132,21 +131,24 @@ bool expiry_run(struct filter *filter, struct error *err)
     bool ok = revision_begin(filter->core.rebuilder, err);
     struct learner_settings learner = state_learner_settings(filter->core.state);
     struct settings *settings = state_settings(filter->core.state);
-    struct pruning tokens = { .now = filter_now(filter) };
-    struct pruning silence = { .before = tokens.now - settings->config.silence.keep,
-                               .keep = (size_t)settings->config.silence.max_entries };
-    struct pruning steps = { .now = tokens.now,
-                             .before = tokens.now - settings->config.history.keep };
-    silence.withdrawn_before = tokens.now - settings->config.learning.keep_withdrawn;
+    const struct config *config = &settings->config;
+    int64_t now = filter_now(filter), aged = 0;
+    int64_t withdrawn_before = now - config->learning.keep_withdrawn;
+    struct pruning tokens = { .now = now };
+    struct pruning feedback = { .now = now,
+                                .before = now - config->silence.keep,
+                                .keep = (size_t)config->silence.max_entries };
+    struct pruning steps = { .now = now, .before = now - config->history.keep };
     settings_release(settings);
 
-    int64_t aged = 0;
     ok = ok && advance_cutoff(filter, &learner, &aged, err);
-    silence.cutoff = aged != 0 ? learner.cutoff : 0;
-    ok = ok && prune_silence(filter, silence, err) &&
+    feedback.cutoff = aged != 0 ? learner.cutoff : 0;
+    ok = ok && withdrawn_select(filter, withdrawn_before, &feedback.selected, err) &&
+         contacts_compact(filter, &feedback.selected, err) &&
+         prune_feedback(filter, &feedback, err) &&
          writer_change(filter->writer, drop_expired_tokens, &tokens, err) &&
-         writer_change(filter->writer, drop_old_steps, &steps, err) &&
-         contacts_compact(filter, err);
+         writer_change(filter->writer, drop_old_steps, &steps, err);
+    array_free(&feedback.selected);
     array_free(&tokens.selected);
     array_free(&steps.selected);
     revision_end(filter->core.rebuilder);

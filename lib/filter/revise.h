@@ -10,7 +10,8 @@
 
 #define UNDO_PREVIEW_SCANS 2000
 
-/* Selects the feedback that matches every member that is set. At least one must be. */
+/* Selects the feedback that matches every member that is set. At least one must be. The contacts
+ * that an import made for one user count as one entry of imported feedback. */
 struct undo_request {
     const char *user; /* NULL: anyone */
     int64_t since, until;

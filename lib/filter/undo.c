@@ -1,6 +1,5 @@
 /* Undo, and its preview. */
 #include "base/log.h"
-#include "filter/contacts.h"
 #include "filter/core/rebuild.h"
 #include "filter/internal.h"
 #include "filter/query.h"
@@ -25,14 +24,11 @@ static bool select_entry(void *context, const struct entry *entry)
     unsigned sources = undo->request->sources;
     if (map_get(&undo->undone, &entry->seq) != NULL)
         return true;
-    /* A batch's own entry stands for the contacts that it made. */
-    if (entry->kind == ENTRY_BATCH && !contacts_came_with(undo->filter, entry->seq))
-        return true;
-    if (entry->kind == ENTRY_FEEDBACK && sources != 0 && !(sources >> entry->source & 1)) {
+    if (sources != 0 && !(sources >> entry->source & 1)) {
         undo->result->spared[entry->source]++;
         return true;
     }
-    undo->result->taken[entry->source] += entry->kind == ENTRY_FEEDBACK;
+    undo->result->taken[entry->source] += entry->kind != ENTRY_UNDO;
     if (undo->selected.count == 0)
         snprintf(undo->owner, sizeof undo->owner, "%s", entry->user);
     undo->several |= strcmp(undo->owner, entry->user) != 0;
@@ -52,7 +48,7 @@ static bool select_entries(struct undo *undo, struct error *err)
     /* A user's request always names them, so none can bring back what the admin took away. */
     bool undos = request->batch != 0 && request->sources == 0 && request->user == NULL;
     const struct ledger_query query = {
-        .kinds = 1 << ENTRY_FEEDBACK | (undos ? 1 << ENTRY_UNDO | 1 << ENTRY_BATCH : 0),
+        .kinds = 1 << ENTRY_FEEDBACK | 1 << ENTRY_SENT | (undos ? 1 << ENTRY_UNDO : 0),
         .user = request->user != NULL ? user : NULL,
         .since = request->since,
         .until = request->until,

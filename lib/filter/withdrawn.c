@@ -117,6 +117,7 @@ static bool run_search(struct search *search, struct store *store, struct error 
         !ledger_read(store, &rebuilds, lower_cutoff, search, err) ||
         !ledger_read(store, &feedback, note_ending, search, err))
         return false;
+    feedback.kinds |= 1 << ENTRY_SENT;
     feedback.without_samples = !search->any_forgotten;
     return ledger_read(store, &feedback, select_feedback, search, err) &&
            ledger_read(store, &others, select_undo_or_import, search, err) &&

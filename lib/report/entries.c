@@ -60,7 +60,7 @@ json_t *feedback_json(struct filter *filter, const struct entry *entry, const st
 
 struct batch_count {
     struct filter *filter;
-    size_t members;
+    size_t members, feedback;
     bool any_left; /* that no undo names */
 };
 
@@ -69,6 +69,7 @@ static bool count_member(void *context, const struct entry *entry)
     struct batch_count *count = context;
 
     count->members++;
+    count->feedback += entry->kind == ENTRY_FEEDBACK;
     count->any_left = count->any_left || !filter_is_undone(count->filter, entry->seq);
     return true;
 }
@@ -78,7 +79,7 @@ static json_t *batch_json(struct entry_listing *listing, const struct entry *ent
 {
     struct batch_count count = { .filter = listing->filter };
     struct ledger_query query = { .batch = entry->seq,
-                                  .kinds = FEEDBACK_KIND,
+                                  .kinds = FEEDBACK_KIND | 1U << ENTRY_SENT,
                                   .limit = listing->countable + 1,
                                   .without_samples = true };
 
@@ -88,10 +89,9 @@ static json_t *batch_json(struct entry_listing *listing, const struct entry *ent
     }
     bool counted = count.members <= listing->countable;
     listing->countable -= counted ? count.members : listing->countable;
-    return entry_json(
-        entry, count.members > 0 ? !count.any_left : filter_is_undone(listing->filter, entry->seq),
-        json_pack("{so so}", "note", report_text(entry_text(data, "note")), "entries",
-                  counted ? json_integer((json_int_t)count.members) : json_null()));
+    return entry_json(entry, count.members > 0 && !count.any_left,
+                      json_pack("{so so}", "note", report_text(entry_text(data, "note")), "entries",
+                                counted ? json_integer((json_int_t)count.feedback) : json_null()));
 }
 
 static json_t *undo_json(struct filter *filter, const struct entry *entry, const json_t *data)

@@ -11,8 +11,8 @@
 #include "store/sql/history_table.h"
 
 const char *const entry_kind_names[ENTRY_KIND_COUNT] = {
-    "feedback", "key",  "batch", "undo",     "rebuild", "account",
-    "token",    "list", "edit",  "contacts", "alarm",   "sweep",
+    "feedback", "key",  "batch",    "undo",  "rebuild", "account", "token",
+    "list",     "edit", "contacts", "alarm", "sweep",   "sent",
 };
 const char *const source_names[SOURCE_COUNT] = { "report",  "import",   "silence",
                                                  "implied", "upstream", "trap" };

@@ -222,8 +222,11 @@ def test_sent_folders_make_correspondents_and_leave_no_text(chaffd, tmp_path):
     assert credit("recent") == (True, True)
     chaffd.ctl(*undo, redone["batch"])
     assert not any(credit("recent"))
-    imported(chaffd, tmp_path)
-    assert credit("recent") == (True, True)
+    for selection in (("--user", ann), ("--since", "1h")):
+        imported(chaffd, tmp_path)
+        assert credit("recent") == (True, True)
+        chaffd.ctl("undo", *selection)
+        assert not any(credit("recent"))
 
 
 def test_it_mixes_the_classes_and_ends_with_accuracy_and_suspects(chaffd, tmp_path):

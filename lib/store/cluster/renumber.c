@@ -43,7 +43,7 @@ static bool renumber_sweep(const move_list *moves, json_t *data)
     return true;
 }
 
-/* Each contact is a word, whose last field is its batch in hexadecimal. */
+/* Each contact is a word, whose last field is an entry's number in hexadecimal. */
 static bool renumber_contacts(const move_list *moves, json_t *data)
 {
     struct buf text = { 0 };

@@ -18,6 +18,7 @@ enum entry_kind {
     ENTRY_CONTACTS,
     ENTRY_ALARM, /* a login has sent a burst of spam, or the admin has cleared that */
     ENTRY_SWEEP, /* what a sweep did with one message */
+    ENTRY_SENT,  /* no data; an import has made contacts for this user, which an undo of it hides */
     ENTRY_KIND_COUNT
 };
 
@@ -44,7 +45,7 @@ struct entry {
     const char *user; /* "" is the site */
     int64_t batch;    /* 0 for none */
     struct span data;
-    /* Feedback only, except that a batch has a source. */
+    /* Feedback only, except that a batch and ENTRY_SENT have a source. */
     enum label label;
     enum source source;
     enum verdict was;          /* what chaffd had said of the message */

@@ -207,17 +207,61 @@ START_TEST(contacts_expire_and_go_with_their_user)
 }
 END_TEST
 
-START_TEST(an_undone_imports_contacts_stay_away_once_the_undo_is_deleted)
+static void import_sent(const char *user, int64_t batch)
 {
     const char *to = SHOP;
-    struct undo_result undone;
-    open_trained();
     struct sample *sample = site_read(message("Message-ID: <q1@example.org>", "Hi", "Hi"), NULL);
-    const struct sent_request request = { ANN, sample, &to, 1, .batch = site_train(50, 1) };
+    const struct sent_request request = { user, sample, &to, 1, .batch = batch };
     ck_assert_ok(filter_note_sent(site, &request, &site_error));
     sample_free(sample);
-    ck_assert_ok(filter_undo(site, &(struct undo_request){ .batch = request.batch }, NULL, NULL,
-                             &undone, &site_error));
+}
+
+static bool answers_count_for(const char *user)
+{
+    return credit(&home, ANSWER FROM, user) > 0;
+}
+
+START_TEST(an_undo_takes_the_contacts_of_just_the_imports_that_it_covers)
+{
+    struct undo_result undone;
+    open_trained();
+    import_sent(CAT, site_train(50, 1));
+    site_time += 100;
+    int64_t batch = site_train(51, 1);
+    import_sent(ANN, batch);
+    import_sent(BOB, batch);
+    const struct {
+        struct undo_request request;
+        bool ann, bob, cat; /* keep theirs */
+    } undos[] = {
+        { { .user = ANN }, false, true, true },
+        { { .user = ANN, .batch = batch }, false, true, true },
+        { { .since = site_time }, false, false, true },
+        { { .until = site_time, .user = CAT }, true, true, false },
+        { { .since = site_time, .sources = 1 << SOURCE_IMPORT }, false, false, true },
+        { { .user = ANN, .sources = 1 << SOURCE_REPORT }, true, true, true },
+    };
+    ck_assert_ok(filter_undo(site, &undos[_i].request, NULL, NULL, &undone, &site_error));
+    for (int month = 0; month < 2; month++) {
+        site_time += month * 31 * WHEN_DAY;
+        ck_assert_ok(expiry_run(site, &site_error));
+        ck_assert(answers_count_for(ANN) == undos[_i].ann &&
+                  answers_count_for(BOB) == undos[_i].bob &&
+                  answers_count_for(CAT) == undos[_i].cat);
+    }
+    import_sent(ANN, site_train(52, 1));
+    ck_assert(answers_count_for(ANN));
+}
+END_TEST
+
+START_TEST(an_undone_imports_contacts_stay_away_once_the_undo_is_deleted)
+{
+    struct undo_result undone;
+    open_trained();
+    int64_t batch = site_train(50, 1);
+    import_sent(ANN, batch);
+    ck_assert_ok(filter_undo(site, &(struct undo_request){ .batch = batch }, NULL, NULL, &undone,
+                             &site_error));
     site_time += WHEN_DAY;
     ck_assert_ok(expiry_run(site, &site_error));
     ck_assert_uint_gt(contacts_kept(ANN), 0); /* the undo can still be undone */
@@ -489,6 +533,7 @@ void unit_register(TCase *tests)
     unit_add_table(tests, automatic_mail_makes_no_correspondent, automatic);
     tcase_add_loop_test(tests, only_a_bounce_of_our_own_mail_gets_credit, 0, 3);
     tcase_add_test(tests, contacts_expire_and_go_with_their_user);
+    tcase_add_loop_test(tests, an_undo_takes_the_contacts_of_just_the_imports_that_it_covers, 0, 6);
     tcase_add_test(tests, an_undone_imports_contacts_stay_away_once_the_undo_is_deleted);
     tcase_add_test(tests, contacts_are_bounded_and_the_oldest_go);
     unit_add_table(tests, credit_never_goes_to_a_weaker_proof, ways);
