@@ -21,7 +21,7 @@ function record(me, { relation, reason }) {
 function unprovenNotice(me, { unproven, sender }) {
   return h('p.notice', `${unproven.sender} is on ${whose(me, unproven.owner)} allow list, but `,
     'that does not apply here: ', sender.proof === 'failed' ? 'this message is probably forged.'
-      : 'this message is not verified, and did not come from where their mail has come from.');
+      : 'this message is not verified, and where it came from does not show that it is theirs.');
 }
 
 function known(me, why) {

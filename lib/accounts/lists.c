@@ -112,9 +112,12 @@ bool list_apply(struct map *list, const struct entry *entry, const json_t *data)
         return false;
     }
     item->texts = texts;
-    item->entry = (struct list_entry){ texts, texts + strlen(texts) + 1, (enum list_kind)kind,
+    item->entry = (struct list_entry){ texts,
+                                       texts + strlen(texts) + 1,
+                                       (enum list_kind)kind,
                                        entry_flag(data, "unauthenticated"),
-                                       texts + strlen(texts) + strlen(sender) + 2 };
+                                       texts + strlen(texts) + strlen(sender) + 2,
+                                       entry->seq };
     return true;
 }
 
@@ -148,10 +151,12 @@ bool list_sender_covers(const char *sender, const char *address)
     return address != NULL;
 }
 
+/* A later spam report shows that an origin of the entry may have been a forger's. */
 static bool is_proven(const struct list_entry *entry, const struct list_query *query)
 {
     return entry->unauthenticated || query->proof >= PROOF_FAMILIAR ||
-           (query->proof == PROOF_CLAIMED &&
+           (query->proof == PROOF_CLAIMED && !query->shared_origin &&
+            query->junked_at <= entry->made_at &&
             list_has_origin(entry->origins, query->sender->origin));
 }
 

@@ -24,6 +24,7 @@ struct list_entry {
     enum list_kind kind;
     bool unauthenticated; /* an allow entry that holds without any proof */
     const char *origins;  /* parted by spaces: where an allowed sender's mail had come from */
+    int64_t made_at;      /* its number in the ledger, once it is stored */
 };
 
 /* These two bring what a client typed into the form that is stored. The second refuses what could
@@ -61,6 +62,8 @@ struct list_query {
     const struct sample *sample;
     const struct sender *sender;
     enum proof proof;
+    bool shared_origin; /* nearly all mail has this origin */
+    int64_t junked_at;  /* the user's standing spam label on this sender and origin, or 0 */
 };
 
 /* The narrowest entry that applies to a message, or NULL. If *unproven is NULL, it gets an allow

@@ -151,7 +151,8 @@ static bool note_candidate(void *context, const struct scan_record *scan)
 static bool is_asked_for(const struct reason *reason, const char *user)
 {
     const struct list_entry *entry = reason->unproven;
-    return entry != NULL && strcmp(entry->owner, user) == 0 && span_of(entry->origins).len == 0 &&
+    return entry != NULL && strcmp(entry->owner, user) == 0 &&
+           (span_of(entry->origins).len == 0 || reason->sender.shared_origin) &&
            reason->sender.proof != PROOF_FAILED;
 }
 

@@ -11,10 +11,11 @@ struct list_change {
     bool remove;
 };
 
+/* An entry with origins is always stored anew, since it overrules only the reports before it. */
 static bool says_the_same(const struct list_entry *a, const struct list_entry *b)
 {
     return a->kind == b->kind && a->unauthenticated == b->unauthenticated &&
-           strcmp(a->origins, b->origins) == 0;
+           a->origins[0] == '\0' && b->origins[0] == '\0';
 }
 
 static bool append_list_change(struct writer *writer, void *context, struct error *err)
@@ -58,7 +59,8 @@ bool filter_list_add(struct filter *filter, const struct list_entry *entry,
 {
     bool allow = entry->kind == LIST_ALLOW, needs_proof = allow && !entry->unauthenticated;
     *added = (struct added_entry){ .entry = { added->owner, added->sender, entry->kind,
-                                              allow && entry->unauthenticated, added->origins } };
+                                              allow && entry->unauthenticated,
+                                              .origins = added->origins } };
     if (!parse_owner(filter, entry->owner, added->owner, err) ||
         !list_parse_sender(entry->sender, added->sender, err))
         return false;
@@ -68,7 +70,7 @@ bool filter_list_add(struct filter *filter, const struct list_entry *entry,
                          "there is no user %s; for the domain's list, write @%s", entry->owner,
                          entry->owner);
     if (needs_proof)
-        origins_find_all(filter, &added->entry, added->origins);
+        origins_find_all(filter, &added->entry, added->origins, &added->shared_origin);
     struct settings *settings = state_settings(filter->core.state);
     added->waits =
         needs_proof && added->origins[0] == '\0' && settings->config.policy.authserv_id[0] == '\0';

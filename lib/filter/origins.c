@@ -13,21 +13,33 @@ struct search {
     const char *listed; /* the sender of a list entry, or NULL */
     char *origins;
     size_t count, most;
-    bool verified;
+    bool verified, shared;
 };
 
-static bool is_reported_as_spam(const struct search *search, const struct scan_record *scan,
-                                const struct digest *message)
+/* What people have said of the message. One spam label outweighs the rest. */
+static enum label given_label(const struct search *search, const struct scan_record *scan,
+                              const struct digest *message)
 {
-    bool spam = filter_current_label(search->filter, "", message).label == LABEL_SPAM;
+    struct current_label site = filter_current_label(search->filter, "", message);
+    bool spam = site.label == LABEL_SPAM,
+         ham = site.label == LABEL_HAM && !source_is_weak(site.source);
     for (size_t i = 0; i < scan->recipient_count; i++) {
         const char *user = scan->recipients[i].user;
         struct current_label label = search->user == NULL || strcmp(user, search->user) == 0
                                          ? filter_current_label(search->filter, user, message)
                                          : (struct current_label){ 0 };
         spam |= label.label == LABEL_SPAM && !source_is_weak(label.source);
+        ham |= label.label == LABEL_HAM && !source_is_weak(label.source);
     }
-    return spam;
+    return spam ? LABEL_SPAM : ham ? LABEL_HAM : LABEL_NONE;
+}
+
+static bool is_shared(struct filter *filter, uint32_t origin)
+{
+    struct filter_view view = filter_view_open(filter->core.state);
+    bool shared = senders_share_origin(&view.learned->senders, origin);
+    filter_view_close(filter->core.state, &view);
+    return shared;
 }
 
 static void add_origin(struct search *search, const char *origin)
@@ -48,16 +60,16 @@ static bool consider(void *context, const struct scan_record *scan)
     struct search *search = context;
     const struct scan_recipient *recipient = scan_recipient(scan, search->user);
     const struct digest message = scan_message_key(scan);
-    bool ham =
-        (recipient != NULL ? &recipient->judgement : &scan->judgement)->verdict == VERDICT_HAM;
+    enum verdict verdict = (recipient != NULL ? &recipient->judgement : &scan->judgement)->verdict;
+    enum label label = given_label(search, scan, &message);
     if ((search->apart_from != NULL && digest_equal(search->apart_from, &message)) ||
-        is_reported_as_spam(search, scan, &message))
+        label == LABEL_SPAM)
         return true;
     struct sample *sample = filter_unpack(search->filter, scan->sample);
     if (sample == NULL)
         return true;
     struct sender sender;
-    sender_of(sample, 0, &sender);
+    sender_of(sample, search->filter->core.keys.features, &sender);
     sample_free(sample);
     /* A user can make up the envelope of a scan that they ask for, so it counts for them alone. */
     bool believed = search->user != NULL || scan_is_from_mta(scan) || sender.origin[0] == '\0';
@@ -65,9 +77,14 @@ static bool consider(void *context, const struct scan_record *scan)
         (search->listed != NULL && !list_sender_covers(search->listed, sender.address)))
         return true;
     search->verified |= sender.key.auth == AUTH_PASSED;
-    if (search->count < search->most && (search->count == 0 || ham))
+    bool shared = search->listed != NULL && is_shared(search->filter, sender.key.origin);
+    search->shared |= shared;
+    bool fits =
+        label == LABEL_HAM || verdict == VERDICT_HAM ||
+        (search->count == 0 && (verdict != VERDICT_SPAM || sender_is_at_own_domain(&sender)));
+    if (fits && !shared && search->count < search->most)
         add_origin(search, sender.origin);
-    return search->listed != NULL;
+    return search->listed != NULL || search->count == 0;
 }
 
 void origins_find_first(struct filter *filter, const char *user, const char *address,
@@ -85,7 +102,7 @@ void origins_find_first(struct filter *filter, const char *user, const char *add
 }
 
 void origins_find_all(struct filter *filter, const struct list_entry *entry,
-                      char origins[LIST_ORIGINS_SIZE])
+                      char origins[LIST_ORIGINS_SIZE], bool *shared)
 {
     bool of_user = entry->owner[0] != '\0' && entry->owner[0] != '@';
     struct search search = { filter, of_user ? entry->owner : NULL, .listed = entry->sender,
@@ -99,6 +116,7 @@ void origins_find_all(struct filter *filter, const struct list_entry *entry,
                                          .oldest_first = true };
     origins[0] = '\0';
     filter_read_history(filter, &query, consider, &search, &(struct error){ 0 });
+    *shared = search.shared;
     if (search.verified)
         origins[0] = '\0';
 }

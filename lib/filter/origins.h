@@ -1,6 +1,7 @@
-/* Asks the history where a sender's mail has come from. A forger may have written too, so only two
- * kinds of scan count: the oldest, and those that were called ham. None counts if it failed DMARC
- * or was reported as spam. The history may be unreadable; nothing is then found. */
+/* Asks the history where a sender's mail has come from. A forger may have written too, so only the
+ * oldest scan that fits counts, and those that were called or labelled ham. None fits if it failed
+ * DMARC or was reported as spam, nor if it was called spam, unless it was rescued or came from the
+ * sender's own domain. The history may be unreadable; nothing is then found. */
 #ifndef FILTER_ORIGINS_H
 #define FILTER_ORIGINS_H
 #include "accounts/lists.h"
@@ -12,7 +13,8 @@ void origins_find_first(struct filter *filter, const char *user, const char *add
                         const struct digest *apart_from, char origin[DOMAIN_SIZE]);
 
 /* The origins for a new allow entry, as struct list_entry holds them. A sender who has sent
- * verified mail gets none, since a better proof can be asked of them. */
+ * verified mail gets none, since a better proof can be asked of them. An origin that
+ * nearly all mail has is left out, and sets *shared. */
 void origins_find_all(struct filter *filter, const struct list_entry *entry,
-                      char origins[LIST_ORIGINS_SIZE]);
+                      char origins[LIST_ORIGINS_SIZE], bool *shared);
 #endif

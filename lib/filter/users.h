@@ -61,7 +61,8 @@ bool filter_users(struct filter *filter, user_fn *each, void *context, struct er
 struct added_entry {
     struct list_entry entry; /* points to the rest */
     char owner[USER_SIZE], sender[USER_SIZE], origins[LIST_ORIGINS_SIZE];
-    bool waits; /* an allow entry that knows neither an origin nor a verifier to go by */
+    bool waits;         /* an allow entry that knows neither an origin nor a verifier to go by */
+    bool shared_origin; /* its sender's mail has the origin that nearly all mail has */
 };
 
 /* Replaces the owner's entry for that sender. The origins are found here, in the history. */

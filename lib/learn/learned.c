@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 /* Raise this when the same entries give another learned state, or a saved struct changes. */
-#define LEARNED_VERSION 7
+#define LEARNED_VERSION 8
 
 static const uint64_t layout[] = { LEARNED_VERSION,
                                    TOKENIZER_VERSION,
@@ -50,8 +50,8 @@ static struct learned_user *user_at(const struct learned *learned, size_t index)
 #define MAPS_OF(learned)                                                                           \
     {                                                                                              \
         &(learned)->labels, &(learned)->messages, &(learned)->current, &(learned)->undone,         \
-            &(learned)->senders.by_user, &(learned)->senders.totals, &(learned)->quota,            \
-            &(learned)->users                                                                      \
+            &(learned)->senders.by_user, &(learned)->senders.totals, &(learned)->senders.origins,  \
+            &(learned)->quota, &(learned)->users                                                   \
     }
 
 void learned_free(struct learned *learned)

@@ -5,6 +5,12 @@
 /* The newest labels are kept so that they can be taken back, and the oldest for when all are. */
 #define KEPT_LABELS 4
 
+/* An origin is everyone's once so many senders of spam are known, and it has this share of them. */
+#define SHARED_MIN_SPAM_SENDERS 20
+#define SHARED_PERCENT 90
+
+#define ANY_ORIGIN 2 /* the key of the sum; the hash of an origin is odd */
+
 struct kept_label {
     uint64_t entry : 61; /* 0 in an empty place */
     uint64_t weight : 2, spam : 1;
@@ -20,11 +26,18 @@ struct user_record {
 struct total {
     uint64_t sender;
     int32_t users[2]; /* whose newest label is ham, and spam */
+    uint64_t origin;  /* 0 for verified mail, and for mail without one */
+};
+
+struct origin_count {
+    uint64_t origin;
+    int32_t senders[2]; /* whom someone wants, and junks */
 };
 
 struct senders senders_empty(void)
 {
-    return (struct senders){ MAP_OF(struct user_record, key), MAP_OF(struct total, sender) };
+    return (struct senders){ MAP_OF(struct user_record, key), MAP_OF(struct total, sender),
+                             MAP_OF(struct origin_count, origin) };
 }
 
 /* Names the record that this sender has for mail with that result of authentication. */
@@ -34,9 +47,20 @@ static uint64_t record_name(const struct sender_key *sender, enum auth auth)
     return XXH3_64bits(parts, sizeof parts);
 }
 
-static void count_newest(struct total *total, const struct user_record *record, int change)
+static struct origin_count *count_of(const struct senders *senders, uint64_t origin)
 {
-    total->users[record->labels[0].spam] += change * (int)record->labels[0].weight;
+    return map_get(&senders->origins, &origin);
+}
+
+static void count_newest(struct senders *senders, struct total *total,
+                         const struct user_record *record, int change)
+{
+    bool spam = record->labels[0].spam, counted = total->users[spam] > 0;
+    total->users[spam] += change * (int)record->labels[0].weight;
+    if (total->origin == 0 || counted == (total->users[spam] > 0))
+        return;
+    count_of(senders, total->origin)->senders[spam] += change;
+    count_of(senders, ANY_ORIGIN)->senders[spam] += change;
 }
 
 bool senders_add_label(struct senders *senders, uint64_t user, const struct sender_key *sender,
@@ -45,19 +69,24 @@ bool senders_add_label(struct senders *senders, uint64_t user, const struct send
     const struct record_key key = { user, record_name(sender, sender->auth) };
     if (sender->who == 0)
         return true;
+    const uint64_t origin = sender->auth == AUTH_PASSED ? 0 : sender->origin;
+    if (map_put(&senders->origins, &origin) == NULL ||
+        map_put(&senders->origins, &(uint64_t){ ANY_ORIGIN }) == NULL)
+        return false;
     struct total *total = map_put(&senders->totals, &key.sender);
     struct user_record *record = total == NULL ? NULL : map_put(&senders->by_user, &key);
     if (record == NULL)
         return false;
+    total->origin = origin;
     struct kept_label *labels = record->labels;
     /* Repeating oneself, as past the daily cap, does not weaken what one has said. */
     if (labels[0].spam == spam && labels[0].weight > weight)
         weight = labels[0].weight;
-    count_newest(total, record, -1);
+    count_newest(senders, total, record, -1);
     memmove(labels + 1, labels,
             (KEPT_LABELS - (labels[KEPT_LABELS - 1].entry != 0 ? 2 : 1)) * sizeof *labels);
     labels[0] = (struct kept_label){ (uint64_t)entry, weight, spam };
-    count_newest(total, record, 1);
+    count_newest(senders, total, record, 1);
     return true;
 }
 
@@ -71,10 +100,10 @@ void senders_remove_label(struct senders *senders, uint64_t user, const struct s
         struct kept_label *labels = record->labels;
         if (labels[i].entry != (uint64_t)entry)
             continue;
-        count_newest(total, record, -1);
+        count_newest(senders, total, record, -1);
         memmove(labels + i, labels + i + 1, (KEPT_LABELS - 1 - i) * sizeof *labels);
         labels[KEPT_LABELS - 1] = (struct kept_label){ 0 };
-        count_newest(total, record, 1);
+        count_newest(senders, total, record, 1);
     }
 }
 
@@ -84,9 +113,19 @@ void senders_hide_user(struct senders *senders, uint64_t user)
         const struct user_record record = *(struct user_record *)map_at(&senders->by_user, i);
         if (record.key.user != user)
             continue;
-        count_newest(map_get(&senders->totals, &record.key.sender), &record, -1);
+        count_newest(senders, map_get(&senders->totals, &record.key.sender), &record, -1);
         map_remove(&senders->by_user, &record.key);
     }
+}
+
+bool senders_share_origin(const struct senders *senders, uint32_t origin)
+{
+    const struct origin_count *own = count_of(senders, origin),
+                              *all = count_of(senders, ANY_ORIGIN);
+    bool shared = own != NULL && all->senders[true] >= SHARED_MIN_SPAM_SENDERS;
+    for (size_t spam = 0; shared && spam < COUNT_OF(own->senders); spam++)
+        shared = INT64_C(100) * own->senders[spam] >= (int64_t)SHARED_PERCENT * all->senders[spam];
+    return shared;
 }
 
 static int larger(int a, int b)
@@ -99,7 +138,8 @@ static int larger(int a, int b)
 struct sender_record senders_find(const struct senders *senders, uint64_t user,
                                   const struct sender_key *sender)
 {
-    struct sender_record found = { LABEL_NONE, 0, 0 };
+    struct sender_record found = { .shared_origin = sender->auth != AUTH_PASSED &&
+                                                    senders_share_origin(senders, sender->origin) };
     uint64_t newest_spam = 0;
     for (int auth = AUTH_PASSED; sender->who != 0 && auth >= AUTH_FAILED; auth--) {
         const struct record_key key = { user, record_name(sender, (enum auth)auth) };
@@ -121,5 +161,6 @@ struct sender_record senders_find(const struct senders *senders, uint64_t user,
                 found.own = LABEL_HAM;
         }
     }
+    found.own_spam = found.own == LABEL_SPAM ? (int64_t)newest_spam : 0;
     return found;
 }

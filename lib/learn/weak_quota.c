@@ -35,9 +35,11 @@ static uint64_t campaign_of(const struct features *features)
 
 struct weak_quota_claim weak_quota_claim(const struct features *features, enum label label)
 {
-    const struct sender_key *sender = &features->sender.key;
-    struct weak_quota_claim claim = { sender->origin,
-                                      { sender->who, sender->origin, campaign_of(features) } };
+    /* A sender can make up the rest of an origin, and would get a new quota each time. */
+    const struct sender *sender = &features->sender;
+    struct weak_quota_claim claim = {
+        sender->entry_host, { sender->key.who, sender->entry_host, campaign_of(features) }
+    };
     for (size_t kind = 0; kind < QUOTA_KIND_COUNT; kind++)
         if (claim.keys[kind] != 0)
             claim.keys[kind] = XXH3_64bits_withSeed(&claim.keys[kind], sizeof *claim.keys,
@@ -68,7 +70,7 @@ bool weak_quota_use(struct map *used, const struct weak_quota_claim *claim)
 
 bool weak_quota_note_origin(struct map *used, const struct features *features)
 {
-    uint64_t origin = features->sender.key.origin;
+    uint64_t origin = features->sender.entry_host;
     return origin == 0 || (count_use(used, origin) && count_use(used, ANY_ORIGIN));
 }
 

@@ -6,25 +6,47 @@
 #define IPV4_IN_IPV6 12 /* the bytes before the IPv4 address in ::ffff:192.0.2.7 */
 #define IPV4_NETWORK_BYTES 3
 #define IPV6_NETWORK_BYTES 6
+#define MAX_RELAY_HOPS 10 /* within one relay */
+
+/* Takes "from HELO (...)" off a Received value. The HELO may itself be the word "by". */
+static struct span take_from_clause(struct span *received)
+{
+    struct span rest = *received;
+    span_cut(&rest, ' ');
+    span_take(&rest, span_find(rest, ' '));
+    return span_take(received, received->len - rest.len + span_search(rest, LITERAL(" by ")));
+}
+
+/* The word after "with". The sender chose much of the from clause, and the address after "for". */
+static struct span protocol_of(struct span received)
+{
+    take_from_clause(&received);
+    received.len = span_search(received, LITERAL("for <"));
+    span_take(&received, span_search(received, LITERAL(" with ")) + strlen(" with "));
+    received = span_cut(&received, ';');
+    return span_cut(&received, ' ');
+}
 
 static struct hop parse_hop(struct span received)
 {
-    struct span rest = span_take(&received, span_search(received, LITERAL(" by ")));
-    struct hop hop;
+    struct hop hop = { .protocol = protocol_of(received) };
+    struct span rest = take_from_clause(&received);
     span_cut(&rest, ' ');
     hop.helo = span_cut(&rest, ' ');
-    struct span before_address = span_cut(&rest, '['), name = before_address;
+    /* Exim writes "from NAME ([ADDRESS] helo=HELO)", or "from [ADDRESS] (helo=HELO)" without a
+     * name. That HELO may look like an address too. */
+    struct span claimed = rest;
+    rest = span_take(&claimed, span_search(claimed, LITERAL("helo=")));
+    struct span name = span_cut(&rest, '[');
     span_cut(&name, '(');
     hop.address = span_cut(&rest, ']');
     /* Sendmail puts an ident name in front, and marks a name that it could not confirm. */
     bool named = hop.address.len > 0 && !span_has(rest, "may be forged");
     hop.name = named ? span_after_last(span_trim(name), '@') : span_of("");
-    /* Exim writes "from NAME ([ADDRESS] helo=HELO)", or without a name "from [ADDRESS] (helo=". */
-    struct span with_helo = hop.address.len > 0 ? rest : before_address;
-    if (span_has(with_helo, "helo=")) {
-        span_cut(&with_helo, '=');
+    if (claimed.len > 0) {
+        span_cut(&claimed, '=');
         *(hop.address.len > 0 ? &hop.name : &hop.address) = hop.helo;
-        hop.helo = span_cut(&with_helo, ')');
+        hop.helo = span_cut(&claimed, ')');
     }
     return hop;
 }
@@ -37,11 +59,10 @@ static struct hop without_unknown_name(struct hop hop)
     return hop;
 }
 
-/* The step from the server into the mailbox. The sender chose the address that follows "for". */
+/* The step from the server into the mailbox. */
 static bool is_delivery(struct span received)
 {
-    received.len = span_search(received, LITERAL("for <"));
-    return !span_starts_fold(received, "from ") || span_has(received, " with LMTP");
+    return !span_starts_fold(received, "from ") || span_starts(protocol_of(received), "LMTP");
 }
 
 static struct hop next_hop(struct span *headers)
@@ -58,7 +79,7 @@ struct hop route_client(const struct sample *sample, struct span *earlier)
 {
     const struct span *field = sample->field;
     struct hop client = { field[SAMPLE_HELO], field[SAMPLE_CLIENT_ADDRESS],
-                          field[SAMPLE_CLIENT_NAME] };
+                          .name = field[SAMPLE_CLIENT_NAME] };
     *earlier = field[SAMPLE_HEADERS];
     return client.address.len + client.helo.len > 0 ? without_unknown_name(client)
                                                     : next_hop(earlier);
@@ -119,23 +140,78 @@ static void name_network(struct in6_addr address, char out[DOMAIN_SIZE])
     snprintf(out, DOMAIN_SIZE, "%s/%zu", text, 8 * kept);
 }
 
+static void name_host(struct hop hop, char out[DOMAIN_SIZE])
+{
+    struct in6_addr address;
+    char name[DOMAIN_SIZE];
+    out[0] = '\0';
+    if (domain_normalize(hop.name, name))
+        snprintf(out, DOMAIN_SIZE, "%s", domain_registrable(name));
+    else if (parse_address(hop.address, &address))
+        name_network(address, out);
+}
+
+/* The host that brought the message to the site. *earlier is as for route_client(). */
+static struct hop find_entry(const struct sample *sample, struct span *earlier)
+{
+    struct hop hop = route_client(sample, earlier);
+    struct in6_addr address;
+    bool has_address = parse_address(hop.address, &address);
+    while (has_address && is_private(&address)) {
+        struct span rest = *earlier;
+        struct hop next = next_hop(&rest);
+        if (!parse_address(next.address, &address))
+            break;
+        *earlier = rest;
+        hop = next;
+    }
+    return hop;
+}
+
+/* SMTP without a login (RFC 3848), which is how one server hands mail to the next. */
+static bool is_relayed(struct hop hop)
+{
+    static const char *const protocols[] = { "SMTP",   "SMTPS",    "ESMTP",
+                                             "ESMTPS", "UTF8SMTP", "UTF8SMTPS" };
+    bool relayed = false;
+    for (size_t i = 0; i < COUNT_OF(protocols); i++)
+        relayed |= span_is_fold(hop.protocol, protocols[i]);
+    return relayed;
+}
+
+/* Whether the entry host says that it took the message from someone else's server, and which. The
+ * search ends at a field that it cannot read, since what follows that may be the sender's own. */
+static bool name_source(struct hop entry, const char *entry_name, struct span earlier,
+                        char source[DOMAIN_SIZE])
+{
+    for (int hops = 0; hops < MAX_RELAY_HOPS; hops++) {
+        struct hop hop = next_hop(&earlier);
+        struct in6_addr address;
+        if (!is_relayed(hop) || !parse_address(hop.address, &address))
+            break;
+        if (is_private(&address) || span_equal(hop.address, entry.address))
+            continue;
+        name_host(hop, source);
+        if (strcmp(source, entry_name) != 0)
+            return true;
+    }
+    return false;
+}
+
 void route_origin(const struct sample *sample, char origin[DOMAIN_SIZE])
 {
     struct span earlier;
-    struct hop hop = route_client(sample, &earlier);
-    struct in6_addr address, before;
-    char name[DOMAIN_SIZE];
-    origin[0] = '\0';
-    bool has_address = parse_address(hop.address, &address);
-    while (has_address && is_private(&address)) {
-        struct hop next = next_hop(&earlier);
-        if (!parse_address(next.address, &before))
-            break;
-        hop = next;
-        address = before;
-    }
-    if (domain_normalize(hop.name, name))
-        snprintf(origin, DOMAIN_SIZE, "%s", domain_registrable(name));
-    else if (has_address)
-        name_network(address, origin);
+    struct hop entry = find_entry(sample, &earlier);
+    char both[2 * DOMAIN_SIZE];
+    name_host(entry, origin);
+    if (origin[0] == '\0' || !name_source(entry, origin, earlier, both))
+        return;
+    stpcpy(stpcpy(both + strlen(both), ">"), origin);
+    if (strlen(both) < DOMAIN_SIZE)
+        stpcpy(origin, both);
+}
+
+struct span route_entry_of(const char *origin)
+{
+    return span_after_last(span_of(origin), '>');
 }

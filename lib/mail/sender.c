@@ -56,25 +56,32 @@ static uint64_t hash_who(const struct sample *sample, const char *address, struc
     return hash | 1;
 }
 
-static uint32_t hash_origin(const char *origin, uint64_t hash_key)
+static uint32_t hash_origin(struct span origin, uint64_t hash_key)
 {
-    return origin[0] == '\0' ? 0 : (uint32_t)hash_on(hash_key, span_of(origin)) | 1;
+    return origin.len == 0 ? 0 : (uint32_t)hash_on(hash_key, origin) | 1;
 }
 
 void sender_of(const struct sample *sample, uint64_t hash_key, struct sender *sender)
 {
     struct span from = sample->field[SAMPLE_FROM], list = list_of(sample);
     route_origin(sample, sender->origin);
-    sender->key = (struct sender_key){ .origin = hash_origin(sender->origin, hash_key),
+    sender->key = (struct sender_key){ .origin = hash_origin(span_of(sender->origin), hash_key),
                                        .auth = auth_result(sample),
                                        .list = list.len > 0 ? (uint16_t)hash_on(0, list) | 1 : 0,
                                        .bounce = is_bounce(sample) };
-    sender->usual_origin = hash_origin(sample->field[SAMPLE_USUAL_ORIGIN].data, hash_key);
+    sender->entry_host = hash_origin(route_entry_of(sender->origin), hash_key);
+    sender->usual_origin = hash_origin(sample->field[SAMPLE_USUAL_ORIGIN], hash_key);
     sender->address[0] = '\0';
     if (sender->key.bounce || !span_has(from, "@"))
         return;
     address_normalize(from, sender->address);
     sender->key.who = hash_who(sample, sender->address, list, hash_key);
+}
+
+bool sender_is_at_own_domain(const struct sender *sender)
+{
+    const char *at = strrchr(sender->address, '@');
+    return at != NULL && strcmp(domain_registrable(at + 1), sender->origin) == 0;
 }
 
 bool sample_is_automatic(const struct sample *sample)

@@ -18,12 +18,17 @@ struct sender_key {
 
 struct sender {
     struct sender_key key;
+    uint32_t entry_host;        /* the hash of route_entry_of() the origin */
     uint32_t usual_origin;      /* the hash of SAMPLE_USUAL_ORIGIN */
     char address[ADDRESS_SIZE]; /* of From, normalized; "" if `who` is 0 */
     char origin[DOMAIN_SIZE];   /* see route_origin() */
 };
 
 void sender_of(const struct sample *sample, uint64_t hash_key, struct sender *sender);
+
+/* Whether it came straight from a host in the From address's domain. The host's name was confirmed
+ * in the DNS, so only the domain's owner can have given it. */
+bool sender_is_at_own_domain(const struct sender *sender);
 
 /* Whether a program sent it on someone's behalf: a bounce, an automatic reply or a redirect. */
 bool sample_is_automatic(const struct sample *sample);

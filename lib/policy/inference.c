@@ -132,7 +132,8 @@ const struct inference from_unreported = { SOURCE_SILENCE, unreported_recipient,
 static bool is_allowed_by_anyone(const struct scoring *scoring)
 {
     const struct map *accounts = &scoring->view->accounts->accounts;
-    const struct list_query query = { scoring->sample, &scoring->features->sender, PROOF_VERIFIED };
+    const struct list_query query = { scoring->sample, &scoring->features->sender,
+                                      .proof = PROOF_VERIFIED };
     for (size_t i = 0; i < accounts->count; i++) {
         const struct account *account = map_at(accounts, i);
         const struct list_entry *unproven = NULL;

@@ -31,8 +31,9 @@ static bool by_gtube(struct decision *decision)
 static bool by_list_of(struct decision *decision, const char *owner)
 {
     const struct scoring *scoring = decision->scoring;
-    const struct list_query query = { scoring->sample, &scoring->features->sender,
-                                      decision->score.sender.proof };
+    const struct sender_evidence *sender = &decision->score.sender;
+    const struct list_query query = { scoring->sample, &scoring->features->sender, sender->proof,
+                                      sender->shared_origin, sender->junked_at };
     const struct list_entry *listed = decision->reason.listed = list_match(
         &accounts_get(scoring->view->accounts, owner)->list, &query, &decision->reason.unproven);
     bool block = listed != NULL && listed->kind == LIST_BLOCK;

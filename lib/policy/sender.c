@@ -9,13 +9,6 @@
 /* The most that other users' labels add or take. Two users who agree give half of it. */
 #define SITE_WEIGHT 1.0
 
-/* The host's name was confirmed in the DNS, so only the domain's owner can have given it. */
-static bool comes_from_own_domain(const struct sender *sender)
-{
-    const char *at = strrchr(sender->address, '@');
-    return at != NULL && strcmp(domain_registrable(at + 1), sender->origin) == 0;
-}
-
 static enum relation relation_of(const struct sender *sender,
                                  const struct sender_evidence *evidence, enum label own,
                                  struct contact_match match)
@@ -38,17 +31,24 @@ static enum relation relation_of(const struct sender *sender,
 struct sender_evidence sender_evidence(const struct sender *sender, struct sender_record record,
                                        struct contact_match match)
 {
+    /* Whatever was earned at an origin that everyone has would go to a forger too. */
+    if (record.shared_origin) {
+        record.own = record.own == LABEL_HAM ? LABEL_NONE : record.own;
+        record.wanted = 0;
+    }
     struct sender_evidence evidence = {
         .wanted = record.wanted >= SEVERAL_USERS ? record.wanted : 0,
         .junked = record.junked >= SEVERAL_USERS ? record.junked : 0,
         .written_to = match.written_to,
+        .shared_origin = record.shared_origin,
+        .junked_at = record.own_spam,
     };
     bool familiar = record.own == LABEL_HAM || evidence.wanted > 0 || match.known_origin ||
-                    (match.written_to && comes_from_own_domain(sender));
-    evidence.proof = sender->key.auth == AUTH_FAILED   ? PROOF_FAILED
-                     : sender->key.auth == AUTH_PASSED ? PROOF_VERIFIED
-                     : familiar                        ? PROOF_FAMILIAR
-                                                       : PROOF_CLAIMED;
+                    (match.written_to && sender_is_at_own_domain(sender));
+    evidence.proof = sender->key.auth == AUTH_FAILED     ? PROOF_FAILED
+                     : sender->key.auth == AUTH_PASSED   ? PROOF_VERIFIED
+                     : familiar && !record.shared_origin ? PROOF_FAMILIAR
+                                                         : PROOF_CLAIMED;
     evidence.relation = relation_of(sender, &evidence, record.own, match);
 
     double site = SITE_WEIGHT * (evidence.junked - evidence.wanted) /

@@ -25,6 +25,8 @@ struct sender_evidence {
     int wanted, junked; /* by so many other users; 0 for fewer than several */
     bool written_to;    /* the user writes to this address, whoever sent this message */
     bool known;         /* as for report_applies() */
+    bool shared_origin; /* nearly all mail has its origin, which therefore proves nothing */
+    int64_t junked_at;  /* the ledger entry behind RELATION_JUNKED, or 0 */
     double score;       /* to add */
 };
 

@@ -72,14 +72,38 @@ def test_a_reply_reaches_the_inbox_and_its_forgery_junk(daemon, make_dovecot, ma
 
 
 def test_why_names_an_allow_entry_that_lacked_proof(daemon):
-    def scan(host):
-        return daemon.check(quote(1), ANN, client_name=host["name"], client=host["addr"])
+    def scan(host, message=quote(1)):
+        return daemon.check(message, ANN, client_name=host["name"], client=host["addr"])
 
-    scan(HOME)
-    assert "from mailhost.example" in daemon.ctl("list", "allow", "--owner", ANN, SHOP).stdout
+    assert scan(AWAY)["verdict"] == "spam"
+    scan(HOME, mail.message(sender=SHOP, body=mail.parse(mail.ham(1)).get_payload()))
+    added = daemon.ctl("list", "allow", "--owner", ANN, SHOP).stdout
+    assert "familiar, or from mailhost.example." in added
     assert scan(HOME)["rule"] == "allow"
     assert f"{SHOP} is on the allow list of {ANN}, but that does not apply" in \
         daemon.ctl("why", scan(AWAY)["id"]).stdout
+
+
+def test_a_forger_behind_a_public_gateway_is_not_familiar(daemon, make_dovecot, make_postfix):
+    dovecot = make_dovecot(daemon)
+    postfix = make_postfix(daemon.milter, {}, lmtp=dovecot.lmtp)
+
+    def deliver(number, client):
+        taken = f"Received: from x ({client})\r\n\tby in.gate.example with ESMTPS id 1\r\n"
+        postfix.send(taken.encode() + quote(number, answers=False), ANN, SHOP,
+                     name="out.gate.example", addr="192.0.2.1")
+
+    with dovecot.login(ANN) as box:
+        deliver(1, "out.mailhost.example [198.51.100.7]")
+        wait_for(lambda: box.count("Junk") == 1, "delivery")
+        box.move_all("Junk", "INBOX")
+    wait_for(lambda: daemon.control.get(f"/v1/feedback?user={ANN}").ok()["items"], "the rescue")
+    deliver(2, "out.mailhost.example [198.51.100.7]")
+    deliver(3, "unknown [203.0.113.9]")
+    forged, real, _ = (daemon.ctl("why", scan["id"]).stdout for scan in
+                       json.loads(daemon.ctl("--json", "history", "--user", ANN).stdout))
+    assert "claimed; it came from" in forged
+    assert "familiar; it came from mailhost.example>gate.example" in real
 
 
 def test_only_a_server_can_say_that_a_user_sent_mail(make_chaffd):

@@ -177,6 +177,10 @@ def test_a_sender_is_allowed_or_blocked_from_the_message(page, personal, user):
         return personal.check(mail.spam(seed, sender="news+a@shop.example"), user, client=client)
     page.as_user(personal, user, f"#/mail/{arrives(1)['id']}")
     page.click("button", "Always allow")
+    page.find(".outcome", "The entry applies once a message of theirs has been marked as not spam.")
+    page.click(".correct button", "Not spam")
+    page.find(".marked", "Marked as not spam.")
+    page.click("button", "Always allow")
     page.find(".outcome", "news+a@shop.example is now on your allow list. That covers their "
                           "verified or familiar mail, and that from 192.0.2.0/24.")
     page.find(".reason.now", "because news+a@shop.example is on your allow list.")

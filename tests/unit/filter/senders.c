@@ -69,6 +69,8 @@ END_TEST
 START_TEST(answering_a_message_shows_where_its_sender_writes_from)
 {
     open_trained();
+    site_train(40, 200);
+    ck_assert_int_eq(site_deliver_from(&away, offer(FROM), ANN).judgement.verdict, VERDICT_SPAM);
     site_deliver_from(&home, message(FROM, "Hello", "May we help?"), ANN);
     site_deliver_from(&away, offer(FROM), ANN);
     send_as(ANN, "To: Shop <" SHOP ">, x@y.test", NULL);
@@ -430,7 +432,8 @@ START_TEST(an_allow_entry_holds_for_the_origin_of_earlier_mail)
     const char *reported = offer(FROM);
     site_deliver_from(&away, reported, ANN);
     site_report(ANN, LABEL_SPAM, reported);
-    site_deliver_from(&home, offer(FROM), ANN);
+    ck_assert_int_eq(site_deliver_from(&away, offer(FROM), ANN).judgement.verdict, VERDICT_SPAM);
+    site_deliver_from(&home, message(FROM, "Hello", "May we help?"), ANN);
     site_deliver_from(&away, offer(FROM), ANN);
     ck_assert_ok(add_entry(_i == 0 ? ANN : "", _i == 0 ? SHOP : "shop.test", LIST_ALLOW));
     ck_assert_str_eq(added.origins, "mailer.test");
@@ -446,6 +449,89 @@ START_TEST(an_allow_entry_for_a_stranger_waits_for_a_ham_label)
     ck_assert(added.waits && !is_allowed(&home, FROM) && !is_allowed(&home, FROM));
     site_report_from(&home, ANN, LABEL_HAM, offer(FROM));
     ck_assert(is_allowed(&home, FROM) && !is_allowed(&away, FROM));
+}
+END_TEST
+
+START_TEST(junked_mail_shows_an_origin_only_if_rescued_or_from_its_own_domain)
+{
+    const struct envelope own = { "192.0.2.7", "mx.shop.test", "shop.test", SHOP };
+    const char *const expected[] = { "", "mailer.test", "shop.test" };
+    open_trained();
+    site_train(40, 200);
+    const char *text = offer(FROM);
+    ck_assert_int_eq(site_deliver_from(_i == 2 ? &own : &home, text, BOB).judgement.verdict,
+                     VERDICT_SPAM);
+    if (_i == 1)
+        site_report(BOB, LABEL_HAM, text);
+    ck_assert_ok(add_entry("", SHOP, LIST_ALLOW));
+    ck_assert_str_eq(added.origins, expected[_i]);
+}
+END_TEST
+
+START_TEST(a_spam_report_ends_an_origin_of_an_older_allow_entry)
+{
+    open_trained();
+    site_deliver_from(&away, message(FROM, "Hello", "May we help?"), ANN);
+    ck_assert_ok(add_entry(ANN, SHOP, LIST_ALLOW));
+    ck_assert(is_allowed(&away, FROM));
+    site_report_from(&away, ANN, LABEL_SPAM, offer(FROM));
+    ck_assert(!is_allowed(&away, FROM));
+    ck_assert_ok(add_entry(ANN, SHOP, LIST_ALLOW));
+    site_open("");
+    ck_assert(is_allowed(&away, FROM));
+}
+END_TEST
+
+static const struct envelope gateway = { "192.0.2.1", "out.gate.test", "gate.test", SHOP };
+
+#define TAKEN_FROM(host) "Received: from x (" host ") by in.gate.test with ESMTPS\r\n"
+#define REAL TAKEN_FROM("out.mailer.test [198.51.100.7]")
+#define FORGED TAKEN_FROM("unknown [203.0.113.9]") REAL
+
+START_TEST(a_gateway_passes_on_where_mail_came_from)
+{
+    open_trained();
+    site_deliver_from(&gateway, message(REAL FROM, "Hello", "May we help?"), ANN);
+    ann_writes();
+    ck_assert(credit(&gateway, REAL FROM, ANN) > 0 && credit(&gateway, FORGED FROM, ANN) == 0);
+    ck_assert(credit(&away, REAL FROM, ANN) == 0);
+    ck_assert_ok(add_entry("", SHOP, LIST_ALLOW));
+    ck_assert(is_allowed(&gateway, REAL FROM) && !is_allowed(&gateway, FORGED FROM));
+}
+END_TEST
+
+static void admin_labels_stranger(const struct envelope *host, enum label label, unsigned number)
+{
+    char from[64];
+    snprintf(from, sizeof from, "From: a@stranger%u.test", number);
+    site_report_from(
+        host, "", label,
+        message(from, "Note", body_of(label == LABEL_HAM ? ham(number) : spam(number))));
+}
+
+/* Once as a gateway, and once as a provider that brings all the spam but only some of the ham. */
+START_TEST(an_origin_that_nearly_all_senders_have_proves_nothing)
+{
+    bool provider = _i == 1;
+    open_trained();
+    const char *hello = message(FROM, "Hello", "May we help?");
+    site_deliver_from(&gateway, hello, ANN);
+    site_report_from(&gateway, BOB, LABEL_HAM, hello);
+    ann_writes();
+    ck_assert_ok(add_entry(ANN, SHOP, LIST_ALLOW));
+    admin_labels_stranger(provider ? &home : &gateway, LABEL_HAM, 50);
+    for (unsigned i = 0; i < 20; i++)
+        admin_labels_stranger(&gateway, LABEL_SPAM, 60 + i);
+    for (int restarts = 0; restarts < 2; restarts++, site_open("policy.authserv_id=mx")) {
+        ck_assert((credit(&gateway, FROM, ANN) > 0) == provider &&
+                  (credit(&gateway, FROM, BOB) > 0) == provider);
+        ck_assert(is_allowed(&gateway, FROM) == provider);
+    }
+    ck_assert_ok(add_entry("", SHOP, LIST_ALLOW));
+    ck_assert_str_eq(added.origins, provider ? "gate.test" : "");
+    ck_assert(credit(&gateway, PASS FROM, BOB) > 0 && credit(&gateway, ANSWER FROM, ANN) > 0);
+    admin_labels_stranger(&gateway, LABEL_NONE, 60);
+    ck_assert(credit(&gateway, FROM, BOB) > 0);
 }
 END_TEST
 
@@ -545,6 +631,11 @@ void unit_register(TCase *tests)
     tcase_add_loop_test(tests, the_same_text_from_two_senders_is_two_messages, 0, 2);
     tcase_add_loop_test(tests, an_allow_entry_holds_for_the_origin_of_earlier_mail, 0, 2);
     tcase_add_test(tests, an_allow_entry_for_a_stranger_waits_for_a_ham_label);
+    tcase_add_loop_test(tests, junked_mail_shows_an_origin_only_if_rescued_or_from_its_own_domain,
+                        0, 3);
+    tcase_add_test(tests, a_spam_report_ends_an_origin_of_an_older_allow_entry);
+    tcase_add_test(tests, a_gateway_passes_on_where_mail_came_from);
+    tcase_add_loop_test(tests, an_origin_that_nearly_all_senders_have_proves_nothing, 0, 2);
     unit_add_table(tests, an_entry_is_cleaned_up_or_refused, spellings);
     tcase_add_test(tests, a_domain_without_its_at_sign_invents_no_user);
     tcase_add_loop_test(tests, undoing_one_source_leaves_the_others_label, 0, 2);

@@ -23,6 +23,8 @@ static struct sender sender_in(const char *text, const struct envelope *envelope
 }
 
 #define HOP(from) "Received: from " from " by mx.example.org with ESMTP\n"
+#define SHOP_HOP HOP("x (mx.shop.example [198.51.100.7])")
+#define GATE_HOP HOP("x (out.gate.example [192.0.2.1])")
 
 static const struct origin_case {
     const char *headers;
@@ -41,17 +43,38 @@ static const struct origin_case {
     { HOP("x (root@mx.shop.example [198.51.100.7])"), { 0 }, "shop.example" },
     { HOP("mx.shop.example ([198.51.100.7] helo=x)"), { 0 }, "shop.example" },
     { HOP("[198.51.100.7] (helo=shop.example)"), { 0 }, "198.51.100.0/24" },
-    /* What a public host claims of the hops before it is not believed; the site's own relay is. */
-    { HOP("x (mx.shop.example [198.51.100.7])"),
-      { .client_address = "203.0.113.9" },
-      "203.0.113.0/24" },
+    { HOP("[203.0.113.9] (helo=[198.51.100.7])"), { 0 }, "203.0.113.0/24" },
+    /* What a public host says of the hop before it only adds to its own name. */
+    { SHOP_HOP, { .client_address = "203.0.113.9" }, "shop.example>203.0.113.0/24" },
+    { GATE_HOP SHOP_HOP, { 0 }, "shop.example>gate.example" },
+    { GATE_HOP HOP("x (localhost [127.0.0.1])") GATE_HOP SHOP_HOP,
+      { 0 },
+      "shop.example>gate.example" },
+    { GATE_HOP SHOP_HOP, { .client_address = "192.0.2.1" }, "shop.example>192.0.2.0/24" },
+    /* A forger's own fields stand below the gateway's, and are never reached. */
+    { GATE_HOP HOP("x (unknown [203.0.113.9])") SHOP_HOP, { 0 }, "203.0.113.0/24>gate.example" },
+    { GATE_HOP HOP("x.gate.example (203.0.113.9)") SHOP_HOP, { 0 }, "gate.example" },
+    { GATE_HOP "Received: from x ([203.0.113.9]) by gate with esmtp (envelope-from <\"a with "
+               "LMTP\"@b>)\n" SHOP_HOP,
+      { 0 },
+      "203.0.113.0/24>gate.example" },
+    { GATE_HOP HOP("by (unknown [203.0.113.9])") SHOP_HOP, { 0 }, "203.0.113.0/24>gate.example" },
+    { HOP("x (203.0.113.9)") SHOP_HOP, { .client_address = "10.0.0.2" }, "10.0.0.0/24" },
+    /* A provider's own users write from anywhere. */
+    { GATE_HOP "Received: from x (cafe.example [203.0.113.9]) by gate with ESMTPSA id 1\n",
+      { 0 },
+      "gate.example" },
+    { GATE_HOP "Received: from x ([203.0.113.9]) by gate with HTTP; today\n",
+      { 0 },
+      "gate.example" },
+    /* The site's own relay is believed. */
     { HOP("x (mx.shop.example [198.51.100.7])"),
       { .client_address = "10.0.0.2", "gate.example.org" },
       "shop.example" },
     { HOP("localhost (localhost [127.0.0.1])") HOP("x (unknown [203.0.113.9])")
           HOP("x (mx.shop.example [198.51.100.7])"),
       { 0 },
-      "203.0.113.0/24" },
+      "shop.example>203.0.113.0/24" },
     { "", { .client_address = "192.168.4.2" }, "192.168.4.0/24" },
 };
 
