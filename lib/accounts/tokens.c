@@ -8,6 +8,7 @@
 
 #include "base/lines.h"
 #include "base/text.h"
+#include "base/when.h"
 
 #define SECRET_BYTES 24
 #define MIN_ADMIN_TOKEN 16
@@ -16,7 +17,9 @@ const char *const role_names[] = { "admin", "scan", "mailstore", "user" };
 
 bool token_has_expired(const struct token *token, int64_t now)
 {
-    return token->caller.expires != 0 && token->caller.expires <= now;
+    /* One that was made while the clock was ahead would outlast its time by as much. */
+    return token->caller.expires != 0 &&
+           (token->caller.expires <= now || token->created > now + WHEN_CLOCKS_DIFFER);
 }
 
 json_t *token_entry_data(const struct token *token, bool revoke)

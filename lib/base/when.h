@@ -8,6 +8,9 @@
 
 #define WHEN_HOUR INT64_C(3600)
 #define WHEN_DAY INT64_C(86400)
+
+/* A stored time that is further ahead than this came from a wrong clock. */
+#define WHEN_CLOCKS_DIFFER WHEN_HOUR
 #define WHEN_TEXT_SIZE 32
 
 /* A whole number with a unit: 90s, 15m, 12h, 3d, 2w or 1y. A bare 0 needs none. */

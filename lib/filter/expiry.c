@@ -1,13 +1,19 @@
 #include "filter/expiry.h"
 
+#include <unistd.h>
+
 #include "base/log.h"
+#include "base/when.h"
 #include "filter/contacts.h"
 #include "filter/internal.h"
 #include "filter/query.h"
 #include "filter/withdrawn.h"
+#include "store/copies.h"
 
 /* Each drop costs a rebuild, so one at the cap goes down to this share of it. */
 #define KEPT_AT_CAP 0.75
+
+#define TRIM_PAUSE_MICROSECONDS 10000 /* lets feedback in between slices */
 
 /* Entries that are to be deleted. */
 struct pruning {
@@ -152,5 +158,23 @@ bool expiry_run(struct filter *filter, struct error *err)
     array_free(&tokens.selected);
     array_free(&steps.selected);
     revision_end(filter->core.rebuilder);
+    return ok;
+}
+
+bool expiry_run_local(struct filter *filter, struct error *err)
+{
+    struct settings *settings = state_settings(filter->core.state);
+    int64_t now = filter_now(filter), keep = settings->config.history.keep;
+    settings_release(settings);
+    /* Even where history is short, a day is left for going back to a copy. */
+    bool ok =
+        copies_expire(writer_files(filter->writer), now - (keep > WHEN_DAY ? keep : WHEN_DAY), err);
+    for (bool more = true; ok && more && !filter->core.stopping;) {
+        turn_take(writer_turn(filter->writer));
+        ok = history_trim_future(writer_store(filter->writer), now, keep, &more, err);
+        turn_end(writer_turn(filter->writer));
+        if (more)
+            usleep(TRIM_PAUSE_MICROSECONDS);
+    }
     return ok;
 }

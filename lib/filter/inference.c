@@ -85,7 +85,7 @@ static bool run_pass(struct inference_run *run, enum inference_pass pass, int64_
 /* A time that was noted while the clock was ahead would stop the job until then. */
 static int64_t unless_future(const struct inference_run *run, int64_t time)
 {
-    return time > run->now + WHEN_HOUR ? 0 : time;
+    return time > run->now + WHEN_CLOCKS_DIFFER ? 0 : time;
 }
 
 static bool read_progress(struct inference_run *run, struct error *err)

@@ -15,7 +15,6 @@
 #include "filter/outgoing.h"
 #include "filter/query.h"
 #include "filter/sweep.h"
-#include "store/copies.h"
 #include "store/scrub.h"
 
 /* Seconds. A crash loses at most a tick of history, and other nodes lag by about one. */
@@ -180,10 +179,11 @@ static void *run_ticks(void *context)
 struct job {
     const char *name;
     bool (*run)(struct filter *filter, struct error *err);
+    bool on_each_node;
     int64_t asked_at;
 };
 
-/* Of all the nodes that ask in one interval, one gets to run the job. */
+/* Of all the nodes that ask in one interval, one gets to run a job that they share. */
 static void run_if_due(struct filter *filter, struct job *job, int64_t interval)
 {
     int64_t now = filter_now(filter);
@@ -191,11 +191,13 @@ static void run_if_due(struct filter *filter, struct job *job, int64_t interval)
         return;
     job->asked_at = now;
     struct error err;
-    bool claimed = false;
-    turn_take(writer_turn(filter->writer));
-    bool ok =
-        store_claim_job(writer_store(filter->writer), job->name, now, interval, &claimed, &err);
-    turn_end(writer_turn(filter->writer));
+    bool ok = true, claimed = job->on_each_node;
+    if (!claimed) {
+        turn_take(writer_turn(filter->writer));
+        ok =
+            store_claim_job(writer_store(filter->writer), job->name, now, interval, &claimed, &err);
+        turn_end(writer_turn(filter->writer));
+    }
     if ((!ok || (claimed && !job->run(filter, &err))) && !filter->core.stopping)
         log_event(LOG_LEVEL_WARNING, "job_failed", "job=%s error=%s", job->name, err.text);
 }
@@ -204,19 +206,6 @@ static bool infer_labels(struct filter *filter, struct error *err)
 {
     size_t learned;
     return filter_infer_labels(filter, &learned, err);
-}
-
-/* Each node has its own. Even where history is short, a day is left for going back to one. */
-static void expire_copies_if_due(struct filter *filter, int64_t keep, int64_t *checked_at)
-{
-    int64_t now = filter_now(filter);
-    struct error err;
-    if (llabs(now - *checked_at) < WHEN_HOUR)
-        return;
-    *checked_at = now;
-    if (!copies_expire(writer_files(filter->writer), now - (keep > WHEN_DAY ? keep : WHEN_DAY),
-                       &err))
-        log_event(LOG_LEVEL_WARNING, "job_failed", "job=%s error=%s", "copies", err.text);
 }
 
 /* Each node keeps its own findings, for its metrics. */
@@ -236,8 +225,10 @@ static void *run_jobs(void *context)
 {
     struct maintenance *maintenance = context;
     struct filter *filter = maintenance->filter;
-    struct job silence = { "silence", infer_labels, 0 }, expiry = { "expiry", expiry_run, 0 };
-    for (int64_t copies_checked_at = 0; rest(maintenance, JOB_TICK);) {
+    struct job silence = { "silence", .run = infer_labels },
+               expiry = { "expiry", .run = expiry_run };
+    struct job local_expiry = { "local_expiry", expiry_run_local, .on_each_node = true };
+    while (rest(maintenance, JOB_TICK)) {
         if (!clock_is_certain(&filter->clock))
             continue;
         struct settings *settings = state_settings(filter->core.state);
@@ -246,7 +237,7 @@ static void *run_jobs(void *context)
         run_if_due(filter, &silence, inference_is_urgent(filter) ? 1 : hourly);
         int64_t daily = clamp(settings->config.learning.keep_withdrawn / 4, 1, WHEN_DAY);
         run_if_due(filter, &expiry, clamp(settings->config.silence.keep / 4, 1, daily));
-        expire_copies_if_due(filter, settings->config.history.keep, &copies_checked_at);
+        run_if_due(filter, &local_expiry, clamp(settings->config.history.keep / 4, 1, WHEN_HOUR));
         settings_release(settings);
         look_if_due(filter);
     }

@@ -2,7 +2,8 @@
 
 #include <xxhash.h>
 
-/* Two messages are one campaign if so many MinHash values of their word pairs agree. */
+/* Two messages are one campaign if so many MinHash values of their word pairs agree. A band of
+ * learn/likeness.h will not do: it sees a sixth of the pairs, and so often none of a short text. */
 #define CAMPAIGN_HASHES 3
 
 #define GATEWAY_LABELS 3

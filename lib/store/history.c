@@ -51,3 +51,16 @@ bool history_trim(struct store *store, int64_t before, int64_t max_bytes, struct
         outbox_trim_history(store->cluster, before, max_bytes, trimmed);
     return true;
 }
+
+bool history_trim_future(struct store *store, int64_t now, int64_t keep, bool *more,
+                         struct error *err)
+{
+    struct db *db = store->local;
+    *more = false;
+    bool ok = db_begin(db, DB_WRITE, err) && history_table_trim_future(db, now, keep, more, err);
+    if (!db_end(db, ok, err))
+        return false;
+    if (store->cluster != NULL)
+        outbox_trim_future(store->cluster, now, keep, more);
+    return true;
+}

@@ -27,6 +27,11 @@ bool history_write(struct store *store, const struct scan_record *const *records
 bool history_trim(struct store *store, int64_t before, int64_t max_bytes, struct trimmed *trimmed,
                   struct error *err);
 
+/* The same for records that a wrong clock has dated in the future. Their age counts from when this
+ * first finds any. They do not go at once, since it may be the present clock that is wrong. */
+bool history_trim_future(struct store *store, int64_t now, int64_t keep, bool *more,
+                         struct error *err);
+
 /* The record lasts for the call. Return false to stop early, which is no error. */
 typedef bool history_fn(void *context, const struct scan_record *record);
 

@@ -80,3 +80,17 @@ def test_a_step_that_lasts_is_believed(make_chaffd, preload, restart):
         daemon.restart()
     wait_for(lambda: history(daemon) == [], "the scan to expire")
     daemon.wait_log("event=clock_settled")
+
+
+def test_what_was_dated_in_the_future_still_ends_in_time(make_chaffd, preload):
+    preload.shift_clock(YEAR)
+    daemon = make_chaffd(env=preload.env)
+    daemon.check(mail.ham())
+    link = daemon.admin.post("/v1/tokens", json={"role": "user", "user": ANN, "ttl": "1h"}).ok()
+    lasting = daemon.token(user=ANN)
+    preload.restart_on_day(daemon, 0)
+    assert [daemon.client(token).get("/v1/me").status for token in (link["token"], lasting)] == [
+        401, 200]
+    assert len(history(daemon)) == 1
+    daemon.reload({"history.keep": "1s"})
+    wait_for(lambda: history(daemon) == [], "the scan to expire")

@@ -107,3 +107,13 @@ void outbox_trim_history(struct cluster *cluster, int64_t before, int64_t max_by
     if (db_end(db, ok, &ignored))
         *trimmed = both;
 }
+
+void outbox_trim_future(struct cluster *cluster, int64_t now, int64_t keep, bool *more)
+{
+    struct db *db = cluster->db;
+    struct error ignored;
+    bool shared_more = false;
+    bool ok = db_begin(db, DB_DURABLE, &ignored) && cluster_lock(db, LOCK_HISTORY, &ignored) &&
+              history_table_trim_future(db, now, keep, &shared_more, &ignored);
+    *more |= db_end(db, ok, &ignored) && shared_more;
+}

@@ -38,11 +38,12 @@ bool nodes_leave(struct cluster *cluster, struct error *err);
 /* Rows of name, last entry, entries lacking and time last seen. */
 bool nodes_select(struct db *db, struct db_rows *rows, struct error *err);
 
-/* The shared history. Scans are written locally, listed in the outbox, and sent from there. Both
+/* The shared history. Scans are written locally, listed in the outbox, and sent from there. These
  * do what they can, and leave the rest for later. Trimming adds to *trimmed. */
 void outbox_send(struct cluster *cluster);
 void outbox_trim_history(struct cluster *cluster, int64_t before, int64_t max_bytes,
                          struct trimmed *trimmed);
+void outbox_trim_future(struct cluster *cluster, int64_t now, int64_t keep, bool *more);
 
 /* Lists the scans again that the database has lost since they were sent. */
 bool outbox_refill(struct cluster *cluster, struct error *err);

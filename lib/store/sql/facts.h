@@ -5,6 +5,7 @@
 
 #define FACT_FORMAT "format"               /* shared: the format version */
 #define FACT_HISTORY_BYTES "history_bytes" /* the sum of history.bytes */
+#define FACT_FUTURE_SINCE "future_since"   /* when history was found to have scans of the future */
 #define FACT_IDENTITY "identity"           /* local: under which it last joined the nodes */
 #define FACT_NODE_NUMBER "node_number"     /* local: sets its scans apart from other nodes' */
 #define FACT_FOLLOWS "follows"             /* local: 1 while the ledger is a copy */

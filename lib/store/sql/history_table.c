@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/when.h"
 #include "store/sql/facts.h"
 
 #define TRIM_ROWS 1024
@@ -193,6 +194,7 @@ static bool delete_scan(struct db *db, int64_t place, struct error *err)
     "SELECT " SCAN_COLUMNS SCAN_NO_SAMPLE " FROM history h WHERE " where " ORDER BY place LIMIT "  \
     "?2"
 #define OLDEST_BEFORE OLDEST("place < ?1")
+#define OLDEST_FROM OLDEST("place >= ?1")
 #define OLDEST_OF_SHARE OLDEST("share = ?1 AND share <> 0")
 #define SHARES_OVER " FROM history_shares WHERE bytes > ?1"
 #define OLDEST_OF_SHARES_OVER                                                                      \
@@ -299,6 +301,24 @@ bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, struct
     trimmed->early += early;
     trimmed->more |= expired == TRIM_ROWS || (early > 0 && bytes > max_bytes);
     return true;
+}
+
+bool history_table_trim_future(struct db *db, int64_t now, int64_t keep, bool *more,
+                               struct error *err)
+{
+    int64_t future = scan_place(now + WHEN_CLOCKS_DIFFER, 0), last, since;
+    size_t count = 0;
+    if (!db_number(db, "SELECT max(place) FROM history", DB_NO_ARGS, &last, err) ||
+        !fact_get(db, FACT_FUTURE_SINCE, &since, err))
+        return false;
+    if (last < future)
+        return since == 0 || fact_set(db, FACT_FUTURE_SINCE, 0, err);
+    if (since == 0 || since > now)
+        return fact_set(db, FACT_FUTURE_SINCE, now, err);
+    bool ok =
+        now - since < keep || delete_oldest(db, OLDEST_FROM, future, INT64_MAX, NULL, &count, err);
+    *more |= count == TRIM_ROWS;
+    return ok;
 }
 
 bool history_table_largest(struct db *db, struct largest *largest, struct error *err)

@@ -29,6 +29,10 @@ bool history_batch_end(struct history_batch *batch, bool ok, struct error *err);
 bool history_table_trim(struct db *db, int64_t before, int64_t max_bytes, struct trimmed *trimmed,
                         struct error *err);
 
+/* As history_trim_future(), but it never clears *more. */
+bool history_table_trim_future(struct db *db, int64_t now, int64_t keep, bool *more,
+                               struct error *err);
+
 /* The recipients whose scans take most. */
 bool history_table_largest(struct db *db, struct largest *largest, struct error *err);
 

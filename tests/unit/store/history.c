@@ -234,6 +234,29 @@ START_TEST(trimming_takes_the_oldest_by_age_and_by_size)
 }
 END_TEST
 
+START_TEST(scans_of_the_future_go_once_they_have_been_so_for_long_enough)
+{
+    const int64_t keep = 1000, past = NOW - 100000;
+    const struct {
+        int64_t now, left;
+    } runs[] = {
+        { past, 1300 }, /* this clock is the wrong one, and is put right */
+        { NOW, 1300 },      { past + keep, 1300 }, { past - keep, 1300 },
+        { past - 1, 1300 }, { past, 0 },
+    };
+    struct store *store = open_node("a"), *observer = open_observer(store);
+    write_many(store, 1300, 100);
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        for (bool more = true; more;)
+            MUST(history_trim_future(store, runs[i].now, keep, &more, &err));
+        ck_assert_int_eq(count_scans(observer, (struct history_query){ 0 }), runs[i].left);
+    }
+    ck_assert_int_eq(history_bytes(store), 0);
+    store_close(observer);
+    store_close(store);
+}
+END_TEST
+
 static void deliver_large(struct store *store, int number, const char *first, const char *second)
 {
     static const char text[100 << 10];
@@ -311,6 +334,7 @@ void register_history(TCase *tests)
     tcase_add_test(tests, queries_select_what_they_name);
     tcase_add_test(tests, pages_neither_skip_nor_repeat);
     tcase_add_test(tests, trimming_takes_the_oldest_by_age_and_by_size);
+    tcase_add_test(tests, scans_of_the_future_go_once_they_have_been_so_for_long_enough);
     tcase_add_test(tests, past_the_size_those_who_take_most_lose_first);
     tcase_add_test(tests, traffic_is_counted_by_day);
 }
