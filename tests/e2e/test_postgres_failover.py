@@ -69,6 +69,9 @@ def test_nothing_is_lost_or_doubled_if_the_database_was_written_to_meanwhile(
     running.ctl("undo", "--user", BOB)
     running.feedback("spam", mail.ham("private"), "zelda@example.test")
     running.ctl("token", "revoke", token["id"])
+    running.ctl("list", "block", "--owner", ANN, "friend.example")
+    running.ctl("list", "block", "--owner", BOB, "friend.example")
+    running.ctl("user", "set", ANN, "--threshold", "0.6")
     agreed_scores(pair)
     stopped.stop()
     running.ctl("list", "block", "pest.example")
@@ -81,6 +84,8 @@ def test_nothing_is_lost_or_doubled_if_the_database_was_written_to_meanwhile(
         third.feedback("spam", mail.ham("secret"), "zelda@example.test")
         third.control.delete("/v1/users/zelda@example.test").ok()
         third.ctl("list", "block", "nuisance.example")
+        third.ctl("list", "allow", "--owner", ANN, "friend.example")
+        third.ctl("user", "set", ANN, "--threshold", "0.8")
         assert "renumbered=1" in stopped.start().wait_log("event=rejoined")
     finally:
         os.kill(running.pid, signal.SIGCONT)
@@ -96,6 +101,9 @@ def test_nothing_is_lost_or_doubled_if_the_database_was_written_to_meanwhile(
         assert node.client(token["token"]).get("/v1/me").status == 401
         for domain in ("pest.example", "nuisance.example"):
             assert node.check(mail.ham(sender=f"a@{domain}"))["rule"] == "block"
+        assert [node.check(mail.ham(sender="a@friend.example"), user)["rule"] == "block"
+                for user in (ANN, BOB)] == [False, True]
+        assert node.control.get(f"/v1/users/{ANN}").ok()["threshold"] == 0.8
         wait_for(lambda: not on_disk(node, "zelda"), "the erasure")
         assert not node.events("damaged_entry")
 

@@ -1,5 +1,7 @@
 #include "store/cluster/rejoin.h"
 
+#include <jansson.h>
+#include <sodium.h>
 #include <stdio.h>
 
 #include "base/map.h"
@@ -9,13 +11,18 @@
 #include "store/sql/entries.h"
 #include "store/sql/history_row.h"
 
-struct report_key {
-    struct digest message;
-    int64_t user_hash;
+/* What an entry decides for a user: a message's label, a sender's place on their list, their
+ * settings or their alarm. */
+struct choice_key {
+    struct digest subject;
+    int64_t user_hash, kind;
 };
 
-struct later_report {
-    struct report_key key;
+#define CHOICE_KINDS                                                                               \
+    (1U << ENTRY_FEEDBACK | 1U << ENTRY_LIST | 1U << ENTRY_SETTINGS | 1U << ENTRY_ALARM)
+
+struct later_choice {
+    struct choice_key key;
     int64_t time;
 };
 
@@ -37,25 +44,34 @@ struct merge {
 
     /* What the shared ledger has after the fork. */
     struct map commits; /* struct placed_commit */
-    struct map reports; /* struct later_report */
+    struct map choices; /* struct later_choice */
     ARRAY_OF(struct later_edit) edits;
     struct buf settings; /* the data of its last rebuild entry, or else of the local one */
 };
 
-static struct report_key key_of(const struct entry *entry)
+static struct choice_key key_of(const struct entry *entry)
 {
-    return (struct report_key){ entry->fingerprint, scan_user_hash(entry->user) };
+    struct choice_key key = { entry->fingerprint, scan_user_hash(entry->user), entry->kind };
+    if (entry->kind == ENTRY_LIST) {
+        json_t *data = json_loadb(entry->data.data, entry->data.len, 0, NULL);
+        const json_t *sender = json_object_get(data, "sender");
+        crypto_generichash(key.subject.bytes, sizeof key.subject.bytes,
+                           (const uint8_t *)json_string_value(sender), json_string_length(sender),
+                           NULL, 0);
+        json_decref(data);
+    }
+    return key;
 }
 
 static bool note_later(void *context, const struct entry *entry, struct error *err)
 {
     struct merge *merge = context;
-    if (entry->kind == ENTRY_FEEDBACK) {
-        const struct report_key key = key_of(entry);
-        struct later_report *report = or_no_memory(map_put(&merge->reports, &key), err);
-        if (report != NULL && entry->time > report->time)
-            report->time = entry->time;
-        return report != NULL;
+    if (CHOICE_KINDS >> entry->kind & 1) {
+        const struct choice_key key = key_of(entry);
+        struct later_choice *choice = or_no_memory(map_put(&merge->choices, &key), err);
+        if (choice != NULL && entry->time > choice->time)
+            choice->time = entry->time;
+        return choice != NULL;
     }
     if (entry->kind == ENTRY_EDIT) {
         struct later_edit edit = { edit_user_hash(entry), entry->time, "" };
@@ -89,7 +105,7 @@ static bool read_later(struct merge *merge, int64_t common, struct error *err)
 }
 
 /* A lost entry comes after those that were made in its absence, but must not overrule them: it
- * follows a later rename or erasure of its user, and yields to their later word on its message. */
+ * follows a later rename or erasure of its user, and yields to a later choice on the same thing. */
 static bool is_still_wanted(const struct merge *merge, struct entry *entry)
 {
     for (size_t i = 0; i < merge->edits.count; i++) {
@@ -100,9 +116,9 @@ static bool is_still_wanted(const struct merge *merge, struct entry *entry)
         if (edit->to[0] == '\0')
             return entry->kind == ENTRY_EDIT; /* see edit.h */
     }
-    const struct report_key key = key_of(entry);
-    const struct later_report *later = map_get(&merge->reports, &key);
-    return entry->kind != ENTRY_FEEDBACK || later == NULL || later->time < entry->time;
+    const struct choice_key key = key_of(entry);
+    const struct later_choice *later = map_get(&merge->choices, &key);
+    return later == NULL || later->time < entry->time;
 }
 
 static bool send_entry(void *context, const struct entry *lost, struct error *err)
@@ -149,7 +165,7 @@ static bool send_fork(struct cluster *cluster, int64_t common, int64_t head, str
 {
     struct merge merge = { cluster->local, cluster->db, head,
                            .commits = MAP_OF(struct placed_commit, origin),
-                           .reports = MAP_OF(struct later_report, key) };
+                           .choices = MAP_OF(struct later_choice, key) };
     commit_list lost = { 0 };
     bool ok = read_later(&merge, common, err) && commits_read(merge.local, common, &lost, err);
     for (size_t i = 0; ok && i < lost.count; i++)
@@ -159,7 +175,7 @@ static bool send_fork(struct cluster *cluster, int64_t common, int64_t head, str
     array_free(&merge.moves);
     array_free(&merge.edits);
     map_free(&merge.commits);
-    map_free(&merge.reports);
+    map_free(&merge.choices);
     buf_free(&merge.room);
     buf_free(&merge.settings);
     return ok;
