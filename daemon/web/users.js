@@ -62,7 +62,8 @@ function askToErase(user) {
       location.hash = href('users');
     },
     h('p', 'This removes their reports, mail, lists and tokens for good, and rebuilds the model ',
-      'without them. It cannot be undone. Backups are not touched.'),
+      'without them. It cannot be undone. Backups are not touched, but the copy of the database ',
+      'that an upgrade or a restore has left is deleted.'),
     addressField('Type the address to confirm', { name: 'typed', autocomplete: 'off' }),
     h('div.actions', button('Cancel', close), h('button.danger', 'Erase'))));
 }

@@ -98,7 +98,8 @@ bool erasures_are_all_in(struct store *store, struct store *copy, bool *all, str
 {
     struct user_edits own = NO_EDITS, copied = NO_EDITS;
     bool ok = read_edits(store, &own, err);
-    *all = read_edits(copy, &copied, &(struct error){ 0 });
+    read_edits(copy, &copied, &(struct error){ 0 });
+    *all = true;
     for (size_t i = 0; i < own.list.count; i++)
         *all &= match(&copied, &own.list.items[i].key) || !own.list.items[i].erases;
     free_edits(&own);

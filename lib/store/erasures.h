@@ -6,7 +6,8 @@
 #define STORE_ERASURES_H
 #include "store/store.h"
 
-/* Whether `copy` has carried out every erasure of `store`; false if it cannot be read. */
+/* Whether `copy` has carried out every erasure of `store`. If it is damaged, those count that
+ * can still be read. */
 bool erasures_are_all_in(struct store *store, struct store *copy, bool *all, struct error *err);
 
 /* Notes in `restored` that the erasures which only `replaced` has are due, and counts their users.
