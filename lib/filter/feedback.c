@@ -22,6 +22,7 @@ struct item {
     struct sample *amended;      /* a copy with SAMPLE_USUAL_ORIGIN */
     const struct sample *sample; /* NULL only for a forget by id where no text is kept */
     struct features features;
+    struct tokenized message;
     struct buf packed;
     bool if_junked;
     struct feedback_result *result;
@@ -79,21 +80,18 @@ static bool add_usual_origin(struct filter *filter, struct item *item)
     return (item->sample = item->amended = sample_copy(&amended)) != NULL;
 }
 
-static struct judgement judge_item(struct filter *filter, const struct item *item,
-                                   struct tokenized *message)
+/* The model may have been replaced since the last call, so its score is made anew. It stays in the
+ * item, for learning to use. */
+static struct judgement judge_item(struct filter *filter, struct item *item)
 {
     if (item->sample == NULL)
         return (struct judgement){ .verdict = item->entry.was };
     struct filter_view view = filter_view_open(filter->core.state);
-    struct scoring scoring = scoring_start(&view, message, true);
+    item->message.score.made = false;
+    struct scoring scoring = scoring_start(&view, &item->message, true);
     struct judgement judgement = judge(&scoring, item->user, NULL);
     filter_view_close(filter->core.state, &view);
     return judgement;
-}
-
-static struct tokenized message_of(const struct item *item)
-{
-    return (struct tokenized){ item->sample, { .features = &item->features } };
 }
 
 /* History has a scan's sample packed already. */
@@ -127,13 +125,15 @@ static bool prepare(struct filter *filter, struct worker_context *worker,
         return error_no_memory(err);
 
     const struct scan_record *scan = item->scan.record;
-    struct tokenized message = message_of(item);
+    item->message = (struct tokenized){ item->sample, .score.features = &item->features };
+    if (item->sample != NULL)
+        tokenized_outline(&item->message); /* here, where no other report waits for it */
     if (scan != NULL)
         item->entry.was = item->user[0] == '\0'
                               ? scan->judgement.verdict
                               : scan_recipient(scan, item->user)->judgement.verdict;
     else if (source_is_users_own(request->source))
-        item->entry.was = judge_item(filter, item, &message).verdict;
+        item->entry.was = judge_item(filter, item).verdict;
     /* What a sweep has junked was junked, whatever its verdict. */
     if (item->if_junked && scan != NULL && filter_swept_as(filter, scan, item->user) == LABEL_SPAM)
         item->if_junked = false;
@@ -260,12 +260,11 @@ static bool is_contrarian(const struct writer *writer, const struct entry *entry
     return user != NULL && trust_is_contrarian(&user->trust, entry->time);
 }
 
-static void apply_item(struct filter *filter, const struct item *item)
+static void apply_item(struct filter *filter, struct item *item)
 {
     const struct entry *entry = &item->entry;
     struct feedback_result *result = item->result;
-    struct tokenized message = message_of(item);
-    result->after = result->before = judge_item(filter, item, &message);
+    result->after = result->before = judge_item(filter, item);
     result->entry = entry->seq;
     result->new_sender = !learned_knows_sender(writer_learned(filter->writer), item->user,
                                                &item->features.sender.key);
@@ -273,8 +272,7 @@ static void apply_item(struct filter *filter, const struct item *item)
         return;
 
     bool was_contrarian = is_contrarian(filter->writer, entry);
-    writer_apply(filter->writer, entry, &message, &(struct error){ 0 });
-    result->after = judge_item(filter, item, &message);
+    writer_apply(filter->writer, entry, &item->message, &(struct error){ 0 });
     if (!was_contrarian && is_contrarian(filter->writer, entry))
         log_event(LOG_LEVEL_WARNING, "contrarian", "user=%s warning=%s", entry->user,
                   "many of this user's reports go against everyone else's labels; see chaffctl "
@@ -335,6 +333,9 @@ bool filter_feedback_many(struct filter *filter, const struct feedback_request *
 
     if (prepare_all(filter, requests, &call))
         turn_join_group(writer_turn(filter->writer), &call.ticket, serve_group, filter);
+    for (size_t i = 0; call.ok && i < count; i++) /* after the turn, which others wait for */
+        if (results[i].entry != 0)
+            results[i].after = judge_item(filter, &call.items[i]);
     bool is_import = count > 0 && requests[0].source == SOURCE_IMPORT && requests[0].batch != 0;
     if (call.ok && is_import)
         log_import(requests[0].batch, results, count);

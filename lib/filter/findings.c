@@ -191,7 +191,7 @@ static void judge_recipients(struct search *search, const struct scan_record *sc
 {
     bool regular = has_regular_sender(search, scan);
     struct filter_view view = filter_view_open(search->filter->core.state);
-    struct tokenized message = { sample, { .features = &search->worker->features } };
+    struct tokenized message = { sample, .score.features = &search->worker->features };
     struct scoring scoring = scoring_start(&view, &message, false);
     for (size_t i = 0; i < scan->recipient_count; i++) {
         const struct scan_recipient *recipient = &scan->recipients[i];

@@ -41,7 +41,7 @@ static void infer(struct inference_run *run, const struct inference *way,
     struct sample *sample = filter_unpack(run->filter, scan->sample);
     if (sample != NULL && !(sample->flags & (SAMPLE_EMPTY | SAMPLE_GTUBE)) &&
         filter_tokenize(run->filter, sample, &run->features, NULL, NULL)) {
-        struct tokenized message = { sample, { .features = &run->features } };
+        struct tokenized message = { sample, .score.features = &run->features };
         view = filter_view_open(state);
         struct scoring scoring = scoring_start(&view, &message, true);
         const struct feedback_request request = { user, way->label(&scoring, scan, user), sample,

@@ -77,7 +77,7 @@ static bool score_sent(struct filter *filter, const char *user, const struct sen
               (tokenize(worker->tokenizer, &sample, &worker->features) || error_no_memory(err));
     if (ok) {
         struct filter_view view = filter_view_open(filter->core.state);
-        struct tokenized message = { &sample, { .features = &worker->features } };
+        struct tokenized message = { &sample, .score.features = &worker->features };
         struct scoring scoring = scoring_start(&view, &message, false);
         const struct judgement site = judge(&scoring, "", NULL);
         score->probability =

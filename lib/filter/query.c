@@ -40,7 +40,7 @@ void filter_explain(struct filter *filter, const char *user, const struct sample
                     double *shares)
 {
     struct filter_view view = filter_view_open(filter->core.state);
-    struct tokenized message = { sample, { .features = features } };
+    struct tokenized message = { sample, .score.features = features };
     struct scoring scoring = scoring_start(&view, &message, true);
     struct reason reason;
     *explanation = (struct explanation){ .judgement = judge(&scoring, user, &reason) };

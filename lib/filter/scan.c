@@ -82,7 +82,7 @@ static bool judge_all(struct filter *filter, struct scan *scan, struct scan_resu
         return error_no_memory(err);
 
     struct filter_view view = filter_view_open(filter->core.state);
-    struct tokenized message = { scan->sample, { .features = features } };
+    struct tokenized message = { scan->sample, .score.features = features };
     struct scoring scoring = scoring_start(
         &view, &message, scan->request->recipient_count == 0 && !scan->request->from_mta);
     for (size_t i = 0; i < count; i++) {

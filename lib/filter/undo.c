@@ -105,7 +105,7 @@ static bool judge_again(void *context, const struct scan_record *scan)
 
     struct filter_view serving = filter_view_open(preview->filter->core.state), after = serving;
     after.learned = preview->learned;
-    struct tokenized message = { sample, { .features = features } }, same = message;
+    struct tokenized message = { sample, .score.features = features }, same = message;
     struct scoring with = scoring_start(&serving, &message, false),
                    without = scoring_start(&after, &same, false);
     for (size_t i = 0; i == 0 || i < scan->recipient_count; i++) {

@@ -36,6 +36,14 @@ struct update {
     bool ok;
 };
 
+const struct outline *tokenized_outline(struct tokenized *message)
+{
+    if (!message->has_outline)
+        outline_make(&message->outline, message->sample, message->score.features);
+    message->has_outline = true;
+    return &message->outline;
+}
+
 static void list_entry(struct earlier_messages *earlier, int64_t entry)
 {
     for (size_t i = 0; i < earlier->count; i++)
@@ -278,6 +286,8 @@ static float teach_personal(struct update *update, double agreement)
     int sign = sign_of(update->entry->label);
     double own = sign * personal_score(personal, features);
     double missing = PERSONAL_MARGIN - agreement - own;
+    if (missing <= 0)
+        return 0;
     float loss = (float)(PERSONAL_MARGIN - site_agreement(update) - own);
     /* A perceptron that sees one class only would learn that all mail is of that class. */
     const int64_t *labels = update->user->labels;
@@ -292,7 +302,7 @@ static float teach_personal(struct update *update, double agreement)
     return stepped ? sign * loss : 0;
 }
 
-static void add_label(struct update *update, struct user_label *given, const struct sample *sample)
+static void add_label(struct update *update, struct user_label *given, struct tokenized *message)
 {
     const struct entry *entry = update->entry;
     const struct source_rules *rules = update->rules;
@@ -324,10 +334,8 @@ static void add_label(struct update *update, struct user_label *given, const str
     }
 
     update->ok &= spam || weak_quota_note_origin(&learned->quota, features);
-    struct report report = { .entry = entry->seq,
-                             .usual_origin = features->sender.usual_origin,
-                             .spam = spam };
-    outline_make(&report.outline, sample, features);
+    const struct report report = { *tokenized_outline(message), .entry = entry->seq,
+                                   .usual_origin = features->sender.usual_origin, .spam = spam };
     update->ok &=
         rules->sender_weight == 0 ||
         senders_add_label(&learned->senders, update->user->key, &features->sender.key, entry->seq,
@@ -371,7 +379,7 @@ bool learned_apply(struct learned *learned, const struct entry *entry, struct to
         withdraw_label(&update, given);
     if (entry->label != LABEL_NONE) {
         given->current = label_after(current, entry);
-        add_label(&update, given, message->sample);
+        add_label(&update, given, message);
         return update.ok;
     }
 

@@ -30,7 +30,12 @@ void learned_list_earlier(const struct learned *learned, const struct entry *ent
 struct tokenized {
     const struct sample *sample;
     struct cached_score score; /* has the features */
+    bool has_outline;
+    struct outline outline;
 };
+
+/* Makes it when it is first needed. */
+const struct outline *tokenized_outline(struct tokenized *message);
 
 /* `message` is not read for LABEL_NONE. model_prune() must follow. False without memory: the state
  * then still scores, but is no longer what a replay would give. */

@@ -6,19 +6,29 @@
  */
 #define AFFECTED 0.2
 
+static size_t place_of(const struct contributions *all, size_t index)
+{
+    size_t place = all->first + index;
+    return place < MAX_CONTRIBUTIONS ? place : place - MAX_CONTRIBUTIONS;
+}
+
+/* The older ones move up, so the oldest costs nothing to remove. */
 static void remove_at(struct contributions *all, size_t at)
 {
-    array_free(&all->items[at].change.weights);
+    array_free(&all->items[place_of(all, at)].change.weights);
+    for (; at > 0; at--)
+        all->items[place_of(all, at)] = all->items[place_of(all, at - 1)];
+    all->first = place_of(all, 1);
     all->count--;
-    memmove(&all->items[at], &all->items[at + 1], (all->count - at) * sizeof *all->items);
 }
 
 void contributions_add(struct contributions *all, const struct contribution *contribution)
 {
     if (all->count == MAX_CONTRIBUTIONS)
         remove_at(all, 0);
-    struct model_change *change = &all->items[all->count].change;
-    all->items[all->count++] = *contribution;
+    struct contribution *added = &all->items[place_of(all, all->count++)];
+    struct model_change *change = &added->change;
+    *added = *contribution;
     /* It grew by doubling, and grows no more. */
     struct weight_change *fitted =
         change->weights.count == 0
@@ -33,28 +43,29 @@ void contributions_add(struct contributions *all, const struct contribution *con
 void contributions_remove(struct contributions *all, int64_t entry)
 {
     for (size_t i = all->count; i-- > 0;)
-        if (all->items[i].report.entry == entry)
+        if (all->items[place_of(all, i)].report.entry == entry)
             remove_at(all, i);
 }
 
 void contributions_free(struct contributions *all)
 {
     while (all->count > 0)
-        remove_at(all, all->count - 1);
+        remove_at(all, 0);
 }
 
 int64_t contributions_confirm(struct contributions *all, const struct report *report, uint64_t user)
 {
     const struct outline *message = &report->outline;
     int64_t agrees = 0;
-    for (size_t i = 0; i < all->count; i++) {
-        struct contribution *other = &all->items[i];
+    for (size_t i = all->count; i-- > 0;) {
+        struct contribution *other = &all->items[place_of(all, i)];
         if (other->user == user || !other->report.spam ||
+            (agrees != 0 && other->confirmed_by != 0) ||
             !(report_has_sender(&other->report, message) ||
               sketch_similarity(&other->report.outline.sketch, &message->sketch) >=
                   SKETCH_NEAR_COPY))
             continue;
-        agrees = other->report.entry;
+        agrees = agrees != 0 ? agrees : other->report.entry;
         if (other->confirmed_by == 0)
             other->confirmed_by = report->entry;
     }
@@ -64,8 +75,8 @@ int64_t contributions_confirm(struct contributions *all, const struct report *re
 void contributions_unconfirm(struct contributions *all, int64_t entry)
 {
     for (size_t i = 0; i < all->count; i++)
-        if (all->items[i].confirmed_by == entry)
-            all->items[i].confirmed_by = 0;
+        if (all->items[place_of(all, i)].confirmed_by == entry)
+            all->items[place_of(all, i)].confirmed_by = 0;
 }
 
 static void withhold(struct withheld *withheld, const struct contribution *one, uint64_t user,
@@ -78,11 +89,12 @@ static void withhold(struct withheld *withheld, const struct contribution *one, 
 }
 
 void contributions_withhold_spam(const struct contributions *all, const struct outline *message,
-                                 uint64_t user, bool known, struct withheld *withheld)
+                                 uint64_t user, bool known, bool only_own,
+                                 struct withheld *withheld)
 {
     for (size_t i = 0; i < all->count; i++) {
-        const struct contribution *one = &all->items[i];
-        if (!one->report.spam)
+        const struct contribution *one = &all->items[place_of(all, i)];
+        if (!one->report.spam || (only_own && one->user != user))
             continue;
         bool awaits_second = one->confirmed_by == 0 && one->user != user;
         double shared = sketch_similarity(&one->report.outline.sketch, &message->sketch);
@@ -99,7 +111,7 @@ void contributions_withhold_ham(const struct contributions *all, const struct ou
                                 uint64_t user, struct withheld *withheld)
 {
     for (size_t i = 0; i < all->count; i++) {
-        const struct contribution *one = &all->items[i];
+        const struct contribution *one = &all->items[place_of(all, i)];
         if (one->user == user && !one->report.spam && report_doubts_sender(&one->report, message))
             withhold(withheld, one, user,
                      sketch_similarity(&one->report.outline.sketch, &message->sketch));
@@ -110,8 +122,8 @@ size_t contributions_bytes(const struct contributions *all)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < all->count; i++)
-        bytes += sizeof all->items[i] +
-                 all->items[i].change.weights.capacity * sizeof(struct weight_change);
+        bytes += sizeof *all->items + all->items[place_of(all, i)].change.weights.capacity *
+                                          sizeof(struct weight_change);
     return bytes;
 }
 
@@ -119,8 +131,8 @@ bool contributions_save(const struct contributions *all, FILE *out)
 {
     bool ok = array_write(&all->count, sizeof all->count, 1, out);
     for (size_t i = 0; ok && i < all->count; i++) {
-        const struct model_change *change = &all->items[i].change;
-        ok = array_write(&all->items[i], sizeof all->items[i], 1, out) &&
+        const struct model_change *change = &all->items[place_of(all, i)].change;
+        ok = array_write(&all->items[place_of(all, i)], sizeof *all->items, 1, out) &&
              array_write(change->weights.items, sizeof(struct weight_change), change->weights.count,
                          out);
     }
@@ -133,7 +145,7 @@ bool contributions_load(struct contributions *all, FILE *in)
     if (fread(&count, sizeof count, 1, in) != 1 || count > MAX_CONTRIBUTIONS)
         return false;
     for (; all->count < count; all->count++) {
-        struct contribution *one = &all->items[all->count];
+        struct contribution *one = &all->items[place_of(all, all->count)];
         if (fread(one, sizeof *one, 1, in) != 1)
             return false;
         size_t weights = one->change.weights.capacity = one->change.weights.count;

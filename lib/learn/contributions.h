@@ -23,8 +23,8 @@ struct contribution {
 };
 
 struct contributions {
-    size_t count;
-    struct contribution items[MAX_CONTRIBUTIONS];
+    size_t first, count;
+    struct contribution items[MAX_CONTRIBUTIONS]; /* a ring, oldest first */
 };
 
 /* Takes over the contribution's change. */
@@ -44,9 +44,11 @@ struct withheld {
     double personal; /* about what the user's own reports among them add to their personal score */
 };
 
-/* Adds the spam reports to `withheld`. `known` is as for report_applies(). */
+/* Adds the spam reports to `withheld`: all, or only the user's own. `known` is as for
+ * report_applies(). */
 void contributions_withhold_spam(const struct contributions *all, const struct outline *message,
-                                 uint64_t user, bool known, struct withheld *withheld);
+                                 uint64_t user, bool known, bool only_own,
+                                 struct withheld *withheld);
 
 /* The same for this user's ham reports, on mail that names their sender with a weaker proof. */
 void contributions_withhold_ham(const struct contributions *all, const struct outline *message,

@@ -27,21 +27,24 @@ static inline float plain_log(float x)
 
 /* What the reading shows of a block's entries. */
 struct block {
-    int ham[BLOCK], spam[BLOCK], pair[BLOCK], own[BLOCK], known[BLOCK];
-    unsigned rank[BLOCK];
+    uint32_t tag[BLOCK], flags[BLOCK]; /* the lower half of the entry's, and the feature's */
+    uint16_t count[BLOCK][2];
+    int ham[BLOCK], spam[BLOCK], pair[BLOCK], own[BLOCK], known[BLOCK], taken[BLOCK];
+    float weight[BLOCK];
 };
 
-/* Goes through features in order. */
+/* Goes through features in order. A block has those of one view only. */
 struct walk {
     const struct ensemble_reading *reading;
     struct feature_span span;
     float per_unit[2], smoothing;
     unsigned rank[SCORED_VIEWS];
+    size_t first, count; /* of the block in hand */
+    unsigned view;
     struct block block; /* past the last feature it has zeros, or what an earlier one left */
-    /* The block in hand, before its views are scaled. Naive Bayes takes the mean of the log ratios,
-     * weighted by emphasis. */
-    float emphasis[BLOCK], ratio[BLOCK], input[BLOCK], weight[BLOCK];
-    float damping[BLOCK], known[BLOCK], own[BLOCK];
+    /* The block before its view is scaled. Naive Bayes takes the mean of the log ratios, weighted
+     * by emphasis. Past the last feature, emphasis and input are 0. */
+    float emphasis[BLOCK], ratio[BLOCK], input[BLOCK], damping[BLOCK];
 };
 
 static void walk_start(struct walk *walk, const struct ensemble_reading *reading,
@@ -52,7 +55,7 @@ static void walk_start(struct walk *walk, const struct ensemble_reading *reading
     for (int spam = 0; spam < 2; spam++) {
         float deducted = reading->deductions != NULL ? (float)reading->deductions->units[spam] : 0;
         float left = (float)ensemble->total[spam] - (float)reading->left_out[spam] - deducted;
-        total[spam] = fmaxf(0, left) + COUNT_UNIT;
+        total[spam] = (left > 0 ? left : 0) + COUNT_UNIT;
     }
     walk->reading = reading;
     walk->span = span;
@@ -60,6 +63,7 @@ static void walk_start(struct walk *walk, const struct ensemble_reading *reading
     walk->per_unit[1] = 1 / total[1];
     walk->smoothing = SMOOTHING * COUNT_UNIT / (total[0] + total[1]);
     memset(walk->rank, 0, sizeof walk->rank);
+    walk->first = walk->count = 0;
     walk->block = (struct block){ 0 };
     for (size_t i = 0; i < BLOCK && i < span.count; i++)
         feature_table_prefetch(&ensemble->table, span.items[i].hash);
@@ -71,103 +75,154 @@ static inline unsigned view_of(const struct feature *feature)
                                                                            : feature->view;
 }
 
-/* The table and the owner come by value, so that they stay in registers. */
-static inline void look_up(struct walk *walk, struct feature_table table, unsigned owner,
-                           const struct feature *feature, size_t i)
+/* Takes the next features' entries as they are. All else is left to the vectorized loops. */
+static void look_up(struct walk *walk)
 {
+    const struct feature *items = walk->span.items + walk->first;
+    const struct feature_table table = walk->reading->ensemble->table;
+    const size_t left = walk->span.count - walk->first, most = left < BLOCK ? left : BLOCK;
+    const unsigned view = items->view, flags = items->flags;
     struct block *block = &walk->block;
-    const struct table_entry *entry = feature_table_find(&table, feature->hash);
-    int own = (entry_owner(entry) == owner) & (owner != OWNER_NOBODY);
-    int shown = own | (entry_owner(entry) == OWNER_PUBLIC);
-    block->ham[i] = shown * entry->count[false];
-    block->spam[i] = entry->count[true];
-    walk->weight[i] = (float)shown * entry->weight;
-    block->own[i] = own;
-    if (owner != OWNER_NOBODY && (entry->tag & TAG_ASIDE)) {
-        entry = feature_table_find(&table, aside_hash(feature->hash, owner));
-        block->ham[i] += entry->count[false];
-        walk->weight[i] += entry->weight;
+    size_t count = 0;
+    for (; count < most && items[count].view == view &&
+           !((items[count].flags ^ flags) & FEATURE_UNSEEN);
+         count++) {
+        if (count + BLOCK < left)
+            feature_table_prefetch(&table, items[count + BLOCK].hash);
+        const struct table_entry *entry = feature_table_find(&table, items[count].hash);
+        block->tag[count] = (uint32_t)entry->tag;
+        block->weight[count] = entry->weight;
+        memcpy(block->count[count], entry->count, sizeof entry->count);
+        block->flags[count] = items[count].flags;
     }
-    block->pair[i] = (feature->flags & FEATURE_PAIR) != 0;
+    walk->count = count;
+    walk->view = view_of(items);
 }
 
-/* Gives the number of features in it. */
-static size_t walk_block(struct walk *walk, size_t first)
+/* Others' private features read as unknown, and the reader's own that were set aside are added. */
+static void show_to_owner(struct walk *walk)
+{
+    const unsigned owner = walk->reading->owner;
+    const uint32_t reader = owner != OWNER_NOBODY ? owner : UINT32_MAX;
+    struct block *block = &walk->block;
+    for (size_t i = 0; i < BLOCK; i++) {
+        uint32_t holder = block->tag[i] >> TAG_OWNER_SHIFT & UINT16_MAX;
+        block->own[i] = holder == reader;
+        block->known[i] = block->own[i] | (holder == OWNER_PUBLIC);
+        block->ham[i] = block->count[i][false] & -block->known[i];
+        block->spam[i] = block->count[i][true];
+        block->pair[i] = (block->flags[i] & FEATURE_PAIR) != 0;
+    }
+    for (size_t i = 0; i < BLOCK; i++)
+        block->weight[i] *= (float)block->known[i];
+    for (size_t i = 0; owner != OWNER_NOBODY && i < walk->count; i++) {
+        if (!(block->tag[i] & TAG_ASIDE))
+            continue;
+        const struct table_entry *entry =
+            feature_table_find(&walk->reading->ensemble->table,
+                               aside_hash(walk->span.items[walk->first + i].hash, owner));
+        block->ham[i] += entry->count[false];
+        block->weight[i] += entry->weight;
+    }
+}
+
+static void deduct(struct walk *walk)
 {
     const struct ensemble_reading *reading = walk->reading;
-    const struct feature *items = walk->span.items + first;
-    size_t left = walk->span.count - first, count = left < BLOCK ? left : BLOCK;
-    const struct feature_table table = reading->ensemble->table;
-    const unsigned owner = reading->owner;
     struct block *block = &walk->block;
-    for (size_t i = 0; i < count; i++) {
-        if (i + BLOCK < left)
-            feature_table_prefetch(&table, items[i + BLOCK].hash);
-        look_up(walk, table, owner, &items[i], i);
-    }
-    for (size_t i = 0; !walk->span.even && i < count; i++)
-        block->rank[i] = walk->rank[view_of(&items[i])]++;
-    for (size_t i = 0; reading->deductions != NULL && i < count; i++) {
-        const struct deduction *deduction = deduction_for(reading->deductions, items[i].hash);
+    for (size_t i = 0; reading->deductions != NULL && i < walk->count; i++) {
+        const struct deduction *deduction =
+            deduction_for(reading->deductions, walk->span.items[walk->first + i].hash);
         block->ham[i] -= deduction->units[false];
         block->spam[i] -= deduction->units[true];
-        walk->weight[i] -= deduction->weight;
+        block->weight[i] -= deduction->weight;
     }
     const int out_ham = reading->left_out[false], out_spam = reading->left_out[true];
+    const int count = (int)walk->count;
     /* GCC turns a choice that feeds float arithmetic into a branch, and then does not vectorize. */
-    for (size_t i = 0; i < BLOCK; i++) {
+    for (int i = 0; i < BLOCK; i++) {
         block->ham[i] = block->ham[i] > out_ham ? block->ham[i] - out_ham : 0;
         block->spam[i] = block->spam[i] > out_spam ? block->spam[i] - out_spam : 0;
         block->known[i] = block->ham[i] + block->spam[i] > 0;
+        block->taken[i] = i < count;
     }
-    for (size_t i = 0; i < BLOCK; i++) {
+}
+
+/* Moves on to the next block. False after the last. */
+static bool walk_on(struct walk *walk)
+{
+    walk->first += walk->count;
+    if (walk->first == walk->span.count)
+        return false;
+    look_up(walk);
+    show_to_owner(walk);
+    deduct(walk);
+    const struct block *block = &walk->block;
+    const unsigned rank = walk->rank[walk->view], ranked = walk->span.even ? 0 : ~0U;
+    walk->rank[walk->view] += walk->count;
+    for (unsigned i = 0; i < BLOCK; i++) {
         int ham = block->ham[i], spam = block->spam[i];
-        float early = early_emphasis(block->rank[i]);
+        float early = (float)block->taken[i] * early_emphasis((rank + i) & ranked);
         float ratio = plain_log(((float)spam * walk->per_unit[true] + walk->smoothing) /
                                 ((float)ham * walk->per_unit[false] + walk->smoothing));
         walk->ratio[i] = ratio;
         walk->emphasis[i] = early * (1 + (PAIR_BAYES - 1) * (float)block->pair[i]);
         walk->input[i] = plain_input(early, block->pair[i]) * (1 + CONTRAST * fabsf(ratio));
         walk->damping[i] = damping((float)(ham + spam) / COUNT_UNIT);
-        walk->known[i] = (float)block->known[i];
-        walk->own[i] = (float)block->own[i];
     }
-    return count;
+    return true;
 }
 
-static inline void add_term(struct view_sums *sums, const struct walk *walk, size_t i)
+/* Each sum is kept in four parts, which is what one vector instruction adds. */
+#define PARTS 4
+
+struct partial_sums {
+    float emphasis[PARTS], ratio[PARTS], square[PARTS], damped[PARTS], product[PARTS], known[PARTS],
+        own_ratio[PARTS], own_product[PARTS];
+    unsigned count;
+};
+
+static inline void add_block(struct partial_sums *restrict sums, const struct walk *restrict walk)
 {
-    float ratio = walk->emphasis[i] * walk->ratio[i], product = walk->input[i] * walk->weight[i];
-    float square = walk->input[i] * walk->input[i];
-    sums->emphasis += walk->emphasis[i];
-    sums->ratio += ratio;
-    sums->square += square;
-    sums->damped += square * walk->damping[i];
-    sums->product += product;
-    sums->known += walk->emphasis[i] * walk->known[i];
-    sums->own_ratio += ratio * walk->own[i];
-    sums->own_product += product * walk->own[i];
-    sums->count++;
+    const struct block *block = &walk->block;
+    for (size_t first = 0; first < walk->count; first += PARTS)
+        for (size_t part = 0, i = first; part < PARTS; part++, i++) {
+            float ratio = walk->emphasis[i] * walk->ratio[i];
+            float product = walk->input[i] * block->weight[i];
+            float square = walk->input[i] * walk->input[i];
+            sums->emphasis[part] += walk->emphasis[i];
+            sums->ratio[part] += ratio;
+            sums->square[part] += square;
+            sums->damped[part] += square * walk->damping[i];
+            sums->product[part] += product;
+            sums->known[part] += walk->emphasis[i] * (float)block->known[i];
+            sums->own_ratio[part] += ratio * (float)block->own[i];
+            sums->own_product[part] += product * (float)block->own[i];
+        }
+    sums->count += walk->count;
+}
+
+static float total_of(const float parts[PARTS])
+{
+    return (parts[0] + parts[1]) + (parts[2] + parts[3]);
 }
 
 void ensemble_sum(const struct ensemble_reading *reading, struct feature_span span,
                   struct view_sums *sums)
 {
     struct walk walk;
-    /* The view seldom changes, so its sums can stay in registers. */
-    unsigned view = VIEW_BODY;
-    struct view_sums current = sums[view];
     walk_start(&walk, reading, span);
-    for (size_t first = 0; first < span.count; first += BLOCK)
-        for (size_t i = 0, count = walk_block(&walk, first); i < count; i++) {
-            if (view_of(&span.items[first + i]) != view) {
-                sums[view] = current;
-                view = view_of(&span.items[first + i]);
-                current = sums[view];
-            }
-            add_term(&current, &walk, i);
-        }
-    sums[view] = current;
+    for (bool more = walk_on(&walk); more;) {
+        const unsigned view = walk.view;
+        struct partial_sums parts = { 0 };
+        for (; more && walk.view == view; more = walk_on(&walk))
+            add_block(&parts, &walk);
+        view_sums_add(&sums[view],
+                      &(struct view_sums){
+                          total_of(parts.emphasis), total_of(parts.ratio), total_of(parts.square),
+                          total_of(parts.damped), total_of(parts.product), total_of(parts.known),
+                          total_of(parts.own_ratio), total_of(parts.own_product), parts.count });
+    }
 }
 
 void view_sums_add(struct view_sums *sums, const struct view_sums *more)
@@ -232,18 +287,19 @@ void ensemble_explain(const struct ensemble_reading *reading, struct feature_spa
 {
     const struct joined joined = ensemble_score(reading, span);
     struct walk walk;
-    walk_start(&walk, reading, span);
-    for (size_t first = 0; first < span.count; first += BLOCK)
-        for (size_t i = 0, count = walk_block(&walk, first); i < count; i++) {
-            unsigned view = view_of(&span.items[first + i]);
-            shares[first + i] = walk.emphasis[i] * walk.ratio[i] * joined.bayes_scale[view] +
-                                walk.input[i] * walk.weight[i] * joined.input_scale[view];
-        }
+    for (walk_start(&walk, reading, span); walk_on(&walk);)
+        for (size_t i = 0; i < walk.count; i++)
+            shares[walk.first + i] =
+                walk.emphasis[i] * walk.ratio[i] * joined.bayes_scale[walk.view] +
+                walk.input[i] * walk.block.weight[i] * joined.input_scale[walk.view];
 }
 
-static void change_feature(struct feature_table *table, uint64_t hash, float weight,
-                           const struct ensemble_update *update)
+static inline void change_feature(struct feature_table *table, const struct feature *feature,
+                                  float weight, const struct ensemble_update *update)
 {
+    if (feature->flags & FEATURE_UNSEEN)
+        return;
+    const uint64_t hash = feature->hash;
     const struct teacher teacher = update->teacher;
     struct table_entry *entry = update->is_new
                                     ? entry_to_teach(table, hash, teacher, update->common)
@@ -290,14 +346,14 @@ bool ensemble_add(struct ensemble *ensemble, const struct ensemble_reading *read
         return false;
     float step = joined->reach > 0 ? update->step / joined->reach : 0;
     struct walk walk;
-    walk_start(&walk, reading, span);
-    for (size_t first = 0; first < span.count; first += BLOCK)
-        for (size_t i = 0, count = walk_block(&walk, first); i < count; i++) {
-            const struct feature *feature = &span.items[first + i];
+    /* Most examples are already past the margin. They are only counted, which needs no inputs. */
+    for (size_t i = 0; step == 0 && i < span.count; i++)
+        change_feature(&ensemble->table, &span.items[i], 0, update);
+    for (walk_start(&walk, reading, span); step != 0 && walk_on(&walk);)
+        for (size_t i = 0; i < walk.count; i++) {
+            const struct feature *feature = &span.items[walk.first + i];
             float input = walk.input[i] * joined->input_scale[feature->view];
-            if (!(feature->flags & FEATURE_UNSEEN))
-                change_feature(&ensemble->table, feature->hash, step * input * walk.damping[i],
-                               update);
+            change_feature(&ensemble->table, feature, step * input * walk.damping[i], update);
         }
     change_total(ensemble, update->teacher.spam, update->units);
     return true;

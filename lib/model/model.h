@@ -8,7 +8,7 @@
 #include "model/score.h"
 
 /* Raise this when the same examples give another model, or model_save() writes another layout. */
-#define MODEL_VERSION 3
+#define MODEL_VERSION 4
 
 struct model;
 

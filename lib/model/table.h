@@ -45,12 +45,21 @@ feature_table_prefetch(const struct feature_table *table, uint64_t hash)
     __builtin_prefetch(&table->slots[(at + TABLE_LOOKAHEAD) & (table->capacity - 1)]);
 }
 
+/* Whether a probe must go past this slot. Free or found is a matter of chance, so this is worked
+ * out without a branch. */
+static inline bool is_of_another(const struct table_entry *slot, uint64_t hash)
+{
+    uint64_t difference = (slot->tag ^ hash) & TAG_HASH;
+    return (difference < slot->tag ? difference : slot->tag) != 0;
+}
+
 /* The feature's entry, or the free slot, all zeros, that it would take. */
 static inline struct table_entry *feature_table_find(const struct feature_table *table,
                                                      uint64_t hash)
 {
     size_t at = hash >> table->shift;
-    while (table->slots[at].tag != 0 && ((table->slots[at].tag ^ hash) & TAG_HASH) != 0)
+    at = (at + is_of_another(&table->slots[at], hash)) & (table->capacity - 1); /* likewise */
+    while (is_of_another(&table->slots[at], hash))
         at = (at + 1) & (table->capacity - 1);
     return &table->slots[at];
 }

@@ -97,7 +97,7 @@ static enum label silence_label(struct scoring *scoring, const struct scan_recor
      * earlier filter has passed it too, it is enough that none is confidently spam. */
     double doubt = scan->upstream ? CONFIDENT_SCORE : -CONFIDENT_SCORE;
     bool is_plain = is_trained(scoring->view, scoring->view->learned->counts.site) && was < doubt &&
-                    now < fmax(doubt, 0) && scoring->cached->worst_passage < doubt;
+                    now < fmax(doubt, 0) && scoring->message->score.worst_passage < doubt;
     return is_plain || is_correspondence(&score) ? LABEL_HAM : LABEL_NONE;
 }
 

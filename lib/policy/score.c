@@ -16,7 +16,7 @@
 struct scoring scoring_start(const struct filter_view *view, struct tokenized *message,
                              bool for_admin)
 {
-    return (struct scoring){ view, message->sample, message->score.features, &message->score,
+    return (struct scoring){ view, message->sample, message->score.features, message,
                              .for_admin = for_admin };
 }
 
@@ -32,14 +32,6 @@ bool is_mature(const struct filter_view *view)
     const int64_t *counts = view->learned->counts.site;
     return is_trained(view, counts) && counts[LABEL_SPAM] >= MATURE_AT &&
            counts[LABEL_HAM] >= MATURE_AT;
-}
-
-static const struct outline *outline_of(struct scoring *scoring)
-{
-    if (!scoring->has_outline)
-        outline_make(&scoring->outline, scoring->sample, scoring->features);
-    scoring->has_outline = true;
-    return &scoring->outline;
 }
 
 static struct contact_match match_contacts(struct scoring *scoring, const char *name)
@@ -90,13 +82,13 @@ static double withheld_part(struct scoring *scoring, struct user_score *score)
     withheld.count = 0;
     withheld.personal = 0;
     if (!score->sender.known)
-        contributions_withhold_ham(&learned->contributions, outline_of(scoring), key_of(score),
-                                   &withheld);
+        contributions_withhold_ham(&learned->contributions, tokenized_outline(scoring->message),
+                                   key_of(score), &withheld);
     size_t rescues = withheld.count;
     if (rescues > 0)
         total = fmax(total, score_without(scoring, score, &withheld));
-    contributions_withhold_spam(&learned->contributions, outline_of(scoring), key_of(score),
-                                score->sender.known, &withheld);
+    contributions_withhold_spam(&learned->contributions, tokenized_outline(scoring->message),
+                                key_of(score), score->sender.known, total <= ceiling, &withheld);
     score->withheld_personal = withheld.personal;
     if (withheld.count > rescues && total > ceiling)
         total = fmax(score_without(scoring, score, &withheld), ceiling);
@@ -154,7 +146,7 @@ static double correct(struct scoring *scoring, const struct learned_user *user, 
 {
     if (user == NULL || user->corrections.count == 0)
         return 0;
-    *nearest = corrections_nearest(&user->corrections, outline_of(scoring), known);
+    *nearest = corrections_nearest(&user->corrections, tokenized_outline(scoring->message), known);
     double target =
         model_score_at(scoring->view->learned->model,
                        nearest->spam ? CORRECTED_PROBABILITY : 1 - CORRECTED_PROBABILITY);
@@ -195,7 +187,7 @@ struct user_score score_for_user(struct scoring *scoring, const char *name)
     score.viewer = learned_viewer(view->learned, name[0] == '\0' && scoring->for_admin
                                                      ? learned_user(view->learned, "")
                                                      : score.user);
-    score.site = model_score_cached(view->learned->model, scoring->cached, score.viewer);
+    score.site = model_score_cached(view->learned->model, &scoring->message->score, score.viewer);
     score.parts[PART_BAYES] = score.site.bayes;
     score.parts[PART_PERCEPTRON] = score.site.perceptron;
     score.parts[PART_PASSAGE] = score.site.passage;

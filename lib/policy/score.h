@@ -19,13 +19,12 @@ struct scoring {
     const struct filter_view *view;
     const struct sample *sample;
     const struct features *features;
-    struct cached_score *cached;
+    struct tokenized *message; /* that has those two */
     /* Whether the site's score may use what was taught without a user. Only the admin may hear
      * that one. */
     bool for_admin;
     /* Each is made when it is first needed. */
-    bool has_outline, has_contact_query;
-    struct outline outline;
+    bool has_contact_query;
     struct contact_query contact_query;
     uint64_t withheld_hash; /* names the changes that `without` leaves out, and for whom; 0 for none
                                yet */

@@ -169,12 +169,9 @@ static inline bool add(struct tokenizer *tokenizer, const struct family *family,
     return is_new;
 }
 
-/* The first loop has a fixed length, so it is vectorized and has no branch to mispredict. */
 static inline size_t count_digits(const struct word *word)
 {
-    uint8_t digits = 0;
-    for (size_t i = 0; i < WORD_PADDED; i++)
-        digits += (uint8_t)(word->text[i] - '0') < 10;
+    size_t digits = block_count(block_digits(block_at(word->text)));
     for (size_t i = WORD_PADDED; i < word->len; i++)
         digits += ascii_is_digit(word->text[i]);
     return digits;
@@ -189,7 +186,7 @@ void collect_value(struct tokenizer *tokenizer, const struct family *family, str
     word.source = text;
     memset(word.text, 0, WORD_PADDED);
     memcpy(word.text, text.data, word.len);
-    for (size_t i = 0; i < WORD_PADDED; i++) /* as in count_digits() */
+    for (size_t i = 0; i < WORD_PADDED; i++) /* of a fixed length, so that it is vectorized */
         word.text[i] = ascii_lower(word.text[i]);
     for (size_t i = WORD_PADDED; i < word.len; i++)
         word.text[i] = ascii_lower(word.text[i]);

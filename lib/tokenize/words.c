@@ -1,7 +1,5 @@
 #include "tokenize/words.h"
 
-#include <endian.h>
-#include <limits.h>
 #include <string.h>
 #include <unicode/uchar.h>
 #include <unicode/unorm2.h>
@@ -13,7 +11,6 @@
 
 #define SIGN_MAX_CHARS 3
 #define COMBINING_OVERLAY 1
-#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
 _Static_assert(WORD_MAX_CHARS <= MARKS_MAX_CHARS, "marks_drop() must take any word");
 
@@ -209,40 +206,32 @@ static const char *read_ascii_signs(const char *at, const char *end, struct word
     return at;
 }
 
-/* The top bit of each byte, below 0x80, that lies within [low, high]. */
-static uint64_t bytes_within(uint64_t bytes, unsigned low, unsigned high)
+/* Writes the ASCII letters and digits with which the block starts, in lower case and with zeros
+ * after them. Gives their number. */
+static size_t word_fold_ascii(block bytes, char out[WORD_PADDED])
 {
-    return (bytes + EACH_BYTE(0x80 - low)) & ~(bytes + EACH_BYTE(0x7F - high));
+    const block places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+    block lower = bytes | 0x20;
+    size_t len = block_first(~(((lower >= 'a') & (lower <= 'z')) | block_digits(bytes)));
+    lower &= places < (signed char)len;
+    memcpy(out, &lower, sizeof lower);
+    return len;
 }
 
-/* How many of eight bytes are ASCII letters or digits before the first that is not. */
-static size_t leading_letters(uint64_t bytes)
-{
-    uint64_t low = bytes & EACH_BYTE(0x7F);
-    uint64_t letters = bytes_within(low | EACH_BYTE(0x20), 'a', 'z') | bytes_within(low, '0', '9');
-    uint64_t others = (~letters | bytes) & EACH_BYTE(0x80);
-    return others == 0 ? sizeof bytes : (size_t)__builtin_ctzll(others) / CHAR_BIT;
-}
-
-/* Eight bytes at a time, which spares a mispredicted branch for each word. NULL if the word may go
- * on beyond ASCII. */
+/* NULL if the word may go on beyond ASCII. */
 static inline const char *read_ascii_word(const char *at, const char *end, struct word *word)
 {
     size_t len = 0, taken;
     do {
-        uint64_t bytes = 0;
+        block bytes = { 0 };
         if ((size_t)(end - at) >= sizeof bytes)
-            memcpy(&bytes, at, sizeof bytes);
+            bytes = block_at(at);
         else
             memcpy(&bytes, at, (size_t)(end - at));
-        bytes = le64toh(bytes);
-        taken = leading_letters(bytes);
-        uint64_t kept = taken < sizeof bytes ? (UINT64_C(1) << CHAR_BIT * taken) - 1 : UINT64_MAX;
-        bytes = htole64((bytes | EACH_BYTE(0x20)) & kept);
-        memcpy(word->text + len, &bytes, sizeof bytes);
+        taken = word_fold_ascii(bytes, word->text + len);
         len = len + taken < WORD_MAX_CHARS ? len + taken : WORD_MAX_CHARS;
         at += taken;
-    } while (taken == sizeof(uint64_t));
+    } while (taken == sizeof(block));
     word->len = len;
     return at < end && !is_ascii(*at) ? NULL : at;
 }

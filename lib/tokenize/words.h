@@ -2,11 +2,12 @@
 #ifndef TOKENIZE_WORDS_H
 #define TOKENIZE_WORDS_H
 #include "base/span.h"
+#include "mail/block.h"
 #include "tokenize/lookalike.h"
 
-#define WORD_MAX_CHARS 40 /* the rest of a longer word is passed over */
-#define WORD_PADDED 16    /* shorter text is followed by zeros up to here */
-#define WORD_SIZE 256     /* holds that many folded characters, unless they expand wildly */
+#define WORD_MAX_CHARS 40         /* the rest of a longer word is passed over */
+#define WORD_PADDED sizeof(block) /* shorter text is followed by zeros up to here */
+#define WORD_SIZE 256             /* holds that many folded characters, unless they expand wildly */
 
 enum word_kind {
     WORD_SPACED,   /* letters and digits */

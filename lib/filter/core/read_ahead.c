@@ -11,6 +11,7 @@ struct read_entry {
     struct buf text; /* its user, a NUL, and its data unless that became the sample */
     struct sample *sample;
     struct features features;
+    struct tokenized message;
 };
 
 struct read_batch {
@@ -69,6 +70,9 @@ static bool read_one(void *context, const struct entry *entry)
     features_free(&read->features);
     bool has_sample = entry->kind == ENTRY_FEEDBACK && entry->label != LABEL_NONE;
     read->sample = has_sample ? unpack(queue->worker, entry, &read->features) : NULL;
+    read->message = (struct tokenized){ read->sample, .score.features = &read->features };
+    if (read->sample != NULL)
+        tokenized_outline(&read->message);
     buf_clear(&read->text);
     buf_add(&read->text, entry->user, user_size);
     if (read->sample == NULL)
@@ -95,12 +99,10 @@ static void *read_all(void *context)
 
 static bool take_batch(const struct read_ahead *job, struct read_batch *batch, struct error *err)
 {
-    for (const struct read_entry *read = batch->entries; read < batch->entries + batch->count;
-         read++) {
-        struct tokenized message = { read->sample, { .features = &read->features } };
-        if (!job->take(job->context, &read->entry, read->sample != NULL ? &message : NULL, err))
+    for (struct read_entry *read = batch->entries; read < batch->entries + batch->count; read++)
+        if (!job->take(job->context, &read->entry, read->sample != NULL ? &read->message : NULL,
+                       err))
             return false;
-    }
     batch->count = 0;
     return true;
 }
