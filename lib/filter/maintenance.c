@@ -81,8 +81,9 @@ static bool trim_history(struct filter *filter)
     int64_t before = clock_is_certain(&filter->clock) ? filter_now(filter) - history->keep : 0;
     bool ok = history_trim(writer_store(filter->writer), before, history->max_size, &trimmed, &err);
     settings_release(settings);
-    if (ok && trimmed.early > 0)
-        note_trimmed_early(filter, trimmed.early);
+    size_t early = history_queue_take_displaced(filter->core.history) + (ok ? trimmed.early : 0);
+    if (early > 0)
+        note_trimmed_early(filter, early);
     return health_note(filter->core.health, ACTIVITY_TRIM, ok, &err) && trimmed.more;
 }
 

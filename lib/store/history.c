@@ -23,9 +23,11 @@ static bool add_records(struct store *store, const struct scan_record *const *re
 }
 
 bool history_write(struct store *store, const struct scan_record *const *records, size_t count,
-                   struct error *err)
+                   int64_t max_bytes, struct trimmed *trimmed, struct error *err)
 {
+    *trimmed = (struct trimmed){ 0 };
     bool ok = db_begin(store->local, DB_WRITE, err) && add_records(store, records, count, err) &&
+              history_table_trim(store->local, 0, max_bytes, trimmed, err) &&
               traffic_add(store->local, store->identity, records, count, err);
     if (!db_end(store->local, ok, err))
         return false;

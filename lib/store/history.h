@@ -16,10 +16,11 @@ struct digest scan_message_key(const struct scan_record *record);
 /* Whether an MTA brought it, so that it has a true envelope. */
 bool scan_is_from_mta(const struct scan_record *record);
 
-/* Writes one batch, and adds it to the totals. Not synced, and never waits for PostgreSQL to come
+/* Writes one batch, and adds it to the totals. Past the size it also trims the local history, as
+ * below, so that a flood cannot outrun that. Not synced, and never waits for PostgreSQL to come
  * back: records reach it when it does. Writer only, outside a transaction. */
 bool history_write(struct store *store, const struct scan_record *const *records, size_t count,
-                   struct error *err);
+                   int64_t max_bytes, struct trimmed *trimmed, struct error *err);
 
 /* Deletes a bounded number of records that are older than `before` or past the size. Past the size,
  * the recipients who take most lose their oldest; once nobody takes much, the oldest of all go.

@@ -6,7 +6,7 @@ from rig import CHECK, MEGABYTE, Corpus, pss_megabytes, report, running
 SCANS = 200_000
 HISTORY_CAP = 200  # MB, which fills early in the run
 WAL_CAP = 32  # as docs/storage.md states
-OVERSHOOT = 1.1  # history is trimmed after it is written
+OVERSHOOT = 1.1  # a batch of scans can be larger than those that it displaces
 
 
 def flood(corpus: Corpus) -> None:

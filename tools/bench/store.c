@@ -134,7 +134,8 @@ static void *send_scans(void *context)
             make_scan(node, &node->scans[j]);
             records[j] = &node->scans[j].record;
         }
-        check(node, history_write(node->store, records, node->group, &node->err));
+        check(node, history_write(node->store, records, node->group, INT64_MAX,
+                                  &(struct trimmed){ 0 }, &node->err));
         for (struct trimmed trimmed = { .more = true }; trimmed.more;)
             check(node, history_trim(node->store, 0, HISTORY_BYTES, &trimmed, &node->err));
     }

@@ -17,7 +17,7 @@ struct history_queue {
     pthread_mutex_t lock;
     ARRAY_OF(struct queued) scans;
     size_t bytes;
-    _Atomic int64_t length, dropped;
+    _Atomic int64_t length, dropped, displaced;
 };
 
 struct history_queue *history_queue_new(void)
@@ -60,7 +60,8 @@ static void drop_first(struct history_queue *queue, size_t count)
     pthread_mutex_unlock(&queue->lock);
 }
 
-bool history_queue_write(struct history_queue *queue, struct store *store, struct error *err)
+bool history_queue_write(struct history_queue *queue, struct store *store, int64_t max_bytes,
+                         struct error *err)
 {
     const struct scan_record *records[WRITE_BATCH];
     size_t count;
@@ -69,8 +70,10 @@ bool history_queue_write(struct history_queue *queue, struct store *store, struc
         for (count = 0; count < queue->scans.count && count < WRITE_BATCH; count++)
             records[count] = queue->scans.items[count].record;
         pthread_mutex_unlock(&queue->lock);
-        if (count > 0 && !history_write(store, records, count, err))
+        struct trimmed trimmed = { 0 };
+        if (count > 0 && !history_write(store, records, count, max_bytes, &trimmed, err))
             return false;
+        queue->displaced += (int64_t)trimmed.early;
         drop_first(queue, count);
     } while (count == WRITE_BATCH);
     return true;
@@ -92,6 +95,11 @@ size_t history_queue_length(const struct history_queue *queue)
 int64_t history_queue_dropped(const struct history_queue *queue)
 {
     return queue->dropped;
+}
+
+size_t history_queue_take_displaced(struct history_queue *queue)
+{
+    return (size_t)atomic_exchange(&queue->displaced, 0);
 }
 
 void history_queue_free(struct history_queue *queue)

@@ -19,7 +19,11 @@ void history_queue_add(struct history_queue *queue, const struct scan_record *re
 void history_queue_each(struct history_queue *queue, history_fn *each, void *context);
 
 /* After a failure, the records stay queued. Needs the writer's turn. */
-bool history_queue_write(struct history_queue *queue, struct store *store, struct error *err);
+bool history_queue_write(struct history_queue *queue, struct store *store, int64_t max_bytes,
+                         struct error *err);
+
+/* How many stored scans have had to make room for those written, since the last call. */
+size_t history_queue_take_displaced(struct history_queue *queue);
 
 size_t history_queue_length(const struct history_queue *queue);
 int64_t history_queue_dropped(const struct history_queue *queue);

@@ -302,10 +302,13 @@ void writer_flush_history(struct writer *writer)
     struct error err;
     if (history_queue_length(core->history) == 0)
         return;
+    struct settings *settings = state_settings(core->state);
+    int64_t max_bytes = settings->config.history.max_size;
+    settings_release(settings);
     turn_take(writer->turn);
     if (history_queue_length(core->history) > 0)
         health_note(core->health, ACTIVITY_HISTORY,
-                    history_queue_write(core->history, writer->store, &err), &err);
+                    history_queue_write(core->history, writer->store, max_bytes, &err), &err);
     turn_end(writer->turn);
 }
 

@@ -222,7 +222,8 @@ START_TEST(a_failing_disk_loses_nothing_and_needs_no_restart)
     REFUSED(ledger_commit(store, &err), ERROR_UNAVAILABLE, "chaffd.db");
     struct scan_record record = scan_of(1, NOW);
     record.sample = (struct span){ large, sizeof large };
-    REFUSED(history_write(store, &(const struct scan_record *){ &record }, 1, &err),
+    REFUSED(history_write(store, &(const struct scan_record *){ &record }, 1, INT64_MAX,
+                          &(struct trimmed){ 0 }, &err),
             ERROR_UNAVAILABLE, _i == 0 ? "I/O error" : "full");
     ck_assert_str_eq(feedback(store), "1:ann:one");
 

@@ -199,7 +199,7 @@ struct scan_record scan_of(int number, int64_t time)
 
 void write_scan(struct store *store, const struct scan_record *record)
 {
-    MUST(history_write(store, &record, 1, &err));
+    MUST(history_write(store, &record, 1, INT64_MAX, &(struct trimmed){ 0 }, &err));
 }
 
 void deliver(struct store *store, int number, int64_t time, const char *users)

@@ -161,7 +161,7 @@ static void write_many(struct store *store, int count, int per_second)
         records[i].recipient_count = 1;
         batch[i] = &records[i];
     }
-    MUST(history_write(store, batch, (size_t)count, &err));
+    MUST(history_write(store, batch, (size_t)count, INT64_MAX, &(struct trimmed){ 0 }, &err));
     for (int sent = 0; sent < count; sent += DB_SLICE)
         follow_to(store, 0);
 }
@@ -230,6 +230,28 @@ START_TEST(trimming_takes_the_oldest_by_age_and_by_size)
     ck_assert_int_eq(history_bytes(store), 0);
     ck_assert_int_eq(total_traffic(observer), 1300);
     store_close(observer);
+    store_close(store);
+}
+END_TEST
+
+START_TEST(a_write_makes_room_for_itself)
+{
+    struct store *store = open_node("a");
+    write_many(store, 100, 100);
+    const int64_t cap = history_bytes(store);
+    size_t displaced = 0;
+    for (int i = 0; i < 50; i++) {
+        const struct scan_record record = scan_of(1000 + i, NOW + 1);
+        struct trimmed trimmed;
+        MUST(
+            history_write(store, &(const struct scan_record *){ &record }, 1, cap, &trimmed, &err));
+        ck_assert_int_le(history_bytes(store), cap);
+        displaced += trimmed.early;
+    }
+    ck_assert_int_eq(count_scans(store, (struct history_query){ .local = true }),
+                     150 - (int64_t)displaced);
+    ck_assert_int_eq(count_scans(store, (struct history_query){ .since = NOW + 1, .local = true }),
+                     50);
     store_close(store);
 }
 END_TEST
@@ -334,6 +356,7 @@ void register_history(TCase *tests)
     tcase_add_test(tests, queries_select_what_they_name);
     tcase_add_test(tests, pages_neither_skip_nor_repeat);
     tcase_add_test(tests, trimming_takes_the_oldest_by_age_and_by_size);
+    tcase_add_test(tests, a_write_makes_room_for_itself);
     tcase_add_test(tests, scans_of_the_future_go_once_they_have_been_so_for_long_enough);
     tcase_add_test(tests, past_the_size_those_who_take_most_lose_first);
     tcase_add_test(tests, traffic_is_counted_by_day);
