@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/when.h"
 #include "daemon/core/identity.h"
@@ -56,6 +57,7 @@ static bool stderr_is_journal(void)
 static void prepare_process(void)
 {
     umask(077);
+    heap_prepare();
     /* A client that has gone and a file at its size limit are errors to handle, not to die of. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

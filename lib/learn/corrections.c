@@ -5,6 +5,7 @@
 #include "base/array.h"
 
 #define NEWER_WINS_WITHIN 0.15
+#define GROWS_BY 4
 
 static void remove_at(struct corrections *corrections, size_t at)
 {
@@ -17,8 +18,9 @@ bool corrections_add(struct corrections *corrections, const struct report *repor
 {
     if (corrections->count == MAX_CORRECTIONS)
         remove_at(corrections, 0);
-    /* No room to spare, since thousands of users have a few each. */
-    struct report *items = reallocarray(corrections->items, corrections->count + 1, sizeof *items);
+    /* Little room to spare, since thousands of users have a few each. */
+    size_t room = (corrections->count / GROWS_BY + 1) * GROWS_BY;
+    struct report *items = reallocarray(corrections->items, room, sizeof *items);
     if (items == NULL)
         return false;
     items[corrections->count++] = *report;

@@ -214,7 +214,7 @@ bool sqlite_make_writer(struct db *db, bool scratch, struct error *err)
     char settings[256];
     sqlite3_snprintf(sizeof settings, settings,
                      "PRAGMA page_size = %d; PRAGMA synchronous = %s; PRAGMA journal_mode = WAL;"
-                     "PRAGMA journal_size_limit = %d; PRAGMA cache_size = -8192;"
+                     "PRAGMA journal_size_limit = %d; PRAGMA cache_size = -4096;"
                      "PRAGMA secure_delete = ON",
                      PAGE_BYTES, scratch ? "OFF" : "FULL", SQLITE_WAL_CAP / 4 * 3);
     if (!script(db, settings, err))
