@@ -8,9 +8,10 @@
 #define HEADER_EMPHASIS 0.45 /* header features repeat each other more than words do */
 #define PAIR_BAYES 1.3F
 
-/* Features are looked up a block at a time, while the next block is fetched from memory. The
+/* Features are looked up a block at a time, while later ones are fetched from memory. The
  * arithmetic then has no branches, and is vectorized. */
 #define BLOCK 16
+#define FETCH_AHEAD 24
 
 /* The natural logarithm to five digits: quicker than logf(), and the same on every machine. */
 static inline float plain_log(float x)
@@ -65,7 +66,7 @@ static void walk_start(struct walk *walk, const struct ensemble_reading *reading
     memset(walk->rank, 0, sizeof walk->rank);
     walk->first = walk->count = 0;
     walk->block = (struct block){ 0 };
-    for (size_t i = 0; i < BLOCK && i < span.count; i++)
+    for (size_t i = 0; i < FETCH_AHEAD && i < span.count; i++)
         feature_table_prefetch(&ensemble->table, span.items[i].hash);
 }
 
@@ -81,19 +82,21 @@ static void look_up(struct walk *walk)
     const struct feature *items = walk->span.items + walk->first;
     const struct feature_table table = walk->reading->ensemble->table;
     const size_t left = walk->span.count - walk->first, most = left < BLOCK ? left : BLOCK;
-    const unsigned view = items->view, flags = items->flags;
+    const unsigned owner = walk->reading->owner, view = items->view, flags = items->flags;
     struct block *block = &walk->block;
     size_t count = 0;
     for (; count < most && items[count].view == view &&
            !((items[count].flags ^ flags) & FEATURE_UNSEEN);
          count++) {
-        if (count + BLOCK < left)
-            feature_table_prefetch(&table, items[count + BLOCK].hash);
+        if (count + FETCH_AHEAD < left)
+            feature_table_prefetch(&table, items[count + FETCH_AHEAD].hash);
         const struct table_entry *entry = feature_table_find(&table, items[count].hash);
         block->tag[count] = (uint32_t)entry->tag;
         block->weight[count] = entry->weight;
         memcpy(block->count[count], entry->count, sizeof entry->count);
         block->flags[count] = items[count].flags;
+        if (owner != OWNER_NOBODY && (entry->tag & TAG_ASIDE))
+            feature_table_prefetch(&table, aside_hash(items[count].hash, owner));
     }
     walk->count = count;
     walk->view = view_of(items);
@@ -347,8 +350,11 @@ bool ensemble_add(struct ensemble *ensemble, const struct ensemble_reading *read
     float step = joined->reach > 0 ? update->step / joined->reach : 0;
     struct walk walk;
     /* Most examples are already past the margin. They are only counted, which needs no inputs. */
-    for (size_t i = 0; step == 0 && i < span.count; i++)
+    for (size_t i = 0; step == 0 && i < span.count; i++) {
+        if (i + FETCH_AHEAD < span.count)
+            feature_table_prefetch(&ensemble->table, span.items[i + FETCH_AHEAD].hash);
         change_feature(&ensemble->table, &span.items[i], 0, update);
+    }
     for (walk_start(&walk, reading, span); step != 0 && walk_on(&walk);)
         for (size_t i = 0; i < walk.count; i++) {
             const struct feature *feature = &span.items[walk.first + i];

@@ -54,6 +54,19 @@ static bool load_earlier(void *context, const struct entry *entry)
     return true;
 }
 
+/* False without memory. */
+static bool load_starter(struct worker_context *worker, struct earlier_message *earlier)
+{
+    if (worker->starters == NULL)
+        return starter_tokenize(worker->tokenizer, earlier->entry, &earlier->features);
+    struct features *kept = &worker->starters[STARTER_INDEX(earlier->entry)];
+    if (kept->items == NULL)
+        return starter_tokenize(worker->tokenizer, earlier->entry, &earlier->features) &&
+               features_copy(kept, &earlier->features);
+    features_free(&earlier->features);
+    return features_copy(&earlier->features, kept);
+}
+
 /* Pruning is slow, so a model that scans use is pruned in a copy. */
 static void prune_serving(struct state *serving)
 {
@@ -109,7 +122,7 @@ bool replay_entry(struct worker_context *worker, struct learned *learned, struct
         pass.earlier->found = false;
         if (pass.earlier->entry > 0)
             pass.ok = run_pass(&pass, LEDGER_ENTRY(pass.earlier->entry), load_earlier);
-        else if (starter_tokenize(worker->tokenizer, pass.earlier->entry, &pass.earlier->features))
+        else if (load_starter(worker, pass.earlier))
             pass.earlier->found = true;
         else
             out_of_memory(&pass);
@@ -243,6 +256,19 @@ static bool apply_planned(void *context, const struct entry *entry, struct token
     return replay_entry(pass->worker, pass->learned, NULL, entry, message, err);
 }
 
+/* A long replay rehearses each starter example many times, so it keeps their features. */
+static bool run_ahead(struct worker_context *worker, const struct read_ahead *job,
+                      struct error *err)
+{
+    worker->starters = calloc(starter_count(), sizeof *worker->starters);
+    bool ok = read_ahead_run(worker->pool, job, err);
+    for (size_t i = 0; worker->starters != NULL && i < starter_count(); i++)
+        features_free(&worker->starters[i]);
+    free(worker->starters);
+    worker->starters = NULL;
+    return ok;
+}
+
 bool replay_until(struct worker_context *worker, struct replay *replay, struct learned *learned,
                   int64_t position, struct error *err)
 {
@@ -255,7 +281,7 @@ bool replay_until(struct worker_context *worker, struct replay *replay, struct l
     if (store == NULL ||
         (learned->counts.position < replay->plan.rebuilt_at &&
          !replay_plan_read_labels(&replay->plan, store, err)) ||
-        !read_ahead_run(worker->pool, &job, err))
+        !run_ahead(worker, &job, err))
         return false;
     learned->counts.position = position;
     return true;

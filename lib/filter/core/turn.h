@@ -2,6 +2,7 @@
  * reports share one sync of the disk. */
 #ifndef FILTER_CORE_TURN_H
 #define FILTER_CORE_TURN_H
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -18,6 +19,7 @@ void turn_end(struct turn *turn);
 struct ticket {
     struct ticket *next;
     bool done;
+    pthread_cond_t wake;
 };
 
 /* Returns when this ticket has been served. One of the waiting callers takes the turn and serves

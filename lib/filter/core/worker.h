@@ -9,6 +9,7 @@ struct worker_context {
     struct sample_codec *codec;
     struct features features;
     struct earlier_messages earlier;
+    struct features *starters; /* of each starter example, during a replay; otherwise NULL */
     struct worker_pool *pool;
     struct store *store; /* private: see worker_store() */
 };
