@@ -134,7 +134,7 @@ static void write_characters(struct charset *charset, struct span chunk)
 {
     while (charset->partial_len > 0 && chunk.len > 0) {
         /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): it cannot see that ICU wrote these. */
-        bool continues = U8_IS_TRAIL(chunk.data[0]);
+        bool continues = U8_IS_TRAIL(chunk.data[0]) && charset->partial_len < U8_MAX_LENGTH;
         if (continues)
             charset->partial[charset->partial_len++] = span_take(&chunk, 1).data[0];
         if (!continues || charset->partial_len == sequence_length(charset->partial[0]))
