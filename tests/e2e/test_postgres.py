@@ -239,6 +239,7 @@ def test_erasure_reaches_running_stopped_and_new_nodes(make_chaffd, postgres, co
     for number, node in enumerate(nodes):
         node.check(mail.ham(f"private {number}"), old)
         node.feedback("spam", mail.newsletter(number), old)
+    nodes[0].feedback("ham", mail.ham("of one who stays"), USERS[0])
     agreed_scores(nodes)
     nodes[2].stop()
     assert on_disk(nodes[2], old)

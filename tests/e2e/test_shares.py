@@ -261,7 +261,8 @@ def test_a_flood_costs_only_its_own_history_which_stays_within_its_cap(make_chaf
     assert cap * 0.9 < stats["database"]["history_bytes"] and stats["database"]["bytes"] < 2 * cap
     left = daemon.admin.get("/v1/history", user=ANN, limit=500).ok()["items"]
     assert [scan["id"] for scan in reversed(left)] == own
-    [warning] = [each for each in stats["warnings"] if each["code"] == "history_full"]
+    [warning] = wait_for(lambda: [each for each in daemon.stats()["warnings"]
+                                  if each["code"] == "history_full"])
     assert flooded in warning["text"] and daemon.events("history_full")[0]["most_for"] == flooded
     wait_for(lambda: daemon.metrics()["chaffd_history_trimmed_early_total"] > 150)
 
