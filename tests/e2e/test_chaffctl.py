@@ -70,7 +70,7 @@ def test_why_finds_a_scan_by_each_of_its_names(trained):
     assert "history of bob" in trained.ctl("why", "--user", "bob", "4F2A81C0D3", check=False).stderr
 
     text = trained.ctl("why", scan["id"]).stdout
-    for pattern in (r"Bayes +Perceptron +Personal", r"Then +spam", r"Now +spam", "threshold",
+    for pattern in (r"Bayes +Perceptron +Other", r"Then +spam", r"Now +spam", "threshold",
                     r"For spam +Weight +For ham", r"0\.\d\d +spam +site \(report\) +\d{4}-"):
         assert re.search(pattern, text), text
     run_offer(text, "learn ham")

@@ -65,7 +65,7 @@ static void show_verdicts(const json_t *why)
 {
     struct table table;
     putchar('\n');
-    table_start(&table, "|Verdict|>Probability|>Threshold|>Score|>Bayes|>Perceptron|>Personal|Rule|"
+    table_start(&table, "|Verdict|>Probability|>Threshold|>Score|>Bayes|>Perceptron|>Other|Rule|"
                         "Action");
     add_judgement(&table, "Then", field(why, "then"));
     add_judgement(&table, "Now", field(why, "now"));
