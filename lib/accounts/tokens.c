@@ -17,9 +17,11 @@ const char *const role_names[] = { "admin", "scan", "mailstore", "user" };
 
 bool token_has_expired(const struct token *token, int64_t now)
 {
-    /* One that was made while the clock was ahead would outlast its time by as much. */
+    /* One that was made while the clock was ahead would outlast its time by as much. But the clock
+     * may as well be behind now, so it ends only if its time would more than double. */
+    int64_t ahead = token->created - now, lifetime = token->caller.expires - token->created;
     return token->caller.expires != 0 &&
-           (token->caller.expires <= now || token->created > now + WHEN_CLOCKS_DIFFER);
+           (token->caller.expires <= now || (ahead > WHEN_CLOCKS_DIFFER && ahead > lifetime));
 }
 
 json_t *token_entry_data(const struct token *token, bool revoke)

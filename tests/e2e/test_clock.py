@@ -94,3 +94,11 @@ def test_what_was_dated_in_the_future_still_ends_in_time(make_chaffd, preload):
     assert len(history(daemon)) == 1
     daemon.reload({"history.keep": "1s"})
     wait_for(lambda: history(daemon) == [], "the scan to expire")
+
+
+def test_a_clock_that_is_days_behind_spares_a_token_of_a_year(make_chaffd, preload):
+    daemon = make_chaffd(env=preload.env)
+    tokens = [daemon.admin.post("/v1/tokens", json={"role": "user", "user": ANN, "ttl": ttl}).ok()
+              for ttl in ("1y", "2d")]
+    preload.restart_on_day(daemon, -3)
+    assert [daemon.client(token["token"]).get("/v1/me").status for token in tokens] == [200, 401]
