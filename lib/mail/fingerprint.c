@@ -18,21 +18,14 @@ void fingerprint_begin(struct fingerprint *fingerprint, const uint8_t *key, size
     fingerprint->at_line_start = true;
 }
 
-static size_t squeeze_line(struct span line, unsigned char *out)
+/* Copies the bytes above the space. */
+static inline size_t squeeze_block(const char *in, unsigned char *out)
 {
     size_t len = 0;
-    /* Base64, which is most of a large message, has nothing to leave out. */
-    for (; len + sizeof(block) <= line.len; len += sizeof(block)) {
-        block here = block_at(line.data + len);
-        if (block_first(here <= ' ') < sizeof(block))
-            break;
-        memcpy(out + len, &here, sizeof here);
-    }
-#pragma GCC unroll 4
-    for (size_t i = len; i < line.len; i++) {
-        unsigned char c = (unsigned char)line.data[i];
-        out[len] = c;
-        len += c > ' ';
+#pragma GCC unroll 16
+    for (size_t i = 0; i < sizeof(block); i++) {
+        out[len] = (unsigned char)in[i];
+        len += (unsigned char)in[i] > ' ';
     }
     return len;
 }
@@ -40,14 +33,28 @@ static size_t squeeze_line(struct span line, unsigned char *out)
 static size_t squeeze(struct fingerprint *fingerprint, struct span in, unsigned char *out)
 {
     size_t len = 0;
-    while (in.len > 0) {
-        if (fingerprint->at_line_start && in.data[0] == '>') {
-            span_take(&in, 1);
-            continue;
+    for (size_t at = 0; at < in.len;) {
+        /* A block at a time, unless a quotation mark may start a line in it. */
+        for (; at + sizeof(block) < in.len && !(fingerprint->at_line_start && in.data[at] == '>');
+             at += sizeof(block)) {
+            block here = block_at(in.data + at);
+            if (block_first(here <= ' ') == sizeof(block)) {
+                memcpy(out + len, &here, sizeof here);
+                len += sizeof here;
+            } else if (block_first((here == '\n') & (block_at(in.data + at + 1) == '>')) ==
+                       sizeof(block)) {
+                len += squeeze_block(in.data + at, out + len);
+            } else {
+                break;
+            }
+            fingerprint->at_line_start = false;
         }
-        struct span line = span_take(&in, span_find(in, '\n') + 1);
-        len += squeeze_line(line, out + len);
-        fingerprint->at_line_start = line.data[line.len - 1] == '\n';
+        for (size_t end = at + sizeof(block); at < end && at < in.len; at++) {
+            unsigned char c = out[len] = (unsigned char)in.data[at];
+            bool quotes = fingerprint->at_line_start & (c == '>');
+            len += (c > ' ') & !quotes;
+            fingerprint->at_line_start = quotes | (c == '\n');
+        }
     }
     return len;
 }

@@ -1,6 +1,7 @@
 /* Only header lines, and lines that start with a hyphen inside a multipart, are looked at singly:
  * their head is gathered, and decides what they are. All else passes through in runs. */
 #include "mail/mime/walker.h"
+#include "mail/block.h"
 
 #include <stdlib.h>
 
@@ -353,11 +354,15 @@ static size_t content_length(const struct walker *walker, struct span rest)
     if (walker->depth == 0)
         return rest.len;
     size_t len = 0;
-    while (len + 1 < rest.len) {
-        len += 1 + span_find((struct span){ rest.data + len + 1, rest.len - len - 1 }, '-');
-        if (len < rest.len && rest.data[len - 1] == '\n')
-            return len;
+    for (; len + sizeof(block) < rest.len; len += sizeof(block)) {
+        size_t found = block_first((block_at(rest.data + len) == '\n') &
+                                   (block_at(rest.data + len + 1) == '-'));
+        if (found < sizeof(block))
+            return len + found + 1;
     }
+    for (; len + 1 < rest.len; len++)
+        if (rest.data[len] == '\n' && rest.data[len + 1] == '-')
+            return len + 1;
     return rest.len;
 }
 

@@ -63,6 +63,35 @@ START_TEST(version_1_is_keyed_blake2b)
 }
 END_TEST
 
+/* The body is read in blocks, so blanks and quoting are tried at every place in them. */
+START_TEST(a_body_counts_without_its_blanks_and_quoting)
+{
+    static const char *const alphabets[] = {
+        "\n> a", "\n>>>\r abcdefghijklmnopqrstuvwxyz\xe2",
+        "\n>abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    };
+    uint64_t state = 1;
+    for (size_t round = 0; round < 600; round++) {
+        const char *alphabet = alphabets[round % COUNT_OF(alphabets)];
+        struct buf whole = { 0 }, bare = { 0 };
+        buf_add_text(&whole, "Subject: a\n\nb");
+        buf_add_text(&bare, "Subject: a\n\nb");
+        bool at_line_start = false;
+        for (size_t left = round * 8; left > 0; left--) {
+            char c = alphabet[next_random(&state) % strlen(alphabet)];
+            bool quotes = at_line_start && c == '>';
+            buf_add_char(&whole, c);
+            if ((unsigned char)c > ' ' && !quotes)
+                buf_add_char(&bare, c);
+            at_line_start = quotes || c == '\n';
+        }
+        ck_assert(same_message(&sample_options, buf_span(&whole), buf_text(&bare)));
+        buf_free(&whole);
+        buf_free(&bare);
+    }
+}
+END_TEST
+
 static const struct tagging {
     const char *tag, *raw;
     const char *shown; /* NULL if the Subject stays */
@@ -216,6 +245,7 @@ void unit_register(TCase *tests)
     tcase_add_test(tests, a_reversed_subject_is_hashed_as_it_was_sent);
     unit_add_table(tests, a_delivered_copy_is_the_same_message, copies);
     tcase_add_test(tests, version_1_is_keyed_blake2b);
+    tcase_add_test(tests, a_body_counts_without_its_blanks_and_quoting);
     unit_add_table(tests, a_tag_shows_once_and_keeps_the_fingerprint, taggings);
     tcase_add_test(tests, a_tag_keeps_the_fingerprint_of_a_very_long_subject);
     unit_add_table(tests, tags_are_left_out_of_the_subject, untagged);
