@@ -12,6 +12,7 @@
 enum {
     FORMAT_VERSION = 1,
     COMPRESSION_LEVEL = 1, /* level 3 saves 1% for 45% more time */
+    KEPT_BYTES = 64 << 10, /* of working memory; few samples need more */
     SIZE_BYTES = 8,
     FLAG_BYTES = 4,
     FIXED_BYTES = sizeof(struct digest) + SIZE_BYTES + FLAG_BYTES
@@ -47,6 +48,12 @@ void sample_codec_free(struct sample_codec *codec)
     ZSTD_freeDCtx(codec->unpacker);
     buf_free(&codec->plain);
     free(codec);
+}
+
+static void end_use(struct sample_codec *codec)
+{
+    if (codec->plain.capacity > KEPT_BYTES)
+        buf_free(&codec->plain);
 }
 
 static void add_number(struct buf *out, uint64_t number, size_t bytes)
@@ -85,6 +92,7 @@ bool sample_pack(struct sample_codec *codec, const struct sample *sample, struct
     if (room == NULL || plain->failed)
         return error_no_memory(err);
     size_t len = ZSTD_compress2(codec->packer, room, bound, plain->data, plain->len);
+    end_use(codec);
     if (ZSTD_isError(len))
         return error_set(err, ERROR_UNAVAILABLE, "pack a sample: %s", ZSTD_getErrorName(len));
     out->len += len;
@@ -146,6 +154,7 @@ struct sample *sample_unpack(struct sample_codec *codec, struct span packed, str
     if (!decompress(codec, packed, err) || !parse(buf_span(&codec->plain), &borrowed, err))
         return NULL;
     struct sample *sample = sample_copy(&borrowed);
+    end_use(codec);
     if (sample == NULL)
         error_no_memory(err);
     return sample;

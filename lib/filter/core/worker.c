@@ -7,6 +7,7 @@
 #include "filter/core/locks.h"
 
 #define MAX_SPARE 16
+#define MAX_SPARE_FEATURES 8192 /* room for more, which one long text has needed, is not kept */
 
 struct worker_pool {
     struct store *writer;
@@ -78,6 +79,8 @@ void worker_put(struct worker_context *worker)
     if (worker == NULL)
         return;
     struct worker_pool *pool = worker->pool;
+    if (worker->features.run_features.capacity > MAX_SPARE_FEATURES)
+        features_free(&worker->features);
     pthread_mutex_lock(&pool->lock);
     bool keep = pool->spare_count < MAX_SPARE && worker->store != pool->writer;
     if (keep)
