@@ -5,8 +5,10 @@
 /* The newest labels are kept so that they can be taken back, and the oldest for when all are. */
 #define KEPT_LABELS 4
 
-/* An origin is everyone's once so many senders of spam are known, and it has this share of them. */
-#define SHARED_MIN_SPAM_SENDERS 20
+/* An origin is everyone's once so many senders of ham and of spam are known, and it has this share
+ * of each. Spam alone would not tell a gateway from a large provider, where wanted senders are too.
+ */
+static const int32_t shared_min_senders[2] = { 10, 20 };
 #define SHARED_PERCENT 90
 
 #define ANY_ORIGIN 2 /* the key of the sum; the hash of an origin is odd */
@@ -122,9 +124,10 @@ bool senders_share_origin(const struct senders *senders, uint32_t origin)
 {
     const struct origin_count *own = count_of(senders, origin),
                               *all = count_of(senders, ANY_ORIGIN);
-    bool shared = own != NULL && all->senders[true] >= SHARED_MIN_SPAM_SENDERS;
+    bool shared = own != NULL;
     for (size_t spam = 0; shared && spam < COUNT_OF(own->senders); spam++)
-        shared = INT64_C(100) * own->senders[spam] >= (int64_t)SHARED_PERCENT * all->senders[spam];
+        shared = all->senders[spam] >= shared_min_senders[spam] &&
+                 INT64_C(100) * own->senders[spam] >= (int64_t)SHARED_PERCENT * all->senders[spam];
     return shared;
 }
 

@@ -509,17 +509,19 @@ static void admin_labels_stranger(const struct envelope *host, enum label label,
         message(from, "Note", body_of(label == LABEL_HAM ? ham(number) : spam(number))));
 }
 
-/* Once as a gateway, and once as a provider that brings all the spam but only some of the ham. */
+/* As a gateway; as a provider that brings all the spam but only some of the ham; and as one that
+ * brings all the spam while hardly any ham is labelled. */
 START_TEST(an_origin_that_nearly_all_senders_have_proves_nothing)
 {
-    bool provider = _i == 1;
+    bool provider = _i > 0;
     open_trained();
     const char *hello = message(FROM, "Hello", "May we help?");
     site_deliver_from(&gateway, hello, ANN);
     site_report_from(&gateway, BOB, LABEL_HAM, hello);
     ann_writes();
     ck_assert_ok(add_entry(ANN, SHOP, LIST_ALLOW));
-    admin_labels_stranger(provider ? &home : &gateway, LABEL_HAM, 50);
+    for (unsigned i = 0; _i < 2 && i < 9; i++)
+        admin_labels_stranger(provider ? &home : &gateway, LABEL_HAM, 50 + i);
     for (unsigned i = 0; i < 20; i++)
         admin_labels_stranger(&gateway, LABEL_SPAM, 60 + i);
     for (int restarts = 0; restarts < 2; restarts++, site_open("policy.authserv_id=mx")) {
@@ -635,7 +637,7 @@ void unit_register(TCase *tests)
                         0, 3);
     tcase_add_test(tests, a_spam_report_ends_an_origin_of_an_older_allow_entry);
     tcase_add_test(tests, a_gateway_passes_on_where_mail_came_from);
-    tcase_add_loop_test(tests, an_origin_that_nearly_all_senders_have_proves_nothing, 0, 2);
+    tcase_add_loop_test(tests, an_origin_that_nearly_all_senders_have_proves_nothing, 0, 3);
     unit_add_table(tests, an_entry_is_cleaned_up_or_refused, spellings);
     tcase_add_test(tests, a_domain_without_its_at_sign_invents_no_user);
     tcase_add_loop_test(tests, undoing_one_source_leaves_the_others_label, 0, 2);
