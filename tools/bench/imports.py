@@ -39,7 +39,11 @@ def time_import(folder: Path, count: int) -> tuple[float, float, float]:
                 time.sleep(0.02)
         rate = count / (time.perf_counter() - start)
         out.seek(0)
-        if client.returncode != 0 or json.load(out)["learned"] != count:
+        if client.returncode != 0:
+            raise SystemExit("the import failed")
+        result = json.load(out)
+        tagged = sum(row["left_out"].get("tagged as spam", 0) for row in result["folders"])
+        if result["learned"] + tagged != count:
             raise SystemExit("not every message was learned")
         return rate, peak, peak_megabytes(daemon.pid)
 
