@@ -2,8 +2,8 @@ spool_format = files('dovecot/format.c') # the hook has it too
 daemon_sources = spool_format + files(
   'options.c', 'service.c',
   'core/connection.c', 'core/counters.c', 'core/feedback_list.c', 'core/header_edits.c',
-  'core/identity.c', 'core/intake.c', 'core/listeners.c', 'core/smtp_info.c', 'core/sockets.c',
-  'core/submission.c', 'core/workers.c',
+  'core/identity.c', 'core/intake.c', 'core/listeners.c', 'core/milter_users.c',
+  'core/smtp_info.c', 'core/sockets.c', 'core/submission.c', 'core/workers.c',
   'dovecot/drain.c', 'dovecot/file.c', 'dovecot/folder.c', 'dovecot/peer.c', 'dovecot/spool.c',
   'http/attempts.c', 'http/bulk.c', 'http/params.c', 'http/request.c', 'http/route.c',
   'http/throttle.c',

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/when.h"
 #include "daemon/core/connection.h"
+#include "daemon/core/milter_users.h"
 #include "daemon/core/systemd.h"
 
 #define MAX_LISTENERS 32
@@ -27,6 +28,7 @@ struct listener {
     int fd;
     struct event *readable, *retry;
     char *path; /* of a socket file that is ours to remove */
+    bool checks_user;
 };
 
 struct listeners {
@@ -35,7 +37,8 @@ struct listeners {
     struct server *server;
     accept_fn *each;
     void *context;
-    double next_warning;
+    struct milter_users *milter_users;
+    double next_warning, next_denial;
 };
 
 static struct listener *add(struct listeners *all, enum listener_kind kind, int fd)
@@ -130,7 +133,8 @@ struct listeners *listeners_open(const struct config *config, const struct ident
     struct socket_access access = { (mode_t)config->server.socket_mode, owner->uid,
                                     regroup ? owner->socket_gid : (gid_t)-1 };
     struct socket_access anyone = { 0666, owner->uid, owner->gid };
-    if (inherit(all, err) &&
+    if ((all->milter_users = milter_users_open(config->server.milter_users, err)) != NULL &&
+        inherit(all, err) &&
         bind_address(all, LISTENER_MILTER, config->server.milter, &access, err) &&
         bind_address(all, LISTENER_HTTP, config->server.http, &access, err) &&
         bind_address(all, LISTENER_SPAMD, config->server.spamd, &access, err) &&
@@ -140,14 +144,32 @@ struct listeners *listeners_open(const struct config *config, const struct ident
     return NULL;
 }
 
-static void warn_of_overload(struct listener *listener, const char *why)
+/* True at most once a second, so that clients cannot flood the log. */
+static bool may_log(double *next)
 {
     double now = when_monotonic();
-    if (now < listener->all->next_warning)
-        return;
-    listener->all->next_warning = now + 1;
-    log_event(LOG_LEVEL_WARNING, "overload", "protocol=%s error=%s", listener_names[listener->kind],
-              why);
+    if (now < *next)
+        return false;
+    *next = now + 1;
+    return true;
+}
+
+static void warn_of_overload(struct listener *listener, const char *why)
+{
+    if (may_log(&listener->all->next_warning))
+        log_event(LOG_LEVEL_WARNING, "overload", "protocol=%s error=%s",
+                  listener_names[listener->kind], why);
+}
+
+/* A monitor that only connects and closes again is not worth a warning. */
+static bool admit(struct listener *listener, const struct accepted *accepted)
+{
+    struct error err;
+    if (!listener->checks_user || milter_users_admit(listener->all->milter_users, accepted, &err))
+        return true;
+    if (err.kind == ERROR_DENIED && may_log(&listener->all->next_denial))
+        log_event(LOG_LEVEL_WARNING, "milter_denied", "error=%s", err.text);
+    return false;
 }
 
 static rlim_t descriptor_limit(void)
@@ -231,6 +253,10 @@ static void accept_one(evutil_socket_t fd, short what, void *context)
         }
         return;
     }
+    if (!admit(listener, &accepted)) {
+        close(accepted.fd);
+        return;
+    }
     accepted.refused = !find_slot(listener) || !find_descriptor(listener, &accepted);
     listener->all->server->counters.refused_connections += accepted.refused;
     listener->all->each(listener->all->context, &accepted);
@@ -257,6 +283,8 @@ bool listeners_start(struct listeners *listeners, struct server *server, accept_
     listeners->context = context;
     for (size_t i = 0; i < listeners->count; i++) {
         struct listener *listener = &listeners->items[i];
+        listener->checks_user = listener->kind == LISTENER_MILTER &&
+                                milter_users_can_check(listeners->milter_users, listener->fd);
         listener->readable =
             event_new(server->base, listener->fd, EV_READ | EV_PERSIST, accept_one, listener);
         listener->retry = evtimer_new(server->base, accept_again, listener);
@@ -288,5 +316,6 @@ void listeners_close(struct listeners *listeners)
         free(listener->path);
         close(listener->fd);
     }
+    milter_users_close(listeners->milter_users);
     free(listeners);
 }

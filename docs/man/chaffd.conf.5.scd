@@ -30,6 +30,11 @@ as does all of [learning] but *keep\_withdrawn* with PostgreSQL.
 	Where Postfix or Sendmail connects: HOST:PORT, [IPV6]:PORT, unix:PATH or
 	off.
 
+*milter\_users* = 0-999 postfix (restart)
+	System users who may use that port if it is on loopback, besides root
+	and chaffd's own: names, uids and ranges. The default keeps out people's
+	shell accounts.
+
 *http* = 127.0.0.1:11343 (restart)
 	Where the API, the web page and Rspamd's routes are served.
 

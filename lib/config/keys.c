@@ -14,6 +14,7 @@
 const struct key config_keys[] = {
     KEY(server.state, KEY_TEXT, "/var/lib/chaffd", .min = 1, .flags = KEY_FIXED),
     KEY(server.milter, KEY_ADDRESS, "127.0.0.1:11342", .flags = KEY_FIXED),
+    KEY(server.milter_users, KEY_TEXT, "0-999 postfix", .flags = KEY_FIXED),
     KEY(server.http, KEY_ADDRESS, "127.0.0.1:11343", .flags = KEY_FIXED),
     KEY(server.spamd, KEY_ADDRESS, "off", .flags = KEY_FIXED),
     KEY(server.user, KEY_TEXT, "", .flags = KEY_FIXED),

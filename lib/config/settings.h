@@ -22,7 +22,8 @@ struct config {
     struct config_server {
         char state[CONFIG_TEXT_SIZE];
         char milter[CONFIG_TEXT_SIZE], http[CONFIG_TEXT_SIZE], spamd[CONFIG_TEXT_SIZE];
-        char user[CONFIG_TEXT_SIZE]; /* to become, when started as root */
+        char user[CONFIG_TEXT_SIZE];         /* to become, when started as root */
+        char milter_users[CONFIG_TEXT_SIZE]; /* system users who may use its port on loopback */
         char socket_group[CONFIG_TEXT_SIZE];
         int64_t socket_mode;
         int64_t workers; /* 0: one for each processor */

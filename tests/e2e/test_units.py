@@ -85,3 +85,8 @@ def test_the_package_and_the_scripts_build_with_the_same_libraries():
     listed = (ROOT / "tools/packages.txt").read_text().split("[build]")[1].split("[")[0].split()
     declared = re.findall(r"^ (\S+-dev),", (ROOT / "debian/control").read_text(), re.MULTILINE)
     assert set(declared) == {name for name in listed if name.endswith("-dev")}
+
+
+def test_the_unit_lets_chaffd_ask_who_a_milter_client_is():
+    unit = (BUILD / "systemd" / "chaffd.service").read_text()
+    assert "AF_NETLINK" in re.search(r"^RestrictAddressFamilies=(.*)", unit, re.M)[1].split()
