@@ -88,5 +88,5 @@ def test_the_package_and_the_scripts_build_with_the_same_libraries():
 
 
 def test_the_unit_lets_chaffd_ask_who_a_milter_client_is():
-    unit = (BUILD / "systemd" / "chaffd.service").read_text()
+    unit = (ROOT / "systemd" / "chaffd.service.in").read_text()
     assert "AF_NETLINK" in re.search(r"^RestrictAddressFamilies=(.*)", unit, re.M)[1].split()
