@@ -324,6 +324,27 @@ START_TEST(catching_up_ends_though_entries_keep_coming)
 }
 END_TEST
 
+START_TEST(undoing_one_source_leaves_the_others_label)
+{
+    struct sample *sample;
+    struct feedback_result first, second;
+    struct undo_result undone;
+    site_open("");
+    const struct feedback_request report = { ANN, LABEL_SPAM,
+                                             .sample = sample = site_read(spam(1), NULL) };
+    const struct feedback_request import = { ANN, LABEL_SPAM, sample, .source = SOURCE_IMPORT };
+    ck_assert_ok(filter_feedback(site, _i == 0 ? &import : &report, &first, &site_error));
+    for (int repeats = 0; repeats < 2; repeats++) {
+        ck_assert_ok(filter_feedback(site, _i == 0 ? &report : &import, &second, &site_error));
+        ck_assert(second.outcome == OUTCOME_DUPLICATE && (second.entry == 0) == repeats);
+    }
+    ck_assert_ok(filter_undo(site, &(struct undo_request){ .batch = first.entry }, NULL, NULL,
+                             &undone, &site_error));
+    ck_assert_int_eq(site_status().counts.learned[LABEL_SPAM], 1);
+    sample_free(sample);
+}
+END_TEST
+
 void unit_register(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, site_close);
@@ -341,4 +362,5 @@ void unit_register(TCase *tests)
     unit_add_table(tests, erasing_and_renaming_follow_no_alias, alias_maps);
     tcase_add_test(tests, catching_up_ends_though_entries_keep_coming);
     tcase_add_loop_test(tests, random_histories_replay_exactly, 1, 6);
+    tcase_add_loop_test(tests, undoing_one_source_leaves_the_others_label, 0, 2);
 }

@@ -272,12 +272,54 @@ struct buf read_file(const char *path)
     return content;
 }
 
+static bool describe_entry(void *out, const struct entry *entry)
+{
+    buf_printf(out, "%" PRId64 ":%d:%s:%zu ", entry->seq, entry->kind, entry->user,
+               entry->data.len);
+    return true;
+}
+
+void expect_same_ledger(struct store *a, struct store *b)
+{
+    struct buf left = { 0 }, right = { 0 };
+    MUST(ledger_read(a, &(struct ledger_query){ 0 }, describe_entry, &left, &err) &&
+         ledger_read(b, &(struct ledger_query){ 0 }, describe_entry, &right, &err));
+    ck_assert_str_eq(buf_text(&left), buf_text(&right));
+    buf_free(&left);
+    buf_free(&right);
+}
+
+unsigned pick(unsigned *state, unsigned count)
+{
+    *state = *state * 1103515245 + 12345;
+    return (*state >> 16) % count;
+}
+
+int64_t random_step(struct store *store, unsigned *state)
+{
+    static const char *const users[] = { "ann", "bob", "cat", "dan" };
+    const char *user = users[pick(state, 4)], *other = users[pick(state, 4)];
+    int64_t head = report(store, other, "x"), seq = 1 + pick(state, (unsigned)head);
+    unsigned step = pick(state, 6);
+    if (step == 0)
+        erase_user(store, user);
+    else if (step == 1)
+        MUST(ledger_begin(store, &err) && ledger_drop(store, &seq, 1, NOW, &err) &&
+             ledger_commit(store, &err));
+    else if (step < 5)
+        rename_user(store, user, users[pick(state, 4)]);
+    else
+        report(store, user, "y");
+    return head + 1;
+}
+
 void unit_register(TCase *tests)
 {
     register_ledger(tests);
     register_history(tests);
     if (getenv("CHAFFD_TEST_POSTGRES") != NULL) {
         register_nodes(tests);
+        register_rejoin(tests);
         return;
     }
     register_file(tests);

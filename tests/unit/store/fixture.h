@@ -49,6 +49,14 @@ const char *seqs(struct store *store, struct ledger_query query);
 /* The feedback, as "SEQ:USER:SAMPLE ...". */
 const char *feedback(struct store *store);
 
+void expect_same_ledger(struct store *a, struct store *b);
+
+/* A number below `count`. `state` starts as a seed. */
+unsigned pick(unsigned *state, unsigned count);
+
+/* Appends a report, and then an edit or another report. Gives the last entry's number. */
+int64_t random_step(struct store *store, unsigned *state);
+
 struct digest digest_of(int64_t number);
 
 /* A record whose id, subject and queue id come from its number. */
@@ -70,6 +78,7 @@ void register_file(TCase *tests);
 void register_history(TCase *tests);
 void register_ledger(TCase *tests);
 void register_nodes(TCase *tests);
+void register_rejoin(TCase *tests);
 void register_scale(TCase *tests);
 void register_snapshot(TCase *tests);
 void register_transfer(TCase *tests);
