@@ -31,7 +31,9 @@ struct milter_users *milter_users_open(const char *list, struct error *err)
     for (struct span rest = span_of(list), item; config_list_next(&rest, &item);) {
         char name[CONFIG_TEXT_SIZE];
         snprintf(name, sizeof name, "%.*s", (int)item.len, item.data);
-        const struct passwd *account = getpwnam(name);
+        /* Looking a uid or a range up as a name could wait for a directory server. */
+        const struct passwd *account =
+            strspn(name, "0123456789-") < item.len ? getpwnam(name) : NULL;
         if (account != NULL)
             buf_printf(&users->uids, "%u ", (unsigned)account->pw_uid);
         else

@@ -12,9 +12,8 @@
 #define FACT_UNSCRUBBED "unscrubbed"       /* local: after an erasure, the next page to scrub */
 #define FACT_TIME "time"                   /* local: the latest time of day that was certain */
 #define FACT_REVOKE "revoke_" /* local, with a token's id: that id, until the next start */
-#define FACT_ERASE                                                                                 \
-    "erase_" /* likewise, with HASH_TIME: how many such edits the ledger must have                 \
-              */
+/* Likewise, with HASH_TIME: how many such edits the ledger must have. */
+#define FACT_ERASE "erase_"
 
 bool fact_get(struct db *db, const char *name, int64_t *value, struct error *err);
 bool fact_set(struct db *db, const char *name, int64_t value, struct error *err);
